@@ -4,9 +4,9 @@
 use super::{Method, Target};
 use crate::sa::Scalar;
 use crate::td::policy::Behaviour;
+use crate::td::policy::Reaction;
 use crate::td::registry::Spec;
 use crate::td::rows::Rows;
-use crate::td::policy::Reaction;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(in crate::td) struct ExpectedSarsa;
@@ -18,9 +18,9 @@ impl Method for ExpectedSarsa {
     }
 
     fn target(&self, policy: &impl Behaviour) -> Target {
- // The mean under a softmax can fall when a poor action's value rises (Asadi and Littman, 2017).
- if policy.reaction() == Reaction::Smooth { Target::Several } else { Target::Own } }
-
+        // The mean under a softmax can fall when a poor action's value rises (Asadi and Littman, 2017).
+        if policy.reaction() == Reaction::Smooth { Target::Several } else { Target::Own }
+    }
 }
 
 impl Spec for ExpectedSarsa {

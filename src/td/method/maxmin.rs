@@ -2,17 +2,17 @@
 
 use super::{Kinks, Method, Target};
 use crate::sa::Scalar;
+use crate::td::greedy::maximum_of;
 use crate::td::policy::Behaviour;
 use crate::td::registry::Spec;
 use crate::td::rows::Rows;
-use crate::td::greedy::maximum_of;
 
 /// Several times what published experiments use.
 const MAX_TABLES: usize = 64;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(in crate::td) struct Maxmin {
- tables: usize,
+    tables: usize,
 }
 
 impl Method for Maxmin {
@@ -22,20 +22,25 @@ impl Method for Maxmin {
     }
 
     fn target(&self, _: &impl Behaviour) -> Target {
- Target::QStar }
+        Target::QStar
+    }
 
     fn kinks(&self) -> Kinks {
- if self.tables > 1 { Kinks::AtEqualTables } else { Kinks::AtTiedActions } }
+        if self.tables > 1 { Kinks::AtEqualTables } else { Kinks::AtTiedActions }
+    }
 
-    fn is_maximum(&self) -> bool { true }
+    fn is_maximum(&self) -> bool {
+        true
+    }
 
-fn tables(&self) -> usize { self.tables }
+    fn tables(&self) -> usize {
+        self.tables
+    }
 
     #[inline(always)]
     fn acting_value<T: Scalar>(&self, rows: Rows<'_, T>, action: usize) -> T {
         -maximum_of(rows.across(action).map(|q| -q))
     }
-
 }
 
 impl Spec for Maxmin {
@@ -44,7 +49,7 @@ impl Spec for Maxmin {
 
     fn parse(argument: Option<&str>) -> Option<Self> {
         let tables = argument?.parse().ok()?;
- (1..=MAX_TABLES).contains(&tables).then_some(Self { tables })
+        (1..=MAX_TABLES).contains(&tables).then_some(Self { tables })
     }
 
     fn argument(&self) -> Option<String> {

@@ -1,11 +1,11 @@
 //! Mellowmax: v = τ log meanₐ exp(Q(s′, a)/τ).
 
-use super::{Method};
+use super::Method;
 use crate::sa::Scalar;
+use crate::td::greedy::top;
 use crate::td::policy::Behaviour;
 use crate::td::registry::{Spec, temperature};
 use crate::td::rows::Rows;
-use crate::td::greedy::top;
 
 /// Taken from the maximum, so that nothing overflows, and through exp − 1 and log(1 + ·), so that a
 /// large τ gives the mean and not rounding.
@@ -18,7 +18,7 @@ pub(super) fn log_mean_exp<T: Scalar>(row: &[T], temperature: f64) -> T {
 
 #[derive(Clone, Debug, PartialEq)]
 pub(in crate::td) struct Mellowmax {
- temperature: f64,
+    temperature: f64,
 }
 
 impl Method for Mellowmax {
@@ -27,8 +27,9 @@ impl Method for Mellowmax {
         log_mean_exp(next.table(0), self.temperature)
     }
 
-
-fn temperature(&self) -> Option<f64> { Some(self.temperature) }
+    fn temperature(&self) -> Option<f64> {
+        Some(self.temperature)
+    }
 }
 
 impl Spec for Mellowmax {

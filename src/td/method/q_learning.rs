@@ -2,10 +2,10 @@
 
 use super::{Kinks, Method, Target};
 use crate::sa::Scalar;
+use crate::td::greedy::maximum;
 use crate::td::policy::Behaviour;
 use crate::td::registry::Spec;
 use crate::td::rows::Rows;
-use crate::td::greedy::maximum;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(in crate::td) struct QLearning;
@@ -17,13 +17,16 @@ impl Method for QLearning {
     }
 
     fn target(&self, _: &impl Behaviour) -> Target {
- Target::QStar }
+        Target::QStar
+    }
 
-    fn is_maximum(&self) -> bool { true }
+    fn is_maximum(&self) -> bool {
+        true
+    }
 
-fn kinks(&self) -> Kinks {
- Kinks::AtTiedActions }
-
+    fn kinks(&self) -> Kinks {
+        Kinks::AtTiedActions
+    }
 }
 
 impl Spec for QLearning {

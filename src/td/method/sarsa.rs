@@ -1,11 +1,11 @@
 //! SARSA: v = Q(s′, a′), for the action a′ that is played next. Its mean is Expected SARSA's v.
 
+use super::expected_sarsa::ExpectedSarsa;
 use super::{Method, Sampling, Target};
 use crate::sa::Scalar;
 use crate::td::policy::Behaviour;
 use crate::td::registry::Spec;
 use crate::td::rows::Rows;
-use super::expected_sarsa::ExpectedSarsa;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(in crate::td) struct Sarsa;
@@ -17,11 +17,12 @@ impl Method for Sarsa {
     }
 
     fn target(&self, policy: &impl Behaviour) -> Target {
- ExpectedSarsa.target(policy) }
+        ExpectedSarsa.target(policy)
+    }
 
     fn sampling(&self) -> Sampling {
- Sampling::StateAction }
-
+        Sampling::StateAction
+    }
 }
 
 impl Spec for Sarsa {

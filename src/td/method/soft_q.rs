@@ -1,25 +1,27 @@
 //! Soft Q-learning: v = τ log Σₐ exp(Q(s′, a)/τ).
 
-use super::{Method};
+use super::Method;
+use super::mellowmax::log_mean_exp;
 use crate::sa::Scalar;
 use crate::td::policy::Behaviour;
 use crate::td::registry::{Spec, temperature};
 use crate::td::rows::Rows;
-use super::mellowmax::log_mean_exp;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(in crate::td) struct SoftQ {
- temperature: f64,
+    temperature: f64,
 }
 
 impl Method for SoftQ {
     #[inline(always)]
     fn backup<T: Scalar>(&self, next: Rows<'_, T>, _: usize, _: &impl Behaviour) -> T {
-        log_mean_exp(next.table(0), self.temperature) + self.temperature * (next.actions() as f64).ln()
+        log_mean_exp(next.table(0), self.temperature)
+            + self.temperature * (next.actions() as f64).ln()
     }
 
-
-fn temperature(&self) -> Option<f64> { Some(self.temperature) }
+    fn temperature(&self) -> Option<f64> {
+        Some(self.temperature)
+    }
 }
 
 impl Spec for SoftQ {

@@ -3,10 +3,10 @@
 
 use super::{Kinks, Method, Sampling, Target};
 use crate::sa::Scalar;
+use crate::td::greedy::maximum;
 use crate::td::policy::Behaviour;
 use crate::td::registry::Spec;
 use crate::td::rows::Rows;
-use crate::td::greedy::maximum;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(in crate::td) struct SynchronousQ;
@@ -18,14 +18,16 @@ impl Method for SynchronousQ {
     }
 
     fn target(&self, _: &impl Behaviour) -> Target {
- Target::QStar }
+        Target::QStar
+    }
 
     fn kinks(&self) -> Kinks {
- Kinks::AtTiedActions }
+        Kinks::AtTiedActions
+    }
 
     fn sampling(&self) -> Sampling {
- Sampling::Sweep }
-
+        Sampling::Sweep
+    }
 }
 
 impl Spec for SynchronousQ {

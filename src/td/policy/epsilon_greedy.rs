@@ -15,9 +15,11 @@ pub(in crate::td) struct EpsilonGreedy {
 }
 
 impl EpsilonGreedy {
-/// The high half of the bits decides whether to explore, and the low half which action.
-#[inline(always)]
-pub fn explores(self, bits: u64) -> bool { bits >> 32 < self.threshold }
+    /// The high half of the bits decides whether to explore, and the low half which action.
+    #[inline(always)]
+    pub fn explores(self, bits: u64) -> bool {
+        bits >> 32 < self.threshold
+    }
 
     pub(super) fn new(epsilon: f64) -> Self {
         Self { epsilon, threshold: (epsilon * (1u64 << 32) as f64).ceil() as u64 }
@@ -29,22 +31,28 @@ impl Behaviour for EpsilonGreedy {
 
     fn probabilities<T: Scalar>(&self, _: usize, row: &[T], out: &mut [T]) {
         let top = top(row);
-        let greedy_share = (1.0 - self.epsilon) / row.iter().filter(|q| q.re() == top).count() as f64;
+        let greedy_share =
+            (1.0 - self.epsilon) / row.iter().filter(|q| q.re() == top).count() as f64;
         for (p, q) in out.iter_mut().zip(row) {
-            *p = T::from(self.epsilon / row.len() as f64 + if q.re() == top { greedy_share } else { 0.0 });
+            *p = T::from(
+                self.epsilon / row.len() as f64 + if q.re() == top { greedy_share } else { 0.0 },
+            );
         }
     }
 
     #[inline(always)]
     fn expectation<T: Scalar>(&self, _: usize, row: &[T]) -> T {
- row.iter().copied().sum::<T>() * (self.epsilon / row.len() as f64) + maximum(row) * (1.0 - self.epsilon)
- }
+        row.iter().copied().sum::<T>() * (self.epsilon / row.len() as f64)
+            + maximum(row) * (1.0 - self.epsilon)
+    }
 
-    fn as_epsilon_greedy(&self) -> Option<Self> { Some(*self) }
+    fn as_epsilon_greedy(&self) -> Option<Self> {
+        Some(*self)
+    }
 
-fn reaction(&self) -> Reaction {
- if self.epsilon < 1.0 { Reaction::Jumps } else { Reaction::None }
- }
+    fn reaction(&self) -> Reaction {
+        if self.epsilon < 1.0 { Reaction::Jumps } else { Reaction::None }
+    }
 
     #[inline(always)]
     fn refresh(&self, row: &[f64], _: Option<usize>, cache: &mut Greedy, _: &mut [f64]) {
@@ -53,7 +61,11 @@ fn reaction(&self) -> Reaction {
 
     #[inline(always)]
     fn pick(&self, _: usize, row: &[f64], greedy: &Greedy, _: &[f64], bits: u64) -> usize {
-        select_unpredictable(self.explores(bits), below(row.len(), bits as u32), greedy.pick(row, bits as u32))
+        select_unpredictable(
+            self.explores(bits),
+            below(row.len(), bits as u32),
+            greedy.pick(row, bits as u32),
+        )
     }
 }
 
@@ -67,6 +79,6 @@ impl Spec for EpsilonGreedy {
     }
 
     fn argument(&self) -> Option<String> {
- Some(self.epsilon.to_string())
- }
+        Some(self.epsilon.to_string())
+    }
 }

@@ -29,27 +29,36 @@ impl Behaviour for Softmax {
 
     fn probabilities<T: Scalar>(&self, _: usize, row: &[T], out: &mut [T]) {
         let top = top(row);
-        out.iter_mut().zip(row).for_each(|(weight, &q)| *weight = ((q - top) / self.temperature).exp());
+        out.iter_mut()
+            .zip(row)
+            .for_each(|(weight, &q)| *weight = ((q - top) / self.temperature).exp());
         let total: T = out.iter().copied().sum();
         out.iter_mut().for_each(|weight| *weight /= total);
     }
 
     #[inline(always)]
     fn expectation<T: Scalar>(&self, _: usize, row: &[T]) -> T {
- let top = top(row);
-        let (total, moment) = row.iter().fold((T::from(0.0), T::from(0.0)), |(total, moment), &q| {
-            let weight = ((q - top) / self.temperature).exp();
-            (total + weight, moment + weight * (q - top))
-        });
+        let top = top(row);
+        let (total, moment) =
+            row.iter().fold((T::from(0.0), T::from(0.0)), |(total, moment), &q| {
+                let weight = ((q - top) / self.temperature).exp();
+                (total + weight, moment + weight * (q - top))
+            });
         moment / total + top
- }
+    }
 
     fn reaction(&self) -> Reaction {
- Reaction::Smooth
- }
+        Reaction::Smooth
+    }
 
     #[inline(always)]
-    fn refresh(&self, row: &[f64], changed: Option<usize>, cache: &mut Weights, weights: &mut [f64]) {
+    fn refresh(
+        &self,
+        row: &[f64],
+        changed: Option<usize>,
+        cache: &mut Weights,
+        weights: &mut [f64],
+    ) {
         let weight = |q: f64, anchor: f64| ((q - anchor) / self.temperature).exp();
         if let Some(action) = changed {
             weights[action] = weight(row[action], cache.anchor);
@@ -65,10 +74,12 @@ impl Behaviour for Softmax {
 
     #[inline(always)]
     fn pick(&self, _: usize, _: &[f64], cache: &Weights, weights: &[f64], bits: u64) -> usize {
-weighted(weights, cache.total, bits)
+        weighted(weights, cache.total, bits)
     }
 
-fn temperature(&self) -> Option<f64> { Some(self.temperature) }
+    fn temperature(&self) -> Option<f64> {
+        Some(self.temperature)
+    }
 }
 
 impl Spec for Softmax {
@@ -80,6 +91,6 @@ impl Spec for Softmax {
     }
 
     fn argument(&self) -> Option<String> {
- Some(self.temperature.to_string())
- }
+        Some(self.temperature.to_string())
+    }
 }

@@ -20,7 +20,10 @@ impl Table {
         if !self.probabilities.is_empty() {
             return Ok(self.clone());
         }
-        Ok(Self { path: self.path.clone(), probabilities: read_policy(&folder.join(&self.path), mdp)? })
+        Ok(Self {
+            path: self.path.clone(),
+            probabilities: read_policy(&folder.join(&self.path), mdp)?,
+        })
     }
 
     #[inline(always)]
@@ -33,7 +36,9 @@ impl Behaviour for Table {
     type Cache = ();
 
     fn probabilities<T: Scalar>(&self, first_entry: usize, row: &[T], out: &mut [T]) {
-        out.iter_mut().zip(self.row(first_entry, row.len())).for_each(|(out, &p)| *out = T::from(p));
+        out.iter_mut()
+            .zip(self.row(first_entry, row.len()))
+            .for_each(|(out, &p)| *out = T::from(p));
     }
 
     #[inline(always)]
@@ -59,7 +64,9 @@ impl Spec for Table {
     const ARGUMENT: &'static str = "the path of a RON file";
 
     fn parse(argument: Option<&str>) -> Option<Self> {
-        argument.filter(|path| !path.is_empty()).map(|path| Self { path: path.to_owned(), probabilities: Vec::new() })
+        argument
+            .filter(|path| !path.is_empty())
+            .map(|path| Self { path: path.to_owned(), probabilities: Vec::new() })
     }
 
     fn argument(&self) -> Option<String> {

@@ -1,6 +1,5 @@
 //! π(a) = 1/|A|, whatever the table says.
 
-
 use super::{Behaviour, EpsilonGreedy, Reaction};
 use crate::sa::Scalar;
 use crate::td::greedy::below;
@@ -18,14 +17,16 @@ impl Behaviour for Uniform {
 
     #[inline(always)]
     fn expectation<T: Scalar>(&self, _: usize, row: &[T]) -> T {
- row.iter().copied().sum::<T>() * (1.0 / row.len() as f64)
- }
+        row.iter().copied().sum::<T>() * (1.0 / row.len() as f64)
+    }
 
-    fn as_epsilon_greedy(&self) -> Option<EpsilonGreedy> { Some(EpsilonGreedy::new(1.0)) }
+    fn as_epsilon_greedy(&self) -> Option<EpsilonGreedy> {
+        Some(EpsilonGreedy::new(1.0))
+    }
 
-fn reaction(&self) -> Reaction {
- Reaction::None
- }
+    fn reaction(&self) -> Reaction {
+        Reaction::None
+    }
 
     #[inline(always)]
     fn refresh(&self, _: &[f64], _: Option<usize>, (): &mut (), _: &mut [f64]) {}
