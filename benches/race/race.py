@@ -13,7 +13,7 @@ from numba_baseline import Floats
 from timing import GREEDY, Baseline, Finished, qbias, run
 
 ROUNDS = 3
-# Of each replica. Long enough for start-up and reading the file to be a small part of qbias' time.
+# Of each replica. A race then has over 10⁹ updates, as a real study has, and start-up is a small part of it.
 STEPS = 10_000_000
 # Of the squared differences in standard errors. Equal laws give a median of about 0.5.
 MAX_DISAGREEMENT = 4.0
@@ -52,7 +52,7 @@ def against_numba(races: list[tuple[models.Model, str]]) -> None:
     for policy in (GREEDY, "uniform"):
         for model, path in races:
             baseline = Baseline(model, policy == "uniform")
-            replicas = 32 if policy == "uniform" else 8
+            replicas = 96 if policy == "uniform" else 32
             rounds = [
                 (baseline.run(STEPS), run(path, STEPS, f"--policy {policy}", replicas))
                 for _ in range(ROUNDS)
@@ -75,7 +75,7 @@ def methods(races: list[tuple[models.Model, str]]) -> None:
     for method in METHODS:
         costs = [
             [
-                run(path, STEPS, f"--algorithm {name}", 2).nanoseconds()
+                run(path, STEPS, f"--algorithm {name}", 4).nanoseconds()
                 for name in (method, "q-learning")
             ]
             for _, path in races

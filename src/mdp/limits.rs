@@ -12,7 +12,7 @@ pub(super) const MAX_NESTING: usize = 32;
 pub(super) const MAX_STATES: u64 = 1_000_000;
 /// Eight actions in each of the most states.
 pub(super) const MAX_ENTRIES: u64 = 8_000_000;
-/// A model and its sampler take about 120 bytes an outcome, so some 3.6 GB here.
+/// A model and its sampler take about 130 bytes an outcome, so some 4 GB here.
 pub(super) const MAX_OUTCOMES: u64 = 30_000_000;
 /// The square of a reward, times any horizon and any number of steps, must stay finite.
 pub(crate) const MAX_MAGNITUDE: f64 = 1e100;

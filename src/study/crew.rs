@@ -56,8 +56,13 @@ impl<'a> Crew<'a> {
             }
             ControlFlow::Continue(())
         };
-        let streams = replica_streams(seed, replicas).into_par_iter().with_max_len(1);
-        let work = streams.map(|stream| kernel.replica(schedule, stream, &tick).map(&digest));
-        self.pool.install(|| work.collect::<Option<_>>()).ok_or(Error::Cancelled)
+        // Company must not leave a thread idle.
+        let company = kernel.company().min(replicas / self.pool.current_num_threads()).max(1);
+        let streams = replica_streams(seed, replicas);
+        let work = streams.par_chunks(company).with_max_len(1).map(|streams| {
+            Some(kernel.replicas(schedule, streams, &tick)?.into_iter().map(&digest).collect())
+        });
+        let digests: Option<Vec<Vec<T>>> = self.pool.install(|| work.collect());
+        Ok(digests.ok_or(Error::Cancelled)?.into_iter().flatten().collect())
     }
 }

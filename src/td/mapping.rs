@@ -72,7 +72,7 @@ impl TdModel {
     /// The entries of a state, with the probabilities that they are played.
     fn actions<T: Scalar>(&self, q: &[T], state: usize) -> impl Iterator<Item = (usize, T)> {
         let rows = self.rows(q, state);
-        let seen = |action| with_method!(self.problem.algorithm, method => method.acting_value(rows, action));
+        let seen = |action| with_method!(self.problem.algorithm, method => method.combine(rows.across(action)));
         let row: Vec<T> = (0..rows.actions()).map(seen).collect();
         self.problem.dynamics.row(state).zip(self.problem.probabilities(state, &row))
     }

@@ -160,7 +160,7 @@ impl<'a> Problem<'a> {
     /// Writes the values that the policy sees in such `cells`.
     pub(super) fn acting_values(&self, state: usize, cells: &[f64], seen: &mut [f64]) {
         let rows = Rows::new(cells, self.dynamics.row(state), self.algorithm.tables());
-        with_method!(self.algorithm, method => seen.iter_mut().enumerate().for_each(|(action, seen)| *seen = method.acting_value(rows, action)));
+        with_method!(self.algorithm, method => seen.iter_mut().enumerate().for_each(|(action, seen)| *seen = method.combine(rows.across(action))));
     }
 
     /// v for every state of a table.

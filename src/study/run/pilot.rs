@@ -59,11 +59,10 @@ impl Pilot {
             stops: &Window::stops(burn_in, steps),
             diary: Diary::default(),
         };
-        let tracks =
-            Kernel::new(problem).replica(&schedule, replica_streams(0, 1).remove(0), &|_| {
-                ControlFlow::Continue(())
-            });
-        let visits = tracks.iter().flatten().flat_map(|track| track.window(burn_in, steps).visits);
+        let tracks = Kernel::new(problem)
+            .replicas(&schedule, &replica_streams(0, 1), &|_| ControlFlow::Continue(()));
+        let visits =
+            tracks.iter().flatten().flatten().flat_map(|track| track.window(burn_in, steps).visits);
         let frequencies: Vec<f64> = visits.map(|n| n / steps as f64).collect();
 
         // An entry is updated every 1/μ steps, and also waits for those that it bootstraps from:

@@ -8,6 +8,7 @@ use rand::Rng;
 
 use super::normal;
 use super::sampler::Sampler;
+use super::scaled::State;
 use super::vector::{Fourfold, Isa, Portable};
 use crate::sa::{NOISE_SHAPES, Shape, Stream};
 
@@ -20,7 +21,7 @@ pub(super) struct Draw<'a> {
     pub action: u64,
     pub outcome: u64,
     /// Where to go if the episode ends.
-    pub restart: usize,
+    pub restart: State,
     noises: &'a [[f64; BLOCK]; NOISE_SHAPES.len()],
     index: usize,
 }
@@ -52,7 +53,7 @@ pub(super) struct Supply<'a> {
     /// Two for each step.
     words: [u64; 2 * BLOCK],
     noises: [[f64; BLOCK]; NOISE_SHAPES.len()],
-    restarts: [u32; BLOCK],
+    restarts: [State; BLOCK],
     used: usize,
     /// Where the first episode starts.
     pub start: usize,
@@ -63,7 +64,7 @@ impl<'a> Supply<'a> {
         let fourfold = [[(); 4]; 4].map(|word| word.map(|()| stream.next_u64()));
         let start = sampler.start(stream.next_u64());
         let (words, noises, restarts) =
-            ([0; 2 * BLOCK], [[0.0; BLOCK]; NOISE_SHAPES.len()], [start as u32; BLOCK]);
+            ([0; 2 * BLOCK], [[0.0; BLOCK]; NOISE_SHAPES.len()], [State::new(start); BLOCK]);
         let mut supply =
             Self { sampler, fourfold, stream, words, noises, restarts, used: 0, start };
         supply.refill(Portable);
@@ -87,17 +88,23 @@ impl<'a> Supply<'a> {
         Draw {
             action: self.words[2 * index],
             outcome: self.words[2 * index + 1],
-            restart: self.restarts[index] as usize,
+            restart: self.restarts[index],
             noises: &self.noises,
             index,
         }
+    }
+
+    /// A draw, and the one after it, which at the end of a block is only a guess.
+    #[inline(always)]
+    pub fn two_draws(&self, index: usize) -> [Draw<'_>; 2] {
+        [self.draw(index), self.draw((index + 1) % BLOCK)]
     }
 
     #[inline(always)]
     fn refill(&mut self, isa: impl Isa) {
         if self.sampler.has_several_starts() || !self.sampler.shapes.is_empty() {
             isa.fill(&mut self.fourfold, &mut self.words[..BLOCK]);
-            self.refill_others();
+            self.refill_others(isa);
         }
         isa.fill(&mut self.fourfold, &mut self.words);
         self.used = 0;
@@ -105,15 +112,23 @@ impl<'a> Supply<'a> {
 
     /// The first words are spent on normal noise, the usual kind.
     #[inline(never)]
-    fn refill_others(&mut self) {
+    fn refill_others(&mut self, isa: impl Isa) {
         if self.sampler.has_several_starts() {
-            self.restarts.fill_with(|| self.sampler.start(self.stream.next_u64()) as u32);
+            self.restarts.fill_with(|| State::new(self.sampler.start(self.stream.next_u64())));
         }
         for &shape in &self.sampler.shapes {
             match shape {
-                Shape::Normal => {
-                    normal::fill(&mut self.noises[shape as usize], &self.words, &mut self.stream)
-                }
+                Shape::Normal => isa.run(
+                    #[inline(always)]
+                    || {
+                        normal::fill(
+                            isa,
+                            &mut self.noises[shape as usize],
+                            &self.words,
+                            &mut self.stream,
+                        )
+                    },
+                ),
                 Shape::Uniform | Shape::Coin => {
                     self.noises[shape as usize].fill_with(|| shape.sample(&mut self.stream))
                 }

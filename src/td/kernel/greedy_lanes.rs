@@ -1,341 +1,243 @@
 //! The fast path for a policy that is greedy or else uniform: any method that follows a trajectory, constant
 //! step sizes, and up to 16 actions.
 //!
-//! A state's row is padded to W values and kept beside its maximum, its greedy actions and its tallies.
-//! A step is one long chain of dependent loads, with no branch that depends on the draw except at an exact
-//! tie. Each phase is taken across all L lanes, so that the processor works on their chains side by side.
+//! A step is one long chain of dependent instructions, with hardly a branch that depends on the draw. The lanes are
+//! taken in turn, and each learns from its move half a round after making it. So the processor always has work at hand
+//! whose inputs are ready. A large model, which has `PACKED` columns, waits for memory instead. There all lanes move
+//! before any learns, so that they wait together.
 
-use std::hint::{cold_path, select_unpredictable};
-use std::ops::Range;
+use std::array::from_fn;
 
-use super::draws::{Draw, Supply};
+use super::draws::Supply;
 use super::learners::Learners;
-use super::sampler::Regular;
-use super::track::{Ledger, Tally};
-use super::vector::Isa;
-use super::{Control, Kernel, Schedule};
+use super::moves::{Books, Move, Rules, Sites};
+use super::scaled::Entry;
+use super::site::Site;
+use super::track::Ledger;
+use super::vector::{Isa, Quad};
+use super::{Kernel, Schedule};
 use crate::sa::Stream;
-use crate::td::Sampling;
-use crate::td::greedy::below;
 use crate::td::method::Method;
-use crate::td::policy::{Behaviour, EpsilonGreedy};
-use crate::td::rows::{Rows, cell};
+use crate::td::policy::EpsilonGreedy;
+use crate::td::rows::cell;
 
-pub(super) const MAX_ACTIONS: usize = 16;
+/// Far within the 32 bits of a site's counts, and long enough for carrying them over to cost nothing.
+pub(super) const MAX_UNCOUNTED: u64 = 1 << 24;
 
-#[derive(Clone, Copy)]
-#[repr(C, align(32))]
-struct Site<const W: usize> {
-    /// The values that the policy sees, and −∞ beyond the state's actions. With one table they are its cells.
-    seen: [f64; W],
-    /// v, where it is the same for every table and is not drawn.
-    value: f64,
-    /// A bit for each greedy action.
-    greedy: u32,
-    actions: u32,
-    first_entry: usize,
-    /// For a method with one table; with several, the ledger keeps them.
-    tallies: [Tally; W],
-}
-
-struct Rules<'a, M, I, const L: usize> {
-    isa: I,
-    method: &'a M,
-    policy: EpsilonGreedy,
-    sampler: Regular<'a>,
-    control: Option<&'a Control>,
-    discount: f64,
-    terminal: usize,
-    alphas: [f64; L],
-    /// The number of actions, if every state has the same.
-    actions: Option<u32>,
-}
-
-/// Where the lanes are.
-#[derive(Clone, Copy)]
-struct Position<const L: usize> {
-    states: [usize; L],
-    /// For SARSA they were drawn in the step before.
-    actions: [usize; L],
-}
-
-pub(super) struct GreedyLanes<'a, M, I, const W: usize, const L: usize> {
-    rules: Rules<'a, M, I, L>,
-    /// By state, with a last one of value 0 for the terminal state.
-    sites: Vec<[Site<W>; L]>,
+struct Replica<'a, const Q: usize, const L: usize> {
+    /// What the policy sees, by state, with a last one of value 0 for the terminal state. With one table, that table.
+    sites: Vec<Sites<Q, L>>,
+    /// With several tables: those, by state and then table.
+    tables: Vec<Sites<Q, L>>,
     ledgers: [Ledger; L],
-    position: Position<L>,
+    /// Each lane's state, and for SARSA the action that it has drawn there.
+    positions: [(usize, Entry); L],
     supply: Supply<'a>,
 }
 
-/// What a draw makes of the greedy actions: it keeps them, or it explores and forces one action instead.
-#[derive(Clone, Copy)]
-struct Choice {
-    explores: bool,
-    forced: u32,
-    bits: u32,
+/// R replicas, one or two, with L lanes each, one or four. Rows have Q quads.
+pub(super) struct GreedyLanes<'a, M, I, const Q: usize, const L: usize, const R: usize> {
+    rules: Rules<'a, M, I, L>,
+    replicas: [Replica<'a, Q, L>; R],
+    /// The lanes of each replica that the schedule asked for. The others repeat the last.
+    levels: usize,
+    /// The steps since the sites' visits were last carried over to the ledgers.
+    uncounted: u64,
 }
 
-impl Choice {
-    #[inline(always)]
-    fn new(policy: EpsilonGreedy, actions: u32, bits: u64) -> Self {
-        let forced = 1u32.wrapping_shl(below(actions as usize, bits as u32) as u32);
-        Self { explores: policy.explores(bits), forced, bits: bits as u32 }
-    }
-}
-
-impl<const W: usize> Site<W> {
-    /// As the policy's own `pick`.
-    #[inline(always)]
-    fn pick(&self, choice: Choice) -> usize {
-        let mut candidates = select_unpredictable(choice.explores, choice.forced, self.greedy);
-        if candidates & candidates.wrapping_sub(1) != 0 {
-            cold_path();
-            candidates = break_tie(candidates, choice.bits);
-        }
-        candidates.trailing_zeros() as usize % W
-    }
-
-    #[inline(always)]
-    fn entries(&self) -> Range<usize> {
-        self.first_entry..self.first_entry + self.actions as usize
-    }
-
-    #[inline(always)]
-    fn put<M: Method, I: Isa, const L: usize>(
-        &mut self,
-        rules: &Rules<'_, M, I, L>,
-        action: usize,
-        seen: f64,
-    ) {
-        let (top, greedy) = rules.isa.put(&mut self.seen, action, seen);
-        // A lone lane has nothing else to do while it waits for this, and does better to guess that it stays.
-        if L > 1 {
-            self.greedy = greedy;
-        } else if self.greedy != greedy {
-            cold_path();
-            self.greedy = greedy;
-        }
-        if rules.method.is_maximum() {
-            self.value = top;
-        } else if rules.method.tables() == 1 && rules.method.sampling() == Sampling::State {
-            self.value = rules.method.backup(
-                Rows::new(&self.seen[..self.actions as usize], self.entries(), 1),
-                0,
-                &rules.policy,
-            );
-        }
-    }
-}
-
-/// Clears a uniformly drawn number of the lowest bits, never all. A call would make the loop save its registers.
-#[inline(always)]
-fn break_tie(greedy: u32, bits: u32) -> u32 {
-    (0..below(greedy.count_ones() as usize, bits)).fold(greedy, |greedy, _| greedy & (greedy - 1))
-}
-
-impl<'a, M: Method, I: Isa, const W: usize, const L: usize> GreedyLanes<'a, M, I, W, L> {
-    /// Lanes beyond the schedule's rates repeat its last.
+impl<'a, M: Method, I: Isa, const Q: usize, const L: usize, const R: usize>
+    GreedyLanes<'a, M, I, Q, L, R>
+{
     pub fn new(
         kernel: &'a Kernel<'a>,
         schedule: &Schedule<'_>,
-        (isa, method, policy): (I, &'a M, EpsilonGreedy),
-        stream: Stream,
+        parts: (I, &'a M, EpsilonGreedy),
+        streams: [&Stream; R],
     ) -> Option<Self> {
-        let (dynamics, rates) = (&*kernel.problem.dynamics, schedule.padded_rates::<L>());
-        let rules = Rules {
-            isa,
-            method,
-            policy,
-            sampler: kernel.sampler.regular()?,
-            control: kernel.control.as_ref(),
-            discount: dynamics.discount,
-            terminal: kernel.sampler.terminal,
-            alphas: schedule.constant_rates()?,
-            actions: dynamics.common_actions().map(|actions| actions as u32),
-        };
-        let empty = Site {
-            seen: [f64::NEG_INFINITY; W],
-            value: 0.0,
-            greedy: 1,
-            actions: 1,
-            first_entry: 0,
-            tallies: [Tally::default(); W],
-        };
-        let site = |row: Range<usize>| {
-            let mut site = Site { first_entry: row.start, actions: row.len() as u32, ..empty };
-            site.seen[..row.len()].copy_from_slice(&schedule.table[row.clone()]);
-            site.put(&rules, 0, schedule.table[row.start]);
-            [site; L]
-        };
-        let sites: Vec<[Site<W>; L]> = dynamics.rows().map(site).chain([[empty; L]]).collect();
-        let supply = Supply::new(&kernel.sampler, stream);
-        let position = Position {
-            states: [supply.start; L],
-            actions: rules.pick(&sites, [supply.start; L], supply.draw(0).spare()),
+        let (rules, dynamics) = (Rules::new(kernel, schedule, parts)?, &kernel.problem.dynamics);
+        let replica = |stream: &Stream| {
+            let ranked = |state: usize| {
+                let row = dynamics.row(state);
+                let site = Site::new(state, row.start, &schedule.table[row]);
+                rules.rank(&site);
+                site
+            };
+            let sites = (0..rules.terminal.index()).map(ranked).chain([Site::new(
+                rules.terminal.index(),
+                0,
+                &[0.0],
+            )]);
+            let sites: Vec<Sites<Q, L>> = sites.map(|site| from_fn(|_| site.clone())).collect();
+            let copies = if rules.method.tables() > 1 { rules.method.tables() } else { 0 };
+            let supply = Supply::new(&kernel.sampler, stream.clone());
+            Replica {
+                tables: sites
+                    .iter()
+                    .flat_map(|site| std::iter::repeat_n(site.clone(), copies))
+                    .collect(),
+                ledgers: schedule
+                    .padded_rates()
+                    .map(|rate| Ledger::starting(kernel, schedule.table, rate)),
+                positions: [(
+                    supply.start,
+                    rules.pick(&sites[supply.start][0], None, supply.draw(0).spare()),
+                ); L],
+                sites,
+                supply,
+            }
         };
         Some(Self {
-            ledgers: rates.map(|rate| Ledger::starting(kernel, schedule.table, rate)),
+            replicas: streams.map(replica),
             rules,
-            sites,
-            position,
-            supply,
+            levels: schedule.rates.len(),
+            uncounted: 0,
         })
     }
-}
 
-impl<M: Method, I: Isa, const W: usize, const L: usize> Learners for GreedyLanes<'_, M, I, W, L> {
-    fn advance(&mut self, mut steps: u64, remaining: u64) {
-        self.rules.isa.run(
-            #[inline(always)]
-            || {
-                // Local copies, which no store to a table can be taken to change.
-                let (rules, sites) = (Rules { ..self.rules }, self.sites.as_mut_slice());
-                let (mut position, mut remaining) = (self.position, remaining as f64);
-                while steps > 0 {
-                    let indices = self.supply.take(rules.isa, steps);
-                    steps -= indices.len() as u64;
-                    for index in indices {
-                        position = rules.step(
-                            sites,
-                            &mut self.ledgers,
-                            position,
-                            &self.supply.draw(index),
-                            remaining,
-                        );
-                        remaining -= 1.0;
-                    }
-                }
-                self.position = position;
-            },
-        );
-    }
-
-    fn ledger(&mut self, lane: usize) -> &mut Ledger {
-        let ledger = &mut self.ledgers[lane];
-        if self.rules.method.tables() == 1 {
-            for state in 0..self.rules.terminal {
-                let site = &mut self.sites[state][lane];
-                site.entries().zip(0..).for_each(|(entry, action)| {
-                    ledger.enter(
-                        entry,
-                        site.seen[action],
-                        std::mem::take(&mut site.tallies[action]),
-                    )
-                });
+    /// Shows `visit` the lane's ledger with each of its cells, and the site and action that stand for that.
+    fn each_cell(
+        &mut self,
+        lane: usize,
+        visit: impl Fn(&mut Ledger, usize, &mut Site<Q>, usize),
+    ) -> &mut Ledger {
+        let (replica, lane) = (&mut self.replicas[lane / self.levels], lane % self.levels);
+        let (ledger, tables) = (&mut replica.ledgers[lane], self.rules.method.tables());
+        let rows = if tables > 1 { &mut replica.tables } else { &mut replica.sites };
+        for (index, sites) in rows[..self.rules.terminal.index() * tables].iter_mut().enumerate() {
+            let site = &mut sites[lane];
+            for action in 0..site.entries().len() {
+                visit(ledger, cell(&site.entries(), tables, index % tables, action), site, action);
             }
         }
         ledger
     }
-}
 
-impl<M: Method, I: Isa, const L: usize> Rules<'_, M, I, L> {
+    /// `rules` is a local copy, which no store to a table can be taken to change.
     #[inline(always)]
-    fn pick<const W: usize>(
-        &self,
-        sites: &[[Site<W>; L]],
-        states: [usize; L],
-        bits: u64,
-    ) -> [usize; L] {
-        let mut actions = [0; L];
-        if let Some(count) = self.actions {
-            let choice = Choice::new(self.policy, count, bits);
-            for lane in 0..L {
-                actions[lane] = sites[states[lane]][lane].pick(choice);
+    fn walk<const PACKED: bool>(
+        &mut self,
+        rules: &Rules<'_, M, I, L>,
+        mut steps: u64,
+        mut remaining: u64,
+    ) {
+        while steps > 0 {
+            let mut indices = 0..0;
+            for replica in &mut self.replicas {
+                indices = replica.supply.take(rules.isa, steps);
             }
-        } else {
-            for lane in 0..L {
-                let site = &sites[states[lane]][lane];
-                actions[lane] = site.pick(Choice::new(self.policy, site.actions, bits));
-            }
+            let length = indices.len() as u64;
+            self.block::<PACKED>(rules, indices, remaining);
+            (steps, remaining) = (steps - length, remaining - length);
         }
-        actions
     }
 
     #[inline(always)]
-    fn step<const W: usize>(
-        &self,
-        sites: &mut [[Site<W>; L]],
-        ledgers: &mut [Ledger; L],
-        mut now: Position<L>,
-        draw: &Draw<'_>,
-        remaining: f64,
-    ) -> Position<L> {
-        let (tables, follows_pairs) =
-            (self.method.tables(), self.method.sampling() == Sampling::StateAction);
-        if !follows_pairs {
-            now.actions = self.pick(sites, now.states, draw.action);
-        }
-        let mut entries = now.actions;
-        for lane in 0..L {
-            entries[lane] += sites[now.states[lane]][lane].first_entry;
-        }
-        let (rewards, nexts) = self.sampler.transitions(entries, draw);
-
-        let table = if tables > 1 { below(tables, (draw.spare() >> 32) as u32) } else { 0 };
-        let (mut then, mut targets) = (now, [0.0; L]);
-        for (state, next) in then.states.iter_mut().zip(nexts) {
-            *state = select_unpredictable(next == self.terminal, draw.restart, next);
-        }
-        if follows_pairs {
-            then.actions = self.pick(sites, then.states, draw.action);
-        }
-        for lane in 0..L {
-            let has_ended = nexts[lane] == self.terminal;
-            let value = if follows_pairs {
-                unless(has_ended, sites[then.states[lane]][lane].seen[then.actions[lane] % W])
-            } else if tables > 1 && !self.method.is_maximum() {
-                let rows = Rows::within(
-                    &ledgers[lane].cells,
-                    sites[then.states[lane]][lane].entries(),
-                    tables,
-                );
-                unless(has_ended, self.method.draw(rows, table, &self.policy, draw.spare() as u32))
-            } else {
-                sites[nexts[lane]][lane].value
-            };
-            targets[lane] = rewards[lane] + self.discount * value;
-        }
-
-        if let Some(control) = self.control {
-            for lane in 0..L {
-                let mut error = control.error(entries[lane], rewards[lane], nexts[lane]);
-                if follows_pairs && nexts[lane] != self.terminal {
-                    let (site, mut played) = (&sites[nexts[lane]][lane], [0.0; W]);
-                    let played = &mut played[..site.actions as usize];
-                    self.policy.probabilities(site.first_entry, &site.seen[..played.len()], played);
-                    error += self.discount
-                        * control.surprise(site.first_entry, played, then.actions[lane]);
-                }
-                ledgers[lane].controls[entries[lane]] += error;
-            }
-        }
-
-        for lane in 0..L {
-            let (site, action, alpha) =
-                (&mut sites[now.states[lane]][lane], now.actions[lane] % W, self.alphas[lane]);
-            let seen = if tables > 1 {
-                ledgers[lane].update(
-                    cell(&site.entries(), tables, table, action),
-                    alpha,
-                    targets[lane],
-                    remaining,
-                );
-                self.method.acting_value(
-                    Rows::within(&ledgers[lane].cells, site.entries(), tables),
-                    action,
+    fn block<const PACKED: bool>(
+        &mut self,
+        rules: &Rules<'_, M, I, L>,
+        indices: std::ops::Range<usize>,
+        remaining: u64,
+    ) {
+        let mut open = self.replicas.each_mut().map(
+            #[inline(always)]
+            |replica| {
+                let Replica { sites, tables, ledgers, positions, supply } = replica;
+                (
+                    Books { sites: &sites[..=rules.terminal.index()], tables, ledgers },
+                    positions,
+                    &*supply,
                 )
-            } else {
-                site.tallies[action].update(site.seen[action], alpha, targets[lane], remaining)
-            };
-            site.put(self, action, seen);
+            },
+        );
+        let mut positions: [[_; L]; R] =
+            from_fn(|r| from_fn(|lane| (&open[r].0.sites[open[r].1[lane].0], open[r].1[lane].1)));
+        // The lanes that learn before they first move do so on the terminal state's row, to no effect.
+        let mut moves: [[_; L]; R] =
+            from_fn(|r| from_fn(|lane| Move::idle(&open[r].0.sites[rules.terminal.index()][lane])));
+        let (mut remaining, half) =
+            (Quad::splat(remaining as f64 + 1.0), if PACKED { 0 } else { R * L / 2 });
+        // A loop would not be unrolled, and only constant lanes stay in registers.
+        macro_rules! each_turn {
+            ($turn:ident => $body:expr) => { each_turn!($turn => $body; 0 1 2 3 4 5 6 7) };
+            ($turn:ident => $body:expr; $($n:literal)*) => { $(if const { $n < R * L } { let $turn: usize = $n; $body; })* };
         }
-        then
+        for index in indices {
+            let mut cue = rules.cue(open[0].0.sites, &open[0].2.two_draws(index));
+            each_turn!(turn => {
+                if turn == half {
+                    remaining = rules.isa.sub(remaining, Quad::splat(1.0));
+                }
+                let (r, lane) = (turn / L % R, turn % L);
+                let (books, _, supply) = &mut open[r];
+                if turn == L {
+                    cue = rules.cue(books.sites, &supply.two_draws(index));
+                }
+                moves[r][lane] = rules.make::<PACKED, Q>(books, lane, &mut positions[r][lane], &cue);
+                if !PACKED {
+                let (r, lane) = ((turn + half) / L % R, (turn + half) % L);
+                rules.learn(&open[r].0, lane, moves[r][lane], remaining);
+                }
+            });
+            if PACKED {
+                each_turn!(turn => rules.learn(&open[0].0, turn % L, moves[0][turn % L], remaining));
+            }
+        }
+        each_turn!(turn => {
+            let (r, lane) = (turn / L % R, turn % L);
+            if half > 0 && turn >= half {
+                rules.learn(&open[r].0, lane, moves[r][lane], remaining);
+            }
+            open[r].1[lane] = (positions[r][lane].0[lane].state as usize, positions[r][lane].1);
+        });
     }
 }
 
-/// 0 or the value, without a branch.
-#[inline(always)]
-fn unless(has_ended: bool, value: f64) -> f64 {
-    f64::from_bits(value.to_bits() & u64::from(has_ended).wrapping_sub(1))
+impl<M: Method, I: Isa, const Q: usize, const L: usize, const R: usize> Learners
+    for GreedyLanes<'_, M, I, Q, L, R>
+{
+    fn advance(&mut self, steps: u64, remaining: u64) {
+        self.uncounted += steps;
+        if self.uncounted > MAX_UNCOUNTED {
+            self.uncounted = steps;
+            for lane in 0..R * self.levels {
+                self.each_cell(lane, |ledger, cell, site, action| {
+                    ledger.count(cell, site.take_visits(action))
+                });
+            }
+        }
+        let (isa, is_usual) = (self.rules.isa, self.rules.usual().is_some());
+        if is_usual && R == 1 && self.rules.sampler.is_packed() {
+            isa.run(
+                #[inline(always)]
+                || {
+                    self.rules.usual().map(
+                        #[inline(always)]
+                        |rules| self.walk::<true>(&rules, steps, remaining),
+                    )
+                },
+            );
+        } else if is_usual {
+            isa.run(
+                #[inline(always)]
+                || {
+                    self.rules.usual().map(
+                        #[inline(always)]
+                        |rules| self.walk::<false>(&rules, steps, remaining),
+                    )
+                },
+            );
+        } else {
+            isa.run(
+                #[inline(always)]
+                || self.walk::<false>(&Rules { ..self.rules }, steps, remaining),
+            );
+        }
+    }
+
+    fn ledger(&mut self, lane: usize) -> &mut Ledger {
+        self.each_cell(lane, |ledger, cell, site, action| {
+            ledger.enter(cell, site.value(Entry::new(action)), site.take_weighted_change(action));
+            ledger.count(cell, site.take_visits(action));
+        })
+    }
 }

@@ -197,8 +197,11 @@ impl<P: Behaviour> Lane<P> {
     pub fn observe(&mut self, rules: &Rules<'_, impl Method, P>, draw: &Draw<'_>) {
         (self.reward, self.next) =
             rules.sampler.transition(self.entries(self.state).start + self.action, draw);
-        self.landing =
-            select_unpredictable(self.next == rules.sampler.terminal, draw.restart, self.next);
+        self.landing = select_unpredictable(
+            self.next == rules.sampler.terminal,
+            draw.restart.index(),
+            self.next,
+        );
     }
 
     /// The third: updates one cell, with `remaining` = N − k.
@@ -276,7 +279,7 @@ impl<P: Behaviour> Lane<P> {
         if self.ledger.pen.as_mut().is_some_and(|pen| {
             pen.is_cut_off(entry, self.reward, self.next == rules.sampler.terminal)
         }) {
-            (self.state, self.has_action) = (draw.restart, false);
+            (self.state, self.has_action) = (draw.restart.index(), false);
         }
     }
 
@@ -302,7 +305,7 @@ impl<P: Behaviour> Lane<P> {
             let seen = &mut self.acting[entries.clone()];
             changed
                 .map_or(0..seen.len(), |action| action..action + 1)
-                .for_each(|action| seen[action] = rules.method.acting_value(rows, action));
+                .for_each(|action| seen[action] = rules.method.combine(rows.across(action)));
             seen
         } else {
             if rules.method.sampling() != Sampling::StateAction {

@@ -1,21 +1,22 @@
 //! Choosing the path that a replica's learners take. All paths give the same result.
 
+use super::choice::MAX_ACTIONS;
 use super::convoy::Convoy;
-use super::greedy_lanes::{GreedyLanes, MAX_ACTIONS};
+use super::greedy_lanes::GreedyLanes;
 use super::lane::Lanes;
 use super::track::Ledger;
 use super::vector::{Isa, Portable};
 use super::{Kernel, Path, Schedule};
 use crate::sa::Stream;
-use crate::td::method::{Method, with_method};
+use crate::td::method::{Method, Shortcut, with_method};
 use crate::td::policy::{Behaviour, with_policy};
 use crate::td::{Reaction, Sampling};
 
-/// Some of a replica's learners, with a copy of its stream, behind one dynamic call for many steps.
+/// Some learners of one or two replicas, with copies of their streams, behind one dynamic call for many steps.
 pub(super) trait Learners {
     /// Takes so many `steps`, of the `remaining` ones up to the next stop.
     fn advance(&mut self, steps: u64, remaining: u64);
-    /// One learner's books, brought up to date.
+    /// One learner's books, brought up to date. Lanes count through one replica, and then the next.
     fn ledger(&mut self, lane: usize) -> &mut Ledger;
 }
 
@@ -28,6 +29,9 @@ fn boxed<'a>(learners: Option<impl Learners + 'a>) -> Option<Boxed<'a>> {
 /// The lanes of a vector, and as many chains of loads as the processor has room for.
 const LANES: usize = 4;
 
+/// So many rows, in four lanes, fill a first-level cache. Beyond, two replicas only crowd each other out.
+const FEW_ROWS: usize = 64;
+
 impl Kernel<'_> {
     /// The step sizes that one group of learners takes.
     pub(super) fn group_size(&self) -> usize {
@@ -36,61 +40,96 @@ impl Kernel<'_> {
 
     fn is_convoy(&self) -> bool {
         self.problem.reaction() == Reaction::None
-            && with_method!(self.problem.algorithm, method => method.is_maximum() && method.tables() == 1)
+            && with_method!(self.problem.algorithm, method => method.shortcut() == Some(Shortcut::Maximum) && method.tables() == 1)
+    }
+
+    fn is_small(&self) -> bool {
+        let (dynamics, tables) = (&self.problem.dynamics, self.problem.algorithm.tables());
+        dynamics.states() * (tables + usize::from(tables > 1)) <= FEW_ROWS
+            && dynamics.rows().all(|row| row.len() <= 4)
+    }
+
+    /// How many replicas are best taken at once.
+    pub fn company(&self) -> usize {
+        if self.is_convoy() || self.is_small() { 2 } else { 1 }
     }
 
     pub(super) fn learners(&self, schedule: &Schedule<'_>, stream: &Stream) -> Boxed<'_> {
-        let follows_episodes = schedule.diary.episodes > 0 || self.problem.time_limit.is_some();
-        let fast = if follows_episodes || self.path == Path::Plain {
-            None
-        } else {
-            self.fastest(schedule, stream)
-        };
-        fast.unwrap_or_else(|| with_method!(self.problem.algorithm, method => with_policy!(self.problem.policy, policy => {
+        self.fastest(schedule, std::slice::from_ref(stream)).unwrap_or_else(|| with_method!(self.problem.algorithm, method => with_policy!(self.problem.policy, policy => {
             Box::new(Lanes::new(self, schedule, (method, policy), stream.clone()))
         })))
     }
 
-    fn fastest(&self, schedule: &Schedule<'_>, stream: &Stream) -> Option<Boxed<'_>> {
+    /// A fast path that takes all these replicas at once, if there is one.
+    pub(super) fn fastest(&self, schedule: &Schedule<'_>, streams: &[Stream]) -> Option<Boxed<'_>> {
+        let follows_episodes = schedule.diary.episodes > 0 || self.problem.time_limit.is_some();
+        if follows_episodes
+            || self.path == Path::Plain
+            || self.problem.algorithm.sampling() == Sampling::Sweep
+        {
+            return None;
+        }
         #[cfg(target_arch = "x86_64")]
         if let Some(avx2) = pulp::x86::V3::try_new().filter(|_| self.path == Path::Fastest) {
-            return self.fast(schedule, avx2, stream.clone());
+            return self.fast(schedule, avx2, streams);
         }
-        self.fast(schedule, Portable, stream.clone())
+        self.fast(schedule, Portable, streams)
     }
 
     fn fast<I: Isa + 'static>(
         &self,
         schedule: &Schedule<'_>,
         isa: I,
-        stream: Stream,
+        streams: &[Stream],
     ) -> Option<Boxed<'_>> {
-        let (problem, dynamics) = (self.problem, &self.problem.dynamics);
-        if problem.algorithm.sampling() == Sampling::Sweep {
-            return None;
+        match streams {
+            [one] if self.is_convoy() => self.convoy(schedule, isa, [one]),
+            [one, other] if self.is_convoy() => self.convoy(schedule, isa, [one, other]),
+            _ => self.greedy_lanes(schedule, isa, streams),
         }
-        let widest = dynamics.rows().map(|row| row.len()).max()?;
-        if self.is_convoy() {
-            let actions = dynamics
-                .common_actions()
-                .filter(|_| problem.policy.given_probabilities().is_empty());
-            return match (schedule.rates.len(), actions.unwrap_or(0)) {
-                (..=LANES, 2) => boxed(Convoy::<I, LANES, 2>::new(self, schedule, isa, stream)),
-                (..=LANES, 4) => boxed(Convoy::<I, LANES, 4>::new(self, schedule, isa, stream)),
-                (..=LANES, 8) => boxed(Convoy::<I, LANES, 8>::new(self, schedule, isa, stream)),
-                (..=LANES, _) => boxed(Convoy::<I, LANES, 0>::new(self, schedule, isa, stream)),
-                _ => boxed(Convoy::<I, { 2 * LANES }, 0>::new(self, schedule, isa, stream)),
-            };
+    }
+
+    fn convoy<I: Isa + 'static, const R: usize>(
+        &self,
+        schedule: &Schedule<'_>,
+        isa: I,
+        streams: [&Stream; R],
+    ) -> Option<Boxed<'_>> {
+        let actions = self
+            .problem
+            .dynamics
+            .common_actions()
+            .filter(|_| self.problem.policy.given_probabilities().is_empty());
+        match (schedule.rates.len(), actions.unwrap_or(0)) {
+            (..=LANES, 2) => boxed(Convoy::<I, 1, 2, R>::new(self, schedule, isa, streams)),
+            (..=LANES, 4) => boxed(Convoy::<I, 1, 4, R>::new(self, schedule, isa, streams)),
+            (..=LANES, 8) => boxed(Convoy::<I, 1, 8, R>::new(self, schedule, isa, streams)),
+            (..=LANES, _) => boxed(Convoy::<I, 1, 0, R>::new(self, schedule, isa, streams)),
+            _ => boxed(Convoy::<I, 2, 0, R>::new(self, schedule, isa, streams)),
         }
+    }
+
+    fn greedy_lanes<I: Isa + 'static>(
+        &self,
+        schedule: &Schedule<'_>,
+        isa: I,
+        streams: &[Stream],
+    ) -> Option<Boxed<'_>> {
+        let problem = self.problem;
+        let widest = problem.dynamics.rows().map(|row| row.len()).max()?;
         let policy = with_policy!(problem.policy, policy => policy.as_epsilon_greedy())?;
-        with_method!(problem.algorithm, method => match (widest, schedule.rates.len()) {
-            // Only Q-learning and its like are worth compiling once more for a lone step size.
-            (..=4, 1) if method.is_maximum() => boxed(GreedyLanes::<_, I, 4, 1>::new(self, schedule, (isa, method, policy), stream)),
-            (..=4, _) => boxed(GreedyLanes::<_, I, 4, LANES>::new(self, schedule, (isa, method, policy), stream)),
-            (_, 1) => None,
-            (..=8, _) => boxed(GreedyLanes::<_, I, 8, LANES>::new(self, schedule, (isa, method, policy), stream)),
-            (..=MAX_ACTIONS, _) => boxed(GreedyLanes::<_, I, MAX_ACTIONS, LANES>::new(self, schedule, (isa, method, policy), stream)),
-            _ => None,
+        with_method!(problem.algorithm, method => {
+            let parts = (isa, method, policy);
+            match (widest, schedule.rates.len(), streams) {
+                // Only Q-learning and its like are worth compiling once more for a lone step size.
+                (..=4, 1, [one]) if method.shortcut() == Some(Shortcut::Maximum) => boxed(GreedyLanes::<_, I, 1, 1, 1>::new(self, schedule, parts, [one])),
+                (..=4, 1, [one, other]) if method.shortcut() == Some(Shortcut::Maximum) => boxed(GreedyLanes::<_, I, 1, 1, 2>::new(self, schedule, parts, [one, other])),
+                (..=4, _, [one]) => boxed(GreedyLanes::<_, I, 1, LANES, 1>::new(self, schedule, parts, [one])),
+                (..=4, _, [one, other]) if method.temperature().is_none() => boxed(GreedyLanes::<_, I, 1, LANES, 2>::new(self, schedule, parts, [one, other])),
+                (..=8, 2.., [one]) => boxed(GreedyLanes::<_, I, 2, LANES, 1>::new(self, schedule, parts, [one])),
+                (..=MAX_ACTIONS, 2.., [one]) => boxed(GreedyLanes::<_, I, 4, LANES, 1>::new(self, schedule, parts, [one])),
+                _ => None,
+            }
         })
     }
 }

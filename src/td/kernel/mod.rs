@@ -2,18 +2,22 @@
 //! nothing is allocated in the loop, and memory does not depend on the number of steps.
 //!
 //! `lane` is the plain path. `greedy_lanes` and `convoy` are faster ones for the common cases, and give the
-//! same bits. Indexing is checked throughout, because leaving the checks out gains nothing measurable.
+//! same numbers.
 
 mod alias;
+mod choice;
 mod convoy;
 mod diary;
 mod draws;
 mod greedy_lanes;
 mod lane;
 mod learners;
+mod moves;
 mod normal;
 mod replica;
 mod sampler;
+mod scaled;
+mod site;
 #[cfg(test)]
 mod tests;
 mod track;

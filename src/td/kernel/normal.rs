@@ -2,10 +2,12 @@
 //!
 //! rand_distr's version is the same method, but behind a call that draws for itself.
 
+use std::array::from_fn;
 use std::sync::LazyLock;
 
 use rand::{Rng, RngExt};
 
+use super::vector::{Isa, Quad};
 use crate::sa::Stream;
 
 const LAYERS: usize = 256;
@@ -27,34 +29,51 @@ static WIDTHS: LazyLock<[f64; LAYERS + 1]> = LazyLock::new(|| {
     widths
 });
 
-/// The layer from the low byte, and a point across it from the high 52 bits.
+/// Where each layer begins, and a last one for the top.
+static HEIGHTS: LazyLock<[f64; LAYERS + 1]> = LazyLock::new(|| WIDTHS.map(density));
+
+/// The layer is the word's low byte.
 #[inline(always)]
-fn point(widths: &[f64; LAYERS + 1], word: u64) -> (usize, f64) {
-    let (layer, from_two_to_four) =
-        (word as usize % LAYERS, f64::from_bits(2f64.to_bits() | word >> 12));
-    (layer, (from_two_to_four - 3.0) * widths[layer])
+fn layer(word: u64) -> usize {
+    word as usize % LAYERS
 }
 
-/// One draw for each word. About one in seventy needs more, from `stream`.
-pub(super) fn fill(draws: &mut [f64], words: &[u64], stream: &mut Stream) {
+/// Uniform from 2 to 4, from the high 52 bits. Less 3, it is the point's share of the layer's half-width.
+#[inline(always)]
+fn from_two_to_four(word: u64) -> f64 {
+    f64::from_bits(2f64.to_bits() | word >> 12)
+}
+
+/// One draw for each word, of which there are a multiple of four. About one in seventy needs more, from `stream`.
+#[inline(always)]
+pub(super) fn fill(isa: impl Isa, draws: &mut [f64], words: &[u64], stream: &mut Stream) {
     let widths = &*WIDTHS;
-    for (draw, &word) in draws.iter_mut().zip(words) {
-        let (layer, x) = point(widths, word);
-        *draw = if x.abs() < widths[layer + 1] { x } else { at_the_edge(widths, word, stream) };
+    for (draws, words) in draws.as_chunks_mut::<4>().0.iter_mut().zip(words.as_chunks::<4>().0) {
+        let [own, above] =
+            isa.unzip(from_fn(|i| [widths[layer(words[i])], widths[layer(words[i]) + 1]]));
+        let points =
+            isa.mul(isa.sub(Quad(from_fn(|i| from_two_to_four(words[i]))), Quad::splat(3.0)), own);
+        *draws = points.0;
+        let mut outside = isa.reaches(Quad(from_fn(|i| points.0[i].abs())), above);
+        while outside != 0 {
+            let i = outside.trailing_zeros() as usize % 4;
+            draws[i] = at_the_edge(widths, words[i], stream);
+            outside &= outside - 1;
+        }
     }
 }
 
 #[cold]
 fn at_the_edge(widths: &[f64; LAYERS + 1], mut word: u64, stream: &mut Stream) -> f64 {
     loop {
-        let (layer, x) = point(widths, word);
+        let (layer, x) = (layer(word), (from_two_to_four(word) - 3.0) * widths[layer(word)]);
         if x.abs() < widths[layer + 1] {
             return x;
         }
         if layer == 0 {
             return beyond_the_tail(stream).copysign(x);
         }
-        let (bottom, top) = (density(widths[layer]), density(widths[layer + 1]));
+        let (bottom, top) = (HEIGHTS[layer], HEIGHTS[layer + 1]);
         if bottom + (top - bottom) * stream.random::<f64>() < density(x) {
             return x;
         }
@@ -91,7 +110,12 @@ mod tests {
         let (mut stream, mut counts, mut draws) =
             (replica_streams(1, 1).remove(0), [0.0; 40], [0.0; 1000]);
         for _ in 0..20_000 {
-            fill(&mut draws, &[(); 1000].map(|()| stream.next_u64()), &mut stream);
+            fill(
+                super::super::vector::Portable,
+                &mut draws,
+                &[(); 1000].map(|()| stream.next_u64()),
+                &mut stream,
+            );
             draws.iter().for_each(|x| counts[((4.0 * x + 20.0) as usize).min(39)] += 1.0);
         }
         let below = |edge: u32| {

@@ -1,7 +1,8 @@
-//! One replica, from stop to stop.
+//! Replicas, from stop to stop.
 
 use std::ops::ControlFlow;
 
+use super::learners::Learners;
 use super::track::Track;
 use super::{Kernel, Schedule, Tick};
 use crate::sa::Stream;
@@ -11,13 +12,14 @@ use crate::td::rows::entries_of_cells;
 const BATCH: u64 = 1 << 18;
 
 impl Kernel<'_> {
-    /// One track for each rate, or `None` if `tick` stopped the replica.
-    pub fn replica(
+    /// For each replica, one track for each rate; or `None` if `tick` stopped them. A replica's tracks do not depend
+    /// on its company.
+    pub fn replicas(
         &self,
         schedule: &Schedule<'_>,
-        stream: Stream,
+        streams: &[Stream],
         tick: Tick<'_>,
-    ) -> Option<Vec<Track>> {
+    ) -> Option<Vec<Vec<Track>>> {
         let mut stops = schedule.stops.to_vec();
         stops.sort_unstable();
         stops.dedup();
@@ -26,31 +28,47 @@ impl Kernel<'_> {
             .rates
             .chunk_by(|a, b| a.constant().is_some() == b.constant().is_some())
             .flat_map(|rates| rates.chunks(self.group_size()));
-        let tracks: Option<Vec<Vec<Track>>> = groups
-            .map(|rates| self.group(&Schedule { rates, stops: &stops, ..*schedule }, &stream, tick))
-            .collect();
-        Some(tracks?.into_iter().flatten().collect())
+        let mut replicas = vec![Vec::new(); streams.len()];
+        for rates in groups {
+            let schedule = Schedule { rates, stops: &stops, ..*schedule };
+            if let Some(mut together) = self.fastest(&schedule, streams) {
+                let mut tracks = self
+                    .follow(&mut *together, streams.len() * rates.len(), &stops, tick)?
+                    .into_iter();
+                replicas.iter_mut().for_each(|own| own.extend(tracks.by_ref().take(rates.len())));
+                continue;
+            }
+            for (own, stream) in replicas.iter_mut().zip(streams) {
+                own.extend(self.follow(
+                    &mut *self.learners(&schedule, stream),
+                    rates.len(),
+                    &stops,
+                    tick,
+                )?);
+            }
+        }
+        Some(replicas)
     }
 
-    fn group(
+    /// `stops` ascend.
+    fn follow(
         &self,
-        schedule: &Schedule<'_>,
-        stream: &Stream,
+        learners: &mut dyn Learners,
+        lanes: usize,
+        stops: &[u64],
         tick: Tick<'_>,
     ) -> Option<Vec<Track>> {
         let tables = self.problem.algorithm.tables();
         let entry_of: Vec<usize> = entries_of_cells(&self.problem.dynamics, tables).collect();
-        let mut learners = self.learners(schedule, stream);
-        let mut tracks =
-            vec![Track { stretches: Vec::new(), episodes: Vec::new() }; schedule.rates.len()];
+        let mut tracks = vec![Track { stretches: Vec::new(), episodes: Vec::new() }; lanes];
         let (mut done, mut reported) = (0, 0);
-        for &stop in schedule.stops.iter().filter(|&&stop| stop > 0) {
+        for &stop in stops.iter().filter(|&&stop| stop > 0) {
             let start = done;
             while done < stop {
                 let steps = (stop - done).min(BATCH);
                 learners.advance(steps, stop - done);
                 done += steps;
-                let is_due = done - reported >= BATCH || Some(&done) == schedule.stops.last();
+                let is_due = done - reported >= BATCH || Some(&done) == stops.last();
                 if is_due
                     && tick((done - std::mem::replace(&mut reported, done)) * tracks.len() as u64)
                         == ControlFlow::Break(())
@@ -61,7 +79,7 @@ impl Kernel<'_> {
             for (lane, track) in tracks.iter_mut().enumerate() {
                 let ledger = learners.ledger(lane);
                 track.stretches.push(ledger.stop(start..stop, &entry_of, tables));
-                if Some(&stop) == schedule.stops.last() {
+                if Some(&stop) == stops.last() {
                     track.episodes = ledger.pen.take().map(|pen| pen.finished).unwrap_or_default();
                 }
             }

@@ -1,7 +1,11 @@
 //! The environment, laid out for drawing from.
 
+use std::hint::{cold_path, select_unpredictable};
+
 use super::alias::{columns, sample, split};
 use super::draws::Draw;
+use super::scaled::{Entry, State};
+use super::vector::Isa;
 use crate::mdp::Dynamics;
 use crate::sa::{NOISE_SHAPES, Shape};
 
@@ -9,13 +13,25 @@ use crate::sa::{NOISE_SHAPES, Shape};
 const MAX_PADDING: usize = 4;
 const SMALL_TABLE: usize = 1 << 16;
 
-/// A column of an alias table, with its own outcome and its alias. It holds only what the next step waits for.
+/// Columns beyond half of a first-level cache are worth packing.
+const CACHED_BYTES: usize = 1 << 14;
+
+/// A column of an alias table, with its own outcome and its alias.
 #[derive(Clone, Copy, Debug, Default)]
-#[repr(C, align(16))]
+#[repr(C, align(32))]
 struct Column {
     threshold: u64,
-    /// Both next states in one word, so that no load waits for the comparison.
-    next: u64,
+    nexts: [State; 2],
+    rewards: [f64; 2],
+}
+
+/// A column in a quarter of the room. The full one decides when a height has the same high half as the threshold.
+#[derive(Clone, Copy)]
+#[repr(C, align(8))]
+struct Packed {
+    high_threshold: u32,
+    /// Both in one word, so that no load waits for the comparison.
+    nexts: u32,
 }
 
 /// A scale and a shape.
@@ -33,10 +49,9 @@ pub(super) struct Sampler {
     layout: Layout,
     entries: usize,
     columns: Vec<Column>,
-    /// By column and outcome; by entry alone if the layout is regular and no reward depends on the outcome.
-    rewards: Vec<[f64; 2]>,
-    /// From one column of an entry to the next, in `rewards`.
-    reward_stride: usize,
+    /// The columns again, and each entry's reward; or both empty. See [`Sampler::pack`].
+    packed: Vec<Packed>,
+    rewards: Vec<f64>,
     /// By column and outcome; empty if all outcomes have the `common` noise.
     noises: Vec<[ScaledNoise; 2]>,
     common: ScaledNoise,
@@ -52,8 +67,8 @@ pub(super) struct Sampler {
 #[derive(Clone, Copy)]
 pub(super) struct Regular<'a> {
     columns: &'a [Column],
-    rewards: &'a [[f64; 2]],
-    reward_stride: usize,
+    packed: &'a [Packed],
+    rewards: &'a [f64],
     noises: &'a [[ScaledNoise; 2]],
     common: ScaledNoise,
     width: usize,
@@ -81,14 +96,6 @@ impl Sampler {
         let is_common = all.iter().all(|outcome| outcome.noise.scaled_shape() == common);
         let (mut table, mut noises) =
             (vec![Column::default(); size], vec![[common; 2]; if is_common { 0 } else { size }]);
-        let has_one_reward = |entry: usize| {
-            dynamics.outcomes(entry).iter().all(|o| o.reward == dynamics.outcomes(entry)[0].reward)
-        };
-        let mut rewards =
-            vec![
-                [0.0; 2];
-                if width.is_some() && (0..entries).all(has_one_reward) { entries } else { size }
-            ];
         for entry in 0..entries {
             let outcomes = dynamics.outcomes(entry);
             let law = (0..width.unwrap_or(outcomes.len()))
@@ -103,12 +110,9 @@ impl Sampler {
                 let both = [own, alias].map(|i| outcomes.get(i).unwrap_or(&outcomes[0]));
                 table[at] = Column {
                     threshold,
-                    next: both
-                        .iter()
-                        .rev()
-                        .fold(0, |word, o| word << 32 | o.next.unwrap_or(terminal) as u64),
+                    nexts: both.map(|o| State::new(o.next.unwrap_or(terminal))),
+                    rewards: both.map(|o| o.reward),
                 };
-                rewards.get_mut(at).into_iter().for_each(|reward| *reward = both.map(|o| o.reward));
                 noises
                     .get_mut(at)
                     .into_iter()
@@ -120,11 +124,13 @@ impl Sampler {
                 .map(|o| o.noise.scaled_shape())
                 .any(|(scale, shape)| scale > 0.0 && shape == wanted)
         };
+        let (packed, rewards) =
+            width.and_then(|_| Self::pack(&table, dynamics)).unwrap_or_default();
         Self {
             layout,
             entries,
             columns: table,
-            reward_stride: if rewards.len() > entries { entries } else { 0 },
+            packed,
             rewards,
             noises,
             common,
@@ -135,12 +141,29 @@ impl Sampler {
         }
     }
 
+    /// For a large table whose states fit in 16 bits, and whose rewards do not depend on the outcome.
+    fn pack(table: &[Column], dynamics: &Dynamics) -> Option<(Vec<Packed>, Vec<f64>)> {
+        if size_of_val(table) <= CACHED_BYTES || dynamics.states() > usize::from(u16::MAX) {
+            return None;
+        }
+        let reward = |entry: usize| {
+            let outcomes = dynamics.outcomes(entry);
+            outcomes.iter().all(|o| o.reward == outcomes[0].reward).then_some(outcomes[0].reward)
+        };
+        let rewards = (0..dynamics.entries()).map(reward).collect::<Option<_>>()?;
+        let packed = |column: &Column| Packed {
+            high_threshold: (column.threshold >> 32) as u32,
+            nexts: (column.nexts[0].index() | column.nexts[1].index() << 16) as u32,
+        };
+        Some((table.iter().map(packed).collect(), rewards))
+    }
+
     #[inline(always)]
     fn view(&self, width: usize) -> Regular<'_> {
         Regular {
             columns: &self.columns,
             rewards: &self.rewards,
-            reward_stride: self.reward_stride,
+            packed: &self.packed,
             noises: &self.noises,
             common: self.common,
             width,
@@ -164,57 +187,123 @@ impl Sampler {
     /// The reward and the next state after playing `entry`.
     #[inline(always)]
     pub fn transition(&self, entry: usize, draw: &Draw<'_>) -> (f64, usize) {
-        let ([reward], [next]) = match &self.layout {
-            Layout::Regular(width) => self.view(*width).transitions([entry], draw),
+        let (reward, next) = match &self.layout {
+            Layout::Regular(width) => {
+                self.view(*width).throw(draw).transition::<false>(Entry::new(entry))
+            }
             Layout::Ragged(firsts) => {
                 let (column, height) = split(draw.outcome, firsts[entry + 1] - firsts[entry]);
-                self.view(0).read([firsts[entry]], [column; 2], height, draw)
+                self.view(0)
+                    .throw_at(firsts[entry] + column, height, draw)
+                    .transition::<false>(Entry::new(0))
             }
         };
-        (reward, next)
+        (reward, next.index())
     }
 }
 
-impl Regular<'_> {
-    /// The rewards and next states of several lanes.
+impl<'a> Regular<'a> {
+    /// The same, if all outcomes have the same noise. A loop that is inlined for this copy never asks again.
     #[inline(always)]
-    pub fn transitions<const L: usize>(
-        self,
-        entries: [usize; L],
-        draw: &Draw<'_>,
-    ) -> ([f64; L], [usize; L]) {
-        let (column, height) = split(draw.outcome, self.width);
-        self.read(entries, [column * self.entries, column * self.reward_stride], height, draw)
+    pub fn with_common_noise(self) -> Option<Self> {
+        self.noises.is_empty().then_some(Self { noises: &[], ..self })
     }
 
     #[inline(always)]
-    fn read<const L: usize>(
-        self,
-        at: [usize; L],
-        [offset, reward_offset]: [usize; 2],
-        height: u64,
-        draw: &Draw<'_>,
-    ) -> ([f64; L], [usize; L]) {
-        let (mut rewards, mut nexts) = ([0.0; L], [0; L]);
+    pub fn is_packed(&self) -> bool {
+        !self.packed.is_empty()
+    }
 
-        for lane in 0..L {
-            let column = &self.columns[offset + at[lane]];
-            let side = usize::from(height >= column.threshold);
+    #[inline(always)]
+    pub fn throw(&self, draw: &Draw<'a>) -> Throw<'a> {
+        let (column, height) = split(draw.outcome, self.width);
+        self.throw_at(column * self.entries, height, draw)
+    }
 
-            (rewards[lane], nexts[lane]) = (
-                self.rewards[reward_offset + at[lane]][side],
-                (column.next >> (32 * side)) as u32 as usize,
-            );
+    #[inline(always)]
+    fn throw_at(&self, offset: usize, height: u64, draw: &Draw<'a>) -> Throw<'a> {
+        Throw {
+            sampler: *self,
+            offset: Entry::new(offset),
+            height,
+            common_noise: self.common.0 * draw.noise(self.common.1),
+            draw: *draw,
         }
-        let mut noises = [self.common.0 * draw.noise(self.common.1); L];
-        if !self.noises.is_empty() {
-            for lane in 0..L {
-                let at = offset + at[lane];
-                let (scale, shape) =
-                    self.noises[at][usize::from(height >= self.columns[at].threshold)];
-                noises[lane] = scale * draw.noise(shape);
+    }
+}
+
+/// What one draw settles for every entry, so that lanes share the work.
+#[derive(Clone, Copy)]
+pub(super) struct Throw<'a> {
+    sampler: Regular<'a>,
+    /// Of the drawn column of the first entry.
+    offset: Entry,
+    height: u64,
+    common_noise: f64,
+    draw: Draw<'a>,
+}
+
+impl Throw<'_> {
+    /// Begins to fetch the packed columns of a row's first and last entry, and so of eight between them.
+    #[inline(always)]
+    pub fn prefetch(&self, isa: impl Isa, first: usize, actions: usize) {
+        let row = self.sampler.packed.as_ptr().wrapping_add(self.offset.index() + first);
+        isa.prefetch(row);
+        isa.prefetch(row.wrapping_add(actions - 1));
+    }
+
+    /// As [`Sampler::transition`]; from the packed columns, which must exist, if `PACKED`.
+    #[inline(always)]
+    pub fn transition<const PACKED: bool>(&self, entry: Entry) -> (f64, State) {
+        let (Regular { columns, packed, rewards, noises, .. }, at) =
+            (self.sampler, self.offset + entry);
+        let side = || usize::from(self.height >= at.of(columns).threshold);
+        let (reward, next) = if PACKED {
+            let (column, high) = (at.of(packed), (self.height >> 32) as u32);
+            let mut next = State::new(select_unpredictable(
+                high < column.high_threshold,
+                column.nexts & 0xffff,
+                column.nexts >> 16,
+            ) as usize);
+            if high == column.high_threshold {
+                cold_path();
+                next = at.of(columns).nexts[side()];
+            }
+            (*entry.of(rewards), next)
+        } else {
+            (at.of(columns).rewards[side()], at.of(columns).nexts[side()])
+        };
+        let noise = if noises.is_empty() {
+            self.common_noise
+        } else {
+            let (scale, shape) = at.of(noises)[side()];
+            scale * self.draw.noise(shape)
+        };
+        (reward + noise, next)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::draws::Supply;
+    use super::*;
+    use crate::mdp::Mdp;
+    use crate::sa::replica_streams;
+
+    #[test]
+    fn packed_columns_are_exact_at_their_thresholds() {
+        let mdp =
+            Mdp::from_ron("Garnet(discount: 0.9, states: 70, actions: 4, branching: 4, seed: 1)")
+                .unwrap();
+        let sampler = Sampler::new(mdp.dynamics());
+        let (view, supply) =
+            (sampler.regular().unwrap(), Supply::new(&sampler, replica_streams(1, 1).remove(0)));
+        for (at, column) in sampler.columns.iter().enumerate() {
+            let entry = at % sampler.entries;
+            for (height, side) in [(column.threshold - 1, 0), (column.threshold, 1)] {
+                let throw = view.throw_at(at - entry, height, &supply.draw(0));
+                assert_eq!(throw.transition::<true>(Entry::new(entry)).1, column.nexts[side]);
             }
         }
-        (std::array::from_fn(|lane| rewards[lane] + noises[lane]), nexts)
     }
 }

@@ -102,7 +102,7 @@ impl Textbook<'_> {
             let table = below(self.tables.len(), (draw.spare() >> 32) as u32);
             let (reward, next) = sampler.transition(entry, &draw);
             let has_ended = next == sampler.terminal;
-            state = if has_ended { draw.restart } else { next };
+            state = if has_ended { draw.restart.index() } else { next };
             let next_entry = self.play(state, draw.action);
             let (value, fixed_value) = match self.name.as_str() {
                 _ if has_ended => (0.0, 0.0),
@@ -129,7 +129,7 @@ impl Textbook<'_> {
                 };
             (planned, age) = (Some(next_entry), if has_ended { 0 } else { age + 1 });
             if problem.time_limit == Some(age) {
-                (state, planned, age) = (draw.restart, None, 0);
+                (state, planned, age) = (draw.restart.index(), None, 0);
             }
 
             let Some(k) = step.checked_sub(BURN_IN) else {
@@ -167,8 +167,9 @@ fn assert_equals_textbook(env: &str, algorithm: &str, policy: &str, time_limit: 
         Schedule { rates: &rates, table: &table, stops: &stops, diary: Diary::default() };
     let kernel = Kernel::new(&problem).with_control_variate();
     let tracks = kernel
-        .replica(&schedule, replica_streams(1, 1).remove(0), &|_| ControlFlow::Continue(()))
-        .unwrap();
+        .replicas(&schedule, &replica_streams(1, 1), &|_| ControlFlow::Continue(()))
+        .unwrap()
+        .remove(0);
     for (track, rate) in tracks.iter().zip(rates) {
         let tables = vec![table.clone(); problem.algorithm.tables()];
         let (plain, last) =
@@ -237,7 +238,7 @@ fn random_mdp() -> impl Strategy<Value = Mdp> {
             4,
         )
     });
-    (states, any::<bool>()).prop_map(|(states, has_one_start)| {
+    (states, any::<[bool; 2]>()).prop_map(|(states, [has_one_start, has_one_noise])| {
         let builder = Mdp::builder("random", 0.9).terminal("4");
         let mut builder = if has_one_start {
             builder.start("1", 1.0)
@@ -251,7 +252,7 @@ fn random_mdp() -> impl Strategy<Value = Mdp> {
                     builder = builder.transition(
                         Transition::new(state.to_string(), action.to_string(), next.to_string(), p)
                             .reward(f64::from(reward))
-                            .noise(noise),
+                            .noise(if has_one_noise { Noise::Normal { sd: 1.0 } } else { noise }),
                     );
                 }
             }
@@ -269,6 +270,8 @@ proptest! {
         algorithm in prop::sample::select(&["q-learning", "q-learning", "q-learning", "sarsa", "expected-sarsa", "double-q", "maxmin:1", "maxmin:2", "soft-q:2", "mellowmax:2"]),
         policy in prop::sample::select(&["uniform", "epsilon-greedy:0.3", "table"]),
         levels in 1..=9u32,
+        replicas in 1..=2usize,
+        has_control: bool,
     ) {
         let mut file = tempfile::NamedTempFile::new().unwrap();
         let rows = mdp.dynamics().rows().enumerate().map(|(state, row)| format!("\"{state}\": {{\"{}\": 1}}", row.len() - 1));
@@ -277,11 +280,79 @@ proptest! {
         let problem = Problem::new(&mdp, &algorithm.parse().unwrap(), &policy.parse().unwrap(), None).unwrap();
         let rates: Vec<Rate> = (1..=levels).map(|k| Rate::Constant(1.0 / f64::from(k))).collect();
         let schedule = Schedule { rates: &rates, table: &vec![0.0; mdp.q_star().len()], stops: &Window::stops(100, 900), diary: Diary::default() };
-        let [plain, portable, fastest] = [Path::Plain, Path::Portable, Path::Fastest].map(|path| {
-            let kernel = Kernel { path, ..Kernel::new(&problem).with_control_variate() };
-            let tracks = kernel.replica(&schedule, replica_streams(1, 1).remove(0), &|_| ControlFlow::Continue(())).unwrap();
-            tracks.iter().map(|track| (track.window(100, 900), track.last(1000))).collect::<Vec<_>>()
-        });
-        prop_assert!(plain == portable && plain == fastest);
+        assert_paths_agree(&problem, &schedule, replicas, has_control);
     }
+}
+
+fn assert_paths_agree(
+    problem: &Problem<'_>,
+    schedule: &Schedule<'_>,
+    replicas: usize,
+    has_control: bool,
+) {
+    let (burn_in, end) = (schedule.stops[0], schedule.stops[2]);
+    let [plain, portable, fastest] = [Path::Plain, Path::Portable, Path::Fastest].map(|path| {
+        let kernel = Kernel { path, ..Kernel::new(problem) };
+        let kernel = if has_control { kernel.with_control_variate() } else { kernel };
+        let tracks = kernel
+            .replicas(schedule, &replica_streams(1, replicas), &|_| ControlFlow::Continue(()))
+            .unwrap();
+        tracks
+            .iter()
+            .flatten()
+            .map(|track| (track.window(burn_in, end - burn_in), track.last(end)))
+            .collect::<Vec<_>>()
+    });
+    assert_eq!(plain.len(), replicas * schedule.rates.len());
+    assert!(
+        plain == portable && plain == fastest,
+        "{} under {}",
+        problem.algorithm,
+        problem.policy
+    );
+}
+
+fn assert_paths_agree_on(
+    mdp: &Mdp,
+    algorithm: &str,
+    policy: &str,
+    (replicas, levels): (usize, usize),
+    steps: u64,
+) {
+    let problem =
+        Problem::new(mdp, &algorithm.parse().unwrap(), &policy.parse().unwrap(), None).unwrap();
+    let schedule = Schedule {
+        rates: &[0.1, 0.2, 0.5].map(Rate::Constant)[..levels],
+        table: &vec![0.0; mdp.q_star().len()],
+        stops: &[100, steps - 1, steps],
+        diary: Diary::default(),
+    };
+    assert_paths_agree(&problem, &schedule, replicas, false);
+}
+
+#[test]
+fn the_paths_for_large_models_equal_the_plain_one() {
+    for actions in [3, 4, 8, 11] {
+        let mdp = Mdp::from_ron(&format!(
+            "Garnet(discount: 0.9, states: 70, actions: {actions}, branching: 4, seed: 1)"
+        ))
+        .unwrap();
+        assert!(Sampler::new(mdp.dynamics()).regular().unwrap().is_packed());
+        for algorithm in ["q-learning", "sarsa", "expected-sarsa", "double-q", "maxmin:2"] {
+            for (policy, replicas) in [("epsilon-greedy:0.3", 1), ("uniform", 1), ("uniform", 2)] {
+                assert_paths_agree_on(&mdp, algorithm, policy, (replicas, 3), 20_000);
+            }
+        }
+    }
+}
+
+#[test]
+fn visits_that_are_carried_over_stay_whole() {
+    assert_paths_agree_on(
+        &Mdp::load("machine").unwrap(),
+        "q-learning",
+        "epsilon-greedy:0.3",
+        (1, 1),
+        greedy_lanes::MAX_UNCOUNTED + (1 << 20),
+    );
 }

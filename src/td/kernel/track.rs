@@ -61,8 +61,13 @@ impl Ledger {
     }
 
     /// Takes over a cell that was kept elsewhere.
-    pub fn enter(&mut self, cell: usize, value: f64, tally: Tally) {
-        (self.cells[cell], self.tallies[cell]) = (value, tally);
+    pub fn enter(&mut self, cell: usize, value: f64, weighted_change: f64) {
+        (self.cells[cell], self.tallies[cell].weighted_change) = (value, weighted_change);
+    }
+
+    /// Adds visits that were counted elsewhere.
+    pub fn count(&mut self, cell: usize, visits: u64) {
+        self.tallies[cell].visits += visits;
     }
 
     /// Closes the books on the `steps` that have passed. `entry_of` gives each cell's entry.
@@ -74,7 +79,7 @@ impl Ledger {
             }
             sums
         };
-        let length = (steps.end - steps.start).max(1) as f64;
+        let length = (steps.end - steps.start) as f64;
         let stretch = Stretch {
             steps,
             mean: by_entry(&|before, _, tally| {

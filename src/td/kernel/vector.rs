@@ -5,19 +5,92 @@
 /// The states of four xoshiro256++ generators side by side: by word, then generator.
 pub(super) type Fourfold = [[u64; 4]; 4];
 
+/// Four numbers that instructions work on at once.
+#[derive(Clone, Copy, Default)]
+#[repr(C, align(32))]
+pub(super) struct Quad(pub [f64; 4]);
+
+impl Quad {
+    #[inline(always)]
+    pub fn splat(value: f64) -> Self {
+        Self([value; 4])
+    }
+
+    #[inline(always)]
+    fn zip(self, other: Self, f: impl Fn(f64, f64) -> f64) -> Self {
+        Self(std::array::from_fn(|i| f(self.0[i], other.0[i])))
+    }
+}
+
 /// What differs between sets of instructions.
 pub(super) trait Isa: Copy {
     /// Runs `work`, which must be inlined, compiled for this set.
     fn run<T>(self, work: impl FnOnce() -> T) -> T;
 
-    /// Begins to bring a value into the cache.
-    fn prefetch<T>(self, _value: &T) {}
+    /// Begins to bring a place into the cache. Any address will do.
+    fn prefetch<T>(self, _place: *const T) {}
 
     /// Fills `words`, whose length is a multiple of four, from each generator in turn.
     fn fill(self, generators: &mut Fourfold, words: &mut [u64]);
 
-    /// For a W that is a multiple of four: sets one value, and returns the row's maximum and a bit for each place that has it.
-    fn put<const W: usize>(self, row: &mut [f64; W], place: usize, value: f64) -> (f64, u32);
+    #[inline(always)]
+    fn add(self, a: Quad, b: Quad) -> Quad {
+        a.zip(b, |a, b| a + b)
+    }
+
+    #[inline(always)]
+    fn sub(self, a: Quad, b: Quad) -> Quad {
+        a.zip(b, |a, b| a - b)
+    }
+
+    #[inline(always)]
+    fn mul(self, a: Quad, b: Quad) -> Quad {
+        a.zip(b, |a, b| a * b)
+    }
+
+    #[inline(always)]
+    fn max(self, a: Quad, b: Quad) -> Quad {
+        a.zip(b, |a, b| if a > b { a } else { b })
+    }
+
+    #[inline(always)]
+    fn zero_unless_above(self, a: Quad, floor: Quad) -> Quad {
+        a.zip(floor, |a, floor| if a > floor { a } else { 0.0 })
+    }
+
+    /// The first of each pair, and the second.
+    #[inline(always)]
+    fn unzip(self, pairs: [[f64; 2]; 4]) -> [Quad; 2] {
+        [Quad(pairs.map(|pair| pair[0])), Quad(pairs.map(|pair| pair[1]))]
+    }
+
+    /// The largest of the four, in every place.
+    #[inline(always)]
+    fn top(self, Quad([a, b, c, d]): Quad) -> Quad {
+        let Quad([first, second, ..]) = self.max(Quad([a, b, a, b]), Quad([c, d, c, d]));
+        Quad::splat(if first > second { first } else { second })
+    }
+
+    /// A bit for each place where `a` is at least `b`.
+    #[inline(always)]
+    fn reaches(self, a: Quad, b: Quad) -> u32 {
+        (0..4).map(|i| u32::from(a.0[i] >= b.0[i]) << i).sum()
+    }
+
+    /// [`Tally::update`](super::track::Tally::update) in each place. Where α is 0, nothing changes.
+    #[inline(always)]
+    fn learn(
+        self,
+        (cells, weighted_changes): (&mut Quad, &mut Quad),
+        alphas: Quad,
+        target: Quad,
+        remaining: Quad,
+    ) {
+        let old = *cells;
+        let new = self.add(old, self.mul(alphas, self.sub(target, old)));
+        *cells = new;
+        *weighted_changes = self.add(*weighted_changes, self.mul(self.sub(new, old), remaining));
+    }
 }
 
 /// Whatever the target has by default.
@@ -41,43 +114,21 @@ impl Isa for Portable {
             generators.iter_mut().zip([a, b, c, d]).for_each(|(word, value)| word[i] = value);
         }
     }
-
-    #[inline(always)]
-    fn put<const W: usize>(self, row: &mut [f64; W], place: usize, value: f64) -> (f64, u32) {
-        row[place % W] = value;
-        let top = row.iter().fold(row[0], |top, &q| if q > top { q } else { top });
-        (top, row.iter().rev().fold(0, |places, &q| 2 * places + u32::from(q >= top)))
-    }
 }
 
 #[cfg(target_arch = "x86_64")]
 mod avx2 {
-    use std::arch::x86_64::{__m256d, __m256i, _CMP_EQ_OQ};
+    use std::arch::x86_64::{__m256i, _CMP_GE_OQ};
 
     use pulp::cast;
     use pulp::x86::V3;
 
-    /// Row i has all bits set in place i, and none elsewhere.
-    const SELECTORS: [[u64; 16]; 16] = {
-        let (mut rows, mut i) = ([[0; 16]; 16], 0);
-        while i < 16 {
-            rows[i][i] = u64::MAX;
-            i += 1;
-        }
-        rows
-    };
+    use super::Quad;
 
     impl super::Isa for V3 {
         #[inline(always)]
         fn run<T>(self, work: impl FnOnce() -> T) -> T {
             self.vectorize(work)
-        }
-
-        #[inline(always)]
-        fn prefetch<T>(self, value: &T) {
-            self.sse._mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(
-                std::ptr::from_ref(value).cast(),
-            );
         }
 
         #[inline(always)]
@@ -99,30 +150,67 @@ mod avx2 {
             *generators = cast([a, b, c, d]);
         }
 
-        /// The value is blended in and whole vectors are stored, because a wide load stalls on a narrow store. A blend
-        /// instruction would be compiled to a masked store, which is very slow on AMD's processors.
         #[inline(always)]
-        fn put<const W: usize>(self, row: &mut [f64; W], place: usize, value: f64) -> (f64, u32) {
-            let (avx, quads) = (self.avx, row.as_chunks_mut::<4>().0);
-            let (value, selectors) =
-                (avx._mm256_set1_pd(value), SELECTORS[place % W].as_chunks::<4>().0);
-            for i in 0..W / 4 {
-                let kept = avx._mm256_andnot_pd(cast(selectors[i]), cast(quads[i]));
-                quads[i] =
-                    cast(avx._mm256_or_pd(kept, avx._mm256_and_pd(cast(selectors[i]), value)));
-            }
-            let mut top: __m256d = cast(quads[0]);
-            for &quad in &quads[1..] {
-                top = avx._mm256_max_pd(top, cast(quad));
-            }
-            top = avx._mm256_max_pd(top, avx._mm256_permute_pd::<0b0101>(top));
-            top = avx._mm256_max_pd(top, avx._mm256_permute2f128_pd::<1>(top, top));
-            let mut places = 0;
-            for (i, &quad) in quads.iter().enumerate() {
-                places |= avx._mm256_movemask_pd(avx._mm256_cmp_pd::<_CMP_EQ_OQ>(cast(quad), top))
-                    << (4 * i);
-            }
-            (cast::<_, [f64; 4]>(top)[0], places as u32)
+        fn add(self, a: Quad, b: Quad) -> Quad {
+            Quad(cast(self.avx._mm256_add_pd(cast(a.0), cast(b.0))))
+        }
+
+        #[inline(always)]
+        fn sub(self, a: Quad, b: Quad) -> Quad {
+            Quad(cast(self.avx._mm256_sub_pd(cast(a.0), cast(b.0))))
+        }
+
+        #[inline(always)]
+        fn mul(self, a: Quad, b: Quad) -> Quad {
+            Quad(cast(self.avx._mm256_mul_pd(cast(a.0), cast(b.0))))
+        }
+
+        #[inline(always)]
+        fn max(self, a: Quad, b: Quad) -> Quad {
+            Quad(cast(self.avx._mm256_max_pd(cast(a.0), cast(b.0))))
+        }
+
+        #[inline(always)]
+        fn prefetch<T>(self, place: *const T) {
+            self.sse._mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(place.cast());
+        }
+
+        #[inline(always)]
+        fn unzip(self, [a, b, c, d]: [[f64; 2]; 4]) -> [Quad; 2] {
+            let (even, odd) = (
+                self.avx._mm256_set_m128d(cast(c), cast(a)),
+                self.avx._mm256_set_m128d(cast(d), cast(b)),
+            );
+            [
+                Quad(cast(self.avx._mm256_unpacklo_pd(even, odd))),
+                Quad(cast(self.avx._mm256_unpackhi_pd(even, odd))),
+            ]
+        }
+
+        #[inline(always)]
+        fn zero_unless_above(self, a: Quad, floor: Quad) -> Quad {
+            Quad(cast(self.avx._mm256_andnot_pd(
+                self.avx._mm256_cmp_pd::<_CMP_GE_OQ>(cast(floor.0), cast(a.0)),
+                cast(a.0),
+            )))
+        }
+
+        /// The pairs' maxima are taken twice over, or else the halves are swapped by an instruction that takes
+        /// twice as long on AMD's processors.
+        #[inline(always)]
+        fn top(self, a: Quad) -> Quad {
+            let swapped = Quad(cast(self.avx._mm256_permute_pd::<0b0101>(cast(a.0))));
+            let (pairs, again) = (self.max(a, swapped), self.max(swapped, a));
+            self.max(
+                pairs,
+                Quad(cast(self.avx._mm256_permute2f128_pd::<0x21>(cast(pairs.0), cast(again.0)))),
+            )
+        }
+
+        #[inline(always)]
+        fn reaches(self, a: Quad, b: Quad) -> u32 {
+            self.avx._mm256_movemask_pd(self.avx._mm256_cmp_pd::<_CMP_GE_OQ>(cast(a.0), cast(b.0)))
+                as u32
         }
     }
 }

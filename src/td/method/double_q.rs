@@ -1,7 +1,7 @@
 //! Double Q-learning: v is the other table's value of the action that the updated table finds
 //! best. Behaviour follows the mean of the two.
 
-use super::{Kinks, Method, Target};
+use super::{Kinks, Method, Shortcut, Target};
 use crate::sa::Scalar;
 use crate::td::greedy::{Greedy, top};
 use crate::td::policy::Behaviour;
@@ -30,6 +30,10 @@ impl Method for DoubleQ {
     #[inline(always)]
     fn draw(&self, next: Rows<'_, f64>, table: usize, _: &impl Behaviour, bits: u32) -> f64 {
         next.table(1 - table)[Greedy::of(next.table(table)).pick(next.table(table), bits)]
+    }
+
+    fn shortcut(&self) -> Option<Shortcut> {
+        Some(Shortcut::Crossed)
     }
 
     fn tables(&self) -> usize {

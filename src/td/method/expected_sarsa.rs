@@ -1,7 +1,7 @@
 //! Expected SARSA: v = Σₐ π(a | Q) Q(s′, a), with π the behaviour policy. Under a fixed policy
 //! this is policy evaluation.
 
-use super::{Method, Target};
+use super::{Method, Shortcut, Target};
 use crate::sa::Scalar;
 use crate::td::policy::Behaviour;
 use crate::td::policy::Reaction;
@@ -15,6 +15,10 @@ impl Method for ExpectedSarsa {
     #[inline(always)]
     fn backup<T: Scalar>(&self, next: Rows<'_, T>, _: usize, policy: &impl Behaviour) -> T {
         policy.expectation(next.first_entry(), next.table(0))
+    }
+
+    fn shortcut(&self) -> Option<Shortcut> {
+        Some(Shortcut::Expectation)
     }
 
     fn target(&self, policy: &impl Behaviour) -> Target {

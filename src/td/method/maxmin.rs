@@ -1,6 +1,6 @@
 //! Maxmin Q-learning: v = maxₐ minᵢ Qᵢ(s′, a) over N tables. Behaviour follows the minimum.
 
-use super::{Kinks, Method, Target};
+use super::{Kinks, Method, Shortcut, Target};
 use crate::sa::Scalar;
 use crate::td::greedy::maximum_of;
 use crate::td::policy::Behaviour;
@@ -18,7 +18,7 @@ pub(in crate::td) struct Maxmin {
 impl Method for Maxmin {
     #[inline(always)]
     fn backup<T: Scalar>(&self, next: Rows<'_, T>, _: usize, _: &impl Behaviour) -> T {
-        maximum_of((0..next.actions()).map(move |action| self.acting_value(next, action)))
+        maximum_of((0..next.actions()).map(move |action| self.combine(next.across(action))))
     }
 
     fn target(&self, _: &impl Behaviour) -> Target {
@@ -29,8 +29,8 @@ impl Method for Maxmin {
         if self.tables > 1 { Kinks::AtEqualTables } else { Kinks::AtTiedActions }
     }
 
-    fn is_maximum(&self) -> bool {
-        true
+    fn shortcut(&self) -> Option<Shortcut> {
+        Some(Shortcut::Maximum)
     }
 
     fn tables(&self) -> usize {
@@ -38,8 +38,8 @@ impl Method for Maxmin {
     }
 
     #[inline(always)]
-    fn acting_value<T: Scalar>(&self, rows: Rows<'_, T>, action: usize) -> T {
-        -maximum_of(rows.across(action).map(|q| -q))
+    fn combine<T: Scalar>(&self, values: impl Iterator<Item = T> + Clone) -> T {
+        -maximum_of(values.map(|q| -q))
     }
 }
 

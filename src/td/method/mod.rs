@@ -89,6 +89,17 @@ pub(in crate::td) enum Target {
     Several,
 }
 
+/// A form of v that the kernel can keep at hand, and need not ask the method for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(in crate::td) enum Shortcut {
+    /// The maximum of the values that the policy sees.
+    Maximum,
+    /// Their mean under the policy. For one table only.
+    Expectation,
+    /// Of two tables, whose mean the policy sees, the other's value at this one's greedy action.
+    Crossed,
+}
+
 /// A method's definition. The mapping, the fixed point, the closed form and the kernel all follow
 /// from it. The defaults are those of a smooth method with one table.
 pub(in crate::td) trait Method: Spec + Sync {
@@ -112,9 +123,8 @@ pub(in crate::td) trait Method: Spec + Sync {
         Sampling::State
     }
 
-    /// Whether v is the maximum of the values that the policy sees, which the kernel has at hand.
-    fn is_maximum(&self) -> bool {
-        false
+    fn shortcut(&self) -> Option<Shortcut> {
+        None
     }
 
     /// Each step updates one of the tables, drawn uniformly.
@@ -122,10 +132,10 @@ pub(in crate::td) trait Method: Spec + Sync {
         1
     }
 
-    /// With several tables: the value of an action that the policy sees.
+    /// With several tables: what the policy sees of an action's values in each.
     #[inline(always)]
-    fn acting_value<T: Scalar>(&self, rows: Rows<'_, T>, action: usize) -> T {
-        rows.across(action).sum::<T>() / rows.tables() as f64
+    fn combine<T: Scalar>(&self, values: impl Iterator<Item = T> + Clone) -> T {
+        values.sum::<T>() / self.tables() as f64
     }
 
     /// With several tables: the equally likely values of v, if it is random.

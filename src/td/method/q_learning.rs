@@ -1,6 +1,6 @@
 //! Q-learning: v = maxₐ Q(s′, a).
 
-use super::{Kinks, Method, Target};
+use super::{Kinks, Method, Shortcut, Target};
 use crate::sa::Scalar;
 use crate::td::greedy::maximum;
 use crate::td::policy::Behaviour;
@@ -20,8 +20,8 @@ impl Method for QLearning {
         Target::QStar
     }
 
-    fn is_maximum(&self) -> bool {
-        true
+    fn shortcut(&self) -> Option<Shortcut> {
+        Some(Shortcut::Maximum)
     }
 
     fn kinks(&self) -> Kinks {

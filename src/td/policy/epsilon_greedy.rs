@@ -21,6 +21,12 @@ impl EpsilonGreedy {
         bits >> 32 < self.threshold
     }
 
+    /// Σ π(a) Q(a), from a row's sum and maximum.
+    #[inline(always)]
+    pub fn mean<T: Scalar>(self, sum: T, top: T, actions: usize) -> T {
+        sum * (self.epsilon / actions as f64) + top * (1.0 - self.epsilon)
+    }
+
     pub(super) fn new(epsilon: f64) -> Self {
         Self { epsilon, threshold: (epsilon * (1u64 << 32) as f64).ceil() as u64 }
     }
@@ -42,8 +48,7 @@ impl Behaviour for EpsilonGreedy {
 
     #[inline(always)]
     fn expectation<T: Scalar>(&self, _: usize, row: &[T]) -> T {
-        row.iter().copied().sum::<T>() * (self.epsilon / row.len() as f64)
-            + maximum(row) * (1.0 - self.epsilon)
+        self.mean(row.iter().copied().sum(), maximum(row), row.len())
     }
 
     fn as_epsilon_greedy(&self) -> Option<Self> {
