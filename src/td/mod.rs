@@ -23,7 +23,7 @@ mod ties;
 pub(crate) use closure::Closure;
 pub(crate) use control::control_variate;
 pub(crate) use expansion::Expansion;
-pub(crate) use kernel::{Diary, Episode, Kernel, Schedule, Track, Window};
+pub(crate) use kernel::{Diary, Episode, Glance, Kernel, Schedule, Track, Window};
 pub use linear::{LinearQ, LinearTd};
 pub(crate) use linearised::Linearised;
 pub use mapping::TdModel;

@@ -54,6 +54,7 @@ pub(super) fn run_cell(
         rates: &rates,
         table: &plan.init.table(&subject.problem.fixed_point),
         stops: &plan.stops(trajectories),
+        glances: &[],
         diary,
     };
     let tracks = crew.simulate(

@@ -57,6 +57,7 @@ impl Pilot {
             rates: &[Rate::Constant(0.0)],
             table: &problem.fixed_point,
             stops: &Window::stops(burn_in, steps),
+            glances: &[],
             diary: Diary::default(),
         };
         let tracks = Kernel::new(problem)

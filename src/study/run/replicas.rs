@@ -39,6 +39,7 @@ impl Replicas {
             rates: &settings.alpha.iter().copied().map(Rate::Constant).collect::<Vec<_>>(),
             table: &settings.init.table(&problem.fixed_point),
             stops: &Window::stops(settings.burn_in, settings.steps),
+            glances: &[],
             diary: Diary::default(),
         };
         crew.expect(lanes.saturating_mul(settings.burn_in + settings.steps));

@@ -13,7 +13,7 @@ use super::learners::Learners;
 use super::moves::{Books, Move, Rules, Sites};
 use super::scaled::Entry;
 use super::site::Site;
-use super::track::Ledger;
+use super::track::{Ledger, Tally};
 use super::vector::{Isa, Quad};
 use super::{Kernel, Schedule};
 use crate::sa::Stream;
@@ -112,6 +112,13 @@ impl<'a, M: Method, I: Isa, const Q: usize, const L: usize, const R: usize>
         ledger
     }
 
+    #[inline(always)]
+    fn walk_as_usual<const PACKED: bool>(&mut self, steps: u64, remaining: u64) {
+        if let Some(rules) = self.rules.usual() {
+            self.walk::<PACKED>(&rules, steps, remaining);
+        }
+    }
+
     /// `rules` is a local copy, which no store to a table can be taken to change.
     #[inline(always)]
     fn walk<const PACKED: bool>(
@@ -201,31 +208,25 @@ impl<M: Method, I: Isa, const Q: usize, const L: usize, const R: usize> Learners
             self.uncounted = steps;
             for lane in 0..R * self.levels {
                 self.each_cell(lane, |ledger, cell, site, action| {
-                    ledger.count(cell, site.take_visits(action))
+                    ledger.count(cell, site.take_visits(action));
                 });
             }
         }
-        let (isa, is_usual) = (self.rules.isa, self.rules.usual().is_some());
-        if is_usual && R == 1 && self.rules.sampler.is_packed() {
-            isa.run(
-                #[inline(always)]
-                || {
-                    self.rules.usual().map(
-                        #[inline(always)]
-                        |rules| self.walk::<true>(&rules, steps, remaining),
-                    )
-                },
-            );
-        } else if is_usual {
-            isa.run(
-                #[inline(always)]
-                || {
-                    self.rules.usual().map(
-                        #[inline(always)]
-                        |rules| self.walk::<false>(&rules, steps, remaining),
-                    )
-                },
-            );
+        let isa = self.rules.isa;
+        if const { I::IS_WIDE && M::SHORTCUT.is_some() && L > 1 && Q <= 2 }
+            && self.rules.usual().is_some()
+        {
+            if const { R == 1 } && self.rules.sampler.is_packed() {
+                isa.run(
+                    #[inline(always)]
+                    || self.walk_as_usual::<true>(steps, remaining),
+                );
+            } else {
+                isa.run(
+                    #[inline(always)]
+                    || self.walk_as_usual::<false>(steps, remaining),
+                );
+            }
         } else {
             isa.run(
                 #[inline(always)]
@@ -234,10 +235,20 @@ impl<M: Method, I: Isa, const Q: usize, const L: usize, const R: usize> Learners
         }
     }
 
+    fn reopen(&mut self) {
+        for replica in &mut self.replicas {
+            replica.sites.iter_mut().chain(&mut replica.tables).flatten().for_each(Site::reopen);
+        }
+    }
+
     fn ledger(&mut self, lane: usize) -> &mut Ledger {
         self.each_cell(lane, |ledger, cell, site, action| {
-            ledger.enter(cell, site.value(Entry::new(action)), site.take_weighted_change(action));
-            ledger.count(cell, site.take_visits(action));
+            let visits = ledger.count(cell, site.take_visits(action));
+            ledger.enter(
+                cell,
+                site.value(Entry::new(action)),
+                Tally { weighted_change: site.weighted_change(action), visits },
+            );
         })
     }
 }

@@ -9,7 +9,7 @@ use super::vector::{Isa, Portable};
 use super::{Kernel, Path, Schedule};
 use crate::sa::Stream;
 use crate::td::method::{Method, Shortcut, with_method};
-use crate::td::policy::{Behaviour, with_policy};
+use crate::td::policy::{Behaviour, EpsilonGreedy, with_policy};
 use crate::td::{Reaction, Sampling};
 
 /// Some learners of one or two replicas, with copies of their streams, behind one dynamic call for many steps.
@@ -18,6 +18,8 @@ pub(super) trait Learners {
     fn advance(&mut self, steps: u64, remaining: u64);
     /// One learner's books, brought up to date. Lanes count through one replica, and then the next.
     fn ledger(&mut self, lane: usize) -> &mut Ledger;
+    /// Begins anew the sums that are kept outside the ledgers, after those have closed their books.
+    fn reopen(&mut self) {}
 }
 
 type Boxed<'a> = Box<dyn Learners + 'a>;
@@ -118,18 +120,52 @@ impl Kernel<'_> {
         let problem = self.problem;
         let widest = problem.dynamics.rows().map(|row| row.len()).max()?;
         let policy = with_policy!(problem.policy, policy => policy.as_epsilon_greedy())?;
-        with_method!(problem.algorithm, method => {
-            let parts = (isa, method, policy);
-            match (widest, schedule.rates.len(), streams) {
-                // Only Q-learning and its like are worth compiling once more for a lone step size.
-                (..=4, 1, [one]) if method.shortcut() == Some(Shortcut::Maximum) => boxed(GreedyLanes::<_, I, 1, 1, 1>::new(self, schedule, parts, [one])),
-                (..=4, 1, [one, other]) if method.shortcut() == Some(Shortcut::Maximum) => boxed(GreedyLanes::<_, I, 1, 1, 2>::new(self, schedule, parts, [one, other])),
-                (..=4, _, [one]) => boxed(GreedyLanes::<_, I, 1, LANES, 1>::new(self, schedule, parts, [one])),
-                (..=4, _, [one, other]) if method.temperature().is_none() => boxed(GreedyLanes::<_, I, 1, LANES, 2>::new(self, schedule, parts, [one, other])),
-                (..=8, 2.., [one]) => boxed(GreedyLanes::<_, I, 2, LANES, 1>::new(self, schedule, parts, [one])),
-                (..=MAX_ACTIONS, 2.., [one]) => boxed(GreedyLanes::<_, I, 4, LANES, 1>::new(self, schedule, parts, [one])),
-                _ => None,
+        with_method!(problem.algorithm, method => self.lanes_of(schedule, (isa, method, policy), widest, streams))
+    }
+
+    /// Each of these loops takes a second to compile, so the constant conditions leave out those that gain little.
+    fn lanes_of<'a, M: Method, I: Isa + 'static>(
+        &'a self,
+        schedule: &Schedule<'_>,
+        parts: (I, &'a M, EpsilonGreedy),
+        widest: usize,
+        streams: &[Stream],
+    ) -> Option<Boxed<'a>> {
+        if const { matches!(M::SHORTCUT, Some(Shortcut::Maximum)) }
+            && widest <= 4
+            && schedule.rates.len() == 1
+        {
+            return match streams {
+                [one] => boxed(GreedyLanes::<_, I, 1, 1, 1>::new(self, schedule, parts, [one])),
+                _ => boxed(GreedyLanes::<_, I, 1, 1, 2>::new(
+                    self,
+                    schedule,
+                    parts,
+                    streams.as_array()?.each_ref(),
+                )),
+            };
+        }
+        if const { I::IS_WIDE && M::SHORTCUT.is_some() }
+            && let (..=4, [one, other]) = (widest, streams)
+        {
+            return boxed(GreedyLanes::<_, I, 1, LANES, 2>::new(
+                self,
+                schedule,
+                parts,
+                [one, other],
+            ));
+        }
+        match (widest, schedule.rates.len(), streams) {
+            (..=4, _, [one]) => {
+                boxed(GreedyLanes::<_, I, 1, LANES, 1>::new(self, schedule, parts, [one]))
             }
-        })
+            (..=8, 2.., [one]) => {
+                boxed(GreedyLanes::<_, I, 2, LANES, 1>::new(self, schedule, parts, [one]))
+            }
+            (..=MAX_ACTIONS, 2.., [one]) => {
+                boxed(GreedyLanes::<_, I, 4, LANES, 1>::new(self, schedule, parts, [one]))
+            }
+            _ => None,
+        }
     }
 }

@@ -26,7 +26,7 @@ mod vector;
 use std::ops::ControlFlow;
 
 pub(crate) use diary::{Diary, Episode};
-pub(crate) use track::{Track, Window};
+pub(crate) use track::{Glance, Track, Window};
 
 use super::{Problem, Rate};
 use sampler::Sampler;
@@ -39,6 +39,8 @@ pub(crate) struct Schedule<'a> {
     pub table: &'a [f64],
     /// The step numbers at which averages begin or end, in any order. The largest ends the run.
     pub stops: &'a [u64],
+    /// Positive step numbers, ascending, at which to take a [`Glance`]. Unlike stops, they change no sum's rounding.
+    pub glances: &'a [u64],
     pub diary: Diary,
 }
 

@@ -99,10 +99,10 @@ impl<'a, M: Method, I: Isa, const L: usize> Rules<'a, M, I, L> {
         })
     }
 
-    /// A copy, in the usual case of a cheap method. A loop that is inlined for it asks none of these questions again.
+    /// A copy, in the usual case. A loop that is inlined for it asks none of these questions again.
     #[inline(always)]
     pub fn usual(&self) -> Option<Self> {
-        if L == 1 || self.control.is_some() || self.method.temperature().is_some() {
+        if self.control.is_some() {
             return None;
         }
         Some(Self {
@@ -164,7 +164,7 @@ impl<'a, M: Method, I: Isa, const L: usize> Rules<'a, M, I, L> {
         let value = match self.method.shortcut() {
             Some(Shortcut::Maximum) => top,
             Some(Shortcut::Expectation) => self.policy.mean(site.sum(self.isa), top, actions),
-            None if self.method.sampling() == Sampling::State => {
+            None => {
                 let row = site.padded();
                 self.method.backup(
                     Rows::new(&row.as_flattened()[..actions], site.entries(), 1),
@@ -172,7 +172,7 @@ impl<'a, M: Method, I: Isa, const L: usize> Rules<'a, M, I, L> {
                     &self.policy,
                 )
             }
-            None | Some(Shortcut::Crossed) => return,
+            Some(Shortcut::Played | Shortcut::Crossed) => return,
         };
         site.onward.set(self.discount * value);
     }

@@ -33,7 +33,7 @@ impl Kernel<'_> {
             let schedule = Schedule { rates, stops: &stops, ..*schedule };
             if let Some(mut together) = self.fastest(&schedule, streams) {
                 let mut tracks = self
-                    .follow(&mut *together, streams.len() * rates.len(), &stops, tick)?
+                    .follow(&mut *together, streams.len() * rates.len(), &schedule, tick)?
                     .into_iter();
                 replicas.iter_mut().for_each(|own| own.extend(tracks.by_ref().take(rates.len())));
                 continue;
@@ -42,7 +42,7 @@ impl Kernel<'_> {
                 own.extend(self.follow(
                     &mut *self.learners(&schedule, stream),
                     rates.len(),
-                    &stops,
+                    &schedule,
                     tick,
                 )?);
             }
@@ -50,24 +50,35 @@ impl Kernel<'_> {
         Some(replicas)
     }
 
-    /// `stops` ascend.
+    /// The schedule's stops ascend.
     fn follow(
         &self,
         learners: &mut dyn Learners,
         lanes: usize,
-        stops: &[u64],
+        &Schedule { stops, glances, .. }: &Schedule<'_>,
         tick: Tick<'_>,
     ) -> Option<Vec<Track>> {
         let tables = self.problem.algorithm.tables();
         let entry_of: Vec<usize> = entries_of_cells(&self.problem.dynamics, tables).collect();
-        let mut tracks = vec![Track { stretches: Vec::new(), episodes: Vec::new() }; lanes];
-        let (mut done, mut reported) = (0, 0);
+        let mut tracks = vec![Track::default(); lanes];
+        let (mut done, mut reported, mut glances) = (0, 0, glances.iter().peekable());
         for &stop in stops.iter().filter(|&&stop| stop > 0) {
             let start = done;
             while done < stop {
-                let steps = (stop - done).min(BATCH);
+                let steps =
+                    (glances.peek().map_or(stop, |&&glance| glance.min(stop)) - done).min(BATCH);
                 learners.advance(steps, stop - done);
                 done += steps;
+                if glances.next_if_eq(&&done).is_some() {
+                    for (lane, track) in tracks.iter_mut().enumerate() {
+                        track.glances.push(learners.ledger(lane).glance(
+                            (done - start, stop - done),
+                            &track.stretches,
+                            &entry_of,
+                            tables,
+                        ));
+                    }
+                }
                 let is_due = done - reported >= BATCH || Some(&done) == stops.last();
                 if is_due
                     && tick((done - std::mem::replace(&mut reported, done)) * tracks.len() as u64)
@@ -83,6 +94,7 @@ impl Kernel<'_> {
                     track.episodes = ledger.pen.take().map(|pen| pen.finished).unwrap_or_default();
                 }
             }
+            learners.reopen();
         }
         Some(tracks)
     }

@@ -28,7 +28,7 @@ static UNITS: [Quad; 4] = [one_hot(0, 1.0), one_hot(1, 1.0), one_hot(2, 1.0), on
 #[repr(C, align(64))]
 pub(super) struct Site<const Q: usize> {
     values: [Cell<[f64; 4]>; Q],
-    weighted_changes: [Cell<Quad>; Q],
+    weighted_changes: [Cell<[f64; 4]>; Q],
     /// γ v, where v is the same for every table and is not drawn.
     pub onward: Cell<f64>,
     /// A bit for each greedy action.
@@ -79,12 +79,8 @@ impl<const Q: usize> Site<Q> {
     /// `alphas` is [`one_hot`] for the action.
     #[inline(always)]
     pub fn learn(&self, isa: impl Isa, action: Entry, alphas: Quad, target: Quad, remaining: Quad) {
-        let (values, changes) =
-            (&self.values[Self::quad(action)], &self.weighted_changes[Self::quad(action)]);
-        let (mut new, mut sum) = (Quad(values.get()), changes.get());
-        isa.learn((&mut new, &mut sum), alphas, target, remaining);
-        values.set(new.0);
-        changes.set(sum);
+        let quad = Self::quad(action);
+        isa.learn((&self.values[quad], &self.weighted_changes[quad]), alphas, target, remaining);
         action.of(self.visits.as_flattened()).update(|visits| visits.wrapping_add(1));
     }
 
@@ -130,8 +126,12 @@ impl<const Q: usize> Site<Q> {
         (top.0[0], greedy)
     }
 
-    pub fn take_weighted_change(&mut self, action: usize) -> f64 {
-        std::mem::take(&mut self.weighted_changes[action / 4].get_mut().0[action % 4])
+    pub fn weighted_change(&self, action: usize) -> f64 {
+        self.weighted_changes[action / 4].get()[action % 4]
+    }
+
+    pub fn reopen(&mut self) {
+        self.weighted_changes.fill(Cell::default());
     }
 
     pub fn take_visits(&mut self, action: usize) -> u64 {

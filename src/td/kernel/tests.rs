@@ -163,8 +163,13 @@ fn assert_equals_textbook(env: &str, algorithm: &str, policy: &str, time_limit: 
         ["steps:0.6", "visits:0.6"].map(|text| Rate::Decaying(text.parse().unwrap()));
     let rates = [Rate::Constant(0.05), Rate::Constant(0.3), by_steps, by_visits];
     let stops = [&Window::stops(BURN_IN, STEPS)[..], &[7, 1000, 1000]].concat();
-    let schedule =
-        Schedule { rates: &rates, table: &table, stops: &stops, diary: Diary::default() };
+    let schedule = Schedule {
+        rates: &rates,
+        table: &table,
+        stops: &stops,
+        glances: &[BURN_IN, 777, BURN_IN + STEPS],
+        diary: Diary::default(),
+    };
     let kernel = Kernel::new(&problem).with_control_variate();
     let tracks = kernel
         .replicas(&schedule, &replica_streams(1, 1), &|_| ControlFlow::Continue(()))
@@ -187,6 +192,14 @@ fn assert_equals_textbook(env: &str, algorithm: &str, policy: &str, time_limit: 
             "{what}"
         );
         assert!(close(&fast.mean, &plain.mean) && close(&fast.drift, &plain.drift), "{what}");
+        let [start, _, end] = &track.glances[..] else { panic!("{what}") };
+        let mean: Vec<f64> = end
+            .sum
+            .iter()
+            .zip(&start.sum)
+            .map(|(end, start)| (end - start) / STEPS as f64)
+            .collect();
+        assert!(close(&mean, &plain.mean) && close(&end.last, &last), "{what}");
         assert!(close(&track.last(BURN_IN + STEPS), &last), "{what}");
         assert!(
             matches!(rate, Rate::Decaying(_)) || close(&fast.innovation, &plain.innovation),
@@ -279,7 +292,7 @@ proptest! {
         let policy = policy.replace("table", &format!("table:{}", file.path().display()));
         let problem = Problem::new(&mdp, &algorithm.parse().unwrap(), &policy.parse().unwrap(), None).unwrap();
         let rates: Vec<Rate> = (1..=levels).map(|k| Rate::Constant(1.0 / f64::from(k))).collect();
-        let schedule = Schedule { rates: &rates, table: &vec![0.0; mdp.q_star().len()], stops: &Window::stops(100, 900), diary: Diary::default() };
+        let schedule = Schedule { rates: &rates, table: &vec![0.0; mdp.q_star().len()], stops: &Window::stops(100, 900), glances: &[33, 100, 700], diary: Diary::default() };
         assert_paths_agree(&problem, &schedule, replicas, has_control);
     }
 }
@@ -300,7 +313,9 @@ fn assert_paths_agree(
         tracks
             .iter()
             .flatten()
-            .map(|track| (track.window(burn_in, end - burn_in), track.last(end)))
+            .map(|track| {
+                (track.window(burn_in, end - burn_in), track.last(end), track.glances.clone())
+            })
             .collect::<Vec<_>>()
     });
     assert_eq!(plain.len(), replicas * schedule.rates.len());
@@ -325,6 +340,7 @@ fn assert_paths_agree_on(
         rates: &[0.1, 0.2, 0.5].map(Rate::Constant)[..levels],
         table: &vec![0.0; mdp.q_star().len()],
         stops: &[100, steps - 1, steps],
+        glances: &[],
         diary: Diary::default(),
     };
     assert_paths_agree(&problem, &schedule, replicas, false);
@@ -355,4 +371,35 @@ fn visits_that_are_carried_over_stay_whole() {
         (1, 1),
         greedy_lanes::MAX_UNCOUNTED + (1 << 20),
     );
+}
+
+#[test]
+fn a_glance_between_stops_sees_what_a_stop_would() {
+    let mdp = Mdp::load("ladder").unwrap();
+    let problem =
+        Problem::new(&mdp, &"double-q".parse().unwrap(), &Default::default(), None).unwrap();
+    let track = |stops: &[u64], glances: &[u64]| {
+        let schedule = Schedule {
+            rates: &[Rate::Constant(0.1)],
+            table: &vec![INITIAL; mdp.q_star().len()],
+            stops,
+            glances,
+            diary: Diary::default(),
+        };
+        Kernel::new(&problem)
+            .replicas(&schedule, &replica_streams(1, 1), &|_| ControlFlow::Continue(()))
+            .unwrap()
+            .remove(0)
+            .remove(0)
+    };
+    let (glanced, stopped) = (track(&[100, 5000], &[700]), track(&[700], &[]));
+    assert_eq!(glanced.glances[0].last, stopped.last(700));
+    assert!(
+        glanced.glances[0]
+            .sum
+            .iter()
+            .zip(stopped.mean(0..700))
+            .all(|(sum, mean)| (sum / 700.0 - mean).abs() < 1e-12)
+    );
+    assert_eq!(glanced.mean(100..5000), track(&[100, 5000], &[]).mean(100..5000));
 }

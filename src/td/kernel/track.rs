@@ -61,13 +61,40 @@ impl Ledger {
     }
 
     /// Takes over a cell that was kept elsewhere.
-    pub fn enter(&mut self, cell: usize, value: f64, weighted_change: f64) {
-        (self.cells[cell], self.tallies[cell].weighted_change) = (value, weighted_change);
+    pub fn enter(&mut self, cell: usize, value: f64, tally: Tally) {
+        (self.cells[cell], self.tallies[cell]) = (value, tally);
     }
 
-    /// Adds visits that were counted elsewhere.
-    pub fn count(&mut self, cell: usize, visits: u64) {
+    /// Adds visits that were counted elsewhere, and returns all since the last stop.
+    pub fn count(&mut self, cell: usize, visits: u64) -> u64 {
         self.tallies[cell].visits += visits;
+        self.tallies[cell].visits
+    }
+
+    /// What can be read off the open books, so many steps after the last stop and `left` before the next:
+    /// θ₁ + … + θₜ = t θ₀ + Σ Δₖ (N − k) − (N − t)(θₜ − θ₀). The `earlier` stretches add their sums.
+    pub fn glance(
+        &self,
+        (done, left): (u64, u64),
+        earlier: &[Stretch],
+        entry_of: &[usize],
+        tables: usize,
+    ) -> Glance {
+        let (mut last, mut sum) =
+            (vec![0.0; entry_of.len() / tables], vec![0.0; entry_of.len() / tables]);
+        for (cell, &entry) in entry_of.iter().enumerate() {
+            let (before, now) = (self.at_last_stop[cell], self.cells[cell]);
+            last[entry] += now / tables as f64;
+            sum[entry] += (done as f64 * before + self.tallies[cell].weighted_change
+                - left as f64 * (now - before))
+                / tables as f64;
+        }
+        for Stretch { steps, mean, .. } in earlier {
+            sum.iter_mut()
+                .zip(mean)
+                .for_each(|(sum, mean)| *sum += (steps.end - steps.start) as f64 * mean);
+        }
+        Glance { last, sum }
     }
 
     /// Closes the books on the `steps` that have passed. `entry_of` gives each cell's entry.
@@ -112,9 +139,18 @@ pub(super) struct Stretch {
     innovation: Vec<f64>,
 }
 
+/// One learner after some number of steps, by entry.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Glance {
+    pub last: Vec<f64>,
+    /// Of all iterates so far.
+    pub sum: Vec<f64>,
+}
+
 /// One learner's whole run. Every step number that is asked of it must be 0 or a stop.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Track {
+    pub glances: Vec<Glance>,
     pub(super) stretches: Vec<Stretch>,
     pub episodes: Vec<Episode>,
 }

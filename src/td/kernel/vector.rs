@@ -2,6 +2,8 @@
 //!
 //! Every set gives the same bits, because no sum is fused or reordered.
 
+use std::cell::Cell;
+
 /// The states of four xoshiro256++ generators side by side: by word, then generator.
 pub(super) type Fourfold = [[u64; 4]; 4];
 
@@ -24,6 +26,9 @@ impl Quad {
 
 /// What differs between sets of instructions.
 pub(super) trait Isa: Copy {
+    /// Whether one instruction takes a whole [`Quad`].
+    const IS_WIDE: bool = false;
+
     /// Runs `work`, which must be inlined, compiled for this set.
     fn run<T>(self, work: impl FnOnce() -> T) -> T;
 
@@ -81,15 +86,15 @@ pub(super) trait Isa: Copy {
     #[inline(always)]
     fn learn(
         self,
-        (cells, weighted_changes): (&mut Quad, &mut Quad),
+        (values, weighted_changes): (&Cell<[f64; 4]>, &Cell<[f64; 4]>),
         alphas: Quad,
         target: Quad,
         remaining: Quad,
     ) {
-        let old = *cells;
+        let (old, sums) = (Quad(values.get()), Quad(weighted_changes.get()));
         let new = self.add(old, self.mul(alphas, self.sub(target, old)));
-        *cells = new;
-        *weighted_changes = self.add(*weighted_changes, self.mul(self.sub(new, old), remaining));
+        values.set(new.0);
+        weighted_changes.set(self.add(sums, self.mul(self.sub(new, old), remaining)).0);
     }
 }
 
@@ -126,6 +131,8 @@ mod avx2 {
     use super::Quad;
 
     impl super::Isa for V3 {
+        const IS_WIDE: bool = true;
+
         #[inline(always)]
         fn run<T>(self, work: impl FnOnce() -> T) -> T {
             self.vectorize(work)

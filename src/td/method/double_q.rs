@@ -12,6 +12,8 @@ use crate::td::rows::Rows;
 pub(in crate::td) struct DoubleQ;
 
 impl Method for DoubleQ {
+    const SHORTCUT: Option<Shortcut> = Some(Shortcut::Crossed);
+
     #[inline(always)]
     fn backup<T: Scalar>(&self, next: Rows<'_, T>, table: usize, policy: &impl Behaviour) -> T {
         let values = self.lottery(next, table, policy);
@@ -30,10 +32,6 @@ impl Method for DoubleQ {
     #[inline(always)]
     fn draw(&self, next: Rows<'_, f64>, table: usize, _: &impl Behaviour, bits: u32) -> f64 {
         next.table(1 - table)[Greedy::of(next.table(table)).pick(next.table(table), bits)]
-    }
-
-    fn shortcut(&self) -> Option<Shortcut> {
-        Some(Shortcut::Crossed)
     }
 
     fn tables(&self) -> usize {

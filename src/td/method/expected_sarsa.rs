@@ -12,13 +12,11 @@ use crate::td::rows::Rows;
 pub(in crate::td) struct ExpectedSarsa;
 
 impl Method for ExpectedSarsa {
+    const SHORTCUT: Option<Shortcut> = Some(Shortcut::Expectation);
+
     #[inline(always)]
     fn backup<T: Scalar>(&self, next: Rows<'_, T>, _: usize, policy: &impl Behaviour) -> T {
         policy.expectation(next.first_entry(), next.table(0))
-    }
-
-    fn shortcut(&self) -> Option<Shortcut> {
-        Some(Shortcut::Expectation)
     }
 
     fn target(&self, policy: &impl Behaviour) -> Target {

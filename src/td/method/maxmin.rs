@@ -16,6 +16,8 @@ pub(in crate::td) struct Maxmin {
 }
 
 impl Method for Maxmin {
+    const SHORTCUT: Option<Shortcut> = Some(Shortcut::Maximum);
+
     #[inline(always)]
     fn backup<T: Scalar>(&self, next: Rows<'_, T>, _: usize, _: &impl Behaviour) -> T {
         maximum_of((0..next.actions()).map(move |action| self.combine(next.across(action))))
@@ -27,10 +29,6 @@ impl Method for Maxmin {
 
     fn kinks(&self) -> Kinks {
         if self.tables > 1 { Kinks::AtEqualTables } else { Kinks::AtTiedActions }
-    }
-
-    fn shortcut(&self) -> Option<Shortcut> {
-        Some(Shortcut::Maximum)
     }
 
     fn tables(&self) -> usize {

@@ -96,6 +96,8 @@ pub(in crate::td) enum Shortcut {
     Maximum,
     /// Their mean under the policy. For one table only.
     Expectation,
+    /// That of the action which is played next.
+    Played,
     /// Of two tables, whose mean the policy sees, the other's value at this one's greedy action.
     Crossed,
 }
@@ -103,6 +105,9 @@ pub(in crate::td) enum Shortcut {
 /// A method's definition. The mapping, the fixed point, the closed form and the kernel all follow
 /// from it. The defaults are those of a smooth method with one table.
 pub(in crate::td) trait Method: Spec + Sync {
+    /// A constant, so that the kernel's loops are only compiled for the methods that gain by them.
+    const SHORTCUT: Option<Shortcut> = None;
+
     /// The mean of the value v that an update of `table` bootstraps from.
     fn backup<T: Scalar>(&self, next: Rows<'_, T>, table: usize, policy: &impl Behaviour) -> T;
 
@@ -124,7 +129,7 @@ pub(in crate::td) trait Method: Spec + Sync {
     }
 
     fn shortcut(&self) -> Option<Shortcut> {
-        None
+        Self::SHORTCUT
     }
 
     /// Each step updates one of the tables, drawn uniformly.

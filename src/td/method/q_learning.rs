@@ -11,6 +11,8 @@ use crate::td::rows::Rows;
 pub(in crate::td) struct QLearning;
 
 impl Method for QLearning {
+    const SHORTCUT: Option<Shortcut> = Some(Shortcut::Maximum);
+
     #[inline(always)]
     fn backup<T: Scalar>(&self, next: Rows<'_, T>, _: usize, _: &impl Behaviour) -> T {
         maximum(next.table(0))
@@ -18,10 +20,6 @@ impl Method for QLearning {
 
     fn target(&self, _: &impl Behaviour) -> Target {
         Target::QStar
-    }
-
-    fn shortcut(&self) -> Option<Shortcut> {
-        Some(Shortcut::Maximum)
     }
 
     fn kinks(&self) -> Kinks {

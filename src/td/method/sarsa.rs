@@ -1,7 +1,7 @@
 //! SARSA: v = Q(s′, a′), for the action a′ that is played next. Its mean is Expected SARSA's v.
 
 use super::expected_sarsa::ExpectedSarsa;
-use super::{Method, Sampling, Target};
+use super::{Method, Sampling, Shortcut, Target};
 use crate::sa::Scalar;
 use crate::td::policy::Behaviour;
 use crate::td::registry::Spec;
@@ -11,6 +11,8 @@ use crate::td::rows::Rows;
 pub(in crate::td) struct Sarsa;
 
 impl Method for Sarsa {
+    const SHORTCUT: Option<Shortcut> = Some(Shortcut::Played);
+
     #[inline(always)]
     fn backup<T: Scalar>(&self, next: Rows<'_, T>, table: usize, policy: &impl Behaviour) -> T {
         ExpectedSarsa.backup(next, table, policy)
