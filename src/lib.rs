@@ -27,6 +27,7 @@
 //! | get an environment | [`Mdp::load`], [`Mdp::builder`], [`Garnet`] |
 //! | study a learner on it | [`run()`], [`predict()`], [`check()`] |
 //! | learn from a real trajectory, without a model | [`StreamingEstimator`] |
+//! | save pictures and a report | [`RunResult::save`], [`RunResult::to_html`], [`redraw`] |
 //! | compare methods | [`Experiment::load`], [`compare()`], [`merge`] |
 //! | study any stochastic approximation | [`Model`] or [`Recursion`], [`analyse`], [`run_model`]; see the [`catalogue`] and [`TdModel`] |
 //! | extrapolate your own averages | [`Samples`], [`extrapolate`] |
@@ -42,20 +43,22 @@ mod report;
 mod sa;
 mod study;
 mod td;
+mod text_form;
 
 pub use estimate::{
     EstimateError, Extrapolated, Extrapolation, Interval, Samples, StepSizes, Summary, extrapolate,
 };
 pub use mdp::{
-    Builtin, Garnet, LoadOptions, Mdp, MdpBuilder, MdpError, MdpErrorKind, Transition, builtins,
+    Builtin, Garnet, GridMap, LoadOptions, Mdp, MdpBuilder, MdpError, MdpErrorKind, Transition, builtins,
 };
+pub use report::redraw;
 pub use sa::{
     Analysis, Draws, Dual, Increment, Model, ModelError, Noise, Outcomes, Recursion, Scalar,
     Simulation, Trajectory, analyse, check_assumptions, flow, hybrid, recurrence, simulate,
     trajectories,
 };
 pub use study::{
-    Approximation, BiasEstimator, BiasParts, Check, Error, Explanation, Init, Level, ModelRun,
+    Approximation, BiasEstimator, BiasParts, Check, Details, Error, ErrorCurve, Explanation, Init, Level, ModelRun,
     Observer, PredictOptions, PredictedLevel, Prediction, Progress, Regime, RunOptions, RunResult,
     RunSettings, Setting, Status, StreamEstimate, StreamOptions, StreamingEstimator, Target,
     Verdict, Warning, WarningKind, check, predict, run, run_model, run_observed,

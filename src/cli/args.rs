@@ -2,23 +2,18 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, Parser, Subcommand, ValueHint};
+use super::examples;
 use qbias::{
     Algorithm, CompareOptions, Extrapolation, Init, LoadOptions, Mdp, MdpError, Policy,
     PredictOptions, RunOptions, Shard, parse_count,
 };
 
-const EXAMPLES: &str = "\
-Examples:
-  qbias run machine
-  qbias run frozen-lake-4x4 --policy uniform --alpha 0.05,0.1,0.2 --steps 1e7
-  qbias predict ladder --policy softmax:3 --json
-  qbias compare experiments/methods.ron --out results
-  qbias envs twins > mine.ron && qbias check mine.ron";
+const ENVIRONMENT: &str = "Environment";
 
 /// Predict, measure and remove the bias of constant-step Q-learning.
 #[derive(Debug, Parser)]
-#[command(version, after_help = EXAMPLES, max_term_width = 120)]
+#[command(version, name = "qbias", after_help = examples::ALL, max_term_width = 120)]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
@@ -27,16 +22,44 @@ pub struct Cli {
 #[derive(Debug, Subcommand)]
 pub enum Command {
     /// Run the learner, measure its bias, and extrapolate the bias away
+    #[command(after_help = examples::RUN)]
     Run(RunArgs),
     /// Compute the bias from theory, without running the learner
+    #[command(after_help = examples::PREDICT)]
     Predict(PredictArgs),
     /// Compare methods, step sizes and estimators at an equal number of samples
+    #[command(after_help = examples::COMPARE)]
     Compare(CompareArgs),
     /// Put together the folders that the shards of a comparison wrote
+    #[command(after_help = examples::MERGE)]
     Merge(MergeArgs),
     /// Validate an environment, and show its Q*, action gaps and ties
-    Check(EnvArgs),
+    #[command(after_help = examples::CHECK)]
+    Check(CheckArgs),
+    /// Write an environment as a RON file, with what was assumed
+    #[command(after_help = examples::CONVERT)]
+    Convert {
+        /// Write this file, which must not exist yet, instead of printing
+        #[arg(long, short, value_name = "FILE")]
+        out: Option<PathBuf>,
+        #[command(flatten)]
+        env: EnvArgs,
+    },
+    /// Draw the pictures and the report of a folder again, from its JSON
+    #[command(after_help = examples::REPORT)]
+    Report {
+        /// A folder that --out wrote
+        #[arg(value_name = "DIR")]
+        folder: PathBuf,
+    },
+    /// Print the script that lets a shell complete commands and flags
+    #[command(after_help = examples::COMPLETIONS)]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
     /// List the built-in environments, or print one's file
+    #[command(after_help = examples::ENVS)]
     Envs {
         /// The built-in to print, as a start for a file of your own
         name: Option<String>,
@@ -49,11 +72,42 @@ pub enum Command {
 #[derive(Debug, Args)]
 #[command(allow_negative_numbers = true)]
 pub struct EnvArgs {
-    /// A RON file, or the name of a built-in environment (see `qbias envs`)
+    /// A RON, CSV, TSV, .npz or .npy file, or the name of a built-in environment (see `qbias envs`)
+    #[arg(value_hint = ValueHint::FilePath)]
     env: PathBuf,
-    /// Use this discount instead of the file's
-    #[arg(long, value_name = "G")]
+    /// The discount, instead of any in the file
+    #[arg(long, value_name = "G", help_heading = ENVIRONMENT)]
     discount: Option<f64>,
+    /// Where episodes start, such as 0 or a,b or a=0.7,b=0.3 [default: as in the file, or else anywhere]
+    #[arg(long, value_name = "STATES", help_heading = ENVIRONMENT)]
+    start: Vec<String>,
+    /// The states that end an episode, such as 5,7, or none [default: of an imported file, the absorbing ones without reward]
+    #[arg(long, value_name = "STATES", help_heading = ENVIRONMENT)]
+    terminal: Vec<String>,
+    /// Leave out the states that no path leads to from the start
+    #[arg(long, help_heading = ENVIRONMENT)]
+    reachable_only: bool,
+    /// Which of several models in one file
+    #[arg(long, value_name = "ID", help_heading = ENVIRONMENT)]
+    model: Option<String>,
+    /// A transition list's decimal mark, where its numbers leave a doubt: point or comma
+    #[arg(long, value_name = "MARK", help_heading = ENVIRONMENT)]
+    decimal: Option<String>,
+    /// The axes of the transition array, where its shape leaves a doubt: sas, ass or ssa
+    #[arg(long, value_name = "ORDER", help_heading = ENVIRONMENT)]
+    axes: Option<String>,
+    /// The name of the transition array in an .npz
+    #[arg(long, value_name = "NAME", help_heading = ENVIRONMENT)]
+    transitions: Option<String>,
+    /// The .npy file of the rewards, or their array's name in an .npz
+    #[arg(long, value_name = "FILE", help_heading = ENVIRONMENT)]
+    rewards: Option<PathBuf>,
+}
+
+#[derive(Debug, Args)]
+pub struct CheckArgs {
+    #[command(flatten)]
+    pub env: EnvArgs,
     #[command(flatten)]
     pub output: OutputArgs,
 }
@@ -72,7 +126,7 @@ pub struct OutputArgs {
 pub struct CompareArgs {
     /// An experiment's RON file
     pub experiment: PathBuf,
-    /// Keep each finished cell in this folder, resume from it, and write the JSON and CSV there
+    /// Keep each finished cell in this folder, resume from it, and write the JSON, CSV, pictures and report.html there
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
     /// Run only the i-th of n shares of the cells, counted from 0 or from 1
@@ -90,7 +144,7 @@ pub struct MergeArgs {
     /// The shards' folders, or the one that they shared
     #[arg(required = true, value_name = "DIR")]
     pub folders: Vec<PathBuf>,
-    /// Keep all cells in this folder, and write the JSON and CSV there
+    /// Keep all cells in this folder, and write the JSON, CSV, pictures and report.html there
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
     #[command(flatten)]
@@ -110,6 +164,11 @@ pub struct LearnerArgs {
     alpha: Option<Vec<f64>>,
     #[command(flatten)]
     pub env: EnvArgs,
+    /// Write the JSON, CSV, pictures and report.html into this folder
+    #[arg(long, value_name = "DIR", help_heading = "Output", value_hint = ValueHint::DirPath)]
+    pub out: Option<PathBuf>,
+    #[command(flatten)]
+    pub output: OutputArgs,
 }
 
 #[derive(Debug, Args)]
@@ -162,9 +221,21 @@ pub struct RunArgs {
 
 impl EnvArgs {
     pub fn load(&self) -> Result<Mdp, MdpError> {
+        Mdp::load_with(&self.env, &self.options())
+    }
+
+    pub fn options(&self) -> LoadOptions {
         let mut options = LoadOptions::default();
         options.discount = self.discount;
-        Mdp::load_with(&self.env, &options)
+        options.start.clone_from(&self.start);
+        options.terminal.clone_from(&self.terminal);
+        options.reachable_only = self.reachable_only;
+        options.model.clone_from(&self.model);
+        options.decimal.clone_from(&self.decimal);
+        options.axes.clone_from(&self.axes);
+        options.transitions.clone_from(&self.transitions);
+        options.rewards.clone_from(&self.rewards);
+        options
     }
 }
 
@@ -215,6 +286,7 @@ impl RunArgs {
         options.init = self.init;
         options.extrapolation = self.extrapolation.clone();
         options.predict = !self.no_predict;
+        options.details = self.learner.out.is_some();
         options
     }
 }

@@ -1,15 +1,16 @@
 //! Arguments, output and exit codes.
 
-mod args;
+pub mod args;
+mod examples;
 mod progress;
 
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
-use std::process::ExitCode;
+use std::ffi::OsString;
 
-use clap::Parser;
-use qbias::{Builtin, CellState, Comparison, Experiment, Warning, builtins};
+use clap::{CommandFactory, Parser};
+use qbias::{Builtin, CellState, Comparison, Experiment, Mdp, Prediction, RunResult, Warning, builtins};
 
 use args::{Cli, Command, OutputArgs};
 use progress::Bar;
@@ -33,42 +34,58 @@ enum Failure {
         "{count} of {cells} cells are missing, the first being {first}; run their shards, and merge again"
     )]
     MissingCells { count: usize, cells: usize, first: String },
+    #[error("{0:?} exists already; move it away, or choose another name")]
+    Exists(std::path::PathBuf),
     #[error("cannot write the result: {0}")]
     Output(#[from] io::Error),
 }
 
-pub fn main() -> ExitCode {
-    let failure = match execute(Cli::parse().command) {
-        Ok(()) => return ExitCode::SUCCESS,
+/// Returns the exit code. The first argument is the program's name.
+pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    let command = match Cli::try_parse_from(arguments) {
+        Ok(cli) => cli.command,
+        Err(error) => {
+            let _ = error.print();
+            return if error.use_stderr() { BAD_INPUT } else { 0 };
+        }
+    };
+    let failure = match execute(command) {
+        Ok(()) => return 0,
         // A reader such as `head` has seen all that it wants.
         Err(Failure::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => {
-            return ExitCode::SUCCESS;
+            return 0;
         }
         Err(failure) => failure,
     };
     tell(&format!("error: {failure}"));
     match failure {
-        Failure::Study(error) if !error.is_bad_input() => ExitCode::FAILURE,
+        Failure::Study(error) if !error.is_bad_input() => 1,
         Failure::Output(_) | Failure::FailedCells { .. } | Failure::MissingCells { .. } => {
-            ExitCode::FAILURE
+            1
         }
-        _ => ExitCode::from(BAD_INPUT),
+        _ => BAD_INPUT,
     }
 }
 
 fn execute(command: Command) -> Result<(), Failure> {
     match command {
         Command::Run(args) => {
-            let result =
-                qbias::run_observed(&args.learner.env.load()?, &args.options(), &Bar::new())?;
-            show(&args.learner.env.output, &result, || result.to_json(), &result.warnings)
+            let (mdp, out) = (args.learner.env.load()?, args.learner.out.as_deref());
+            out.map_or(Ok(()), RunResult::check_folder)?;
+            let result = qbias::run_observed(&mdp, &args.options(), &Bar::new())?;
+            let saved = out.map(|out| result.save(out).map(|()| out));
+            conclude(show(&args.learner.output, &result, || result.to_json(), &result.warnings), saved)
         }
         Command::Predict(args) => {
-            let result = qbias::predict(&args.learner.env.load()?, &args.options())?;
-            show(&args.learner.env.output, &result, || result.to_json(), &result.warnings)
+            let (mdp, out) = (args.learner.env.load()?, args.learner.out.as_deref());
+            out.map_or(Ok(()), Prediction::check_folder)?;
+            let result = qbias::predict(&mdp, &args.options())?;
+            let saved = out.map(|out| result.save(out).map(|()| out));
+            conclude(show(&args.learner.output, &result, || result.to_json(), &result.warnings), saved)
         }
         Command::Compare(args) => {
             let experiment = Experiment::load(&args.experiment).map_err(qbias::Error::from)?;
+            args.out.iter().try_for_each(Comparison::check_folder)?;
             let result = qbias::compare_observed(&experiment, &args.options(), &Bar::new())?;
             deliver(&result, args.out.as_deref(), &args.output)
         }
@@ -85,10 +102,38 @@ fn execute(command: Command) -> Result<(), Failure> {
             deliver(&result, args.out.as_deref(), &args.output)
         }
         Command::Check(args) => {
-            let result = qbias::check(&args.load()?);
+            let result = qbias::check(&args.env.load()?);
             show(&args.output, &result, || result.to_json(), &result.warnings)
         }
+        Command::Convert { env, out } => convert(&env.load()?, out.as_deref()),
+        Command::Report { folder } => Ok(print(&format!("{}\n", qbias::redraw(folder)?.display()))?),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "qbias", &mut script);
+            Ok(print(&String::from_utf8_lossy(&script))?)
+        }
         Command::Envs { name, json } => Ok(print(&list_builtins(name, json)?)?),
+    }
+}
+
+/// A result is shown even if it could not be saved, and that failure then comes first.
+fn conclude(shown: Result<(), Failure>, saved: Option<Result<&Path, qbias::Error>>) -> Result<(), Failure> {
+    if let Some(folder) = saved.transpose()? {
+        tell(&format!("The report is in {:?}.", folder.join("report.html")));
+    }
+    shown
+}
+
+fn convert(mdp: &Mdp, out: Option<&Path>) -> Result<(), Failure> {
+    mdp.assumptions().iter().for_each(|assumption| tell(&format!("warning[assumed]: {assumption}")));
+    let Some(path) = out else { return Ok(print(&mdp.to_ron())?) };
+    let create = |temporary: &Path| std::fs::File::create_new(temporary);
+    let mut file = tempfile::Builder::new().prefix(".qbias-").make_in(path.parent().unwrap_or(Path::new("")), create)?;
+    file.write_all(mdp.to_ron().as_bytes())?;
+    file.as_file().sync_all()?;
+    match file.persist_noclobber(path).map_err(io::Error::from) {
+        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Err(Failure::Exists(path.to_owned())),
+        moved => Ok(moved.map(drop)?),
     }
 }
 
@@ -96,15 +141,14 @@ fn execute(command: Command) -> Result<(), Failure> {
 fn deliver(result: &Comparison, out: Option<&Path>, args: &OutputArgs) -> Result<(), Failure> {
     let saved = out
         .filter(|_| result.count(CellState::Missing) == 0)
-        .map_or(Ok(()), |out| result.save(out));
+        .map(|out| result.save(out).map(|()| out));
     let shown = show(args, result, || result.to_json(), &result.warnings);
     for cell in &result.cells {
         cell.error.iter().for_each(|error| tell(&format!("error: {}: {error}", cell.learner)));
     }
-    saved?;
-    match result.count(CellState::Failed) {
-        0 => shown,
-        count => Err(Failure::FailedCells { count, cells: result.cells.len() }),
+    match (conclude(shown, saved), result.count(CellState::Failed)) {
+        (done, 0) | (done @ Err(Failure::Study(_)), _) => done,
+        (_, count) => Err(Failure::FailedCells { count, cells: result.cells.len() }),
     }
 }
 

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize};
 
 use super::auto::{AUTO_LEVELS, choose_exponents};
 use super::ladder::sort_and_find_repeat;
@@ -28,7 +28,7 @@ pub enum Extrapolation {
 }
 
 /// An estimate of the limit α → 0.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Extrapolated {
     /// The powers of α that were removed; empty for the plain average.
@@ -199,8 +199,4 @@ impl fmt::Display for Extrapolation {
     }
 }
 
-impl Serialize for Extrapolation {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(self)
-    }
-}
+crate::text_form::as_text!(Extrapolation);

@@ -14,14 +14,14 @@ use crate::sa::Noise;
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Transition {
-    state: String,
-    action: String,
-    next: String,
-    prob: f64,
+    pub(super) state: String,
+    pub(super) action: String,
+    pub(super) next: String,
+    pub(super) prob: f64,
     #[serde(default)]
-    reward: f64,
+    pub(super) reward: f64,
     #[serde(default)]
-    noise: Noise,
+    pub(super) noise: Noise,
 }
 
 impl Transition {
@@ -62,6 +62,8 @@ impl Transition {
 pub struct MdpBuilder {
     pub(super) name: String,
     pub(super) discount: f64,
+    /// Whether probabilities that sum to 1 but for rounding stay as they are.
+    pub(super) exact: bool,
     pub(super) start: Vec<(String, f64)>,
     pub(super) terminal: Vec<String>,
     pub(super) transitions: Vec<Transition>,
@@ -73,6 +75,7 @@ impl Mdp {
         MdpBuilder {
             name: name.into(),
             discount,
+            exact: false,
             start: Vec::new(),
             terminal: Vec::new(),
             transitions: Vec::new(),
@@ -126,7 +129,7 @@ impl MdpBuilder {
             .collect::<Result<_, _>>()?;
 
         let mut dynamics = Dynamics::new(self.discount, self.start_law(&grouped, &terminal)?);
-        let mut actions = Vec::with_capacity(grouped.entries);
+        let (mut actions, mut ends) = (Vec::with_capacity(grouped.entries), Vec::new());
         for row in &grouped.rows {
             for positions in row {
                 let first = &self.transitions[positions[0]];
@@ -135,15 +138,25 @@ impl MdpBuilder {
                     kind.at(&[Field("transitions"), Index(positions[0]), Field("prob")])
                 })?;
                 dynamics.push_entry(positions.iter().map(|&i| Outcome {
-                    probability: outcomes[i].probability / sum,
+                    probability: outcomes[i].probability / self.divisor(sum),
                     ..outcomes[i]
                 }));
+                let possible = positions.iter().map(|&i| &self.transitions[i]).filter(|t| t.prob > 0.0);
+                ends.extend(possible.filter_map(|t| terminal.get(t.next.as_str())));
                 actions.push(first.action.clone());
             }
             dynamics.end_state();
         }
         let states = grouped.names.iter().map(|&name| name.to_owned()).collect();
-        Mdp::new(self.name, states, actions, dynamics)
+        let mut mdp = Mdp::new(self.name, states, actions, dynamics)?;
+        (mdp.origin.terminal, mdp.origin.ends) = (self.terminal, ends);
+        Ok(mdp)
+    }
+
+    fn divisor(&self, sum: f64) -> f64 {
+        /// The rounding of a sum of a million terms.
+        const ROUNDING: f64 = 1e-10;
+        if self.exact && (sum - 1.0).abs() < ROUNDING { 1.0 } else { sum }
     }
 
     fn group(&self) -> Grouped<'_> {
@@ -167,9 +180,10 @@ impl MdpBuilder {
         Grouped { names, index, rows, entries: action_index.len() }
     }
 
-    fn terminal_set(&self) -> Result<HashSet<&str>, MdpError> {
-        let mut set = HashSet::new();
-        match self.terminal.iter().position(|state| !set.insert(state.as_str())) {
+    /// The terminal states, with their positions.
+    fn terminal_set(&self) -> Result<HashMap<&str, u32>, MdpError> {
+        let mut set = HashMap::new();
+        match self.terminal.iter().position(|state| set.insert(state.as_str(), set.len() as u32).is_some()) {
             Some(i) => Err(MdpErrorKind::Repeated {
                 what: "the terminal state",
                 key: self.terminal[i].clone(),
@@ -183,7 +197,7 @@ impl MdpBuilder {
         &self,
         i: usize,
         grouped: &Grouped<'_>,
-        terminal: &HashSet<&str>,
+        terminal: &HashMap<&str, u32>,
     ) -> Result<Outcome, MdpError> {
         let row = &self.transitions[i];
         let at = |field| {
@@ -192,11 +206,11 @@ impl MdpBuilder {
         check_probability(row.prob, || row.describe("probability")).map_err(at("prob"))?;
         check_reward(row.reward, || row.describe("reward")).map_err(at("reward"))?;
         check_noise(row.noise, || row.describe("noise")).map_err(at("noise"))?;
-        if terminal.contains(row.state.as_str()) {
+        if terminal.contains_key(row.state.as_str()) {
             return Err(at("state")(MdpErrorKind::TerminalWithTransitions(row.state.clone())));
         }
         let next = grouped.index.get(row.next.as_str()).copied();
-        if next.is_none() && !terminal.contains(row.next.as_str()) {
+        if next.is_none() && !terminal.contains_key(row.next.as_str()) {
             let known =
                 grouped.names.iter().copied().chain(self.terminal.iter().map(String::as_str));
             return Err(at("next")(MdpErrorKind::DeadEnd {
@@ -210,7 +224,7 @@ impl MdpBuilder {
     fn start_law(
         &self,
         grouped: &Grouped<'_>,
-        terminal: &HashSet<&str>,
+        terminal: &HashMap<&str, u32>,
     ) -> Result<Vec<(usize, f64)>, MdpError> {
         if self.start.is_empty() {
             return Err(MdpErrorKind::Empty("`start`").in_field("start"));
@@ -228,8 +242,8 @@ impl MdpBuilder {
             }
             match grouped.index.get(name.as_str()) {
                 Some(&state) => law.push((state, *probability)),
-                None if terminal.contains(name.as_str()) && *probability == 0.0 => {}
-                None if terminal.contains(name.as_str()) => {
+                None if terminal.contains_key(name.as_str()) && *probability == 0.0 => {}
+                None if terminal.contains_key(name.as_str()) => {
                     return Err(at(MdpErrorKind::TerminalStart(name.clone())));
                 }
                 None => {
@@ -241,6 +255,6 @@ impl MdpBuilder {
         let sum: f64 = law.iter().map(|&(_, p)| p).sum();
         check_sum(sum, || "the start probabilities".into())
             .map_err(|kind| kind.in_field("start"))?;
-        Ok(law.into_iter().filter(|&(_, p)| p > 0.0).map(|(state, p)| (state, p / sum)).collect())
+        Ok(law.into_iter().filter(|&(_, p)| p > 0.0).map(|(state, p)| (state, p / self.divisor(sum))).collect())
     }
 }

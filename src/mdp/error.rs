@@ -31,7 +31,7 @@ pub enum MdpErrorKind {
     NotFound { name: String, suggestion: Option<String> },
     #[error("cannot read {path:?}: {reason}")]
     Unreadable { path: String, reason: String },
-    #[error("the file is not UTF-8 or UTF-16 text; save it as UTF-8")]
+    #[error("the file is not text, or is cut short; save it as RON or CSV in UTF-8, or as NumPy arrays")]
     Encoding,
     #[error("{0}")]
     Syntax(String),
@@ -93,6 +93,12 @@ pub enum MdpErrorKind {
         "Q* cannot be computed in double precision, because the horizon is too long; use a smaller discount"
     )]
     IllConditioned,
+    #[error("{cause}; give {flag}")]
+    Unsettled { cause: String, flag: String },
+    #[error("{flag} does not apply to {format}")]
+    Inapplicable { flag: &'static str, format: &'static str },
+    #[error("unknown state {state:?} in {flag}{}", hint(suggestion))]
+    UnknownState { state: String, flag: String, suggestion: Option<String> },
 }
 
 fn hint(suggestion: &Option<String>) -> String {

@@ -6,6 +6,8 @@ use crate::sa::Noise;
 
 /// Some three million table rows, which take about a gigabyte to parse.
 pub(super) const MAX_FILE_BYTES: u64 = 256 << 20;
+/// A dense array for 4000 states and 16 actions. Two are held at once.
+pub(super) const MAX_ARRAY_BYTES: u64 = 2 << 30;
 /// The format itself nests five brackets deep.
 pub(super) const MAX_NESTING: usize = 32;
 /// Ten times the largest models that the solvers are meant for.
@@ -17,7 +19,7 @@ pub(super) const MAX_OUTCOMES: u64 = 30_000_000;
 /// The square of a reward, times any horizon and any number of steps, must stay finite.
 pub(crate) const MAX_MAGNITUDE: f64 = 1e100;
 /// Six printed decimals, as in 3 × 0.333333, are within this of summing to 1.
-const SUM_TOLERANCE: f64 = 1e-5;
+pub(super) const SUM_TOLERANCE: f64 = 1e-5;
 
 pub(super) fn check_count(what: &'static str, count: u64, limit: u64) -> Result<(), MdpErrorKind> {
     if count <= limit { Ok(()) } else { Err(MdpErrorKind::TooLarge { what, count, limit }) }

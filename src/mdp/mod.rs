@@ -1,4 +1,4 @@
-//! The validated MDP, its exact solution, generators and the file format. Knows no learning.
+//! The validated MDP, its exact solution, generators and the file formats. Knows no learning.
 
 mod builder;
 mod builtin;
@@ -9,8 +9,10 @@ mod file;
 mod garnet;
 mod greedy;
 mod grid;
+mod import;
 mod limits;
 mod named;
+mod origin;
 mod solve;
 mod structure;
 
@@ -21,10 +23,11 @@ pub(crate) use endless::has_endless_optimum;
 pub use error::{MdpError, MdpErrorKind};
 pub(crate) use error::{Step, nearest};
 pub use file::LoadOptions;
-pub(crate) use file::{Source, read_policy, read_text};
+pub(crate) use file::{Source, read_policy, read_saved, read_text};
 pub use garnet::Garnet;
 pub(crate) use greedy::{greedy_policy, value_lost};
 pub(crate) use limits::{MAX_MAGNITUDE, check_fraction};
 pub use named::Mdp;
+pub use origin::GridMap;
 pub(crate) use solve::{best_two, equalise_ties};
 pub(crate) use structure::{Role, Structure};

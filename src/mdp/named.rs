@@ -2,6 +2,7 @@
 
 use super::error::MdpError;
 use super::limits::{check_fraction, check_scale};
+use super::origin::Origin;
 use super::solve::{SolveError, best_two, solve};
 use super::{Dynamics, MdpErrorKind};
 
@@ -9,7 +10,7 @@ use super::{Dynamics, MdpErrorKind};
 ///
 /// An *entry* is a (state, action) pair of a non-terminal state. Every table in this crate is a
 /// vector in the order of [`Mdp::entries`].
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct Mdp {
     name: String,
     states: Vec<String>,
@@ -17,6 +18,14 @@ pub struct Mdp {
     actions: Vec<String>,
     dynamics: Dynamics,
     q_star: Vec<f64>,
+    pub(super) origin: Origin,
+}
+
+/// Whichever files they came from.
+impl PartialEq for Mdp {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.name, &self.states, &self.actions, &self.dynamics) == (&other.name, &other.states, &other.actions, &other.dynamics)
+    }
 }
 
 impl Mdp {
@@ -39,7 +48,7 @@ impl Mdp {
             }
             .in_field("discount")
         })?;
-        Ok(Self { name, states, actions, dynamics, q_star })
+        Ok(Self { name, states, actions, dynamics, q_star, origin: Origin::default() })
     }
 
     /// The name that the environment gives itself.

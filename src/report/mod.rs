@@ -1,13 +1,14 @@
-//! Results as text for people, as JSON and as CSV. Computes nothing.
-//!
-//! Each result's `Display` is its text. The alternate form, `{:#}`, shows every entry of a large
-//! table instead of the worst ones.
+//! Results as text for people, as JSON and CSV, as pictures and as a web page. Computes nothing.
 
-mod check;
-mod compare;
-mod csv;
-mod json;
+mod command;
+mod document;
+mod figures;
+mod folder;
 mod number;
-mod predict;
-mod run;
-mod table;
+mod pages;
+mod plot;
+mod tables;
+mod text;
+mod validity;
+
+pub use document::redraw;

@@ -32,6 +32,9 @@ pub enum Error {
     /// The text names no shard.
     #[error("{0:?} is not of the form i/n, with i from 0 to n − 1 or from 1 to n")]
     Shard(String),
+    /// The text is not the JSON of such a result.
+    #[error("not a result of this kind: {0}")]
+    Json(String),
     /// A folder holds something else than it should. Nothing in it was changed.
     #[error("cannot use the folder {path:?}: {reason}")]
     #[non_exhaustive]
@@ -107,7 +110,7 @@ impl Error {
         !matches!(self, Self::Threads(_) | Self::Cancelled | Self::Io { .. })
     }
 
-    pub(super) fn io(path: &Path, error: &std::io::Error) -> Self {
+    pub(crate) fn io(path: &Path, error: &std::io::Error) -> Self {
         Self::Io { path: path.to_owned(), reason: error.to_string() }
     }
 

@@ -2,14 +2,14 @@
 
 use std::fmt;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::subject::Subject;
 use super::theory::Theory;
 use crate::linalg::l2_norm;
 
 /// What the theory says about one step size, beside the bias itself.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Explanation {
     /// Where the predicted bias comes from; `None` if there is none.
@@ -23,7 +23,7 @@ pub struct Explanation {
 }
 
 /// How a bias was predicted. It prints as its name in the JSON.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Approximation {
@@ -34,7 +34,7 @@ pub enum Approximation {
 }
 
 /// How the action gaps stand to the noise. It prints as its name in the JSON.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Regime {
@@ -47,7 +47,7 @@ pub enum Regime {
 }
 
 /// Three vectors that add up to the predicted bias.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct BiasParts {
     /// From Markov memory: an update is correlated with where the chain goes next.

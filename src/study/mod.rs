@@ -34,7 +34,7 @@ pub use model_run::{ModelRun, run_model};
 pub use observer::{Observer, Progress};
 pub use predict::{PredictOptions, PredictedLevel, Prediction, predict};
 pub use run::{
-    BiasEstimator, Init, Level, RunOptions, RunResult, RunSettings, Verdict, run, run_observed,
+    BiasEstimator, Details, ErrorCurve, Init, Level, RunOptions, RunResult, RunSettings, Verdict, run, run_observed,
 };
 pub use status::Status;
 pub use streaming::{StreamEstimate, StreamOptions, StreamingEstimator};

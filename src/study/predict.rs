@@ -1,6 +1,6 @@
 //! The bias from theory alone.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::run::Pilot;
 use super::subject::Subject;
@@ -8,7 +8,7 @@ use super::theory::{Depth, Theory};
 use super::{Error, Explanation, FORMAT, Setting, Status, Target, VERSION, Warning};
 use crate::estimate::StepSizes;
 use crate::linalg::l2_norm;
-use crate::mdp::Mdp;
+use crate::mdp::{GridMap, Mdp};
 use crate::td::{Algorithm, Policy};
 
 /// The options of [`predict`]. Start from `default()` and set the fields that matter.
@@ -29,7 +29,7 @@ pub struct PredictOptions {
 ///
 /// A vector is `None` as a whole where the theory does not apply, and a warning then says why.
 /// Its elements are `None` for entries that are not recurrent.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Prediction {
     /// The version of the JSON layout.
@@ -58,10 +58,16 @@ pub struct Prediction {
     pub levels: Vec<PredictedLevel>,
     /// Reasons for doubt.
     pub warnings: Vec<Warning>,
+    /// The map, if the environment is a grid.
+    #[serde(default)]
+    pub grid: Option<GridMap>,
+    /// Whether the closure was skipped on request.
+    #[serde(default)]
+    pub first_order: bool,
 }
 
 /// The predicted bias at one step size.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct PredictedLevel {
     /// The step size.
@@ -103,6 +109,8 @@ pub fn predict(mdp: &Mdp, options: &PredictOptions) -> Result<Prediction, Error>
         entries: subject.entry_names(),
         levels: step_sizes.as_slice().iter().map(level).collect(),
         warnings: [subject.warnings(), theory.warnings(&subject, step_sizes.as_slice())].concat(),
+        grid: mdp.grid_map(),
+        first_order: options.first_order,
         target: subject.target(),
         first_order_limit: theory.first_order_limit(),
         fixed_point: subject.problem.fixed_point,

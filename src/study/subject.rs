@@ -1,6 +1,6 @@
 //! What is being studied, and what its structure alone says.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::warning::{counted, rough};
 use super::{Error, Status, Warning, WarningKind};
@@ -9,7 +9,7 @@ use crate::mdp::{Mdp, Role, Structure, has_endless_optimum};
 use crate::td::{Algorithm, Policy, Problem};
 
 /// The environment, method and policy that a result is about.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Setting {
     /// The environment's name.
@@ -22,10 +22,13 @@ pub struct Setting {
     pub policy: Policy,
     /// The steps after which an episode restarts, if any.
     pub time_limit: Option<u64>,
+    /// The arguments that load the environment, apart from the discount; empty if it came from no file.
+    #[serde(default)]
+    pub source: Vec<String>,
 }
 
 /// How the method's fixed point, against which bias is measured, stands to Q*.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Target {
     /// Q*.
@@ -87,6 +90,7 @@ impl<'a> Subject<'a> {
             algorithm,
             policy,
             time_limit: self.problem.time_limit,
+            source: self.mdp.arguments().to_vec(),
         }
     }
 
@@ -122,7 +126,7 @@ impl<'a> Subject<'a> {
         let with = |status: Status| {
             Some(status.positions_in(&self.status)).filter(|entries| !entries.is_empty())
         };
-        let mut warnings = Vec::new();
+        let mut warnings: Vec<Warning> = self.mdp.assumptions().iter().map(|assumption| WarningKind::Assumed.saying(assumption)).collect();
         if let Some(entries) = with(Status::Unreachable) {
             warnings.push(WarningKind::Unreachable.saying(format!(
                 "No path leads from the start to {}. What is never updated has no bias. To include a state, \

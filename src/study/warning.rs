@@ -65,6 +65,8 @@ pub enum WarningKind {
     InitFixedPoint,
     /// Some replica did not finish all the episodes that were to be recorded.
     FewEpisodes,
+    /// Something that an imported file does not say was assumed.
+    Assumed,
 }
 
 impl WarningKind {

@@ -114,11 +114,7 @@ macro_rules! register {
             }
         }
 
-        impl serde::Serialize for $wrapper {
-            fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-                serializer.collect_str(self)
-            }
-        }
+        $crate::text_form::as_text!($wrapper);
     };
 }
 pub(super) use register;

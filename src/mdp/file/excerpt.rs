@@ -21,7 +21,7 @@ impl Source<'_> {
         self.point(error, span)
     }
 
-    pub(super) fn point(self, error: MdpError, span: Range<usize>) -> MdpError {
+    pub(in crate::mdp) fn point(self, error: MdpError, span: Range<usize>) -> MdpError {
         let (number, shown) = self.show(span);
         error.with_excerpt(number, shown)
     }

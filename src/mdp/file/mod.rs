@@ -1,33 +1,31 @@
-//! Reading environments from RON files.
+//! Reading environments from files, and writing them.
 
 mod excerpt;
+mod options;
 mod outline;
 mod policy;
 mod syntax;
 mod text;
+pub(super) mod write;
 
+use std::io::{Cursor, Read, Seek};
 use std::path::Path;
 
 pub(crate) use excerpt::Source;
+pub use options::LoadOptions;
 pub(crate) use policy::read_policy;
 pub(super) use syntax::pairs;
-pub(crate) use text::read as read_text;
+pub(super) use text::open;
+pub(crate) use text::{read as read_text, read_saved};
 
 use super::error::Step;
+use super::import::{Listing, NPY_MAGIC, ZIP_MAGIC, has_header, read_archive, read_pair, read_table};
 use super::limits::check_fraction;
 use super::{Mdp, MdpBuilder, MdpError, MdpErrorKind, builtins, nearest};
 use syntax::Environment;
 
-/// What to change in an environment while loading it.
-#[derive(Clone, Debug, Default, PartialEq)]
-#[non_exhaustive]
-pub struct LoadOptions {
-    /// Replaces the file's discount.
-    pub discount: Option<f64>,
-}
-
 impl Mdp {
-    /// Loads a RON file, or else the [built-in](builtins) of that name.
+    /// Loads a RON file, a CSV or TSV transition list or NumPy arrays, or else the [built-in](builtins) of that name.
     pub fn load(file_or_name: impl AsRef<Path>) -> Result<Self, MdpError> {
         Self::load_with(file_or_name, &LoadOptions::default())
     }
@@ -53,17 +51,28 @@ impl Mdp {
         let builtin = builtins()
             .iter()
             .find(|builtin| name.strip_suffix(".ron").unwrap_or(&name) == builtin.name);
-        match builtin {
+        let mut mdp = match builtin {
             // A folder of results may well have its environment's name.
             Some(builtin) if !path.is_file() => {
                 parse(Source { origin: builtin.name, text: builtin.source }, &stem, options)
             }
             _ if matches!(path.try_exists(), Ok(false)) => {
                 let suggestion = nearest(&stem, builtins().iter().map(|builtin| builtin.name));
-                Err(MdpErrorKind::NotFound { name: origin.into_owned(), suggestion }.into())
+                Err(MdpErrorKind::NotFound { name: origin.to_string(), suggestion }.into())
             }
-            _ => parse(Source { origin: &origin, text: &text::read(path)? }, &stem, options),
-        }
+            _ => match open(path)? {
+                // A pipe cannot be read twice.
+                (pipe, u64::MAX) => Self::from_bytes(&text::read_all(pipe, u64::MAX, path)?, path, options),
+                (file, size) => read(file, size, path, options),
+            },
+        }?;
+        mdp.origin.arguments = [origin.into_owned()].into_iter().chain(options.flags()).collect();
+        Ok(mdp)
+    }
+
+    /// As [`Mdp::load_with`], from the contents of a file that would have this name.
+    pub fn from_bytes(bytes: &[u8], file_name: impl AsRef<Path>, options: &LoadOptions) -> Result<Self, MdpError> {
+        read(Cursor::new(bytes), bytes.len() as u64, file_name.as_ref(), options)
     }
 
     /// Reads the text of a RON file.
@@ -76,7 +85,27 @@ impl Mdp {
     }
 }
 
+/// The contents tell the format. Where they leave a doubt, the extension decides whose errors to give.
+fn read(mut reader: impl Read + Seek, size: u64, path: &Path, options: &LoadOptions) -> Result<Mdp, MdpError> {
+    let (name, mut magic) = (path.file_stem().unwrap_or_default().to_string_lossy(), Vec::new());
+    (&mut reader).take(NPY_MAGIC.len() as u64).read_to_end(&mut magic).and_then(|_| reader.rewind()).map_err(text::unreadable(path))?;
+    let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    if magic.starts_with(ZIP_MAGIC) && magic.get(2).is_some_and(u8::is_ascii_control) || extension == "npz" && magic != NPY_MAGIC {
+        return read_archive(reader, options)?.build(&name, options, None);
+    }
+    if magic == NPY_MAGIC || extension == "npy" {
+        return read_pair(reader, size, options)?.build(&name, options, None);
+    }
+    let source = Source { origin: &path.to_string_lossy(), text: &text::decode(&text::read_all(reader, size, path)?)? };
+    let is_ron = || ["Table", "Grid", "Garnet"].iter().any(|form| source.text.lines().any(|line| line.trim_start().strip_prefix(form).is_some_and(|rest| rest.trim_start().starts_with('('))));
+    if ["csv", "tsv", "tab"].contains(&extension.as_str()) || extension != "ron" && !is_ron() && has_header(source.text) {
+        return read_table(source, options)?.build(&name, options, Some(source));
+    }
+    parse(source, &name, options)
+}
+
 fn parse(source: Source<'_>, default_name: &str, options: &LoadOptions) -> Result<Mdp, MdpError> {
+    options.allow(&[], "a RON file")?;
     if let Some(discount) = options.discount {
         check_fraction(discount, || "the discount".into())?;
     }
@@ -89,8 +118,8 @@ fn parse(source: Source<'_>, default_name: &str, options: &LoadOptions) -> Resul
     let built = match source.parse()? {
         Environment::Table(mut table) => {
             settle(&mut table.name, &mut table.discount);
-            let syntax::Table { name, discount, start, terminal, transitions } = table;
-            MdpBuilder { name, discount, start, terminal, transitions }.build()
+            let syntax::Table { name, discount, exact, start, terminal, transitions } = table;
+            MdpBuilder { name, discount, exact, start, terminal, transitions }.build()
         }
         Environment::Grid(mut grid) => {
             settle(&mut grid.name, &mut grid.discount);
@@ -101,9 +130,10 @@ fn parse(source: Source<'_>, default_name: &str, options: &LoadOptions) -> Resul
             garnet.build()
         }
     };
-    built.map_err(|error| match error.place() {
+    let mdp = built.map_err(|error| match error.place() {
         // The file's own discount is not at fault when it was replaced.
         [Step::Field("discount")] if options.discount.is_some() => error,
         _ => source.place(error),
-    })
+    })?;
+    if options.changes_states() { Listing::of(&mdp).build(mdp.name(), options, None) } else { Ok(mdp) }
 }

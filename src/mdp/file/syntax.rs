@@ -26,6 +26,8 @@ pub(super) struct Table {
     #[serde(default)]
     pub name: String,
     pub discount: f64,
+    #[serde(default)]
+    pub exact: bool,
     #[serde(deserialize_with = "pairs")]
     pub start: Vec<(String, f64)>,
     #[serde(default)]

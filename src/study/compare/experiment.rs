@@ -34,6 +34,7 @@ pub struct Experiment {
     pub(super) plan: Plan,
     pub(super) envs: Vec<Mdp>,
     pub(super) cells: Vec<Cell>,
+    pub(super) source: Option<String>,
 }
 
 impl Experiment {
@@ -110,7 +111,7 @@ impl Reader<'_> {
                 }));
             }
         }
-        Ok(Experiment { settings, plan, envs, cells })
+        Ok(Experiment { settings, plan, envs, cells, source: Some(self.source.origin.to_owned()) })
     }
 
     fn plan(&self) -> Result<Plan, ExperimentError> {
@@ -155,7 +156,7 @@ impl Reader<'_> {
         Mdp::load_within(
             self.folder,
             Path::new(text),
-            &LoadOptions { discount: self.fields.discount },
+            &LoadOptions { discount: self.fields.discount, ..LoadOptions::default() },
         )
     }
 

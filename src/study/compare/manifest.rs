@@ -9,13 +9,16 @@ use super::result::{ComparisonSettings, Learner};
 use crate::mdp::Mdp;
 use crate::study::FORMAT;
 
-/// The options, and the contents of the files that they name. It leaves out paths and the version of
-/// qbias, so that work can move to another machine and outlive an upgrade.
+/// The options, and the contents of the files that they name. Paths and the version of
+/// qbias do not count, so that work can move to another machine and outlive an upgrade.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Manifest {
     pub format: u32,
     pub options: ComparisonSettings,
     pub cells: Vec<CellId>,
+    /// Only for a report to say how to repeat it.
+    #[serde(default)]
+    pub source: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -45,6 +48,7 @@ impl Manifest {
             format: FORMAT,
             options: experiment.settings.clone(),
             cells: experiment.cells.iter().map(id).collect(),
+            source: experiment.source.clone(),
         }
     }
 
@@ -63,7 +67,7 @@ impl Manifest {
                     if name == "samples" { "`steps`".to_owned() } else { format!("`{name}`") }
                 },
             );
-        (self != other).then(|| {
+        ((self.format, &self.options, &self.cells) != (other.format, &other.options, &other.cells)).then(|| {
             option.unwrap_or_else(|| "the contents of an environment or a policy".to_owned())
         })
     }

@@ -48,6 +48,7 @@ pub(super) fn assemble(manifest: &Manifest, outcomes: &[Outcome]) -> Comparison 
         cells,
         rows,
         differences,
+        source: manifest.source.clone(),
     }
 }
 

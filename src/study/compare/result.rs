@@ -25,6 +25,9 @@ pub struct Comparison {
     pub differences: Vec<Difference>,
     /// The cells' warnings, each once and with the cells that it is about.
     pub warnings: Vec<Warning>,
+    /// The path of the experiment's file, as it was given.
+    #[serde(default)]
+    pub source: Option<String>,
 }
 
 impl Comparison {
@@ -215,7 +218,7 @@ pub struct Row {
     pub rank: usize,
     /// The root mean square distance of the method's fixed point from Q*.
     pub distance_to_q_star: f64,
-    /// Whether a warning says that the error of its cell is not all stationary bias and noise.
+    /// Whether a warning says that its error is not all stationary bias and noise.
     pub is_flagged: bool,
     /// The errors.
     #[serde(flatten)]

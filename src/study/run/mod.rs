@@ -1,6 +1,7 @@
 //! A run: plan, simulate, extrapolate, diagnose, measure.
 
 mod bias;
+mod details;
 mod options;
 mod pilot;
 mod replicas;
@@ -11,6 +12,7 @@ mod verdict;
 
 use std::ops::ControlFlow;
 
+pub use details::{Details, ErrorCurve};
 pub use options::{Init, RunOptions, RunSettings};
 pub(super) use options::{MAX_REPLICAS, MAX_STEPS};
 pub(super) use pilot::Pilot;
@@ -47,7 +49,7 @@ pub fn run_observed(
     let pilot = Pilot::fly(&subject);
     let linearised = Linearised::new(&subject.problem).ok();
     let bench =
-        Bench { subject: &subject, linearised: linearised.as_ref(), pilot: &pilot, crew: &crew };
+        Bench { subject: &subject, linearised: linearised.as_ref(), pilot: &pilot, crew: &crew, has_details: options.details };
     let settings = resolve(&subject, &pilot, options)?;
     let Trial { settings, replicas, extrapolated, fallback, status, warnings: trust_warnings } =
         match options.tolerance {
@@ -89,6 +91,7 @@ pub fn run_observed(
             .collect(),
         verdict::warnings(&settings, fallback, verdict),
     ];
+    let details = options.details.then(|| Details::of(&replicas, &settings, fixed_point, &status, &extrapolated.weights));
     Ok(RunResult {
         format: FORMAT,
         version: VERSION.to_owned(),
@@ -101,6 +104,8 @@ pub fn run_observed(
         extrapolated,
         verdict,
         warnings: warnings.concat(),
+        grid: mdp.grid_map(),
+        details,
     })
 }
 

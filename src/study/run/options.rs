@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize};
 
 use crate::estimate::Extrapolation;
 use crate::mdp::MAX_MAGNITUDE;
@@ -50,6 +50,8 @@ pub struct RunOptions {
     pub tolerance: Option<f64>,
     /// The updates that those rounds may take together, over all replicas and step sizes; 10¹⁰ by default.
     pub budget: Option<u64>,
+    /// Whether to keep the errors over time and each replica's tables, which a report shows. It changes no other number.
+    pub details: bool,
 }
 
 impl Default for RunOptions {
@@ -69,6 +71,7 @@ impl Default for RunOptions {
             predict: true,
             tolerance: None,
             budget: None,
+            details: false,
         }
     }
 }
@@ -99,7 +102,7 @@ impl RunOptions {
 
 /// Every option that the numbers depend on, with the defaults filled in, so that a run can be
 /// repeated.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct RunSettings {
     /// The environment, method and policy.
@@ -183,8 +186,4 @@ impl fmt::Display for Init {
     }
 }
 
-impl Serialize for Init {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(self)
-    }
-}
+crate::text_form::as_text!(Init);

@@ -1,10 +1,11 @@
 //! What the replicas of a run saw.
 
 use super::RunSettings;
+use super::details::Watch;
 use crate::estimate::{Samples, StepSizes, Summary};
 use crate::study::Error;
 use crate::study::crew::Crew;
-use crate::td::{Diary, Kernel, Problem, Rate, Schedule, Track, Window};
+use crate::td::{Diary, Glance, Kernel, Problem, Rate, Schedule, Track, Window};
 
 /// Each replica keeps 48 bytes for each step size and entry, so about 5 GB here.
 const MAX_CELLS: u64 = 100_000_000;
@@ -17,6 +18,8 @@ pub(in crate::study) struct Replicas {
     pub windows: Vec<Vec<Window>>,
     /// How far one visit moves the reported table at each level: α over the number of tables.
     pub paces: Vec<f64>,
+    /// By replica, level and time, if details are wanted.
+    pub glances: Vec<Vec<Vec<Glance>>>,
 }
 
 impl Replicas {
@@ -24,6 +27,7 @@ impl Replicas {
         problem: &Problem<'_>,
         settings: &RunSettings,
         crew: &Crew<'_>,
+        has_details: bool,
     ) -> Result<Self, Error> {
         let lanes = (settings.replicas * settings.alpha.len()) as u64;
         let cells = lanes * problem.fixed_point.len() as u64;
@@ -35,19 +39,18 @@ impl Replicas {
         } else {
             Kernel::new(problem)
         };
+        let watch = Watch::new(settings, problem.fixed_point.len(), has_details);
         let schedule = Schedule {
             rates: &settings.alpha.iter().copied().map(Rate::Constant).collect::<Vec<_>>(),
             table: &settings.init.table(&problem.fixed_point),
             stops: &Window::stops(settings.burn_in, settings.steps),
-            glances: &[],
+            glances: &watch.steps,
             diary: Diary::default(),
         };
         crew.expect(lanes.saturating_mul(settings.burn_in + settings.steps));
-        let digest = |tracks: Vec<Track>| Self::windows(&tracks, settings);
-        Self::new(
-            crew.simulate(&kernel, &schedule, (settings.seed, settings.replicas), digest)?,
-            settings,
-        )
+        let digest = |tracks: Vec<Track>| (Self::windows(&tracks, settings), watch.keep(&tracks));
+        let (windows, glances) = crew.simulate(&kernel, &schedule, (settings.seed, settings.replicas), digest)?.into_iter().unzip();
+        Ok(Self { glances, ..Self::new(windows, settings)? })
     }
 
     /// One replica's windows, from tracks that begin with those of the step sizes.
@@ -69,6 +72,6 @@ impl Replicas {
         }
         let tables = settings.setting.algorithm.tables() as f64;
         let paces = settings.alpha.iter().map(|alpha| alpha / tables).collect();
-        Ok(Self { means: samples.levels(), samples, windows, paces })
+        Ok(Self { means: samples.levels(), samples, windows, paces, glances: Vec::new() })
     }
 }

@@ -1,13 +1,14 @@
 //! What a run returns.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use super::RunSettings;
+use super::{Details, RunSettings};
 use crate::estimate::Extrapolated;
+use crate::mdp::GridMap;
 use crate::study::{Explanation, Status, Target, Warning};
 
 /// The result of a run. It prints as text for people, without its warnings.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct RunResult {
     /// The version of the JSON layout.
@@ -33,10 +34,16 @@ pub struct RunResult {
     pub verdict: Option<Verdict>,
     /// Reasons for doubt.
     pub warnings: Vec<Warning>,
+    /// The map, if the environment is a grid.
+    #[serde(default)]
+    pub grid: Option<GridMap>,
+    /// `None` unless they were asked for.
+    #[serde(default)]
+    pub details: Option<Details>,
 }
 
 /// The measurements at one step size.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Level {
     /// The step size.
@@ -67,7 +74,7 @@ pub struct Level {
 }
 
 /// How a bias was measured.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum BiasEstimator {
@@ -78,7 +85,7 @@ pub enum BiasEstimator {
 }
 
 /// The errors of the estimates, over the entries that are ok.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Verdict {
     /// The number of entries that are ok.

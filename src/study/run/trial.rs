@@ -14,6 +14,7 @@ pub(super) struct Bench<'a> {
     pub linearised: Option<&'a Linearised<'a>>,
     pub pilot: &'a Pilot,
     pub crew: &'a Crew<'a>,
+    pub has_details: bool,
 }
 
 pub(super) struct Trial {
@@ -27,8 +28,8 @@ pub(super) struct Trial {
 
 impl Bench<'_> {
     pub fn trial(&self, settings: RunSettings) -> Result<Trial, Error> {
-        let Self { subject, linearised, pilot, crew } = *self;
-        let replicas = Replicas::simulate(&subject.problem, &settings, crew)?;
+        let Self { subject, linearised, pilot, crew, has_details } = *self;
+        let replicas = Replicas::simulate(&subject.problem, &settings, crew, has_details)?;
 
         // The estimate rests on the samples alone. The model comes in only after it is made.
         let screened = screen(&replicas, &settings);

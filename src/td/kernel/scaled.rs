@@ -74,14 +74,6 @@ impl<const U: u32> Scaled<U> {
     pub fn of<T>(self, slice: &[T]) -> &T {
         &self.row(slice, 1)[0]
     }
-
-    /// `&mut slice[index]`.
-    #[inline(always)]
-    pub fn of_mut<T>(self, slice: &mut [T]) -> &mut T {
-        let offset = self.offset(slice, 1);
-        // SAFETY: as for `row`.
-        unsafe { &mut *slice.as_mut_ptr().byte_add(offset) }
-    }
 }
 
 impl<const U: u32> Add for Scaled<U> {
@@ -107,7 +99,7 @@ mod tests {
             assert_eq!(found, slice.get(index..index + count), "{index}, {count}");
         }
         assert_eq!(
-            *(State::new(2).times(3) + Entry::new(7).wrap(1)).of_mut(&mut slice.clone()),
+            *(State::new(2).times(3) + Entry::new(7).wrap(1)).of(&slice),
             [6; 3]
         );
         assert_eq!(Entry::new(7).wrap(4).index(), 3);

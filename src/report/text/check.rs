@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::number::{optional, significant, value};
+use crate::report::number::{optional, significant, value};
 use super::table::{entry_name, text, write_table};
 use crate::study::Check;
 

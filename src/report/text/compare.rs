@@ -2,13 +2,15 @@
 
 use std::fmt;
 
-use super::number::{MISSING, grouped, significant, with_error};
+use crate::report::number::{MISSING, grouped, significant, with_error};
 use super::table::{text, write_table};
 use crate::estimate::Interval;
 use crate::study::{CellState, Comparison, Estimator, Learner, Row};
 
 /// The episodes shown: the first, and each further 1, 3 and 10 of a decade.
 const EPISODES: [usize; 11] = [1, 3, 10, 30, 100, 300, 1000, 3000, 10_000, 30_000, 100_000];
+
+pub(in crate::report) const RANKING_HEADER: [&str; 11] = ["#", "", "step size", "estimator", "RMSE", "behind the best", "bias", "sd", "sup-norm", "value lost", "to Q*"];
 
 /// "value ± the longer arm of its interval".
 fn with_margin(interval: Option<&Interval>) -> String {
@@ -85,21 +87,24 @@ impl Comparison {
                 || !self.rows[best..i].iter().any(|better| are_alike(better, &self.rows[i]))
         };
         let shown: Vec<usize> = own.into_iter().filter(is_shown).collect();
-        // What all rows share goes into the heading.
-        let (options, first) = (&self.options, &self.rows[best].learner);
-        let names = |learner: &Learner, shared: bool| {
-            let parts = [
-                (&learner.algorithm, options.algorithms.len()),
-                (&learner.policy, options.policies.len()),
-            ];
-            parts
-                .iter()
-                .filter(|(_, count)| (*count == 1) == shared)
-                .map(|(name, _)| text(name))
-                .collect::<Vec<_>>()
-        };
-        writeln!(f, "\n{}", [vec![text(env)], names(first, true)].concat().join(", "))?;
-        let line = |&i: &usize| {
+        writeln!(f, "\n{}", self.heading(best))?;
+        write_table(f, 4, &RANKING_HEADER, shown.iter().map(|&i| self.ranking_row(i, best)))?;
+        Ok(shown.len())
+    }
+
+    /// Those that all learners share, or else the others.
+    fn names(&self, learner: &Learner, are_shared: bool) -> Vec<String> {
+        let parts = [(&learner.algorithm, self.options.algorithms.len()), (&learner.policy, self.options.policies.len())];
+        parts.iter().filter(|(_, count)| (*count == 1) == are_shared).map(|(name, _)| text(name)).collect()
+    }
+
+    /// A row's environment, and what all rows share.
+    pub(in crate::report) fn heading(&self, row: usize) -> String {
+        let learner = &self.rows[row].learner;
+        [vec![text(&learner.env)], self.names(learner, true)].concat().join(", ")
+    }
+
+    pub(in crate::report) fn ranking_row(&self, i: usize, best: usize) -> Vec<String> {
             let (row, metrics) = (&self.rows[i], &self.rows[i].metrics);
             let behind = self
                 .differences
@@ -109,7 +114,7 @@ impl Comparison {
             let is_plain = row.estimator == Estimator::Extrapolated && row.exponents.is_empty();
             let labels = [
                 format!("{}{}", row.rank, if row.is_flagged { "!" } else { "" }),
-                names(&row.learner, false).join(", "),
+                self.names(&row.learner, false).join(", "),
                 text(&row.step_size),
                 if is_plain { "fell back".to_owned() } else { row.estimator.to_string() },
             ];
@@ -129,23 +134,7 @@ impl Comparison {
                 .chain(errors)
                 .chain([lost, significant(row.distance_to_q_star, 3)])
                 .collect()
-        };
-        let header = [
-            "#",
-            "",
-            "step size",
-            "estimator",
-            "RMSE",
-            "behind the best",
-            "bias",
-            "sd",
-            "sup-norm",
-            "value lost",
-            "to Q*",
-        ];
-        write_table(f, 4, &header, shown.iter().map(line))?;
-        Ok(shown.len())
-    }
+            }
 
     fn write_episodes(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Some(wanted) = &self.options.episodes else { return Ok(()) };

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::number::{
+use crate::report::number::{
     MISSING, grouped, interval_of, optional, or_missing, significant, value, with_error,
 };
 use super::predict::element;
@@ -27,30 +27,30 @@ impl fmt::Display for RunResult {
             options.seed
         )?;
         self.target.write_distance(f)?;
-        // Entries that are ok come first, because only their error is bias.
-        let is_ok = |&entry: &usize| self.status[entry] == Status::Ok;
-        let size = |&entry: &usize| self.levels[0].bias[entry].map_or(0.0, f64::abs);
-        let shown = select(f, self.entries.len(), |a, b| {
-            is_ok(b).cmp(&is_ok(a)).then(size(b).total_cmp(&size(a)))
-        });
+        let shown = select(f, self.entries.len(), |a, b| self.worse_first(a, b));
         self.write_levels(f, &shown)?;
         self.write_norms(f)?;
         self.write_estimate(f, &shown)?;
         self.write_statuses(f)?;
-        if let Some(tolerance) = options.tolerance {
-            let is_missed =
-                self.warnings.iter().any(|warning| warning.kind == WarningKind::ToleranceNotMet);
-            writeln!(
-                f,
-                "The tolerance ±{tolerance:?} is {}.",
-                if is_missed { "not met" } else { "met" }
-            )?;
-        }
+        self.write_tolerance(f)?;
         self.write_verdict(f)
     }
 }
 
 impl RunResult {
+    /// Entries that are ok come first, because only their error is bias.
+    pub(in crate::report) fn worse_first(&self, a: &usize, b: &usize) -> std::cmp::Ordering {
+        let is_ok = |&entry: &usize| self.status[entry] == Status::Ok;
+        let size = |&entry: &usize| self.levels[0].bias[entry].map_or(0.0, f64::abs);
+        is_ok(b).cmp(&is_ok(a)).then(size(b).total_cmp(&size(a)))
+    }
+
+    pub(in crate::report) fn write_tolerance(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Some(tolerance) = self.options.tolerance else { return Ok(()) };
+        let is_missed = self.warnings.iter().any(|warning| warning.kind == WarningKind::ToleranceNotMet);
+        writeln!(f, "The tolerance ±{tolerance:?} is {}.", if is_missed { "not met" } else { "met" })
+    }
+
     fn write_levels(&self, f: &mut fmt::Formatter<'_>, shown: &[usize]) -> fmt::Result {
         writeln!(f, "\nAveraged Q at each step size (± one standard error)")?;
         let row = |entry: usize, is_first: bool, level: &Level| {
@@ -161,7 +161,7 @@ impl RunResult {
         )
     }
 
-    fn write_statuses(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    pub(in crate::report) fn write_statuses(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut counts = vec![(Status::Ok, 0)];
         for &status in &self.status {
             match counts.iter_mut().find(|(known, _)| *known == status) {
@@ -181,7 +181,7 @@ impl RunResult {
         writeln!(f)
     }
 
-    fn write_verdict(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    pub(in crate::report) fn write_verdict(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Some(verdict) = self.verdict else {
             return writeln!(
                 f,

@@ -1,5 +1,7 @@
 //! Grid worlds drawn as a text map.
 
+mod show;
+
 use std::collections::{HashMap, HashSet};
 
 use serde::Deserialize;
@@ -12,7 +14,7 @@ use super::limits::{
 use super::{Dynamics, Mdp, MdpError, MdpErrorKind, Outcome};
 use crate::sa::Noise;
 
-#[derive(Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Grid {
     #[serde(default)]
@@ -64,6 +66,18 @@ enum Direction {
     Up,
 }
 
+impl Direction {
+    /// Down, and to the right.
+    fn step(self) -> (isize, isize) {
+        match self {
+            Self::Left => (0, -1),
+            Self::Down => (1, 0),
+            Self::Right => (0, 1),
+            Self::Up => (-1, 0),
+        }
+    }
+}
+
 fn compass() -> Vec<(String, Direction)> {
     use Direction::{Down, Left, Right, Up};
     [("left", Left), ("down", Down), ("right", Right), ("up", Up)]
@@ -88,12 +102,7 @@ impl Layout {
         direction: Direction,
         slip: f64,
     ) -> impl Iterator<Item = (usize, f64)> {
-        let (down, right) = match direction {
-            Direction::Left => (0, -1),
-            Direction::Down => (1, 0),
-            Direction::Right => (0, 1),
-            Direction::Up => (-1, 0),
-        };
+        let (down, right) = direction.step();
         let neighbour = move |down: isize, right: isize| {
             let row = (cell / self.width).checked_add_signed(down)?;
             let column = (cell % self.width)
@@ -126,7 +135,9 @@ impl Grid {
         }
         let actions =
             cells.iter().flat_map(|_| self.actions.iter().map(|(name, _)| name.clone())).collect();
-        Mdp::new(self.name, cells.iter().map(usize::to_string).collect(), actions, dynamics)
+        let mut mdp = Mdp::new(self.name.clone(), cells.iter().map(usize::to_string).collect(), actions, dynamics)?;
+        mdp.origin.grid = Some(Box::new(self));
+        Ok(mdp)
     }
 
     fn outcomes(&self, layout: &Layout, cell: usize, direction: Direction) -> Vec<Outcome> {

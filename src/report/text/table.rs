@@ -9,7 +9,7 @@ const WHOLE: usize = 8;
 const WORST: usize = 5;
 
 /// Writes aligned columns: the first `labels` to the left, and the numbers after them to the right.
-pub(super) fn write_table(
+pub(in crate::report) fn write_table(
     f: &mut fmt::Formatter<'_>,
     labels: usize,
     header: &[&str],
@@ -29,19 +29,19 @@ pub(super) fn write_table(
 }
 
 /// A name from a user's file, with anything that a terminal would act on made visible.
-pub(super) fn text(name: &str) -> String {
+pub(in crate::report) fn text(name: &str) -> String {
     let escape = |c: char| {
         if matches!(c, '"' | '\'' | '\\') { c.to_string() } else { c.escape_debug().to_string() }
     };
     name.chars().map(escape).collect()
 }
 
-pub(super) fn entry_name((state, action): &(String, String)) -> String {
+pub(in crate::report) fn entry_name((state, action): &(String, String)) -> String {
     format!("{}/{}", text(state), text(action))
 }
 
 /// The entries to show, in their own order if that is all of them, and else the worst first.
-pub(super) fn select(
+pub(in crate::report) fn select(
     f: &fmt::Formatter<'_>,
     entries: usize,
     worse_first: impl FnMut(&usize, &usize) -> std::cmp::Ordering,
@@ -55,7 +55,7 @@ pub(super) fn select(
 }
 
 /// Says which entries were chosen, if any were left out.
-pub(super) fn write_selection(
+pub(in crate::report) fn write_selection(
     f: &mut fmt::Formatter<'_>,
     shown: usize,
     entries: usize,

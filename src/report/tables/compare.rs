@@ -1,21 +1,18 @@
-//! A [`Comparison`] as tidy tables, and as files.
+//! A [`Comparison`] as tidy tables.
 
-use std::path::Path;
-
+use super::{table, text};
 use crate::estimate::Interval;
-use crate::study::{Comparison, Error, Existing, Learner, RESULT_FILES, Row, write_atomically};
+use crate::study::{Comparison, Learner, RESULT_FILES, Row};
+
+pub(in crate::report) const NAMES: [&str; 4] = *RESULT_FILES.last_chunk().expect("the JSON comes first");
+
+pub(in crate::report) fn all(result: &Comparison) -> [Option<Vec<u8>>; 4] {
+    [Some(result.results()), Some(result.paired()), Some(result.curves()), result.options.episodes.as_ref().map(|_| result.episodes())]
+}
 
 const LEARNER: &str = "env,algorithm,policy";
 const ESTIMATE: &str = "step_size,estimator";
 const METRIC: &str = "metric,value,lower,upper";
-
-/// A name from a user's file. A spreadsheet would run one that begins like a formula, so that gets
-/// an apostrophe first.
-fn text(name: &str) -> String {
-    let is_formula =
-        name.trim_start().starts_with(['=', '+', '-', '@']) || name.starts_with(['\t', '\r']);
-    if is_formula { format!("'{name}") } else { name.to_owned() }
-}
 
 fn learner(learner: &Learner) -> Vec<String> {
     [&learner.env, &learner.algorithm, &learner.policy].map(|name| text(name)).into()
@@ -27,39 +24,10 @@ fn identity(row: &Row) -> Vec<String> {
 
 /// `key`, followed by the columns of `METRIC`.
 fn record(key: &[String], name: &str, interval: &Interval) -> Vec<String> {
-    let numbers = [Some(interval.value), interval.lower, interval.upper]
-        .map(|x| x.map(|x| format!("{x:?}")).unwrap_or_default());
-    [key, &[name.to_owned()], &numbers].concat()
-}
-
-fn table(header: &[&str], records: impl Iterator<Item = Vec<String>>) -> Vec<u8> {
-    let mut writer = csv::Writer::from_writer(format!("{}\n", header.join(",")).into_bytes());
-    records.for_each(|record| {
-        writer.write_record(record).expect("memory takes records of equal length")
-    });
-    writer.into_inner().expect("memory needs no flushing")
+    [key, &[name.to_owned()], &super::interval(interval)].concat()
 }
 
 impl Comparison {
-    /// Writes `comparison.json` and the CSV files into the folder that [`compare`](crate::compare()) or
-    /// [`merge`](crate::merge) kept the cells in, in place of any earlier ones.
-    pub fn save(&self, folder: impl AsRef<Path>) -> Result<(), Error> {
-        let contents = [
-            (self.to_json() + "\n").into_bytes(),
-            self.results(),
-            self.paired(),
-            self.curves(),
-            self.episodes(),
-        ];
-        let mut files = RESULT_FILES
-            .into_iter()
-            .zip(contents)
-            .filter(|(name, _)| *name != "episodes.csv" || self.options.episodes.is_some());
-        files.try_for_each(|(name, bytes)| {
-            write_atomically(&folder.as_ref().join(name), &bytes, Existing::Replace)
-        })
-    }
-
     fn results(&self) -> Vec<u8> {
         let records = self.rows.iter().flat_map(|row| {
             let about = [

@@ -1,0 +1,58 @@
+//! What a column or an array holds, going by its name.
+
+use unicode_normalization::UnicodeNormalization;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Role {
+    State,
+    Action,
+    Next,
+    Probability,
+    Reward,
+    Terminated,
+    Discount,
+    Model,
+    /// Either tells models apart or merely numbers an action's rows.
+    Outcome,
+    /// The numbers of the rows, which mean nothing.
+    Index,
+}
+
+const NAMES: [(Role, &str); 10] = [
+    (Role::State, "state s s0 st from fromstate statefrom idstatefrom source src sourcestate currentstate current curstate stateid origin obs observation"),
+    (Role::Action, "action a at act idaction actionid"),
+    (Role::Next, "next nextstate statenext snext nexts ns sp s1 s2 st1 sprime stateprime to tostate stateto idstateto target targetstate dest dst destination successor newstate nextobs nextobservation nextstateid"),
+    (Role::Probability, "prob probability p pr proba probs probabilities transitionprobability transitionprob transprob"),
+    (Role::Reward, "reward rewards r rt rew payoff meanreward expectedreward"),
+    (Role::Terminated, "terminated terminal done isterminal isdone isterminated terminates"),
+    (Role::Discount, "discount gamma γ discountfactor"),
+    (Role::Model, "model idmodel modelid mdp"),
+    (Role::Outcome, "idoutcome outcome outcomeid"),
+    (Role::Index, "index idx id row no nr unnamed0"),
+];
+
+/// In lower case, without accents, punctuation or a remark in brackets, and with a prime spelt out.
+pub(super) fn key(name: &str) -> String {
+    let bare = name.split(['(', '[']).next().unwrap_or_default().trim();
+    let is_primed = bare.ends_with(['\'', '′', '’']) && !bare.starts_with('\'');
+    let letters: String = bare.nfd().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect();
+    if is_primed { letters + "prime" } else { letters }
+}
+
+pub(super) fn is_among(name: &str, names: &str) -> bool {
+    let key = key(name);
+    names.split(' ').any(|known| known == key)
+}
+
+impl Role {
+    pub fn of(name: &str) -> Option<Self> {
+        if key(name).is_empty() {
+            return Some(Self::Index);
+        }
+        NAMES.iter().find(|(_, names)| is_among(name, names)).map(|&(role, _)| role)
+    }
+
+    pub fn usual_name(self) -> &'static str {
+        NAMES.iter().find(|(role, _)| *role == self).and_then(|(_, names)| names.split(' ').next()).unwrap_or_default()
+    }
+}

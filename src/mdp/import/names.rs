@@ -1,0 +1,97 @@
+//! The names of states and actions, as people type them and programs print them.
+
+use std::collections::{HashMap, HashSet};
+
+use unicode_normalization::UnicodeNormalization;
+
+use super::listing::{Listing, Row};
+use super::number::Decimal;
+use super::{listed, malformed};
+use crate::mdp::limits::SUM_TOLERANCE;
+use crate::mdp::{MdpError, MdpErrorKind, Transition, nearest};
+
+/// Without what cannot be seen: spaces at the ends, the kind and number of those within, and the way that accents are encoded.
+pub(super) fn tidy(name: &str) -> String {
+    let visible: String = name.nfc().filter(|c| !matches!(c, '\u{200b}' | '\u{feff}')).collect();
+    visible.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// The states that the items of a flag name, each with its probability if it has one. A name may itself hold commas.
+pub(super) fn resolve(items: &[String], known: &[&str], flag: &str) -> Result<Vec<(String, Option<f64>)>, MdpError> {
+    let exact: HashSet<&str> = known.iter().copied().collect();
+    let find = |name: &str| [name.to_owned(), tidy(name)].into_iter().find(|name| exact.contains(name.as_str()));
+    let one = |item: &str| {
+        find(item).map(|state| (state, None)).or_else(|| {
+            let (name, probability) = item.rsplit_once('=')?;
+            Some((find(name)?, Some(Decimal::Point.parse(probability)?)))
+        })
+    };
+    let unknown = |part: &str| match part.rsplit_once('=') {
+        Some((name, probability)) if find(name).is_some() => malformed(format!("{probability:?} in {flag} is not a probability")),
+        split => {
+            let name = split.map_or(part, |(name, _)| name);
+            MdpErrorKind::UnknownState { state: name.to_owned(), flag: flag.to_owned(), suggestion: nearest(name, known.iter().copied()) }.into()
+        }
+    };
+    let mut states = Vec::new();
+    for item in items {
+        match one(item) {
+            Some(state) => states.push(state),
+            None => item.split(',').try_for_each(|part| one(part).map(|state| states.push(state)).ok_or_else(|| unknown(part)))?,
+        }
+    }
+    Ok(states)
+}
+
+/// The names of one kind in a row. A row that ends the episode may have no next state.
+type Kind = fn(&mut Transition) -> Vec<&mut String>;
+const STATES: Kind = |t| [&mut t.state, &mut t.next].into_iter().filter(|name| !name.is_empty()).collect();
+const ACTIONS: Kind = |t| vec![&mut t.action];
+
+impl Listing {
+    /// Where all states, or all actions, are whole numbers: spells them as such, since a program may print 3 as 3.0, and
+    /// sorts the rows by them.
+    pub(super) fn order_numbers(&mut self, decimal: Decimal) {
+        // Beyond this, doubles no longer tell whole numbers apart.
+        let whole = |name: &str| decimal.parse_plain(name).filter(|x| x.fract() == 0.0 && x.abs() < 1e15).map(|x| x as i64);
+        for kind in [ACTIONS, STATES] {
+            if !self.rows.iter_mut().all(|row| kind(&mut row.transition).iter().all(|name| whole(name).is_some())) {
+                continue;
+            }
+            // Digits alone stay as they are, so that 01 and 001 remain two names.
+            for name in self.rows.iter_mut().flat_map(|row| kind(&mut row.transition)).filter(|name| name.parse::<i64>().is_err()) {
+                *name = whole(name).unwrap_or_default().to_string();
+            }
+            let mut keyed: Vec<(Option<i64>, Row)> = self.rows.drain(..).map(|mut row| (whole(kind(&mut row.transition)[0]), row)).collect();
+            keyed.sort_by_key(|(key, _)| *key);
+            self.rows = keyed.into_iter().map(|(_, row)| row).collect();
+        }
+    }
+
+    /// Takes names that differ only in case as one, unless some action would then have more than all the probability.
+    pub(super) fn fold_case(&mut self) {
+        for (kind, what) in [(ACTIONS, "actions"), (STATES, "states")] {
+            let (mut first, mut others) = (HashMap::new(), Vec::new());
+            let mut folded: Vec<Transition> = self.rows.iter().map(|row| row.transition.clone()).collect();
+            for name in folded.iter_mut().flat_map(kind) {
+                let usual: &String = first.entry(name.to_lowercase()).or_insert_with(|| name.clone());
+                if name != usual {
+                    others.push(std::mem::replace(name, usual.clone()));
+                }
+            }
+            if others.is_empty() || is_overfull(folded.iter()) {
+                continue;
+            }
+            self.rows.iter_mut().zip(folded).for_each(|(row, folded)| row.transition = folded);
+            let others = super::listing::distinct(others.iter().map(String::as_str));
+            self.assumptions.push(format!("These {what} were taken as others that differ only in letter case: {}.", listed(&others)));
+        }
+    }
+}
+
+/// Whether the probabilities of some state and action sum to more than 1.
+pub(super) fn is_overfull<'a>(transitions: impl Iterator<Item = &'a Transition>) -> bool {
+    let mut sums: HashMap<(&str, &str), f64> = HashMap::new();
+    transitions.for_each(|t| *sums.entry((&t.state, &t.action)).or_default() += t.prob);
+    sums.values().any(|&sum| sum > 1.0 + 2.0 * SUM_TOLERANCE)
+}

@@ -1,0 +1,147 @@
+//! One array in NumPy's format.
+//!
+//! The crates for it each want the element type beforehand, and hand the header to a general parser of Python literals
+//! before its size is known to be sane. The header has only three fields, so they are read here.
+
+use std::io::Read;
+
+use super::malformed;
+use crate::mdp::MdpError;
+use crate::mdp::limits::{MAX_ARRAY_BYTES, check_count};
+
+pub(in crate::mdp) const MAGIC: &[u8] = b"\x93NUMPY";
+/// NumPy's own limit.
+const MAX_HEADER_BYTES: u64 = 10_000;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Kind {
+    Bool,
+    Signed,
+    Unsigned,
+    Float,
+}
+
+pub(super) struct Header {
+    pub shape: Vec<usize>,
+    pub kind: Kind,
+    /// Of an element, in bytes.
+    pub width: usize,
+    is_big_endian: bool,
+    is_fortran: bool,
+    /// Of the magic word and the header together.
+    length: u64,
+}
+
+pub(super) struct Array {
+    pub header: Header,
+    /// In elements.
+    strides: Vec<usize>,
+    bytes: Vec<u8>,
+}
+
+/// Memory grows with what is really there, whatever `count` claims.
+fn take(reader: &mut impl Read, count: u64, name: &str) -> Result<Vec<u8>, MdpError> {
+    let mut bytes = Vec::new();
+    reader.take(count).read_to_end(&mut bytes).map_err(|error| malformed(format!("{name} is damaged: {error}")))?;
+    if (bytes.len() as u64) < count {
+        return Err(malformed(format!("{name} is cut short")));
+    }
+    Ok(bytes)
+}
+
+impl Header {
+    /// `name` is for messages.
+    pub fn read(reader: &mut impl Read, name: &str) -> Result<Self, MdpError> {
+        let damaged = || malformed(format!("{name} is not a NumPy array, or its header is damaged"));
+        let start = take(reader, MAGIC.len() as u64 + 2, name)?;
+        let size_bytes = match start.strip_prefix(MAGIC) {
+            Some([1, _]) => 2,
+            Some([2 | 3, _]) => 4,
+            _ => return Err(damaged()),
+        };
+        let size = take(reader, size_bytes, name)?.iter().rev().fold(0, |size, &byte| size << 8 | u64::from(byte));
+        if size > MAX_HEADER_BYTES {
+            return Err(damaged());
+        }
+        let text = String::from_utf8_lossy(&take(reader, size, name)?).replace('"', "'").replace(' ', "");
+        let after = |key: &str| text.split_once(&format!("'{key}':")).map(|(_, rest)| rest).ok_or_else(damaged);
+        let sizes = after("shape")?.strip_prefix('(').and_then(|rest| rest.split_once(')')).ok_or_else(damaged)?.0;
+        // Python 2 wrote an L after each.
+        let shape = sizes.split_terminator(',').map(|size| size.trim_end_matches('L').parse().map_err(|_| damaged())).collect::<Result<_, _>>()?;
+        let order = after("fortran_order")?;
+        if !order.starts_with("True") && !order.starts_with("False") {
+            return Err(damaged());
+        }
+        let dtype = after("descr")?.split('\'').nth(1).unwrap_or_default();
+        let (kind, width) = match dtype.trim_start_matches(['<', '>', '|', '=']).as_bytes() {
+            b"b1" => (Kind::Bool, b'1'),
+            &[b'i', width @ (b'1' | b'2' | b'4' | b'8')] => (Kind::Signed, width),
+            &[b'u', width @ (b'1' | b'2' | b'4' | b'8')] => (Kind::Unsigned, width),
+            &[b'f', width @ (b'2' | b'4' | b'8')] => (Kind::Float, width),
+            _ => (Kind::Bool, b'0'),
+        };
+        if width == b'0' || !after("descr")?.starts_with('\'') {
+            return Err(malformed(format!("{name} has the dtype {dtype:?}, which is not that of plain real numbers; save it as `numpy.asarray(x, dtype=float)`")));
+        }
+        Ok(Self { shape, kind, width: usize::from(width - b'0'), is_big_endian: dtype.starts_with('>'), is_fortran: order.starts_with("True"), length: MAGIC.len() as u64 + 2 + size_bytes + size })
+    }
+}
+
+impl Array {
+    /// From a file of `size` bytes. A header that claims more is refused before any of the data is read.
+    pub fn read(reader: &mut impl Read, size: u64, name: &str) -> Result<Self, MdpError> {
+        let header = Header::read(reader, name)?;
+        let bytes = header.shape.iter().fold(header.width as u64, |bytes, &size| bytes.saturating_mul(size as u64));
+        if bytes == 0 {
+            return Err(malformed(format!("{name} is empty")));
+        }
+        if bytes > size.saturating_sub(header.length) {
+            return Err(malformed(format!("{name} is cut short: its shape {} takes {bytes} bytes, and there are {}", shape_of(&header.shape), size.saturating_sub(header.length))));
+        }
+        check_count("bytes in an array", bytes, MAX_ARRAY_BYTES)?;
+        let stride = |axis: usize| if header.is_fortran { &header.shape[..axis] } else { &header.shape[axis + 1..] }.iter().product();
+        let (strides, bytes) = ((0..header.shape.len()).map(stride).collect(), take(reader, bytes, name)?);
+        // An archive checks its sum only on being read to the end.
+        reader.read(&mut [0]).map_err(|error| malformed(format!("{name} is damaged: {error}")))?;
+        Ok(Self { header, strides, bytes })
+    }
+
+    pub fn shape(&self) -> &[usize] {
+        &self.header.shape
+    }
+
+    /// A narrow float is taken as the shortest decimal that it stands for, so that a 32-bit 0.1 is 0.1.
+    pub fn get(&self, index: &[usize]) -> f64 {
+        let Header { kind, width, is_big_endian, .. } = self.header;
+        let place: usize = index.iter().zip(&self.strides).map(|(index, stride)| index * stride).sum();
+        let (bytes, push) = (self.bytes[place * width..][..width].iter(), |bits: u64, &byte: &u8| bits << 8 | u64::from(byte));
+        let bits = if is_big_endian { bytes.fold(0, push) } else { bytes.rev().fold(0, push) };
+        match (kind, width) {
+            _ if bits == 0 => 0.0,
+            (Kind::Bool, _) => 1.0,
+            (Kind::Unsigned, _) => bits as f64,
+            (Kind::Signed, _) => ((bits << (64 - 8 * width)) as i64 >> (64 - 8 * width)) as f64,
+            (Kind::Float, 2) => from_half(bits as u16),
+            (Kind::Float, 4) => f32::from_bits(bits as u32).to_string().parse().unwrap_or(f64::NAN),
+            (Kind::Float, _) => f64::from_bits(bits),
+        }
+    }
+}
+
+/// A sign, five bits of exponent with a bias of 15, and ten of fraction. Three digits serve if they are as near as that can tell.
+fn from_half(bits: u16) -> f64 {
+    let (exponent, fraction) = (i32::from(bits >> 10 & 31), f64::from(bits & 1023));
+    let unit = 2f64.powi(exponent.max(1) - 25);
+    let size = match exponent {
+        0 => fraction * unit,
+        31 => f64::NAN,
+        _ => (1024.0 + fraction) * unit,
+    };
+    let short = format!("{size:.2e}").parse().ok().filter(|short: &f64| (short - size).abs() < unit / 2.0);
+    short.unwrap_or(size) * if bits >> 15 == 1 { -1.0 } else { 1.0 }
+}
+
+/// As Python prints it.
+pub(super) fn shape_of(shape: &[usize]) -> String {
+    format!("({}{})", shape.iter().map(usize::to_string).collect::<Vec<_>>().join(", "), if shape.len() == 1 { "," } else { "" })
+}

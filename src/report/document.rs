@@ -1,0 +1,139 @@
+//! What a result offers beside its text: JSON, a page, and a folder of files.
+
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::figures::{self, Figure};
+use super::folder::{Folder, refusal};
+use super::pages::{self, Page};
+use super::{tables, validity};
+use crate::study::{Check, Comparison, Error, Prediction, RunResult};
+
+pub(super) const PAGE: &str = "report.html";
+
+/// The files of one kind of result.
+pub(super) struct Layout {
+    pub json: &'static str,
+    pub tables: &'static [&'static str],
+    /// How the names of its pictures begin.
+    pub figures: &'static [&'static str],
+}
+
+pub(super) const LAYOUTS: [&Layout; 3] = [RunResult::LAYOUT, Prediction::LAYOUT, Comparison::LAYOUT];
+
+trait Document: Serialize + DeserializeOwned {
+    const LAYOUT: &'static Layout;
+
+    /// Whether its vectors agree in length, as drawing takes for granted.
+    fn is_whole(&self) -> bool;
+    /// In the layout's order; `None` for one that this result does not have.
+    fn tables(&self) -> Vec<Option<Vec<u8>>>;
+    fn figures(&self) -> Vec<Figure>;
+    fn page(&self) -> Page;
+}
+
+fn to_json(result: &impl Serialize) -> String {
+    serde_json::to_string(result).expect("results hold no maps and no fallible serialisers")
+}
+
+fn from_json<D: Document>(text: &str) -> Result<D, Error> {
+    let result: D = serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|error| Error::Json(error.to_string()))?;
+    if result.is_whole() { Ok(result) } else { Err(Error::Json("its vectors do not agree in length".to_owned())) }
+}
+
+/// Every file but the JSON.
+fn derived<D: Document>(result: &D) -> Vec<(String, Vec<u8>)> {
+    let (tables, figures) = (D::LAYOUT.tables.iter().zip(result.tables()), result.figures());
+    let mut files: Vec<_> = tables.filter_map(|(name, bytes)| Some((name.to_string(), bytes?))).collect();
+    for Figure { name, scene, .. } in &figures {
+        files.extend([(format!("{name}.svg"), scene.to_svg().into_bytes()), (format!("{name}.png"), scene.to_png())]);
+    }
+    files.push((PAGE.to_owned(), result.page().to_html(&figures).into_bytes()));
+    files
+}
+
+fn redraw_as<D: Document>(folder: &Path) -> Option<Result<(), Error>> {
+    let path = Some(folder.join(D::LAYOUT.json)).filter(|path| path.exists())?;
+    let redraw = || {
+        let text = crate::mdp::read_saved(&path)?;
+        let result: D = from_json(&text).map_err(|error| refusal(folder, format!("`{}` is damaged: {error}", D::LAYOUT.json)))?;
+        Folder::open(folder, D::LAYOUT)?.write(derived(&result))
+    };
+    Some(redraw())
+}
+
+/// Draws the pictures, tables and page of a folder again from the JSON in it, and returns the page's path.
+pub fn redraw(folder: impl AsRef<Path>) -> Result<PathBuf, Error> {
+    let folder = folder.as_ref();
+    let redrawn = redraw_as::<RunResult>(folder).or_else(|| redraw_as::<Prediction>(folder)).or_else(|| redraw_as::<Comparison>(folder));
+    redrawn.unwrap_or_else(|| Err(refusal(folder, "it holds no `run.json`, `prediction.json` or `comparison.json`; --out writes one".to_owned())))?;
+    Ok(folder.join(PAGE))
+}
+
+macro_rules! documents {
+    ($($result:ident, $kind:ident, $json:literal;)+) => {$(
+        impl Document for $result {
+            const LAYOUT: &'static Layout = &Layout { json: $json, tables: &tables::$kind::NAMES, figures: &figures::$kind::NAMES };
+
+            fn is_whole(&self) -> bool {
+                validity::$kind(self)
+            }
+
+            fn tables(&self) -> Vec<Option<Vec<u8>>> {
+                tables::$kind::all(self).into()
+            }
+
+            fn figures(&self) -> Vec<Figure> {
+                figures::$kind::all(self)
+            }
+
+            fn page(&self) -> Page {
+                pages::$kind::page(self)
+            }
+        }
+
+        impl $result {
+            /// The JSON that `--json` prints.
+            pub fn to_json(&self) -> String {
+                to_json(self)
+            }
+
+            /// Reads that back, from this release or any earlier one.
+            pub fn from_json(text: &str) -> Result<Self, Error> {
+                from_json(text)
+            }
+
+            /// A web page with the verdict, the warnings and the pictures. It needs no other file.
+            pub fn to_html(&self) -> String {
+                self.page().to_html(&self.figures())
+            }
+
+            /// Tells before any work whether [`save`](Self::save) could write into `folder`, which is made if need be.
+            pub fn check_folder(folder: impl AsRef<Path>) -> Result<(), Error> {
+                Folder::open(folder.as_ref(), Self::LAYOUT)?.check()
+            }
+
+            #[doc = concat!("Writes `", $json, "`, CSV files, pictures and `report.html` into `folder`, in place of any that")]
+            /// qbias wrote there before. If another file is in the way, nothing is written.
+            pub fn save(&self, folder: impl AsRef<Path>) -> Result<(), Error> {
+                let json = ($json.to_owned(), (self.to_json() + "\n").into_bytes());
+                Folder::open(folder.as_ref(), Self::LAYOUT)?.write([json].into_iter().chain(derived(self)).collect())
+            }
+        }
+    )+};
+}
+
+documents! {
+    RunResult, run, "run.json";
+    Prediction, predict, "prediction.json";
+    Comparison, compare, "comparison.json";
+}
+
+impl Check {
+    /// The JSON that `qbias check --json` prints.
+    pub fn to_json(&self) -> String {
+        to_json(self)
+    }
+}

@@ -1,0 +1,38 @@
+//! Which pictures a result has, and what they show.
+
+pub(super) mod compare;
+mod map;
+pub(super) mod predict;
+pub(super) mod run;
+
+use super::plot::{Axis, Chart, Colour, Point, Scale, Scene, Series, Stroke};
+use crate::estimate::Interval;
+
+pub(super) struct Figure {
+    /// Of its files, without the extension.
+    pub name: String,
+    pub caption: String,
+    pub scene: Scene,
+}
+
+impl Figure {
+    fn new(name: impl Into<String>, scene: Scene, caption: impl Into<String>) -> Self {
+        Self { name: name.into(), caption: caption.into(), scene }
+    }
+}
+
+fn chart(title: String, scale: Scale, [x, y]: [&str; 2], series: Vec<Series>, otherwise: &str) -> Chart {
+    let axis = |label: &str| Axis { label: label.to_owned(), scale };
+    Chart { title, x: axis(x), y: axis(y), is_square: false, series, otherwise: otherwise.to_owned() }
+}
+
+fn with_interval(x: f64, y: &Interval) -> Point {
+    Point { y_bar: y.lower.zip(y.upper), ..Point::at(x, y.value) }
+}
+
+/// Lines of slope 1 and ½ through the last point that a log scale can show.
+fn guides(points: &[Point]) -> Vec<Series> {
+    let anchor = points.iter().rfind(|point| point.y > 0.0).map(|point| Point::at(point.x, point.y));
+    let guide = |(label, slope, stroke)| Some(Series::new(label, Colour::GREY, [anchor?]).stroked(stroke).extended(slope));
+    [("slope 1", 1.0, Stroke::Dashed), ("slope ½", 0.5, Stroke::Dotted)].into_iter().filter_map(guide).collect()
+}

@@ -1,0 +1,116 @@
+//! A folder of results, in which only what qbias itself wrote is ever replaced.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::io::ErrorKind;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use super::document::{LAYOUTS, Layout, PAGE};
+use crate::study::{Comparison, Error, Existing, RESULT_FILES, write_atomically};
+
+const RECEIPT: &str = "qbias-files.json";
+
+/// The SHA-256 of all that was ever written under each name. It is brought up to date before any file is, so that it holds
+/// wherever the writing stops.
+#[derive(Default, Serialize, Deserialize)]
+struct Receipt {
+    written: BTreeMap<String, BTreeSet<String>>,
+}
+
+pub(super) struct Folder<'a> {
+    path: &'a Path,
+    layout: &'a Layout,
+    receipt: Receipt,
+}
+
+pub(super) fn refusal(path: &Path, reason: String) -> Error {
+    Error::Folder { path: path.to_owned(), reason }
+}
+
+fn hash(bytes: &[u8]) -> String {
+    Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+impl<'a> Folder<'a> {
+    pub fn open(path: &'a Path, layout: &'a Layout) -> Result<Self, Error> {
+        if path.exists() && !path.is_dir() {
+            return Err(refusal(path, "it is a file".to_owned()));
+        }
+        fs::create_dir_all(path).map_err(|error| Error::io(path, &error))?;
+        let mut folder = Self { path, layout, receipt: Receipt::default() };
+        match fs::read(path.join(RECEIPT)) {
+            Ok(bytes) => folder.receipt = serde_json::from_slice(&bytes).map_err(|_| folder.foreign(RECEIPT))?,
+            Err(error) if error.kind() == ErrorKind::NotFound => folder.adopt_comparison(),
+            Err(error) => return Err(Error::io(&path.join(RECEIPT), &error)),
+        }
+        let is_other = |other: &&&Layout| other.json != layout.json && folder.receipt.written.contains_key(other.json) && path.join(other.json).exists();
+        match LAYOUTS.iter().find(is_other) {
+            Some(other) => Err(refusal(path, format!("it holds another kind of result, in `{}`; choose another folder", other.json))),
+            None => Ok(folder),
+        }
+    }
+
+    /// The first release kept no receipt. Its files are those that its `comparison.json` gives rise to.
+    fn adopt_comparison(&mut self) {
+        let Ok(text) = fs::read_to_string(self.path.join(RESULT_FILES[0])) else { return };
+        let Ok(comparison) = Comparison::from_json(&text) else { return };
+        let contents = [Some(text.into_bytes())].into_iter().chain(super::tables::compare::all(&comparison));
+        for (name, bytes) in RESULT_FILES.into_iter().zip(contents) {
+            self.receipt.written.entry(name.to_owned()).or_default().extend(bytes.as_deref().map(hash));
+        }
+    }
+
+    fn foreign(&self, name: &str) -> Error {
+        refusal(self.path, format!("qbias did not write its `{}`, or that has been changed since; move it away, or choose another folder", name.escape_debug()))
+    }
+
+    /// `None` if there is nothing under the name. A link is never qbias' own.
+    fn is_own(&self, name: &str, fresh: Option<&[u8]>) -> Option<bool> {
+        let path = self.path.join(name);
+        let is_file = path.symlink_metadata().ok()?.is_file();
+        let is_known = |bytes: Vec<u8>| Some(&bytes[..]) == fresh || self.receipt.written.get(name).is_some_and(|known| known.contains(&hash(&bytes)));
+        Some(is_file && fs::read(path).is_ok_and(is_known))
+    }
+
+    /// The names here that a result of this kind might take.
+    fn contested(&self) -> Result<Vec<String>, Error> {
+        let Layout { json, tables, figures } = self.layout;
+        let is_picture = |name: &str| {
+            let stem = name.strip_suffix(".svg").or(name.strip_suffix(".png"));
+            stem.is_some_and(|stem| figures.iter().any(|own| if own.ends_with('-') { stem.starts_with(own) } else { stem == *own }))
+        };
+        let entries = fs::read_dir(self.path).map_err(|error| Error::io(self.path, &error))?;
+        let names = entries.filter_map(|entry| entry.ok()?.file_name().into_string().ok());
+        Ok(names.filter(|name| name == json || name == PAGE || tables.contains(&name.as_str()) || is_picture(name)).collect())
+    }
+
+    pub fn check(&self) -> Result<(), Error> {
+        if let Some(name) = self.contested()?.iter().filter(|name| self.is_own(name, None) == Some(false)).min() {
+            return Err(self.foreign(name));
+        }
+        tempfile::tempfile_in(self.path).map(drop).map_err(|error| Error::io(self.path, &error))
+    }
+
+    /// Also removes what an earlier result had and this one has not, apart from the JSON.
+    pub fn write(mut self, files: Vec<(String, Vec<u8>)>) -> Result<(), Error> {
+        if let Some((name, _)) = files.iter().find(|(name, bytes)| self.is_own(name, Some(bytes)) == Some(false)) {
+            return Err(self.foreign(name));
+        }
+        for (name, bytes) in &files {
+            self.receipt.written.entry(name.clone()).or_default().insert(hash(bytes));
+        }
+        let receipt = serde_json::to_vec_pretty(&self.receipt).expect("a receipt's keys are text");
+        write_atomically(&self.path.join(RECEIPT), &receipt, Existing::Replace)?;
+        files.iter().try_for_each(|(name, bytes)| write_atomically(&self.path.join(name), bytes, Existing::Replace))?;
+        for name in self.contested()? {
+            let is_stale = name != self.layout.json && files.iter().all(|(fresh, _)| *fresh != name);
+            if is_stale && self.is_own(&name, None) == Some(true) {
+                fs::remove_file(self.path.join(&name)).map_err(|error| Error::io(&self.path.join(&name), &error))?;
+            }
+        }
+        Ok(())
+    }
+}

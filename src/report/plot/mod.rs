@@ -1,0 +1,15 @@
+//! Pictures, laid out as plain shapes that plotters then draws as SVG or PNG. Knows no results.
+//!
+//! Plotters' own charts clamp what is out of range, hang on an infinite bound, and have poor ticks on a log axis and a legend
+//! over the data.
+
+mod axis;
+mod chart;
+mod render;
+mod scene;
+mod style;
+
+pub(super) use axis::{Scale, linear_ticks};
+pub(super) use chart::{Axis, Chart, Point, Series};
+pub(super) use scene::{Anchor, Scene, Xy};
+pub(super) use style::{Colour, Marker, Stroke, diverging, nth_style};

@@ -1,0 +1,93 @@
+//! What a run keeps only on request: its errors over time, and each replica's tables.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Replicas, RunSettings};
+use crate::estimate::{Interval, Statistic};
+use crate::study::{Estimator, Status};
+use crate::td::{Glance, Track};
+
+/// In ratio 2, so three decades, and one more at which the first tail begins.
+const GLANCES: u32 = 12;
+/// Replicas × step sizes × entries that are followed. Each takes 200 bytes, so 400 MB here.
+const MAX_CELLS: usize = 2_000_000;
+
+/// See [`RunOptions::details`](super::RunOptions::details).
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Details {
+    /// The updates of one replica at one step size, burn-in included, at which the errors were taken.
+    pub samples: Vec<u64>,
+    /// The number of entries that the errors are over: those that are ok, or all that have a bias if none is. Of a very
+    /// large model, an evenly spaced share of them.
+    pub entries: usize,
+    /// The errors of each estimator.
+    pub curves: Vec<ErrorCurve>,
+    /// The averaged tables, by replica and then level.
+    pub replicas: Vec<Vec<Vec<f64>>>,
+}
+
+/// One estimator's error as a run goes on. A tail is the second half of the updates so far.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ErrorCurve {
+    /// What is taken from the trajectories. An extrapolation has the final estimate's weights throughout.
+    pub estimator: Estimator,
+    /// The step size, or an extrapolation's smallest.
+    pub alpha: f64,
+    /// The root mean squared error of one replica's estimate, at each number of samples.
+    pub rmse: Vec<Interval>,
+}
+
+/// When a run is looked at, and at which entries.
+pub(super) struct Watch {
+    pub steps: Vec<u64>,
+    stride: usize,
+}
+
+impl Watch {
+    pub fn new(settings: &RunSettings, entries: usize, is_wanted: bool) -> Self {
+        let halvings = (0..GLANCES).rev().map(|k| (settings.burn_in + settings.steps) >> k);
+        Self {
+            steps: halvings.filter(|&steps| is_wanted && steps > 0).collect(),
+            stride: (settings.replicas * settings.alpha.len() * entries).div_ceil(MAX_CELLS),
+        }
+    }
+
+    /// One replica's glances, by level and then time.
+    pub fn keep(&self, tracks: &[Track]) -> Vec<Vec<Glance>> {
+        let thin = |values: &[f64]| values.iter().step_by(self.stride).copied().collect();
+        let kept = |glance: &Glance| Glance { last: thin(&glance.last), sum: thin(&glance.sum) };
+        tracks.iter().map(|track| track.glances.iter().map(kept).collect()).collect()
+    }
+}
+
+impl Details {
+    pub(super) fn of(replicas: &Replicas, settings: &RunSettings, fixed_point: &[f64], status: &[Status], weights: &[f64]) -> Self {
+        let Watch { steps, stride } = Watch::new(settings, fixed_point.len(), true);
+        let kept = |is_such: &dyn Fn(Status) -> bool| -> Vec<usize> { (0..status.len().div_ceil(stride)).filter(|place| is_such(status[place * stride])).collect() };
+        let places = Some(kept(&|status| status == Status::Ok)).filter(|ok| !ok.is_empty()).unwrap_or_else(|| kept(&Status::has_bias));
+        let tail = |own: &[Glance], time: usize, place: usize| (own[time].sum[place] - own[time - 1].sum[place]) / (steps[time] - steps[time - 1]) as f64;
+        let curve = |estimator: Estimator, level: usize| {
+            let estimate = |levels: &[Vec<Glance>], time: usize, place: usize| match estimator {
+                Estimator::Last => levels[level][time].last[place],
+                Estimator::Full => levels[level][time].sum[place] / steps[time] as f64,
+                Estimator::Tail => tail(&levels[level], time, place),
+                Estimator::Extrapolated => weights.iter().zip(levels).map(|(c, own)| c * tail(own, time, place)).sum(),
+            };
+            let rmse = |time: usize| {
+                let errors = |levels: &Vec<Vec<Glance>>| places.iter().map(|&place| estimate(levels, time, place) - fixed_point[place * stride]).collect();
+                Statistic::rms(&replicas.glances.iter().map(errors).collect::<Vec<_>>()).interval()
+            };
+            ErrorCurve { estimator, alpha: settings.alpha[level], rmse: (1..steps.len()).map(rmse).collect() }
+        };
+        let plain = (0..settings.alpha.len()).flat_map(|level| [Estimator::Last, Estimator::Full, Estimator::Tail].map(|estimator| (estimator, level)));
+        let wanted = plain.chain((weights.len() > 1).then_some((Estimator::Extrapolated, 0))).filter(|_| !places.is_empty());
+        Self {
+            samples: steps[1..].to_vec(),
+            entries: places.len(),
+            curves: wanted.map(|(estimator, level)| curve(estimator, level)).collect(),
+            replicas: (0..settings.replicas).map(|replica| replicas.windows.iter().map(|level| level[replica].mean.clone()).collect()).collect(),
+        }
+    }
+}
