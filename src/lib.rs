@@ -28,7 +28,7 @@
 //! | study a learner on it | [`run()`], [`predict()`], [`check()`] |
 //! | learn from a real trajectory, without a model | [`StreamingEstimator`] |
 //! | save pictures and a report | [`RunResult::save`], [`RunResult::to_html`], [`redraw`] |
-//! | compare methods | [`Experiment::load`], [`compare()`], [`merge`] |
+//! | compare methods | [`Experiment::load`], [`compare()`], [`merge`]; on other machines, [`Campaign`] |
 //! | study any stochastic approximation | [`Model`] or [`Recursion`], [`analyse`], [`run_model`]; see the [`catalogue`] and [`TdModel`] |
 //! | extrapolate your own averages | [`Samples`], [`extrapolate`] |
 //!
@@ -49,7 +49,8 @@ pub use estimate::{
     EstimateError, Extrapolated, Extrapolation, Interval, Samples, StepSizes, Summary, extrapolate,
 };
 pub use mdp::{
-    Builtin, Garnet, GridMap, LoadOptions, Mdp, MdpBuilder, MdpError, MdpErrorKind, Transition, builtins,
+    Builtin, Garnet, GridMap, LoadOptions, Mdp, MdpBuilder, MdpError, MdpErrorKind, Transition,
+    builtins,
 };
 pub use report::redraw;
 pub use sa::{
@@ -58,15 +59,16 @@ pub use sa::{
     trajectories,
 };
 pub use study::{
-    Approximation, BiasEstimator, BiasParts, Check, Details, Error, ErrorCurve, Explanation, Init, Level, ModelRun,
-    Observer, PredictOptions, PredictedLevel, Prediction, Progress, Regime, RunOptions, RunResult,
-    RunSettings, Setting, Status, StreamEstimate, StreamOptions, StreamingEstimator, Target,
-    Verdict, Warning, WarningKind, check, predict, run, run_model, run_observed,
+    Approximation, BiasEstimator, BiasParts, Check, Details, Error, ErrorCurve, Explanation, Init,
+    Level, ModelRun, Observer, PredictOptions, PredictedLevel, Prediction, Progress, Regime,
+    RunOptions, RunResult, RunSettings, Setting, Status, StreamEstimate, StreamOptions,
+    StreamingEstimator, Target, Verdict, Warning, WarningKind, check, predict, run, run_model,
+    run_observed,
 };
 pub use study::{
-    CellReport, CellState, Checkpoint, CompareOptions, Comparison, ComparisonSettings, Difference,
-    EpisodeCurve, EpisodeSettings, Estimator, Experiment, ExperimentError, Learner, Metrics, Row,
-    Shard, compare, compare_observed, merge, parse_count,
+    Campaign, CellReport, CellState, Checkpoint, CompareOptions, Comparison, ComparisonSettings,
+    Difference, EpisodeCurve, EpisodeSettings, Estimator, Experiment, ExperimentError, Learner,
+    Metrics, Row, Shard, compare, compare_observed, merge, parse_count, run_task,
 };
 pub use td::{Algorithm, Policy, ProblemError, SpecError, TdModel};
 pub use {ndarray, num_dual};

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand, ValueHint};
 use super::examples;
+use clap::{Args, Parser, Subcommand, ValueHint};
 use qbias::{
     Algorithm, CompareOptions, Extrapolation, Init, LoadOptions, Mdp, MdpError, Policy,
     PredictOptions, RunOptions, Shard, parse_count,

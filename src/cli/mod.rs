@@ -4,13 +4,15 @@ pub mod args;
 mod examples;
 mod progress;
 
+use std::ffi::OsString;
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
-use std::ffi::OsString;
 
 use clap::{CommandFactory, Parser};
-use qbias::{Builtin, CellState, Comparison, Experiment, Mdp, Prediction, RunResult, Warning, builtins};
+use qbias::{
+    Builtin, CellState, Comparison, Experiment, Mdp, Prediction, RunResult, Warning, builtins,
+};
 
 use args::{Cli, Command, OutputArgs};
 use progress::Bar;
@@ -60,9 +62,7 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     tell(&format!("error: {failure}"));
     match failure {
         Failure::Study(error) if !error.is_bad_input() => 1,
-        Failure::Output(_) | Failure::FailedCells { .. } | Failure::MissingCells { .. } => {
-            1
-        }
+        Failure::Output(_) | Failure::FailedCells { .. } | Failure::MissingCells { .. } => 1,
         _ => BAD_INPUT,
     }
 }
@@ -74,14 +74,20 @@ fn execute(command: Command) -> Result<(), Failure> {
             out.map_or(Ok(()), RunResult::check_folder)?;
             let result = qbias::run_observed(&mdp, &args.options(), &Bar::new())?;
             let saved = out.map(|out| result.save(out).map(|()| out));
-            conclude(show(&args.learner.output, &result, || result.to_json(), &result.warnings), saved)
+            conclude(
+                show(&args.learner.output, &result, || result.to_json(), &result.warnings),
+                saved,
+            )
         }
         Command::Predict(args) => {
             let (mdp, out) = (args.learner.env.load()?, args.learner.out.as_deref());
             out.map_or(Ok(()), Prediction::check_folder)?;
             let result = qbias::predict(&mdp, &args.options())?;
             let saved = out.map(|out| result.save(out).map(|()| out));
-            conclude(show(&args.learner.output, &result, || result.to_json(), &result.warnings), saved)
+            conclude(
+                show(&args.learner.output, &result, || result.to_json(), &result.warnings),
+                saved,
+            )
         }
         Command::Compare(args) => {
             let experiment = Experiment::load(&args.experiment).map_err(qbias::Error::from)?;
@@ -106,7 +112,9 @@ fn execute(command: Command) -> Result<(), Failure> {
             show(&args.output, &result, || result.to_json(), &result.warnings)
         }
         Command::Convert { env, out } => convert(&env.load()?, out.as_deref()),
-        Command::Report { folder } => Ok(print(&format!("{}\n", qbias::redraw(folder)?.display()))?),
+        Command::Report { folder } => {
+            Ok(print(&format!("{}\n", qbias::redraw(folder)?.display()))?)
+        }
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "qbias", &mut script);
@@ -117,7 +125,10 @@ fn execute(command: Command) -> Result<(), Failure> {
 }
 
 /// A result is shown even if it could not be saved, and that failure then comes first.
-fn conclude(shown: Result<(), Failure>, saved: Option<Result<&Path, qbias::Error>>) -> Result<(), Failure> {
+fn conclude(
+    shown: Result<(), Failure>,
+    saved: Option<Result<&Path, qbias::Error>>,
+) -> Result<(), Failure> {
     if let Some(folder) = saved.transpose()? {
         tell(&format!("The report is in {:?}.", folder.join("report.html")));
     }
@@ -125,14 +136,20 @@ fn conclude(shown: Result<(), Failure>, saved: Option<Result<&Path, qbias::Error
 }
 
 fn convert(mdp: &Mdp, out: Option<&Path>) -> Result<(), Failure> {
-    mdp.assumptions().iter().for_each(|assumption| tell(&format!("warning[assumed]: {assumption}")));
+    mdp.assumptions()
+        .iter()
+        .for_each(|assumption| tell(&format!("warning[assumed]: {assumption}")));
     let Some(path) = out else { return Ok(print(&mdp.to_ron())?) };
     let create = |temporary: &Path| std::fs::File::create_new(temporary);
-    let mut file = tempfile::Builder::new().prefix(".qbias-").make_in(path.parent().unwrap_or(Path::new("")), create)?;
+    let mut file = tempfile::Builder::new()
+        .prefix(".qbias-")
+        .make_in(path.parent().unwrap_or(Path::new("")), create)?;
     file.write_all(mdp.to_ron().as_bytes())?;
     file.as_file().sync_all()?;
     match file.persist_noclobber(path).map_err(io::Error::from) {
-        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Err(Failure::Exists(path.to_owned())),
+        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
+            Err(Failure::Exists(path.to_owned()))
+        }
         moved => Ok(moved.map(drop)?),
     }
 }

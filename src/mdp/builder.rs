@@ -141,7 +141,8 @@ impl MdpBuilder {
                     probability: outcomes[i].probability / self.divisor(sum),
                     ..outcomes[i]
                 }));
-                let possible = positions.iter().map(|&i| &self.transitions[i]).filter(|t| t.prob > 0.0);
+                let possible =
+                    positions.iter().map(|&i| &self.transitions[i]).filter(|t| t.prob > 0.0);
                 ends.extend(possible.filter_map(|t| terminal.get(t.next.as_str())));
                 actions.push(first.action.clone());
             }
@@ -183,7 +184,11 @@ impl MdpBuilder {
     /// The terminal states, with their positions.
     fn terminal_set(&self) -> Result<HashMap<&str, u32>, MdpError> {
         let mut set = HashMap::new();
-        match self.terminal.iter().position(|state| set.insert(state.as_str(), set.len() as u32).is_some()) {
+        match self
+            .terminal
+            .iter()
+            .position(|state| set.insert(state.as_str(), set.len() as u32).is_some())
+        {
             Some(i) => Err(MdpErrorKind::Repeated {
                 what: "the terminal state",
                 key: self.terminal[i].clone(),
@@ -255,6 +260,10 @@ impl MdpBuilder {
         let sum: f64 = law.iter().map(|&(_, p)| p).sum();
         check_sum(sum, || "the start probabilities".into())
             .map_err(|kind| kind.in_field("start"))?;
-        Ok(law.into_iter().filter(|&(_, p)| p > 0.0).map(|(state, p)| (state, p / self.divisor(sum))).collect())
+        Ok(law
+            .into_iter()
+            .filter(|&(_, p)| p > 0.0)
+            .map(|(state, p)| (state, p / self.divisor(sum)))
+            .collect())
     }
 }

@@ -31,7 +31,9 @@ pub enum MdpErrorKind {
     NotFound { name: String, suggestion: Option<String> },
     #[error("cannot read {path:?}: {reason}")]
     Unreadable { path: String, reason: String },
-    #[error("the file is not text, or is cut short; save it as RON or CSV in UTF-8, or as NumPy arrays")]
+    #[error(
+        "the file is not text, or is cut short; save it as RON or CSV in UTF-8, or as NumPy arrays"
+    )]
     Encoding,
     #[error("{0}")]
     Syntax(String),

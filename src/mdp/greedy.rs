@@ -55,7 +55,11 @@ mod tests {
 
     #[test]
     fn walking_into_a_wall_for_ever_has_no_value() {
-        let cliff = Mdp::load_with("cliff-walking", &LoadOptions { discount: Some(1.0), ..LoadOptions::default() }).unwrap();
+        let cliff = Mdp::load_with(
+            "cliff-walking",
+            &LoadOptions { discount: Some(1.0), ..LoadOptions::default() },
+        )
+        .unwrap();
         let table: Vec<f64> = cliff.entries().map(|(_, action)| f64::from(action == "0")).collect();
         assert_eq!((lost(&cliff, &table), lost(&cliff, cliff.q_star())), (None, Some(0.0)));
     }

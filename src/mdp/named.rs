@@ -24,7 +24,8 @@ pub struct Mdp {
 /// Whichever files they came from.
 impl PartialEq for Mdp {
     fn eq(&self, other: &Self) -> bool {
-        (&self.name, &self.states, &self.actions, &self.dynamics) == (&other.name, &other.states, &other.actions, &other.dynamics)
+        (&self.name, &self.states, &self.actions, &self.dynamics)
+            == (&other.name, &other.states, &other.actions, &other.dynamics)
     }
 }
 

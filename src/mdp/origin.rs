@@ -34,6 +34,11 @@ impl Mdp {
         &self.origin.assumptions
     }
 
+    /// The names of the terminal states, where its file gave them any.
+    pub fn terminal_states(&self) -> &[String] {
+        &self.origin.terminal
+    }
+
     pub(crate) fn arguments(&self) -> &[String] {
         &self.origin.arguments
     }
@@ -45,8 +50,13 @@ impl Mdp {
     /// Names for the terminal states, and the one that each ending outcome enters, in order. Where those run out, the first.
     pub(super) fn ends(&self) -> (Vec<String>, impl Iterator<Item = usize>) {
         let Origin { terminal, ends, .. } = &self.origin;
-        let needs_one = terminal.is_empty() && self.dynamics().all_outcomes().iter().any(|o| o.next.is_none());
-        let names = if needs_one { vec![unused_end(|name| self.states().iter().any(|state| state == name))] } else { terminal.clone() };
+        let needs_one =
+            terminal.is_empty() && self.dynamics().all_outcomes().iter().any(|o| o.next.is_none());
+        let names = if needs_one {
+            vec![unused_end(|name| self.states().iter().any(|state| state == name))]
+        } else {
+            terminal.clone()
+        };
         (names, ends.iter().map(|&end| end as usize))
     }
 }

@@ -4,7 +4,8 @@ use crate::study::{Comparison, Prediction, RunResult, Setting};
 
 /// Quoted for a POSIX shell where that is needed.
 fn word(text: &str) -> String {
-    let is_plain = !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || "-_./:,=+@".contains(c));
+    let is_plain =
+        !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || "-_./:,=+@".contains(c));
     if is_plain { text.to_owned() } else { format!("'{}'", text.replace('\'', r"'\''")) }
 }
 
@@ -14,7 +15,12 @@ pub(super) struct Command {
     pub remark: Option<&'static str>,
 }
 
-fn learner(verb: &str, setting: &Setting, alphas: impl Iterator<Item = f64>, rest: &str) -> Command {
+fn learner(
+    verb: &str,
+    setting: &Setting,
+    alphas: impl Iterator<Item = f64>,
+    rest: &str,
+) -> Command {
     let source: Vec<String> = setting.source.iter().map(|argument| word(argument)).collect();
     let alphas: Vec<String> = alphas.map(|alpha| alpha.to_string()).collect();
     Command {
@@ -40,19 +46,34 @@ pub(super) fn run(result: &RunResult) -> Command {
         options.seed,
         options.init,
         options.extrapolation,
-        options.setting.time_limit.map(|limit| format!(" --time-limit {limit}")).unwrap_or_default(),
+        options
+            .setting
+            .time_limit
+            .map(|limit| format!(" --time-limit {limit}"))
+            .unwrap_or_default(),
         if options.predict { "" } else { " --no-predict" }
     );
     learner("run", &options.setting, options.alpha.iter().copied(), &rest)
 }
 
 pub(super) fn predict(result: &Prediction) -> Command {
-    learner("predict", &result.options, result.levels.iter().map(|level| level.alpha), if result.first_order { " --first-order" } else { "" })
+    learner(
+        "predict",
+        &result.options,
+        result.levels.iter().map(|level| level.alpha),
+        if result.first_order { " --first-order" } else { "" },
+    )
 }
 
 pub(super) fn compare(result: &Comparison) -> Command {
     Command {
-        line: format!("qbias compare {}", result.source.as_deref().map_or_else(|| "EXPERIMENT.ron".to_owned(), word)),
-        remark: result.source.is_none().then_some("EXPERIMENT.ron stands for a file with the `options` of `comparison.json`."),
+        line: format!(
+            "qbias compare {}",
+            result.source.as_deref().map_or_else(|| "EXPERIMENT.ron".to_owned(), word)
+        ),
+        remark: result
+            .source
+            .is_none()
+            .then_some("EXPERIMENT.ron stands for a file with the `options` of `comparison.json`."),
     }
 }

@@ -21,7 +21,8 @@ pub(super) struct Layout {
     pub figures: &'static [&'static str],
 }
 
-pub(super) const LAYOUTS: [&Layout; 3] = [RunResult::LAYOUT, Prediction::LAYOUT, Comparison::LAYOUT];
+pub(super) const LAYOUTS: [&Layout; 3] =
+    [RunResult::LAYOUT, Prediction::LAYOUT, Comparison::LAYOUT];
 
 trait Document: Serialize + DeserializeOwned {
     const LAYOUT: &'static Layout;
@@ -39,16 +40,25 @@ fn to_json(result: &impl Serialize) -> String {
 }
 
 fn from_json<D: Document>(text: &str) -> Result<D, Error> {
-    let result: D = serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|error| Error::Json(error.to_string()))?;
-    if result.is_whole() { Ok(result) } else { Err(Error::Json("its vectors do not agree in length".to_owned())) }
+    let result: D = serde_json::from_str(text.trim_start_matches('\u{feff}'))
+        .map_err(|error| Error::Json(error.to_string()))?;
+    if result.is_whole() {
+        Ok(result)
+    } else {
+        Err(Error::Json("its vectors do not agree in length".to_owned()))
+    }
 }
 
 /// Every file but the JSON.
 fn derived<D: Document>(result: &D) -> Vec<(String, Vec<u8>)> {
     let (tables, figures) = (D::LAYOUT.tables.iter().zip(result.tables()), result.figures());
-    let mut files: Vec<_> = tables.filter_map(|(name, bytes)| Some((name.to_string(), bytes?))).collect();
+    let mut files: Vec<_> =
+        tables.filter_map(|(name, bytes)| Some((name.to_string(), bytes?))).collect();
     for Figure { name, scene, .. } in &figures {
-        files.extend([(format!("{name}.svg"), scene.to_svg().into_bytes()), (format!("{name}.png"), scene.to_png())]);
+        files.extend([
+            (format!("{name}.svg"), scene.to_svg().into_bytes()),
+            (format!("{name}.png"), scene.to_png()),
+        ]);
     }
     files.push((PAGE.to_owned(), result.page().to_html(&figures).into_bytes()));
     files
@@ -58,7 +68,9 @@ fn redraw_as<D: Document>(folder: &Path) -> Option<Result<(), Error>> {
     let path = Some(folder.join(D::LAYOUT.json)).filter(|path| path.exists())?;
     let redraw = || {
         let text = crate::mdp::read_saved(&path)?;
-        let result: D = from_json(&text).map_err(|error| refusal(folder, format!("`{}` is damaged: {error}", D::LAYOUT.json)))?;
+        let result: D = from_json(&text).map_err(|error| {
+            refusal(folder, format!("`{}` is damaged: {error}", D::LAYOUT.json))
+        })?;
         Folder::open(folder, D::LAYOUT)?.write(derived(&result))
     };
     Some(redraw())
@@ -67,8 +79,16 @@ fn redraw_as<D: Document>(folder: &Path) -> Option<Result<(), Error>> {
 /// Draws the pictures, tables and page of a folder again from the JSON in it, and returns the page's path.
 pub fn redraw(folder: impl AsRef<Path>) -> Result<PathBuf, Error> {
     let folder = folder.as_ref();
-    let redrawn = redraw_as::<RunResult>(folder).or_else(|| redraw_as::<Prediction>(folder)).or_else(|| redraw_as::<Comparison>(folder));
-    redrawn.unwrap_or_else(|| Err(refusal(folder, "it holds no `run.json`, `prediction.json` or `comparison.json`; --out writes one".to_owned())))?;
+    let redrawn = redraw_as::<RunResult>(folder)
+        .or_else(|| redraw_as::<Prediction>(folder))
+        .or_else(|| redraw_as::<Comparison>(folder));
+    redrawn.unwrap_or_else(|| {
+        Err(refusal(
+            folder,
+            "it holds no `run.json`, `prediction.json` or `comparison.json`; --out writes one"
+                .to_owned(),
+        ))
+    })?;
     Ok(folder.join(PAGE))
 }
 

@@ -42,13 +42,26 @@ impl<'a> Folder<'a> {
         fs::create_dir_all(path).map_err(|error| Error::io(path, &error))?;
         let mut folder = Self { path, layout, receipt: Receipt::default() };
         match fs::read(path.join(RECEIPT)) {
-            Ok(bytes) => folder.receipt = serde_json::from_slice(&bytes).map_err(|_| folder.foreign(RECEIPT))?,
+            Ok(bytes) => {
+                folder.receipt =
+                    serde_json::from_slice(&bytes).map_err(|_| folder.foreign(RECEIPT))?
+            }
             Err(error) if error.kind() == ErrorKind::NotFound => folder.adopt_comparison(),
             Err(error) => return Err(Error::io(&path.join(RECEIPT), &error)),
         }
-        let is_other = |other: &&&Layout| other.json != layout.json && folder.receipt.written.contains_key(other.json) && path.join(other.json).exists();
+        let is_other = |other: &&&Layout| {
+            other.json != layout.json
+                && folder.receipt.written.contains_key(other.json)
+                && path.join(other.json).exists()
+        };
         match LAYOUTS.iter().find(is_other) {
-            Some(other) => Err(refusal(path, format!("it holds another kind of result, in `{}`; choose another folder", other.json))),
+            Some(other) => Err(refusal(
+                path,
+                format!(
+                    "it holds another kind of result, in `{}`; choose another folder",
+                    other.json
+                ),
+            )),
             None => Ok(folder),
         }
     }
@@ -57,21 +70,35 @@ impl<'a> Folder<'a> {
     fn adopt_comparison(&mut self) {
         let Ok(text) = fs::read_to_string(self.path.join(RESULT_FILES[0])) else { return };
         let Ok(comparison) = Comparison::from_json(&text) else { return };
-        let contents = [Some(text.into_bytes())].into_iter().chain(super::tables::compare::all(&comparison));
+        let contents =
+            [Some(text.into_bytes())].into_iter().chain(super::tables::compare::all(&comparison));
         for (name, bytes) in RESULT_FILES.into_iter().zip(contents) {
-            self.receipt.written.entry(name.to_owned()).or_default().extend(bytes.as_deref().map(hash));
+            self.receipt
+                .written
+                .entry(name.to_owned())
+                .or_default()
+                .extend(bytes.as_deref().map(hash));
         }
     }
 
     fn foreign(&self, name: &str) -> Error {
-        refusal(self.path, format!("qbias did not write its `{}`, or that has been changed since; move it away, or choose another folder", name.escape_debug()))
+        refusal(
+            self.path,
+            format!(
+                "qbias did not write its `{}`, or that has been changed since; move it away, or choose another folder",
+                name.escape_debug()
+            ),
+        )
     }
 
     /// `None` if there is nothing under the name. A link is never qbias' own.
     fn is_own(&self, name: &str, fresh: Option<&[u8]>) -> Option<bool> {
         let path = self.path.join(name);
         let is_file = path.symlink_metadata().ok()?.is_file();
-        let is_known = |bytes: Vec<u8>| Some(&bytes[..]) == fresh || self.receipt.written.get(name).is_some_and(|known| known.contains(&hash(&bytes)));
+        let is_known = |bytes: Vec<u8>| {
+            Some(&bytes[..]) == fresh
+                || self.receipt.written.get(name).is_some_and(|known| known.contains(&hash(&bytes)))
+        };
         Some(is_file && fs::read(path).is_ok_and(is_known))
     }
 
@@ -80,15 +107,25 @@ impl<'a> Folder<'a> {
         let Layout { json, tables, figures } = self.layout;
         let is_picture = |name: &str| {
             let stem = name.strip_suffix(".svg").or(name.strip_suffix(".png"));
-            stem.is_some_and(|stem| figures.iter().any(|own| if own.ends_with('-') { stem.starts_with(own) } else { stem == *own }))
+            stem.is_some_and(|stem| {
+                figures.iter().any(|own| {
+                    if own.ends_with('-') { stem.starts_with(own) } else { stem == *own }
+                })
+            })
         };
         let entries = fs::read_dir(self.path).map_err(|error| Error::io(self.path, &error))?;
         let names = entries.filter_map(|entry| entry.ok()?.file_name().into_string().ok());
-        Ok(names.filter(|name| name == json || name == PAGE || tables.contains(&name.as_str()) || is_picture(name)).collect())
+        Ok(names
+            .filter(|name| {
+                name == json || name == PAGE || tables.contains(&name.as_str()) || is_picture(name)
+            })
+            .collect())
     }
 
     pub fn check(&self) -> Result<(), Error> {
-        if let Some(name) = self.contested()?.iter().filter(|name| self.is_own(name, None) == Some(false)).min() {
+        if let Some(name) =
+            self.contested()?.iter().filter(|name| self.is_own(name, None) == Some(false)).min()
+        {
             return Err(self.foreign(name));
         }
         tempfile::tempfile_in(self.path).map(drop).map_err(|error| Error::io(self.path, &error))
@@ -96,7 +133,9 @@ impl<'a> Folder<'a> {
 
     /// Also removes what an earlier result had and this one has not, apart from the JSON.
     pub fn write(mut self, files: Vec<(String, Vec<u8>)>) -> Result<(), Error> {
-        if let Some((name, _)) = files.iter().find(|(name, bytes)| self.is_own(name, Some(bytes)) == Some(false)) {
+        if let Some((name, _)) =
+            files.iter().find(|(name, bytes)| self.is_own(name, Some(bytes)) == Some(false))
+        {
             return Err(self.foreign(name));
         }
         for (name, bytes) in &files {
@@ -104,11 +143,15 @@ impl<'a> Folder<'a> {
         }
         let receipt = serde_json::to_vec_pretty(&self.receipt).expect("a receipt's keys are text");
         write_atomically(&self.path.join(RECEIPT), &receipt, Existing::Replace)?;
-        files.iter().try_for_each(|(name, bytes)| write_atomically(&self.path.join(name), bytes, Existing::Replace))?;
+        files.iter().try_for_each(|(name, bytes)| {
+            write_atomically(&self.path.join(name), bytes, Existing::Replace)
+        })?;
         for name in self.contested()? {
-            let is_stale = name != self.layout.json && files.iter().all(|(fresh, _)| *fresh != name);
+            let is_stale =
+                name != self.layout.json && files.iter().all(|(fresh, _)| *fresh != name);
             if is_stale && self.is_own(&name, None) == Some(true) {
-                fs::remove_file(self.path.join(&name)).map_err(|error| Error::io(&self.path.join(&name), &error))?;
+                fs::remove_file(self.path.join(&name))
+                    .map_err(|error| Error::io(&self.path.join(&name), &error))?;
             }
         }
         Ok(())

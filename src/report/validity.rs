@@ -11,15 +11,30 @@ fn are_all(lengths: impl IntoIterator<Item = Option<usize>>, wanted: usize) -> b
 }
 
 pub(super) fn run(result: &RunResult) -> bool {
-    let (entries, estimate, levels) = (result.entries.len(), &result.extrapolated, result.levels.len());
-    let own = [result.fixed_point.len(), result.target.q_star.len(), result.status.len(), estimate.mean.len(), estimate.remainder.len(), estimate.lower.len(), estimate.upper.len()];
+    let (entries, estimate, levels) =
+        (result.entries.len(), &result.extrapolated, result.levels.len());
+    let own = [
+        result.fixed_point.len(),
+        result.target.q_star.len(),
+        result.status.len(),
+        estimate.mean.len(),
+        estimate.remainder.len(),
+        estimate.lower.len(),
+        estimate.upper.len(),
+    ];
     let is_level = |level: &Level| {
-        let own = [level.mean.len(), level.visits.len(), level.bias.len(), level.bias_stderr.len()].map(Some);
-        are_all(own.into_iter().chain([length(&level.stderr), length(&level.predicted_bias)]), entries)
+        let own = [level.mean.len(), level.visits.len(), level.bias.len(), level.bias_stderr.len()]
+            .map(Some);
+        are_all(
+            own.into_iter().chain([length(&level.stderr), length(&level.predicted_bias)]),
+            entries,
+        )
     };
     let are_details = |details: &Details| {
         details.curves.iter().all(|curve| curve.rmse.len() == details.samples.len())
-            && details.replicas.iter().all(|tables| tables.len() == levels && tables.iter().all(|table| table.len() == entries))
+            && details.replicas.iter().all(|tables| {
+                tables.len() == levels && tables.iter().all(|table| table.len() == entries)
+            })
     };
     are_all(own.map(Some).into_iter().chain([length(&estimate.stderr)]), entries)
         && (1..=levels).contains(&estimate.weights.len())
@@ -30,15 +45,25 @@ pub(super) fn run(result: &RunResult) -> bool {
 
 pub(super) fn predict(result: &Prediction) -> bool {
     let own = [result.fixed_point.len(), result.target.q_star.len(), result.status.len()].map(Some);
-    let theory = [&result.coefficient, &result.stationary_variance, &result.asymptotic_variance].map(length);
+    let theory =
+        [&result.coefficient, &result.stationary_variance, &result.asymptotic_variance].map(length);
     let of_level = |level: &PredictedLevel| {
-        let parts = level.explanation.parts.as_ref().map(|parts| [&parts.memory, &parts.maximisation, &parts.policy].map(|part| Some(part.len())));
+        let parts = level.explanation.parts.as_ref().map(|parts| {
+            [&parts.memory, &parts.maximisation, &parts.policy].map(|part| Some(part.len()))
+        });
         parts.into_iter().flatten().chain([length(&level.bias)])
     };
-    !result.levels.is_empty() && are_all(own.into_iter().chain(theory).chain(result.levels.iter().flat_map(of_level)), result.entries.len())
+    !result.levels.is_empty()
+        && are_all(
+            own.into_iter().chain(theory).chain(result.levels.iter().flat_map(of_level)),
+            result.entries.len(),
+        )
 }
 
 pub(super) fn compare(result: &Comparison) -> bool {
-    result.differences.iter().all(|difference| difference.row.max(difference.baseline) < result.rows.len())
+    result
+        .differences
+        .iter()
+        .all(|difference| difference.row.max(difference.baseline) < result.rows.len())
         && result.options.episodes.as_ref().is_none_or(|episodes| episodes.count > 0)
 }

@@ -22,9 +22,9 @@ mod warning;
 pub use check::{Check, check};
 pub(crate) use compare::RESULT_FILES;
 pub use compare::{
-    CellReport, CellState, Checkpoint, CompareOptions, Comparison, ComparisonSettings, Difference,
-    EpisodeCurve, EpisodeSettings, Estimator, Experiment, ExperimentError, Learner, Metrics, Row,
-    Shard, compare, compare_observed, merge,
+    Campaign, CellReport, CellState, Checkpoint, CompareOptions, Comparison, ComparisonSettings,
+    Difference, EpisodeCurve, EpisodeSettings, Estimator, Experiment, ExperimentError, Learner,
+    Metrics, Row, Shard, compare, compare_observed, merge, run_task,
 };
 pub use count::parse_count;
 pub use error::Error;
@@ -34,7 +34,8 @@ pub use model_run::{ModelRun, run_model};
 pub use observer::{Observer, Progress};
 pub use predict::{PredictOptions, PredictedLevel, Prediction, predict};
 pub use run::{
-    BiasEstimator, Details, ErrorCurve, Init, Level, RunOptions, RunResult, RunSettings, Verdict, run, run_observed,
+    BiasEstimator, Details, ErrorCurve, Init, Level, RunOptions, RunResult, RunSettings, Verdict,
+    run, run_observed,
 };
 pub use status::Status;
 pub use streaming::{StreamEstimate, StreamOptions, StreamingEstimator};

@@ -126,7 +126,12 @@ impl<'a> Subject<'a> {
         let with = |status: Status| {
             Some(status.positions_in(&self.status)).filter(|entries| !entries.is_empty())
         };
-        let mut warnings: Vec<Warning> = self.mdp.assumptions().iter().map(|assumption| WarningKind::Assumed.saying(assumption)).collect();
+        let mut warnings: Vec<Warning> = self
+            .mdp
+            .assumptions()
+            .iter()
+            .map(|assumption| WarningKind::Assumed.saying(assumption))
+            .collect();
         if let Some(entries) = with(Status::Unreachable) {
             warnings.push(WarningKind::Unreachable.saying(format!(
                 "No path leads from the start to {}. What is never updated has no bias. To include a state, \

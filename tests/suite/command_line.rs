@@ -1,30 +1,14 @@
 //! The binary, as scripts and people use it.
 
-use std::process::Command;
-
 use serde_json::{Value, json};
 
-struct Output {
-    code: i32,
-    out: String,
-    err: String,
-}
+use crate::common::{Output, qbias_in};
 
 /// Runs in an empty folder, apart from the given files.
 fn qbias_with(files: &[(&str, &str)], arguments: &str) -> Output {
     let folder = tempfile::tempdir().unwrap();
     files.iter().for_each(|(name, text)| std::fs::write(folder.path().join(name), text).unwrap());
-    let output = Command::new(env!("CARGO_BIN_EXE_qbias"))
-        .args(arguments.split(' '))
-        .current_dir(&folder)
-        .output()
-        .unwrap();
-    let text = |bytes| String::from_utf8(bytes).unwrap();
-    Output {
-        code: output.status.code().unwrap(),
-        out: text(output.stdout),
-        err: text(output.stderr),
-    }
+    qbias_in(&folder, arguments)
 }
 
 fn qbias(arguments: &str) -> Output {
@@ -180,4 +164,31 @@ fn bad_input_exits_with_2_and_names_the_cause() {
             output.err
         );
     }
+}
+
+#[test]
+fn every_command_has_examples_and_every_shell_completes_them() {
+    for command in
+        ["run", "predict", "compare", "merge", "check", "convert", "report", "envs", "completions"]
+    {
+        assert!(qbias(&format!("{command} --help")).out.contains(&format!("qbias {command}")));
+        assert!(qbias(&format!("{command} --help")).out.contains("Examples:"), "{command}");
+    }
+    for shell in ["bash", "zsh", "fish", "powershell"] {
+        let script = qbias(&format!("completions {shell}")).out;
+        assert!(script.contains("convert") && script.contains("burn-in"), "{shell}");
+    }
+}
+
+#[test]
+fn convert_says_what_it_assumed_and_replaces_no_file() {
+    let files = [("a.csv", "s,a,next,p,r\nx,go,y,1,1\ny,go,x,1,0\n"), ("mine.ron", "precious")];
+    let printed = qbias_with(&files, "convert a.csv --discount 0.5");
+    assert!(
+        printed.err.contains("warning[assumed]")
+            && printed.out.starts_with("// The file gives no start")
+    );
+    assert_eq!(qbias::Mdp::from_ron(&printed.out).unwrap().q_star(), [4.0 / 3.0, 2.0 / 3.0]);
+    let refused = qbias_with(&files, "convert a.csv --discount 0.5 --out mine.ron");
+    assert!(refused.code == 2 && refused.err.contains("exists already"), "{}", refused.err);
 }

@@ -6,6 +6,28 @@ use qbias::{
 };
 use serde::Deserialize;
 
+/// What the binary did.
+pub struct Output {
+    pub code: i32,
+    pub out: String,
+    pub err: String,
+}
+
+/// Runs the binary in `folder`. Spaces part the arguments.
+pub fn qbias_in(folder: impl AsRef<std::path::Path>, arguments: &str) -> Output {
+    let output = std::process::Command::new(env!("CARGO_BIN_EXE_qbias"))
+        .args(arguments.split(' '))
+        .current_dir(folder)
+        .output()
+        .unwrap();
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    Output {
+        code: output.status.code().unwrap(),
+        out: text(output.stdout),
+        err: text(output.stderr),
+    }
+}
+
 /// Two estimates agree within errors when they are under this many combined standard errors apart.
 pub const WITHIN_ERRORS: f64 = 4.5;
 

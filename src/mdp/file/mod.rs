@@ -19,7 +19,9 @@ pub(super) use text::open;
 pub(crate) use text::{read as read_text, read_saved};
 
 use super::error::Step;
-use super::import::{Listing, NPY_MAGIC, ZIP_MAGIC, has_header, read_archive, read_pair, read_table};
+use super::import::{
+    Listing, NPY_MAGIC, ZIP_MAGIC, has_header, read_archive, read_pair, read_table,
+};
 use super::limits::check_fraction;
 use super::{Mdp, MdpBuilder, MdpError, MdpErrorKind, builtins, nearest};
 use syntax::Environment;
@@ -62,7 +64,9 @@ impl Mdp {
             }
             _ => match open(path)? {
                 // A pipe cannot be read twice.
-                (pipe, u64::MAX) => Self::from_bytes(&text::read_all(pipe, u64::MAX, path)?, path, options),
+                (pipe, u64::MAX) => {
+                    Self::from_bytes(&text::read_all(pipe, u64::MAX, path)?, path, options)
+                }
                 (file, size) => read(file, size, path, options),
             },
         }?;
@@ -71,7 +75,11 @@ impl Mdp {
     }
 
     /// As [`Mdp::load_with`], from the contents of a file that would have this name.
-    pub fn from_bytes(bytes: &[u8], file_name: impl AsRef<Path>, options: &LoadOptions) -> Result<Self, MdpError> {
+    pub fn from_bytes(
+        bytes: &[u8],
+        file_name: impl AsRef<Path>,
+        options: &LoadOptions,
+    ) -> Result<Self, MdpError> {
         read(Cursor::new(bytes), bytes.len() as u64, file_name.as_ref(), options)
     }
 
@@ -86,19 +94,43 @@ impl Mdp {
 }
 
 /// The contents tell the format. Where they leave a doubt, the extension decides whose errors to give.
-fn read(mut reader: impl Read + Seek, size: u64, path: &Path, options: &LoadOptions) -> Result<Mdp, MdpError> {
+fn read(
+    mut reader: impl Read + Seek,
+    size: u64,
+    path: &Path,
+    options: &LoadOptions,
+) -> Result<Mdp, MdpError> {
     let (name, mut magic) = (path.file_stem().unwrap_or_default().to_string_lossy(), Vec::new());
-    (&mut reader).take(NPY_MAGIC.len() as u64).read_to_end(&mut magic).and_then(|_| reader.rewind()).map_err(text::unreadable(path))?;
+    (&mut reader)
+        .take(NPY_MAGIC.len() as u64)
+        .read_to_end(&mut magic)
+        .and_then(|_| reader.rewind())
+        .map_err(text::unreadable(path))?;
     let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-    if magic.starts_with(ZIP_MAGIC) && magic.get(2).is_some_and(u8::is_ascii_control) || extension == "npz" && magic != NPY_MAGIC {
+    if magic.starts_with(ZIP_MAGIC) && magic.get(2).is_some_and(u8::is_ascii_control)
+        || extension == "npz" && magic != NPY_MAGIC
+    {
         return read_archive(reader, options)?.build(&name, options, None);
     }
     if magic == NPY_MAGIC || extension == "npy" {
         return read_pair(reader, size, options)?.build(&name, options, None);
     }
-    let source = Source { origin: &path.to_string_lossy(), text: &text::decode(&text::read_all(reader, size, path)?)? };
-    let is_ron = || ["Table", "Grid", "Garnet"].iter().any(|form| source.text.lines().any(|line| line.trim_start().strip_prefix(form).is_some_and(|rest| rest.trim_start().starts_with('('))));
-    if ["csv", "tsv", "tab"].contains(&extension.as_str()) || extension != "ron" && !is_ron() && has_header(source.text) {
+    let source = Source {
+        origin: &path.to_string_lossy(),
+        text: &text::decode(&text::read_all(reader, size, path)?)?,
+    };
+    let is_ron = || {
+        ["Table", "Grid", "Garnet"].iter().any(|form| {
+            source.text.lines().any(|line| {
+                line.trim_start()
+                    .strip_prefix(form)
+                    .is_some_and(|rest| rest.trim_start().starts_with('('))
+            })
+        })
+    };
+    if ["csv", "tsv", "tab"].contains(&extension.as_str())
+        || extension != "ron" && !is_ron() && has_header(source.text)
+    {
         return read_table(source, options)?.build(&name, options, Some(source));
     }
     parse(source, &name, options)
@@ -135,5 +167,9 @@ fn parse(source: Source<'_>, default_name: &str, options: &LoadOptions) -> Resul
         [Step::Field("discount")] if options.discount.is_some() => error,
         _ => source.place(error),
     })?;
-    if options.changes_states() { Listing::of(&mdp).build(mdp.name(), options, None) } else { Ok(mdp) }
+    if options.changes_states() {
+        Listing::of(&mdp).build(mdp.name(), options, None)
+    } else {
+        Ok(mdp)
+    }
 }

@@ -35,9 +35,17 @@ impl LoadOptions {
     /// The flags that say the same, apart from the discount.
     pub(super) fn flags(&self) -> Vec<String> {
         let lists = [("--start", &self.start), ("--terminal", &self.terminal)];
-        let lists = lists.into_iter().flat_map(|(flag, items)| items.iter().map(move |item| format!("{flag}={item}")));
-        let singles = self.singles().into_iter().filter_map(|(flag, value)| Some(format!("{flag}={}", value?)));
-        lists.chain(singles).chain(self.reachable_only.then(|| "--reachable-only".to_owned())).collect()
+        let lists = lists
+            .into_iter()
+            .flat_map(|(flag, items)| items.iter().map(move |item| format!("{flag}={item}")));
+        let singles = self
+            .singles()
+            .into_iter()
+            .filter_map(|(flag, value)| Some(format!("{flag}={}", value?)));
+        lists
+            .chain(singles)
+            .chain(self.reachable_only.then(|| "--reachable-only".to_owned()))
+            .collect()
     }
 
     fn singles(&self) -> [(&'static str, Option<String>); 5] {
@@ -51,8 +59,16 @@ impl LoadOptions {
     }
 
     /// Refuses a flag that only some formats take, unless it is among those that this `format` does.
-    pub(in crate::mdp) fn allow(&self, taken: &[&str], format: &'static str) -> Result<(), MdpError> {
-        match self.singles().into_iter().find(|(flag, value)| value.is_some() && !taken.contains(flag)) {
+    pub(in crate::mdp) fn allow(
+        &self,
+        taken: &[&str],
+        format: &'static str,
+    ) -> Result<(), MdpError> {
+        match self
+            .singles()
+            .into_iter()
+            .find(|(flag, value)| value.is_some() && !taken.contains(flag))
+        {
             Some((flag, _)) => Err(MdpErrorKind::Inapplicable { flag, format }.into()),
             None => Ok(()),
         }

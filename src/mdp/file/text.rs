@@ -11,7 +11,13 @@ use crate::mdp::limits::{MAX_FILE_BYTES, check_count};
 use crate::mdp::{MdpError, MdpErrorKind};
 
 pub(super) fn unreadable(path: &Path) -> impl Fn(io::Error) -> MdpError {
-    move |error| MdpErrorKind::Unreadable { path: path.to_string_lossy().into_owned(), reason: error.to_string() }.into()
+    move |error| {
+        MdpErrorKind::Unreadable {
+            path: path.to_string_lossy().into_owned(),
+            reason: error.to_string(),
+        }
+        .into()
+    }
 }
 
 /// The file and its size. A pipe has none, and gets the largest.

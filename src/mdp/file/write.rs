@@ -33,7 +33,8 @@ impl Mdp {
     /// A RON file from which [`Mdp::from_ron`] makes an equal MDP, bit for bit. A grid stays a `Grid`, and anything
     /// else becomes a `Table`. What was assumed stands at the top as comments.
     pub fn to_ron(&self) -> String {
-        let mut text: String = self.assumptions().iter().map(|assumption| format!("// {assumption}\n")).collect();
+        let mut text: String =
+            self.assumptions().iter().map(|assumption| format!("// {assumption}\n")).collect();
         let written = match &self.origin.grid {
             Some(grid) => grid.write(&mut text),
             None => self.write_table(&mut text),
@@ -45,24 +46,52 @@ impl Mdp {
     fn write_table(&self, out: &mut String) -> fmt::Result {
         let dynamics = self.dynamics();
         let of_entry = |entry| dynamics.outcomes(entry).iter().map(|o| o.probability).collect();
-        let laws: Vec<Vec<f64>> = [dynamics.start.iter().map(|&(_, p)| p).collect()].into_iter().chain((0..dynamics.entries()).map(of_entry)).collect();
+        let laws: Vec<Vec<f64>> = [dynamics.start.iter().map(|&(_, p)| p).collect()]
+            .into_iter()
+            .chain((0..dynamics.entries()).map(of_entry))
+            .collect();
         let undivided: Option<Vec<Vec<f64>>> = laws.iter().map(|law| undivided(law)).collect();
-        writeln!(out, "Table(\n    name: {},\n    discount: {:?},", quoted(self.name()), self.discount())?;
+        writeln!(
+            out,
+            "Table(\n    name: {},\n    discount: {:?},",
+            quoted(self.name()),
+            self.discount()
+        )?;
         if undivided.is_none() {
             writeln!(out, "    exact: true,")?;
         }
         let laws = undivided.unwrap_or(laws);
-        let start = dynamics.start.iter().zip(&laws[0]).map(|(&(state, _), p)| format!("{}: {p:?}", quoted(&self.states()[state])));
+        let start = dynamics
+            .start
+            .iter()
+            .zip(&laws[0])
+            .map(|(&(state, _), p)| format!("{}: {p:?}", quoted(&self.states()[state])));
         write_list(out, "start", ['{', '}'], start.collect())?;
         let (terminal, mut ends) = self.ends();
         if !terminal.is_empty() {
-            write_list(out, "terminal", ['[', ']'], terminal.iter().map(|name| quoted(name)).collect())?;
+            write_list(
+                out,
+                "terminal",
+                ['[', ']'],
+                terminal.iter().map(|name| quoted(name)).collect(),
+            )?;
         }
         writeln!(out, "    transitions: [")?;
         for (entry, (state, action)) in self.entries().enumerate() {
-            for (Outcome { reward, noise: own, next, .. }, p) in dynamics.outcomes(entry).iter().zip(&laws[entry + 1]) {
-                let next = next.map_or_else(|| &terminal[ends.next().unwrap_or(0)], |next| &self.states()[next]);
-                write!(out, "        (state: {}, action: {}, next: {}, prob: {p:?}", quoted(state), quoted(action), quoted(next))?;
+            for (Outcome { reward, noise: own, next, .. }, p) in
+                dynamics.outcomes(entry).iter().zip(&laws[entry + 1])
+            {
+                let next = next.map_or_else(
+                    || &terminal[ends.next().unwrap_or(0)],
+                    |next| &self.states()[next],
+                );
+                write!(
+                    out,
+                    "        (state: {}, action: {}, next: {}, prob: {p:?}",
+                    quoted(state),
+                    quoted(action),
+                    quoted(next)
+                )?;
                 if reward.to_bits() != 0 {
                     write!(out, ", reward: {reward:?}")?;
                 }
@@ -77,11 +106,22 @@ impl Mdp {
 }
 
 /// On one line if it is short, and else an item to a line.
-pub(in crate::mdp) fn write_list(out: &mut String, field: &str, [open, close]: [char; 2], items: Vec<String>) -> fmt::Result {
+pub(in crate::mdp) fn write_list(
+    out: &mut String,
+    field: &str,
+    [open, close]: [char; 2],
+    items: Vec<String>,
+) -> fmt::Result {
     /// Leaves the line within 100 columns.
     const SHORT: usize = 80;
     match items.join(", ") {
-        line if line.len() <= SHORT && field != "map" => writeln!(out, "    {field}: {open}{line}{close},"),
-        _ => writeln!(out, "    {field}: {open}\n        {},\n    {close},", items.join(",\n        ")),
+        line if line.len() <= SHORT && field != "map" => {
+            writeln!(out, "    {field}: {open}{line}{close},")
+        }
+        _ => writeln!(
+            out,
+            "    {field}: {open}\n        {},\n    {close},",
+            items.join(",\n        ")
+        ),
     }
 }

@@ -135,7 +135,12 @@ impl Grid {
         }
         let actions =
             cells.iter().flat_map(|_| self.actions.iter().map(|(name, _)| name.clone())).collect();
-        let mut mdp = Mdp::new(self.name.clone(), cells.iter().map(usize::to_string).collect(), actions, dynamics)?;
+        let mut mdp = Mdp::new(
+            self.name.clone(),
+            cells.iter().map(usize::to_string).collect(),
+            actions,
+            dynamics,
+        )?;
         mdp.origin.grid = Some(Box::new(self));
         Ok(mdp)
     }

@@ -8,7 +8,12 @@ use crate::mdp::file::write::{noise, quoted, write_list};
 
 impl Grid {
     pub fn write(&self, out: &mut String) -> fmt::Result {
-        writeln!(out, "Grid(\n    name: {},\n    discount: {:?},", quoted(&self.name), self.discount)?;
+        writeln!(
+            out,
+            "Grid(\n    name: {},\n    discount: {:?},",
+            quoted(&self.name),
+            self.discount
+        )?;
         write_list(out, "map", ['[', ']'], self.map.iter().map(|row| quoted(row)).collect())?;
         let tile = |(symbol, Tile { kind, reward, noise: own }): &(char, Tile)| {
             let reward = reward.map(|reward| format!(", reward: {reward:?}")).unwrap_or_default();
@@ -17,15 +22,33 @@ impl Grid {
             format!("{symbol:?}: (kind: {kind:?}{reward}{own})")
         };
         write_list(out, "tiles", ['{', '}'], self.tiles.iter().map(tile).collect())?;
-        write_list(out, "actions", ['{', '}'], self.actions.iter().map(|(name, way)| format!("{}: {way:?}", quoted(name))).collect())?;
-        writeln!(out, "    reward: {:?},\n    noise: {},\n    slip: {:?},\n)", self.reward, noise(self.noise), self.slip)
+        write_list(
+            out,
+            "actions",
+            ['{', '}'],
+            self.actions.iter().map(|(name, way)| format!("{}: {way:?}", quoted(name))).collect(),
+        )?;
+        writeln!(
+            out,
+            "    reward: {:?},\n    noise: {},\n    slip: {:?},\n)",
+            self.reward,
+            noise(self.noise),
+            self.slip
+        )
     }
 
     pub fn picture(&self) -> GridMap {
         let legend = self.legend().unwrap_or_default();
-        let mut walls: Vec<char> = legend.iter().filter(|(_, tile)| tile.kind == Kind::Wall).map(|(&symbol, _)| symbol).collect();
+        let mut walls: Vec<char> = legend
+            .iter()
+            .filter(|(_, tile)| tile.kind == Kind::Wall)
+            .map(|(&symbol, _)| symbol)
+            .collect();
         walls.sort_unstable();
-        let moves = self.actions.iter().map(|(name, way)| (name.clone(), way.step().1 as i8, way.step().0 as i8));
+        let moves = self
+            .actions
+            .iter()
+            .map(|(name, way)| (name.clone(), way.step().1 as i8, way.step().0 as i8));
         GridMap { rows: self.map.clone(), walls, moves: moves.collect() }
     }
 }

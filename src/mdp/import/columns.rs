@@ -19,10 +19,19 @@ pub(super) enum Role {
 }
 
 const NAMES: [(Role, &str); 10] = [
-    (Role::State, "state s s0 st from fromstate statefrom idstatefrom source src sourcestate currentstate current curstate stateid origin obs observation"),
+    (
+        Role::State,
+        "state s s0 st from fromstate statefrom idstatefrom source src sourcestate currentstate current curstate stateid origin obs observation",
+    ),
     (Role::Action, "action a at act idaction actionid"),
-    (Role::Next, "next nextstate statenext snext nexts ns sp s1 s2 st1 sprime stateprime to tostate stateto idstateto target targetstate dest dst destination successor newstate nextobs nextobservation nextstateid"),
-    (Role::Probability, "prob probability p pr proba probs probabilities transitionprobability transitionprob transprob"),
+    (
+        Role::Next,
+        "next nextstate statenext snext nexts ns sp s1 s2 st1 sprime stateprime to tostate stateto idstateto target targetstate dest dst destination successor newstate nextobs nextobservation nextstateid",
+    ),
+    (
+        Role::Probability,
+        "prob probability p pr proba probs probabilities transitionprobability transitionprob transprob",
+    ),
     (Role::Reward, "reward rewards r rt rew payoff meanreward expectedreward"),
     (Role::Terminated, "terminated terminal done isterminal isdone isterminated terminates"),
     (Role::Discount, "discount gamma γ discountfactor"),
@@ -35,7 +44,8 @@ const NAMES: [(Role, &str); 10] = [
 pub(super) fn key(name: &str) -> String {
     let bare = name.split(['(', '[']).next().unwrap_or_default().trim();
     let is_primed = bare.ends_with(['\'', '′', '’']) && !bare.starts_with('\'');
-    let letters: String = bare.nfd().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect();
+    let letters: String =
+        bare.nfd().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect();
     if is_primed { letters + "prime" } else { letters }
 }
 
@@ -53,6 +63,10 @@ impl Role {
     }
 
     pub fn usual_name(self) -> &'static str {
-        NAMES.iter().find(|(role, _)| *role == self).and_then(|(_, names)| names.split(' ').next()).unwrap_or_default()
+        NAMES
+            .iter()
+            .find(|(role, _)| *role == self)
+            .and_then(|(_, names)| names.split(' ').next())
+            .unwrap_or_default()
     }
 }

@@ -34,17 +34,35 @@ impl Listing {
         let mut rows = Vec::new();
         for (entry, (state, action)) in mdp.entries().enumerate() {
             for outcome in dynamics.outcomes(entry) {
-                let next = outcome.next.map_or_else(|| &terminal[ends.next().unwrap_or(0)], |next| &mdp.states()[next]);
-                let transition = Transition::new(state, action, next, outcome.probability).reward(outcome.reward).noise(outcome.noise);
+                let next = outcome.next.map_or_else(
+                    || &terminal[ends.next().unwrap_or(0)],
+                    |next| &mdp.states()[next],
+                );
+                let transition = Transition::new(state, action, next, outcome.probability)
+                    .reward(outcome.reward)
+                    .noise(outcome.noise);
                 rows.push(Row { transition, ends: false, span: 0..0 });
             }
         }
-        let start = dynamics.start.iter().map(|&(state, p)| (mdp.states()[state].clone(), p)).collect();
-        Self { rows, discount: Some(mdp.discount()), start, terminal, knows_terminal: true, assumptions: Vec::new() }
+        let start =
+            dynamics.start.iter().map(|&(state, p)| (mdp.states()[state].clone(), p)).collect();
+        Self {
+            rows,
+            discount: Some(mdp.discount()),
+            start,
+            terminal,
+            knows_terminal: true,
+            assumptions: Vec::new(),
+        }
     }
 
     /// An error about a row shows its line in `source`.
-    pub fn build(mut self, name: &str, options: &LoadOptions, source: Option<Source<'_>>) -> Result<Mdp, MdpError> {
+    pub fn build(
+        mut self,
+        name: &str,
+        options: &LoadOptions,
+        source: Option<Source<'_>>,
+    ) -> Result<Mdp, MdpError> {
         let point = |error: MdpError, row: &Row| match source {
             Some(source) => source.point(error, row.span.clone()),
             None => error,
@@ -52,7 +70,9 @@ impl Listing {
         if self.rows.is_empty() {
             return Err(malformed("the file has no transitions"));
         }
-        let discount = options.discount.or(self.discount).ok_or_else(|| unsettled("the file gives no discount", "--discount, as in --discount 0.9"))?;
+        let discount = options.discount.or(self.discount).ok_or_else(|| {
+            unsettled("the file gives no discount", "--discount, as in --discount 0.9")
+        })?;
         self.drop_impossible();
         self.settle_terminal(options)?;
         if let Some((row, error)) = self.dead_ends() {
@@ -81,7 +101,8 @@ impl Listing {
     }
 
     fn names(&self) -> Vec<&str> {
-        let of_rows = self.rows.iter().flat_map(|row| [&row.transition.state, &row.transition.next]);
+        let of_rows =
+            self.rows.iter().flat_map(|row| [&row.transition.state, &row.transition.next]);
         distinct(of_rows.chain(&self.terminal).map(String::as_str))
     }
 
@@ -89,25 +110,46 @@ impl Listing {
     fn drop_impossible(&mut self) {
         let before: Vec<String> = self.states().into_iter().map(str::to_owned).collect();
         self.rows.retain(|row| row.transition.prob != 0.0);
-        let after: HashSet<&str> = self.rows.iter().map(|row| row.transition.state.as_str()).collect();
+        let after: HashSet<&str> =
+            self.rows.iter().map(|row| row.transition.state.as_str()).collect();
         self.terminal.extend(before.into_iter().filter(|state| !after.contains(state.as_str())));
     }
 
     fn settle_terminal(&mut self, options: &LoadOptions) -> Result<(), MdpError> {
         let names = self.names();
         let is_none = matches!(&options.terminal[..], [only] if only.eq_ignore_ascii_case("none") && !names.contains(&only.as_str()));
-        let given = if is_none { Vec::new() } else { resolve(&options.terminal, &names, "--terminal")? };
+        let given =
+            if is_none { Vec::new() } else { resolve(&options.terminal, &names, "--terminal")? };
         if given.iter().any(|(_, probability)| probability.is_some()) {
             return Err(malformed("--terminal takes states, without probabilities"));
         }
-        let states_with = |is_such: &dyn Fn(&Row) -> bool| -> HashSet<&str> { self.rows.iter().filter(|row| is_such(row)).map(|row| row.transition.state.as_str()).collect() };
-        let lively = states_with(&|Row { transition: t, .. }| t.next != t.state || t.reward != 0.0 || t.noise != Noise::None || t.prob < 0.0);
+        let states_with = |is_such: &dyn Fn(&Row) -> bool| -> HashSet<&str> {
+            self.rows
+                .iter()
+                .filter(|row| is_such(row))
+                .map(|row| row.transition.state.as_str())
+                .collect()
+        };
+        let lively = states_with(&|Row { transition: t, .. }| {
+            t.next != t.state || t.reward != 0.0 || t.noise != Noise::None || t.prob < 0.0
+        });
         let unmarked = states_with(&|row| !row.ends);
-        let (assumed, marked): (Vec<&str>, Vec<&str>) = self.states().into_iter().filter(|state| !lively.contains(state)).partition(|state| unmarked.contains(state));
-        let assumed = if self.knows_terminal || !options.terminal.is_empty() { Vec::new() } else { assumed };
+        let (assumed, marked): (Vec<&str>, Vec<&str>) = self
+            .states()
+            .into_iter()
+            .filter(|state| !lively.contains(state))
+            .partition(|state| unmarked.contains(state));
+        let assumed =
+            if self.knows_terminal || !options.terminal.is_empty() { Vec::new() } else { assumed };
         let note = (!assumed.is_empty()).then(|| format!("Absorbing states without reward were taken as terminal: {}. --terminal names others, or none.", listed(&assumed)));
 
-        let all = self.terminal.iter().chain(given.iter().map(|(state, _)| state)).map(String::as_str).chain(marked).chain(assumed);
+        let all = self
+            .terminal
+            .iter()
+            .chain(given.iter().map(|(state, _)| state))
+            .map(String::as_str)
+            .chain(marked)
+            .chain(assumed);
         self.terminal = distinct(all).into_iter().map(str::to_owned).collect();
         self.assumptions.extend(note);
         let terminal: HashSet<&String> = self.terminal.iter().collect();
@@ -120,12 +162,26 @@ impl Listing {
 
     /// The first row that leads on to a state without rows, which may as well be a slip of the pen, or a file that was cut short.
     fn dead_ends(&self) -> Option<(&Row, MdpError)> {
-        let known: HashSet<&str> = self.states().into_iter().chain(self.terminal.iter().map(String::as_str)).collect();
-        let rows = self.rows.iter().filter(|row| !row.ends && !known.contains(row.transition.next.as_str()));
+        let known: HashSet<&str> =
+            self.states().into_iter().chain(self.terminal.iter().map(String::as_str)).collect();
+        let rows = self
+            .rows
+            .iter()
+            .filter(|row| !row.ends && !known.contains(row.transition.next.as_str()));
         let states = distinct(rows.clone().map(|row| row.transition.next.as_str()));
-        let cause = format!("no transitions start from {}, so a name is misspelt, the file is cut short, or the episode ends there", listed(&states));
-        let example = states.iter().take(20).map(|state| state.escape_debug().to_string()).collect::<Vec<_>>().join(",");
-        rows.clone().next().map(|row| (row, unsettled(cause, format!("--terminal {example} if it ends"))))
+        let cause = format!(
+            "no transitions start from {}, so a name is misspelt, the file is cut short, or the episode ends there",
+            listed(&states)
+        );
+        let example = states
+            .iter()
+            .take(20)
+            .map(|state| state.escape_debug().to_string())
+            .collect::<Vec<_>>()
+            .join(",");
+        rows.clone()
+            .next()
+            .map(|row| (row, unsettled(cause, format!("--terminal {example} if it ends"))))
     }
 
     fn settle_start(&mut self, options: &LoadOptions) -> Result<(), MdpError> {
@@ -133,12 +189,18 @@ impl Listing {
         let terminal: HashSet<&String> = self.terminal.iter().collect();
         if !given.is_empty() {
             if given.iter().any(|(_, p)| p.is_some() != given[0].1.is_some()) {
-                return Err(malformed("--start must give a probability for every state, or for none"));
+                return Err(malformed(
+                    "--start must give a probability for every state, or for none",
+                ));
             }
-            self.start = given.iter().map(|(state, p)| (state.clone(), p.unwrap_or(1.0 / given.len() as f64))).collect();
+            self.start = given
+                .iter()
+                .map(|(state, p)| (state.clone(), p.unwrap_or(1.0 / given.len() as f64)))
+                .collect();
         } else if self.start.is_empty() {
             let states = self.states();
-            let start: Vec<_> = states.iter().map(|&state| (state.to_owned(), 1.0 / states.len() as f64)).collect();
+            let start: Vec<_> =
+                states.iter().map(|&state| (state.to_owned(), 1.0 / states.len() as f64)).collect();
             if start.len() > 1 {
                 self.assumptions.push(format!("The file gives no start, so all {} non-terminal states were taken as equally likely. --start names others.", start.len()));
             }
@@ -162,7 +224,8 @@ impl Listing {
             onward.entry(&transition.state).or_default().push(&transition.next);
         }
         self.start.retain(|(_, p)| *p != 0.0);
-        let (mut reached, mut open): (HashSet<String>, Vec<&str>) = (HashSet::new(), self.start.iter().map(|(state, _)| state.as_str()).collect());
+        let (mut reached, mut open): (HashSet<String>, Vec<&str>) =
+            (HashSet::new(), self.start.iter().map(|(state, _)| state.as_str()).collect());
         while let Some(state) = open.pop() {
             if reached.insert(state.to_owned()) {
                 open.extend(onward.get(state).into_iter().flatten());
@@ -173,7 +236,10 @@ impl Listing {
 
     /// A row that ends the episode enters its own next state if that has no rows, and otherwise a new terminal one.
     fn name_ends(&mut self) {
-        let (names, states): (HashSet<&str>, HashSet<String>) = (self.names().into_iter().collect(), self.states().into_iter().map(str::to_owned).collect());
+        let (names, states): (HashSet<&str>, HashSet<String>) = (
+            self.names().into_iter().collect(),
+            self.states().into_iter().map(str::to_owned).collect(),
+        );
         let end = unused_end(|name| names.contains(name));
         for Row { transition, .. } in self.rows.iter_mut().filter(|row| row.ends) {
             if states.contains(&transition.next) || tidy(&transition.next).is_empty() {
@@ -181,7 +247,10 @@ impl Listing {
             }
             self.terminal.push(transition.next.clone());
         }
-        self.terminal = distinct(self.terminal.iter().map(String::as_str)).into_iter().map(str::to_owned).collect();
+        self.terminal = distinct(self.terminal.iter().map(String::as_str))
+            .into_iter()
+            .map(str::to_owned)
+            .collect();
     }
 }
 

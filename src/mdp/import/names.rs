@@ -17,9 +17,15 @@ pub(super) fn tidy(name: &str) -> String {
 }
 
 /// The states that the items of a flag name, each with its probability if it has one. A name may itself hold commas.
-pub(super) fn resolve(items: &[String], known: &[&str], flag: &str) -> Result<Vec<(String, Option<f64>)>, MdpError> {
+pub(super) fn resolve(
+    items: &[String],
+    known: &[&str],
+    flag: &str,
+) -> Result<Vec<(String, Option<f64>)>, MdpError> {
     let exact: HashSet<&str> = known.iter().copied().collect();
-    let find = |name: &str| [name.to_owned(), tidy(name)].into_iter().find(|name| exact.contains(name.as_str()));
+    let find = |name: &str| {
+        [name.to_owned(), tidy(name)].into_iter().find(|name| exact.contains(name.as_str()))
+    };
     let one = |item: &str| {
         find(item).map(|state| (state, None)).or_else(|| {
             let (name, probability) = item.rsplit_once('=')?;
@@ -27,17 +33,26 @@ pub(super) fn resolve(items: &[String], known: &[&str], flag: &str) -> Result<Ve
         })
     };
     let unknown = |part: &str| match part.rsplit_once('=') {
-        Some((name, probability)) if find(name).is_some() => malformed(format!("{probability:?} in {flag} is not a probability")),
+        Some((name, probability)) if find(name).is_some() => {
+            malformed(format!("{probability:?} in {flag} is not a probability"))
+        }
         split => {
             let name = split.map_or(part, |(name, _)| name);
-            MdpErrorKind::UnknownState { state: name.to_owned(), flag: flag.to_owned(), suggestion: nearest(name, known.iter().copied()) }.into()
+            MdpErrorKind::UnknownState {
+                state: name.to_owned(),
+                flag: flag.to_owned(),
+                suggestion: nearest(name, known.iter().copied()),
+            }
+            .into()
         }
     };
     let mut states = Vec::new();
     for item in items {
         match one(item) {
             Some(state) => states.push(state),
-            None => item.split(',').try_for_each(|part| one(part).map(|state| states.push(state)).ok_or_else(|| unknown(part)))?,
+            None => item.split(',').try_for_each(|part| {
+                one(part).map(|state| states.push(state)).ok_or_else(|| unknown(part))
+            })?,
         }
     }
     Ok(states)
@@ -45,7 +60,8 @@ pub(super) fn resolve(items: &[String], known: &[&str], flag: &str) -> Result<Ve
 
 /// The names of one kind in a row. A row that ends the episode may have no next state.
 type Kind = fn(&mut Transition) -> Vec<&mut String>;
-const STATES: Kind = |t| [&mut t.state, &mut t.next].into_iter().filter(|name| !name.is_empty()).collect();
+const STATES: Kind =
+    |t| [&mut t.state, &mut t.next].into_iter().filter(|name| !name.is_empty()).collect();
 const ACTIONS: Kind = |t| vec![&mut t.action];
 
 impl Listing {
@@ -53,16 +69,34 @@ impl Listing {
     /// sorts the rows by them.
     pub(super) fn order_numbers(&mut self, decimal: Decimal) {
         // Beyond this, doubles no longer tell whole numbers apart.
-        let whole = |name: &str| decimal.parse_plain(name).filter(|x| x.fract() == 0.0 && x.abs() < 1e15).map(|x| x as i64);
+        let whole = |name: &str| {
+            decimal
+                .parse_plain(name)
+                .filter(|x| x.fract() == 0.0 && x.abs() < 1e15)
+                .map(|x| x as i64)
+        };
         for kind in [ACTIONS, STATES] {
-            if !self.rows.iter_mut().all(|row| kind(&mut row.transition).iter().all(|name| whole(name).is_some())) {
+            if !self
+                .rows
+                .iter_mut()
+                .all(|row| kind(&mut row.transition).iter().all(|name| whole(name).is_some()))
+            {
                 continue;
             }
             // Digits alone stay as they are, so that 01 and 001 remain two names.
-            for name in self.rows.iter_mut().flat_map(|row| kind(&mut row.transition)).filter(|name| name.parse::<i64>().is_err()) {
+            for name in self
+                .rows
+                .iter_mut()
+                .flat_map(|row| kind(&mut row.transition))
+                .filter(|name| name.parse::<i64>().is_err())
+            {
                 *name = whole(name).unwrap_or_default().to_string();
             }
-            let mut keyed: Vec<(Option<i64>, Row)> = self.rows.drain(..).map(|mut row| (whole(kind(&mut row.transition)[0]), row)).collect();
+            let mut keyed: Vec<(Option<i64>, Row)> = self
+                .rows
+                .drain(..)
+                .map(|mut row| (whole(kind(&mut row.transition)[0]), row))
+                .collect();
             keyed.sort_by_key(|(key, _)| *key);
             self.rows = keyed.into_iter().map(|(_, row)| row).collect();
         }
@@ -72,9 +106,11 @@ impl Listing {
     pub(super) fn fold_case(&mut self) {
         for (kind, what) in [(ACTIONS, "actions"), (STATES, "states")] {
             let (mut first, mut others) = (HashMap::new(), Vec::new());
-            let mut folded: Vec<Transition> = self.rows.iter().map(|row| row.transition.clone()).collect();
+            let mut folded: Vec<Transition> =
+                self.rows.iter().map(|row| row.transition.clone()).collect();
             for name in folded.iter_mut().flat_map(kind) {
-                let usual: &String = first.entry(name.to_lowercase()).or_insert_with(|| name.clone());
+                let usual: &String =
+                    first.entry(name.to_lowercase()).or_insert_with(|| name.clone());
                 if name != usual {
                     others.push(std::mem::replace(name, usual.clone()));
                 }
@@ -84,7 +120,10 @@ impl Listing {
             }
             self.rows.iter_mut().zip(folded).for_each(|(row, folded)| row.transition = folded);
             let others = super::listing::distinct(others.iter().map(String::as_str));
-            self.assumptions.push(format!("These {what} were taken as others that differ only in letter case: {}.", listed(&others)));
+            self.assumptions.push(format!(
+                "These {what} were taken as others that differ only in letter case: {}.",
+                listed(&others)
+            ));
         }
     }
 }

@@ -42,7 +42,10 @@ pub(super) struct Array {
 /// Memory grows with what is really there, whatever `count` claims.
 fn take(reader: &mut impl Read, count: u64, name: &str) -> Result<Vec<u8>, MdpError> {
     let mut bytes = Vec::new();
-    reader.take(count).read_to_end(&mut bytes).map_err(|error| malformed(format!("{name} is damaged: {error}")))?;
+    reader
+        .take(count)
+        .read_to_end(&mut bytes)
+        .map_err(|error| malformed(format!("{name} is damaged: {error}")))?;
     if (bytes.len() as u64) < count {
         return Err(malformed(format!("{name} is cut short")));
     }
@@ -52,22 +55,36 @@ fn take(reader: &mut impl Read, count: u64, name: &str) -> Result<Vec<u8>, MdpEr
 impl Header {
     /// `name` is for messages.
     pub fn read(reader: &mut impl Read, name: &str) -> Result<Self, MdpError> {
-        let damaged = || malformed(format!("{name} is not a NumPy array, or its header is damaged"));
+        let damaged =
+            || malformed(format!("{name} is not a NumPy array, or its header is damaged"));
         let start = take(reader, MAGIC.len() as u64 + 2, name)?;
         let size_bytes = match start.strip_prefix(MAGIC) {
             Some([1, _]) => 2,
             Some([2 | 3, _]) => 4,
             _ => return Err(damaged()),
         };
-        let size = take(reader, size_bytes, name)?.iter().rev().fold(0, |size, &byte| size << 8 | u64::from(byte));
+        let size = take(reader, size_bytes, name)?
+            .iter()
+            .rev()
+            .fold(0, |size, &byte| size << 8 | u64::from(byte));
         if size > MAX_HEADER_BYTES {
             return Err(damaged());
         }
-        let text = String::from_utf8_lossy(&take(reader, size, name)?).replace('"', "'").replace(' ', "");
-        let after = |key: &str| text.split_once(&format!("'{key}':")).map(|(_, rest)| rest).ok_or_else(damaged);
-        let sizes = after("shape")?.strip_prefix('(').and_then(|rest| rest.split_once(')')).ok_or_else(damaged)?.0;
+        let text =
+            String::from_utf8_lossy(&take(reader, size, name)?).replace('"', "'").replace(' ', "");
+        let after = |key: &str| {
+            text.split_once(&format!("'{key}':")).map(|(_, rest)| rest).ok_or_else(damaged)
+        };
+        let sizes = after("shape")?
+            .strip_prefix('(')
+            .and_then(|rest| rest.split_once(')'))
+            .ok_or_else(damaged)?
+            .0;
         // Python 2 wrote an L after each.
-        let shape = sizes.split_terminator(',').map(|size| size.trim_end_matches('L').parse().map_err(|_| damaged())).collect::<Result<_, _>>()?;
+        let shape = sizes
+            .split_terminator(',')
+            .map(|size| size.trim_end_matches('L').parse().map_err(|_| damaged()))
+            .collect::<Result<_, _>>()?;
         let order = after("fortran_order")?;
         if !order.starts_with("True") && !order.starts_with("False") {
             return Err(damaged());
@@ -81,9 +98,18 @@ impl Header {
             _ => (Kind::Bool, b'0'),
         };
         if width == b'0' || !after("descr")?.starts_with('\'') {
-            return Err(malformed(format!("{name} has the dtype {dtype:?}, which is not that of plain real numbers; save it as `numpy.asarray(x, dtype=float)`")));
+            return Err(malformed(format!(
+                "{name} has the dtype {dtype:?}, which is not that of plain real numbers; save it as `numpy.asarray(x, dtype=float)`"
+            )));
         }
-        Ok(Self { shape, kind, width: usize::from(width - b'0'), is_big_endian: dtype.starts_with('>'), is_fortran: order.starts_with("True"), length: MAGIC.len() as u64 + 2 + size_bytes + size })
+        Ok(Self {
+            shape,
+            kind,
+            width: usize::from(width - b'0'),
+            is_big_endian: dtype.starts_with('>'),
+            is_fortran: order.starts_with("True"),
+            length: MAGIC.len() as u64 + 2 + size_bytes + size,
+        })
     }
 }
 
@@ -91,16 +117,28 @@ impl Array {
     /// From a file of `size` bytes. A header that claims more is refused before any of the data is read.
     pub fn read(reader: &mut impl Read, size: u64, name: &str) -> Result<Self, MdpError> {
         let header = Header::read(reader, name)?;
-        let bytes = header.shape.iter().fold(header.width as u64, |bytes, &size| bytes.saturating_mul(size as u64));
+        let bytes = header
+            .shape
+            .iter()
+            .fold(header.width as u64, |bytes, &size| bytes.saturating_mul(size as u64));
         if bytes == 0 {
             return Err(malformed(format!("{name} is empty")));
         }
         if bytes > size.saturating_sub(header.length) {
-            return Err(malformed(format!("{name} is cut short: its shape {} takes {bytes} bytes, and there are {}", shape_of(&header.shape), size.saturating_sub(header.length))));
+            return Err(malformed(format!(
+                "{name} is cut short: its shape {} takes {bytes} bytes, and there are {}",
+                shape_of(&header.shape),
+                size.saturating_sub(header.length)
+            )));
         }
         check_count("bytes in an array", bytes, MAX_ARRAY_BYTES)?;
-        let stride = |axis: usize| if header.is_fortran { &header.shape[..axis] } else { &header.shape[axis + 1..] }.iter().product();
-        let (strides, bytes) = ((0..header.shape.len()).map(stride).collect(), take(reader, bytes, name)?);
+        let stride = |axis: usize| {
+            if header.is_fortran { &header.shape[..axis] } else { &header.shape[axis + 1..] }
+                .iter()
+                .product()
+        };
+        let (strides, bytes) =
+            ((0..header.shape.len()).map(stride).collect(), take(reader, bytes, name)?);
         // An archive checks its sum only on being read to the end.
         reader.read(&mut [0]).map_err(|error| malformed(format!("{name} is damaged: {error}")))?;
         Ok(Self { header, strides, bytes })
@@ -113,8 +151,12 @@ impl Array {
     /// A narrow float is taken as the shortest decimal that it stands for, so that a 32-bit 0.1 is 0.1.
     pub fn get(&self, index: &[usize]) -> f64 {
         let Header { kind, width, is_big_endian, .. } = self.header;
-        let place: usize = index.iter().zip(&self.strides).map(|(index, stride)| index * stride).sum();
-        let (bytes, push) = (self.bytes[place * width..][..width].iter(), |bits: u64, &byte: &u8| bits << 8 | u64::from(byte));
+        let place: usize =
+            index.iter().zip(&self.strides).map(|(index, stride)| index * stride).sum();
+        let (bytes, push) =
+            (self.bytes[place * width..][..width].iter(), |bits: u64, &byte: &u8| {
+                bits << 8 | u64::from(byte)
+            });
         let bits = if is_big_endian { bytes.fold(0, push) } else { bytes.rev().fold(0, push) };
         match (kind, width) {
             _ if bits == 0 => 0.0,
@@ -137,11 +179,16 @@ fn from_half(bits: u16) -> f64 {
         31 => f64::NAN,
         _ => (1024.0 + fraction) * unit,
     };
-    let short = format!("{size:.2e}").parse().ok().filter(|short: &f64| (short - size).abs() < unit / 2.0);
+    let short =
+        format!("{size:.2e}").parse().ok().filter(|short: &f64| (short - size).abs() < unit / 2.0);
     short.unwrap_or(size) * if bits >> 15 == 1 { -1.0 } else { 1.0 }
 }
 
 /// As Python prints it.
 pub(super) fn shape_of(shape: &[usize]) -> String {
-    format!("({}{})", shape.iter().map(usize::to_string).collect::<Vec<_>>().join(", "), if shape.len() == 1 { "," } else { "" })
+    format!(
+        "({}{})",
+        shape.iter().map(usize::to_string).collect::<Vec<_>>().join(", "),
+        if shape.len() == 1 { "," } else { "" }
+    )
 }

@@ -24,40 +24,84 @@ struct Archive<R> {
     names: Vec<String>,
 }
 
-pub(in crate::mdp) fn read_archive(reader: impl Read + Seek, options: &LoadOptions) -> Result<Listing, MdpError> {
+pub(in crate::mdp) fn read_archive(
+    reader: impl Read + Seek,
+    options: &LoadOptions,
+) -> Result<Listing, MdpError> {
     options.allow(&["--transitions", "--rewards", "--axes", "--model"], "an .npz file")?;
-    let zip = ZipArchive::new(reader).map_err(|error| malformed(format!("the archive is cut short or damaged: {error}")))?;
-    let names: Vec<String> = zip.file_names().filter_map(|name| Some(name.ok()?.strip_suffix(".npy")?.to_owned())).collect();
+    let zip = ZipArchive::new(reader)
+        .map_err(|error| malformed(format!("the archive is cut short or damaged: {error}")))?;
+    let names: Vec<String> = zip
+        .file_names()
+        .filter_map(|name| Some(name.ok()?.strip_suffix(".npy")?.to_owned()))
+        .collect();
     if names.is_empty() {
-        return Err(malformed("the archive holds no NumPy arrays; if it is a workbook, save its sheet as CSV"));
+        return Err(malformed(
+            "the archive holds no NumPy arrays; if it is a workbook, save its sheet as CSV",
+        ));
     }
     let mut archive = Archive { zip, names };
     let (transitions, rewards) = archive.pair(options)?;
     let mut listing = list(&archive.array(&transitions)?, &archive.array(&rewards)?, options)?;
-    let states = listing.terminal.len() + super::listing::distinct(listing.rows.iter().map(|row| row.transition.state.as_str())).len();
+    let states = listing.terminal.len()
+        + super::listing::distinct(listing.rows.iter().map(|row| row.transition.state.as_str()))
+            .len();
 
-    if let Some((name, array)) = archive.optional(|name| Role::of(name) == Some(Role::Discount), options.discount.is_some())? {
-        listing.discount = Some(single(&array).ok_or_else(|| unsettled(format!("{name:?} is not one number"), "--discount"))?);
+    if let Some((name, array)) = archive
+        .optional(|name| Role::of(name) == Some(Role::Discount), options.discount.is_some())?
+    {
+        listing.discount = Some(
+            single(&array)
+                .ok_or_else(|| unsettled(format!("{name:?} is not one number"), "--discount"))?,
+        );
     }
-    if let Some((name, array)) = archive.optional(|name| is_among(name, START), !options.start.is_empty())? {
+    if let Some((name, array)) =
+        archive.optional(|name| is_among(name, START), !options.start.is_empty())?
+    {
         listing.start = match (single(&array), array.shape()) {
-            (_, &[length]) if length == states => (0..states).map(|state| (state.to_string(), array.get(&[state]))).filter(|&(_, p)| p != 0.0).collect(),
+            (_, &[length]) if length == states => (0..states)
+                .map(|state| (state.to_string(), array.get(&[state])))
+                .filter(|&(_, p)| p != 0.0)
+                .collect(),
             (Some(state), _) => vec![(state.to_string(), 1.0)],
-            _ => return Err(unsettled(format!("{name:?} is neither a state nor a probability for each"), "--start")),
+            _ => {
+                return Err(unsettled(
+                    format!("{name:?} is neither a state nor a probability for each"),
+                    "--start",
+                ));
+            }
         };
     }
-    if let Some((name, array)) = archive.optional(|name| is_among(name, TERMINAL), !options.terminal.is_empty())? {
-        let values: Vec<f64> = (0..array.shape().first().copied().unwrap_or(1)).map(|i| array.get(&[i])).collect();
-        let is_mask = values.len() == states && (array.header.kind == Kind::Bool || values.iter().all(|&x| x == 0.0 || x == 1.0));
-        let given: Vec<f64> = if is_mask { (0..states).filter(|&state| values[state] != 0.0).map(|state| state as f64).collect() } else { values };
-        if array.shape().len() > 1 || (array.header.kind == Kind::Bool && !is_mask) || given.iter().any(|&state| state.fract() != 0.0 || !(0.0..states as f64).contains(&state)) {
-            return Err(unsettled(format!("{name:?} is neither a list of states nor a truth value for each"), "--terminal"));
+    if let Some((name, array)) =
+        archive.optional(|name| is_among(name, TERMINAL), !options.terminal.is_empty())?
+    {
+        let values: Vec<f64> =
+            (0..array.shape().first().copied().unwrap_or(1)).map(|i| array.get(&[i])).collect();
+        let is_mask = values.len() == states
+            && (array.header.kind == Kind::Bool || values.iter().all(|&x| x == 0.0 || x == 1.0));
+        let given: Vec<f64> = if is_mask {
+            (0..states).filter(|&state| values[state] != 0.0).map(|state| state as f64).collect()
+        } else {
+            values
+        };
+        if array.shape().len() > 1
+            || (array.header.kind == Kind::Bool && !is_mask)
+            || given
+                .iter()
+                .any(|&state| state.fract() != 0.0 || !(0.0..states as f64).contains(&state))
+        {
+            return Err(unsettled(
+                format!("{name:?} is neither a list of states nor a truth value for each"),
+                "--terminal",
+            ));
         }
         listing.terminal.extend(given.iter().map(f64::to_string));
         listing.knows_terminal = true;
     }
     if !archive.names.is_empty() {
-        listing.assumptions.push(format!("These arrays were taken not to matter: {}.", listed(&archive.names)));
+        listing
+            .assumptions
+            .push(format!("These arrays were taken not to matter: {}.", listed(&archive.names)));
     }
     Ok(listing)
 }
@@ -68,7 +112,10 @@ fn single(array: &Array) -> Option<f64> {
 
 impl<R: Read + Seek> Archive<R> {
     fn open(&mut self, name: &str) -> Result<(impl Read, u64), MdpError> {
-        let file = self.zip.by_name(&format!("{name}.npy")).map_err(|error| malformed(format!("the array {name:?} cannot be read: {error}")))?;
+        let file = self
+            .zip
+            .by_name(&format!("{name}.npy"))
+            .map_err(|error| malformed(format!("the array {name:?} cannot be read: {error}")))?;
         let size = file.size();
         Ok((file, size))
     }
@@ -83,21 +130,45 @@ impl<R: Read + Seek> Archive<R> {
     }
 
     /// The only array of such a name, unless a flag replaces it or it is empty.
-    fn optional(&mut self, is_such: impl Fn(&str) -> bool, is_replaced: bool) -> Result<Option<(String, Array)>, MdpError> {
+    fn optional(
+        &mut self,
+        is_such: impl Fn(&str) -> bool,
+        is_replaced: bool,
+    ) -> Result<Option<(String, Array)>, MdpError> {
         let found: Vec<String> = self.names.extract_if(.., |name| is_such(name)).collect();
         match &found[..] {
-            [name] if !is_replaced && !self.header(name)?.shape.contains(&0) => Ok(Some((name.clone(), self.array(name)?))),
-            [_, _, ..] if !is_replaced => Err(malformed(format!("the arrays {} stand for the same thing; keep one", listed(&found)))),
+            [name] if !is_replaced && !self.header(name)?.shape.contains(&0) => {
+                Ok(Some((name.clone(), self.array(name)?)))
+            }
+            [_, _, ..] if !is_replaced => Err(malformed(format!(
+                "the arrays {} stand for the same thing; keep one",
+                listed(&found)
+            ))),
             _ => Ok(None),
         }
     }
 
-    fn named(&mut self, given: Option<&str>, usual: &str, flag: &str) -> Result<Option<String>, MdpError> {
+    fn named(
+        &mut self,
+        given: Option<&str>,
+        usual: &str,
+        flag: &str,
+    ) -> Result<Option<String>, MdpError> {
         let all = listed(&self.names);
-        let found: Vec<String> = self.names.extract_if(.., |name| given.map_or_else(|| is_among(name, usual), |given| given == name)).collect();
+        let found: Vec<String> = self
+            .names
+            .extract_if(.., |name| {
+                given.map_or_else(|| is_among(name, usual), |given| given == name)
+            })
+            .collect();
         match (&found[..], given) {
-            ([], Some(given)) => Err(malformed(format!("there is no array {given:?} for {flag}; the archive has {all}"))),
-            ([_, _, ..], _) => Err(unsettled(format!("any of the arrays {} could be the {}", listed(&found), &flag[2..]), format!("{flag} NAME"))),
+            ([], Some(given)) => Err(malformed(format!(
+                "there is no array {given:?} for {flag}; the archive has {all}"
+            ))),
+            ([_, _, ..], _) => Err(unsettled(
+                format!("any of the arrays {} could be the {}", listed(&found), &flag[2..]),
+                format!("{flag} NAME"),
+            )),
             _ => Ok(found.into_iter().next()),
         }
     }
@@ -105,24 +176,54 @@ impl<R: Read + Seek> Archive<R> {
     /// The names of the transitions and the rewards. Of two arrays without telling names, the one with more axes is the transitions.
     fn pair(&mut self, options: &LoadOptions) -> Result<(String, String), MdpError> {
         let all = self.names.clone();
-        let rewards = self.named(options.rewards.as_ref().map(|name| name.to_string_lossy()).as_deref(), if options.transitions.is_some() { "" } else { REWARDS }, "--rewards")?;
-        let transitions = self.named(options.transitions.as_deref(), TRANSITIONS, "--transitions")?;
-        let rewards = if rewards.is_some() { rewards } else { self.named(None, REWARDS, "--rewards")? };
+        let rewards = self.named(
+            options.rewards.as_ref().map(|name| name.to_string_lossy()).as_deref(),
+            if options.transitions.is_some() { "" } else { REWARDS },
+            "--rewards",
+        )?;
+        let transitions =
+            self.named(options.transitions.as_deref(), TRANSITIONS, "--transitions")?;
+        let rewards =
+            if rewards.is_some() { rewards } else { self.named(None, REWARDS, "--rewards")? };
         let mut shapes = Vec::new();
         for name in self.names.clone() {
-            let is_other = Role::of(&name) == Some(Role::Discount) || is_among(&name, START) || is_among(&name, TERMINAL);
-            shapes.extend(self.header(&name).ok().filter(|header| !is_other && !header.shape.is_empty()).map(|header| (header.shape, name)));
+            let is_other = Role::of(&name) == Some(Role::Discount)
+                || is_among(&name, START)
+                || is_among(&name, TERMINAL);
+            shapes.extend(
+                self.header(&name)
+                    .ok()
+                    .filter(|header| !is_other && !header.shape.is_empty())
+                    .map(|header| (header.shape, name)),
+            );
         }
         shapes.sort_by_key(|(shape, _)| shape.len());
         let pair = match (transitions, rewards, &shapes[..]) {
             (Some(transitions), Some(rewards), _) => (transitions, rewards),
-            (Some(transitions), None, [(_, only)]) if only.starts_with("arr_") => (transitions, only.clone()),
+            (Some(transitions), None, [(_, only)]) if only.starts_with("arr_") => {
+                (transitions, only.clone())
+            }
             (None, Some(rewards), [(_, only)]) => (only.clone(), rewards),
-            (None, None, [(fewer, rewards), (more, transitions)]) if fewer.len() < more.len() && rewards.starts_with("arr_") => (transitions.clone(), rewards.clone()),
+            (None, None, [(fewer, rewards), (more, transitions)])
+                if fewer.len() < more.len() && rewards.starts_with("arr_") =>
+            {
+                (transitions.clone(), rewards.clone())
+            }
             _ => {
-                let describe = |name: &String| format!("{name:?} {}", self.header(name).map(|header| shape_of(&header.shape)).unwrap_or_default());
+                let describe = |name: &String| {
+                    format!(
+                        "{name:?} {}",
+                        self.header(name).map(|header| shape_of(&header.shape)).unwrap_or_default()
+                    )
+                };
                 let arrays: Vec<String> = all.iter().take(12).map(describe).collect();
-                return Err(unsettled(format!("the names do not tell which of {} are the transitions and the rewards", arrays.join(", ")), "--transitions NAME and --rewards NAME"));
+                return Err(unsettled(
+                    format!(
+                        "the names do not tell which of {} are the transitions and the rewards",
+                        arrays.join(", ")
+                    ),
+                    "--transitions NAME and --rewards NAME",
+                ));
             }
         };
         self.names.retain(|name| *name != pair.0 && *name != pair.1);

@@ -42,10 +42,14 @@ impl Decimal {
     fn grouped(self, text: &str) -> Option<f64> {
         let (text, (mark, separator)) = (text.trim(), self.marks());
         let (whole, rest) = text.split_at(text.find(mark).unwrap_or(text.len()));
-        let groups: Vec<&str> = whole.split(|c: char| c == separator || c.is_whitespace() || "'’".contains(c)).collect();
+        let groups: Vec<&str> = whole
+            .split(|c: char| c == separator || c.is_whitespace() || "'’".contains(c))
+            .collect();
         let is_digits = |group: &str| group.bytes().all(|byte| byte.is_ascii_digit());
         let first = groups[0].trim_start_matches(['+', '-']);
-        let is_grouped = (1..=3).contains(&first.len()) && !first.starts_with('0') && groups[1..].iter().all(|group| group.len() == 3 && is_digits(group));
+        let is_grouped = (1..=3).contains(&first.len())
+            && !first.starts_with('0')
+            && groups[1..].iter().all(|group| group.len() == 3 && is_digits(group));
         (groups.len() == 1 || is_grouped).then(|| self.parse_plain(&(groups.concat() + rest)))?
     }
 }
@@ -58,13 +62,18 @@ pub(super) enum Evidence<T> {
 }
 
 /// The mark that the first number with only one reading has. Where commas part the fields, a lone point is a decimal one.
-pub(super) fn weigh<'a, T>(numbers: impl Iterator<Item = (&'a str, T)>, commas_part: bool) -> Evidence<T> {
+pub(super) fn weigh<'a, T>(
+    numbers: impl Iterator<Item = (&'a str, T)>,
+    commas_part: bool,
+) -> Evidence<T> {
     let mut doubtful = None;
     for (text, place) in numbers {
         match (Decimal::Point.parse(text), Decimal::Comma.parse(text)) {
             (Some(_), None) => return Evidence::For(Decimal::Point),
             (None, Some(_)) => return Evidence::For(Decimal::Comma),
-            (Some(one), Some(other)) if one != other && (!commas_part || text.contains(',')) => doubtful = doubtful.or(Some(place)),
+            (Some(one), Some(other)) if one != other && (!commas_part || text.contains(',')) => {
+                doubtful = doubtful.or(Some(place))
+            }
             _ => {}
         }
     }

@@ -41,15 +41,23 @@ fn fields(line: &str, delimiter: u8) -> Vec<String> {
     if !packed.contains('"') {
         return packed.split(char::from(delimiter)).map(tidy).collect();
     }
-    let mut reader = csv::ReaderBuilder::new().delimiter(delimiter).has_headers(false).from_reader(packed.as_bytes());
-    reader.records().next().and_then(Result::ok).map_or_else(Vec::new, |record| record.iter().map(tidy).collect())
+    let mut reader = csv::ReaderBuilder::new()
+        .delimiter(delimiter)
+        .has_headers(false)
+        .from_reader(packed.as_bytes());
+    reader
+        .records()
+        .next()
+        .and_then(Result::ok)
+        .map_or_else(Vec::new, |record| record.iter().map(tidy).collect())
 }
 
 /// The lines from byte `from` on, with their places. One goes on past a line break inside a quoted field.
 fn lines(text: &str, from: usize, delimiter: u8) -> impl Iterator<Item = Record> {
     let mut start = from;
     std::iter::from_fn(move || {
-        let (rest, mut is_quoted, mut before) = (text.get(start..).filter(|rest| !rest.is_empty())?, false, delimiter);
+        let (rest, mut is_quoted, mut before) =
+            (text.get(start..).filter(|rest| !rest.is_empty())?, false, delimiter);
         let end = rest.bytes().position(|byte| {
             is_quoted ^= byte == b'"' && (is_quoted || before == delimiter || before == b'"');
             before = if byte == b' ' && delimiter != b' ' { before } else { byte };
@@ -63,10 +71,20 @@ fn lines(text: &str, from: usize, delimiter: u8) -> impl Iterator<Item = Record>
 
 /// The first line that names the most of the needed columns, how many, and its delimiter.
 fn best_header(text: &str) -> Option<(usize, Record, u8)> {
-    let starts = text.split_inclusive('\n').scan(0, |start, line| Some(std::mem::replace(start, *start + line.len())));
+    let starts = text
+        .split_inclusive('\n')
+        .scan(0, |start, line| Some(std::mem::replace(start, *start + line.len())));
     let mut best: Option<(usize, Record, u8)> = None;
-    for (start, delimiter) in starts.take(MAX_PREAMBLE_LINES).flat_map(|start| DELIMITERS.map(|delimiter| (start, delimiter))) {
-        let Some(mut line) = lines(&text[..text.floor_char_boundary(start + MAX_HEADER_BYTES)], start, delimiter).next() else { continue };
+    for (start, delimiter) in starts
+        .take(MAX_PREAMBLE_LINES)
+        .flat_map(|start| DELIMITERS.map(|delimiter| (start, delimiter)))
+    {
+        let Some(mut line) =
+            lines(&text[..text.floor_char_boundary(start + MAX_HEADER_BYTES)], start, delimiter)
+                .next()
+        else {
+            continue;
+        };
         // NumPy writes its header as a comment.
         if delimiter == b' ' && line.fields.first().is_some_and(|field| field == "#") {
             line.fields.remove(0);
@@ -102,26 +120,55 @@ impl Records {
         };
         let (mut rows, mut is_apart): (Vec<Record>, _) = (Vec::new(), false);
         for row in lines(source.text, header.span.end, delimiter).skip(1) {
-            let is_comment = source.text[row.span.clone()].starts_with('#') && (row.fields.len() < NEEDED.len() || row.fields[0].starts_with("# ") || row.fields[0] == "#");
+            let is_comment = source.text[row.span.clone()].starts_with('#')
+                && (row.fields.len() < NEEDED.len()
+                    || row.fields[0].starts_with("# ")
+                    || row.fields[0] == "#");
             // A note stands below an empty row, and a row that was cut short does not.
             let is_note = is_apart && row.filled() == 1 && row.fields[0].contains(' ');
             is_apart = row.filled() == 0 || is_note;
-            if !is_apart && !is_comment && row.fields != header.fields {
+            let is_bracketed = |field: &String| {
+                field.is_empty()
+                    || field == "-"
+                    || field.starts_with(['(', '[']) && field.ends_with([')', ']'])
+            };
+            let is_units = rows.is_empty() && row.fields.iter().all(is_bracketed);
+            let is_fence = row.fields == ["```"];
+            if !is_apart && !is_comment && !is_units && !is_fence && row.fields != header.fields {
                 rows.push(row);
             }
         }
         // R gives its row names no name in the header.
-        let has_one_more = |row: &Record| row.fields.len() == header.fields.len() + 1 && row.fields.last().is_some_and(|last| !last.is_empty());
-        let firsts: std::collections::HashSet<&String> = rows.iter().map(|row| &row.fields[0]).collect();
-        if rows.len() > 1 && rows.iter().all(has_one_more) && firsts.len() == rows.len() && delimiter != b',' {
+        let has_one_more = |row: &Record| {
+            row.fields.len() == header.fields.len() + 1
+                && row.fields.last().is_some_and(|last| !last.is_empty())
+        };
+        let firsts: std::collections::HashSet<&String> =
+            rows.iter().map(|row| &row.fields[0]).collect();
+        if rows.len() > 1
+            && rows.iter().all(has_one_more)
+            && firsts.len() == rows.len()
+            && delimiter != b','
+        {
             header.fields.insert(0, String::new());
         }
-        let named = header.fields.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
+        let named =
+            header.fields.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
         header.fields.truncate(named);
         for row in &mut rows {
             if row.fields.iter().skip(named).any(|field| !field.is_empty()) {
-                let hint = if delimiter == b',' { "; a number or a name with a comma needs quotes" } else { "" };
-                return Err(source.point(malformed(format!("this row has {} fields, and the header has {named}{hint}", row.fields.len())), row.span.clone()));
+                let hint = if delimiter == b',' {
+                    "; a number or a name with a comma needs quotes"
+                } else {
+                    ""
+                };
+                return Err(source.point(
+                    malformed(format!(
+                        "this row has {} fields, and the header has {named}{hint}",
+                        row.fields.len()
+                    )),
+                    row.span.clone(),
+                ));
             }
             row.fields.resize(named, String::new());
         }

@@ -14,10 +14,17 @@ struct Table<'a> {
     roles: Vec<Option<Role>>,
 }
 
-pub(in crate::mdp) fn read_table(source: Source<'_>, options: &LoadOptions) -> Result<Listing, MdpError> {
+pub(in crate::mdp) fn read_table(
+    source: Source<'_>,
+    options: &LoadOptions,
+) -> Result<Listing, MdpError> {
     options.allow(&["--model", "--decimal"], "a transition list")?;
     let records = Records::read(source)?;
-    let table = Table { source, roles: records.header.fields.iter().map(|name| Role::of(name)).collect(), records };
+    let table = Table {
+        source,
+        roles: records.header.fields.iter().map(|name| Role::of(name)).collect(),
+        records,
+    };
     table.check_columns()?;
     let decimal = table.decimal(options)?;
     let chosen = table.chosen(options, decimal)?;
@@ -26,9 +33,19 @@ pub(in crate::mdp) fn read_table(source: Source<'_>, options: &LoadOptions) -> R
         discount: if options.discount.is_none() { table.discount(&chosen, decimal)? } else { None },
         ..Listing::default()
     };
-    let ignored: Vec<&String> = table.records.header.fields.iter().zip(&table.roles).filter(|(_, role)| role.is_none()).map(|(name, _)| name).collect();
+    let ignored: Vec<&String> = table
+        .records
+        .header
+        .fields
+        .iter()
+        .zip(&table.roles)
+        .filter(|(_, role)| role.is_none())
+        .map(|(name, _)| name)
+        .collect();
     if !ignored.is_empty() {
-        listing.assumptions.push(format!("These columns were taken not to matter: {}.", listed(&ignored)));
+        listing
+            .assumptions
+            .push(format!("These columns were taken not to matter: {}.", listed(&ignored)));
     }
     listing.order_numbers(decimal);
     listing.fold_case();
@@ -36,7 +53,9 @@ pub(in crate::mdp) fn read_table(source: Source<'_>, options: &LoadOptions) -> R
         if is_overfull(listing.rows.iter().map(|row| &row.transition)) {
             return Err(table.lacks(Role::Probability));
         }
-        listing.assumptions.push("There is no column `prob`, so every transition was taken as certain.".to_owned());
+        listing.assumptions.push(
+            "There is no column `prob`, so every transition was taken as certain.".to_owned(),
+        );
     }
     Ok(listing)
 }
@@ -63,11 +82,18 @@ impl Table<'_> {
         for (column, role) in self.roles.iter().enumerate() {
             let Some(role) = role.filter(|&role| role != Role::Index) else { continue };
             if let Some(first) = self.column(role).filter(|&first| first != column) {
-                let message = format!("both {:?} and {:?} could be the column `{}`; rename or remove one", names[first], names[column], role.usual_name());
+                let message = format!(
+                    "both {:?} and {:?} could be the column `{}`; rename or remove one",
+                    names[first],
+                    names[column],
+                    role.usual_name()
+                );
                 return Err(self.at(&self.records.header, malformed(message)));
             }
         }
-        let missing = [Role::State, Role::Action, Role::Next, Role::Reward].into_iter().find(|&role| self.column(role).is_none());
+        let missing = [Role::State, Role::Action, Role::Next, Role::Reward]
+            .into_iter()
+            .find(|&role| self.column(role).is_none());
         missing.map_or(Ok(()), |role| Err(self.lacks(role)))
     }
 
@@ -75,18 +101,40 @@ impl Table<'_> {
         match options.decimal.as_deref() {
             Some("point" | ".") => return Ok(Decimal::Point),
             Some("comma" | ",") => return Ok(Decimal::Comma),
-            Some(other) => return Err(malformed(format!("--decimal is {other:?}, but must be point or comma"))),
+            Some(other) => {
+                return Err(malformed(format!(
+                    "--decimal is {other:?}, but must be point or comma"
+                )));
+            }
             None => {}
         }
         // A probability or a discount is no thousand, so its mark is a decimal one.
-        let fields = |role| self.records.rows.iter().filter_map(move |record| self.field(record, role).map(|text| (text, (text, record))));
-        let mark = fields(Role::Probability).chain(fields(Role::Discount)).find_map(|(text, _)| text.chars().find(|c| ".,".contains(*c)));
+        let fields = |role| {
+            self.records.rows.iter().filter_map(move |record| {
+                self.field(record, role).map(|text| (text, (text, record)))
+            })
+        };
+        let mark = fields(Role::Probability)
+            .chain(fields(Role::Discount))
+            .find_map(|(text, _)| text.chars().find(|c| ".,".contains(*c)));
         if let Some(mark) = mark {
             return Ok(if mark == '.' { Decimal::Point } else { Decimal::Comma });
         }
-        match weigh(fields(Role::Reward).chain(fields(Role::State).filter(|(text, _)| text.ends_with(",0") && self.records.delimiter == b';')), self.records.delimiter == b',') {
+        match weigh(
+            fields(Role::Reward).chain(
+                fields(Role::State)
+                    .filter(|(text, _)| text.ends_with(",0") && self.records.delimiter == b';'),
+            ),
+            self.records.delimiter == b',',
+        ) {
             Evidence::For(decimal) => Ok(decimal),
-            Evidence::Ambiguous((text, record)) => Err(self.at(record, unsettled(format!("the mark in {text:?} may be a decimal one, or group thousands"), "--decimal point or --decimal comma"))),
+            Evidence::Ambiguous((text, record)) => Err(self.at(
+                record,
+                unsettled(
+                    format!("the mark in {text:?} may be a decimal one, or group thousands"),
+                    "--decimal point or --decimal comma",
+                ),
+            )),
         }
     }
 
@@ -94,63 +142,126 @@ impl Table<'_> {
     fn chosen(&self, options: &LoadOptions, decimal: Decimal) -> Result<Vec<&Record>, MdpError> {
         let all: Vec<&Record> = self.records.rows.iter().collect();
         let Some(column) = self.column(Role::Model).or(self.column(Role::Outcome)) else {
-            return options.allow(&["--decimal"], "a list without a column `model` or `idoutcome`").map(|()| all);
+            return options
+                .allow(&["--decimal"], "a list without a column `model` or `idoutcome`")
+                .map(|()| all);
         };
         let models = distinct(all.iter().map(|record| record.fields[column].as_str()));
         let Some(wanted) = options.model.as_deref().map(tidy) else {
             if models.len() > 1 {
-                let rows: Vec<Row> = all.iter().map(|record| self.row(record, decimal)).collect::<Result<_, _>>()?;
-                if self.roles[column] == Some(Role::Model) || is_overfull(rows.iter().map(|row| &row.transition)) {
-                    let cause = format!("the file holds {} models, told apart by {:?}: {}", models.len(), self.records.header.fields[column], listed(&models));
-                    return Err(unsettled(cause, format!("--model, as in --model {}", models[0].escape_debug())));
+                let rows: Vec<Row> =
+                    all.iter().map(|record| self.row(record, decimal)).collect::<Result<_, _>>()?;
+                if self.roles[column] == Some(Role::Model)
+                    || is_overfull(rows.iter().map(|row| &row.transition))
+                {
+                    let cause = format!(
+                        "the file holds {} models, told apart by {:?}: {}",
+                        models.len(),
+                        self.records.header.fields[column],
+                        listed(&models)
+                    );
+                    return Err(unsettled(
+                        cause,
+                        format!("--model, as in --model {}", models[0].escape_debug()),
+                    ));
                 }
             }
             return Ok(all);
         };
-        let is_wanted = |model: &str| model == wanted || decimal.parse_plain(model).is_some_and(|number| Some(number) == wanted.parse().ok());
+        let is_wanted = |model: &str| {
+            model == wanted
+                || decimal
+                    .parse_plain(model)
+                    .is_some_and(|number| Some(number) == wanted.parse().ok())
+        };
         if !models.iter().any(|model| is_wanted(model)) {
-            return Err(malformed(format!("there is no model {wanted:?} for --model; the file has {}", listed(&models))));
+            return Err(malformed(format!(
+                "there is no model {wanted:?} for --model; the file has {}",
+                listed(&models)
+            )));
         }
         Ok(all.into_iter().filter(|record| is_wanted(&record.fields[column])).collect())
     }
 
-    fn number(&self, record: &Record, role: Role, decimal: Decimal) -> Result<Option<f64>, MdpError> {
+    fn number(
+        &self,
+        record: &Record,
+        role: Role,
+        decimal: Decimal,
+    ) -> Result<Option<f64>, MdpError> {
         let Some(text) = self.field(record, role) else { return Ok(None) };
         let fault = || match text {
             "" => self.empty(record, role),
-            _ => self.at(record, malformed(format!("the `{}` {text:?} is not a number with a decimal {}", role.usual_name(), if decimal == Decimal::Point { "point" } else { "comma" }))),
+            _ => self.at(
+                record,
+                malformed(format!(
+                    "the `{}` {text:?} is not a number with a decimal {}",
+                    role.usual_name(),
+                    if decimal == Decimal::Point { "point" } else { "comma" }
+                )),
+            ),
         };
         decimal.parse(text).map(Some).ok_or_else(fault)
     }
 
     fn empty(&self, record: &Record, role: Role) -> MdpError {
-        self.at(record, malformed(format!("this row has no `{}`; fill it in, or see whether the file is cut short", role.usual_name())))
+        self.at(
+            record,
+            malformed(format!(
+                "this row has no `{}`; fill it in, or see whether the file is cut short",
+                role.usual_name()
+            )),
+        )
     }
 
     fn row(&self, record: &Record, decimal: Decimal) -> Result<Row, MdpError> {
-        let ends = match self.field(record, Role::Terminated).unwrap_or_default().to_lowercase().as_str() {
+        let ends = match self
+            .field(record, Role::Terminated)
+            .unwrap_or_default()
+            .to_lowercase()
+            .as_str()
+        {
             "true" | "t" | "yes" | "y" | "x" | "wahr" | "vrai" | "verdadero" => true,
             "" | "false" | "f" | "no" | "n" | "falsch" | "faux" | "falso" => false,
             other => match decimal.parse_plain(other) {
                 Some(number @ (0.0 | 1.0)) => number == 1.0,
-                _ => return Err(self.at(record, malformed(format!("`terminated` is {other:?}, but must be true or false")))),
+                _ => {
+                    return Err(self.at(
+                        record,
+                        malformed(format!("`terminated` is {other:?}, but must be true or false")),
+                    ));
+                }
             },
         };
         let name = |role: Role| match self.field(record, role).unwrap_or_default() {
             "" if !(ends && role == Role::Next) => Err(self.empty(record, role)),
             name => Ok(name),
         };
-        let transition = Transition::new(name(Role::State)?, name(Role::Action)?, name(Role::Next)?, self.number(record, Role::Probability, decimal)?.unwrap_or(1.0));
-        Ok(Row { transition: transition.reward(self.number(record, Role::Reward, decimal)?.unwrap_or_default()), ends, span: record.span.clone() })
+        let transition = Transition::new(
+            name(Role::State)?,
+            name(Role::Action)?,
+            name(Role::Next)?,
+            self.number(record, Role::Probability, decimal)?.unwrap_or(1.0),
+        );
+        Ok(Row {
+            transition: transition
+                .reward(self.number(record, Role::Reward, decimal)?.unwrap_or_default()),
+            ends,
+            span: record.span.clone(),
+        })
     }
 
     /// It may be given on some rows only.
     fn discount(&self, records: &[&Record], decimal: Decimal) -> Result<Option<f64>, MdpError> {
         let mut found = None;
-        for record in records.iter().filter(|record| self.field(record, Role::Discount).is_some_and(|text| !text.is_empty())) {
+        for record in records.iter().filter(|record| {
+            self.field(record, Role::Discount).is_some_and(|text| !text.is_empty())
+        }) {
             let own = self.number(record, Role::Discount, decimal)?;
             if found.is_some() && found != own {
-                return Err(self.at(record, unsettled("the rows give different discounts", "--discount")));
+                return Err(
+                    self.at(record, unsettled("the rows give different discounts", "--discount"))
+                );
             }
             found = own;
         }

@@ -38,37 +38,79 @@ impl Map<'_> {
         let all: Vec<usize> = (0..self.entries.len()).collect();
         let cell = |row: &[usize]| {
             let top = row.iter().map(|&entry| self.fixed_point[entry]).fold(f64::MIN, f64::max);
-            let greedy: Vec<usize> = row.iter().copied().filter(|&entry| self.fixed_point[entry] == top).collect();
-            let step = |&entry: &usize| self.grid.moves.iter().find(|(name, ..)| *name == self.entries[entry].1).map(|&(_, right, down)| (f64::from(right.signum()), f64::from(down.signum())));
-            let sum: Option<f64> = greedy.iter().map(|&entry| self.bias[entry].filter(|_| self.status[entry] == Status::Ok)).sum();
-            Some((self.entries[row[0]].0.parse().ok()?, Cell { moves: greedy.iter().filter_map(step).collect(), bias: sum.map(|sum| sum / greedy.len() as f64) }))
+            let greedy: Vec<usize> =
+                row.iter().copied().filter(|&entry| self.fixed_point[entry] == top).collect();
+            let step =
+                |&entry: &usize| {
+                    self.grid.moves.iter().find(|(name, ..)| *name == self.entries[entry].1).map(
+                        |&(_, right, down)| (f64::from(right.signum()), f64::from(down.signum())),
+                    )
+                };
+            let sum: Option<f64> = greedy
+                .iter()
+                .map(|&entry| self.bias[entry].filter(|_| self.status[entry] == Status::Ok))
+                .sum();
+            Some((
+                self.entries[row[0]].0.parse().ok()?,
+                Cell {
+                    moves: greedy.iter().filter_map(step).collect(),
+                    bias: sum.map(|sum| sum / greedy.len() as f64),
+                },
+            ))
         };
         all.chunk_by(|&a, &b| self.entries[a].0 == self.entries[b].0).filter_map(cell).collect()
     }
 
     pub fn figure(&self, name: &str, setting: &Setting, quantity: &str) -> Option<Figure> {
-        let (width, height) = (self.grid.rows.first()?.chars().count().max(1), self.grid.rows.len());
+        let (width, height) =
+            (self.grid.rows.first()?.chars().count().max(1), self.grid.rows.len());
         let (cells, mut scene) = (self.cells(), Scene::titled(&setting.to_string()));
-        let largest = cells.values().filter_map(|cell| cell.bias).fold(0.0, |largest, bias| bias.abs().max(largest));
+        let largest = cells
+            .values()
+            .filter_map(|cell| cell.bias)
+            .fold(0.0, |largest, bias| bias.abs().max(largest));
         // What is as small as the rounding of Q gets no colour.
         let rounding = 1e-10 * self.fixed_point.iter().fold(0.0, |size, q| q.abs().max(size));
         let largest = if largest > rounding { largest } else { 0.0 };
-        let fitting = ((Scene::WIDTH - 2.0 * Scene::MARGIN) / width as f64).min(MAX_HEIGHT / height as f64).min(MAX_CELL);
+        let fitting = ((Scene::WIDTH - 2.0 * Scene::MARGIN) / width as f64)
+            .min(MAX_HEIGHT / height as f64)
+            .min(MAX_CELL);
         let stride = (MIN_CELL / fitting).ceil() as usize;
         let (size, top) = (fitting * stride as f64, scene.height + 8.0);
-        let (left, bottom) = ((Scene::WIDTH - width.div_ceil(stride) as f64 * size) / 2.0, top + height.div_ceil(stride) as f64 * size);
+        let (left, bottom) = (
+            (Scene::WIDTH - width.div_ceil(stride) as f64 * size) / 2.0,
+            top + height.div_ceil(stride) as f64 * size,
+        );
         let mut states = Vec::new();
         for (row, tiles) in self.grid.rows.iter().enumerate().step_by(stride) {
             for (column, tile) in tiles.chars().take(width).enumerate().step_by(stride) {
-                let (x, y) = (left + (column / stride) as f64 * size, top + (row / stride) as f64 * size);
-                let (cell, is_wall, gap) = (cells.get(&(row * width + column)), self.grid.walls.contains(&tile), if size >= FOR_MARKS { 0.5 } else { 0.0 });
-                let shade = |cell: &Cell| cell.bias.map_or(Colour::PALE, |bias| diverging(if largest > 0.0 { bias / largest } else { 0.0 }));
+                let (x, y) =
+                    (left + (column / stride) as f64 * size, top + (row / stride) as f64 * size);
+                let (cell, is_wall, gap) = (
+                    cells.get(&(row * width + column)),
+                    self.grid.walls.contains(&tile),
+                    if size >= FOR_MARKS { 0.5 } else { 0.0 },
+                );
+                let shade = |cell: &Cell| {
+                    cell.bias.map_or(Colour::PALE, |bias| {
+                        diverging(if largest > 0.0 { bias / largest } else { 0.0 })
+                    })
+                };
                 scene.rectangle([(x, y), (x + size, y + size)], NO_STATE);
-                scene.rectangle([(x + gap, y + gap), (x + size - gap, y + size - gap)], cell.map_or(if is_wall { WALL } else { NO_STATE }, shade));
+                scene.rectangle(
+                    [(x + gap, y + gap), (x + size - gap, y + size - gap)],
+                    cell.map_or(if is_wall { WALL } else { NO_STATE }, shade),
+                );
                 let symbol = tile.escape_debug().to_string();
                 match cell {
                     Some(cell) => states.push((cell, (x, y), symbol)),
-                    None if !is_wall && size >= 2.0 * FOR_MARKS => scene.text(symbol, (x + size / 2.0, y + size / 2.0), (0.5 * size).min(26.0), Anchor::Middle, Colour::BLACK),
+                    None if !is_wall && size >= 2.0 * FOR_MARKS => scene.text(
+                        symbol,
+                        (x + size / 2.0, y + size / 2.0),
+                        (0.5 * size).min(26.0),
+                        Anchor::Middle,
+                        Colour::BLACK,
+                    ),
                     None => {}
                 }
             }
@@ -78,27 +120,62 @@ impl Map<'_> {
         }
         scene.frame([(left, top), (Scene::WIDTH - left, bottom)], 1.0, Colour::BLACK);
         scene.height = bottom + Scene::MARGIN;
-        draw_key(&mut scene, largest, quantity, cells.values().any(|cell| cell.bias.is_some()), size >= FOR_MARKS);
-        let thinned = if stride > 1 { format!(" Only one row and column in {stride} is drawn.") } else { String::new() };
-        Some(Figure::new(name, scene, format!("The {quantity} of each cell's greedy action at the fixed point, or the mean over tied ones. Dark grey is a wall, and mid grey any other tile that is no state.{thinned}")))
+        draw_key(
+            &mut scene,
+            largest,
+            quantity,
+            cells.values().any(|cell| cell.bias.is_some()),
+            size >= FOR_MARKS,
+        );
+        let thinned = if stride > 1 {
+            format!(" Only one row and column in {stride} is drawn.")
+        } else {
+            String::new()
+        };
+        Some(Figure::new(
+            name,
+            scene,
+            format!(
+                "The {quantity} of each cell's greedy action at the fixed point, or the mean over tied ones. Dark grey is a wall, and mid grey any other tile that is no state.{thinned}"
+            ),
+        ))
     }
 }
 
 impl Cell {
     fn draw(&self, scene: &mut Scene, (left, top): Xy, size: f64, symbol: &str, has_bias: bool) {
         let has_number = size >= FOR_NUMBER;
-        let (centre, reach) = ((left + size / 2.0, top + size * if has_number { 0.4 } else { 0.5 }), size * if has_number { 0.27 } else { 0.36 });
+        let (centre, reach) = (
+            (left + size / 2.0, top + size * if has_number { 0.4 } else { 0.5 }),
+            size * if has_number { 0.27 } else { 0.36 },
+        );
         let colour = if self.bias.is_some() { Colour::BLACK } else { Colour::GREY };
         for &(dx, dy) in &self.moves {
             let back = if self.moves.len() > 1 { 0.0 } else { reach };
-            draw_arrow(scene, (centre.0 - dx * back, centre.1 - dy * back), (dx, dy), back + reach, size, colour);
+            draw_arrow(
+                scene,
+                (centre.0 - dx * back, centre.1 - dy * back),
+                (dx, dy),
+                back + reach,
+                size,
+                colour,
+            );
         }
         if self.moves.len() > 1 {
             scene.marker(Marker::Circle, centre, (0.13 * size).min(7.0), true, colour);
         }
         if has_number {
-            let number = self.bias.map_or_else(|| "not ok".to_owned(), |bias| significant(if has_bias { bias } else { 0.0 }, 2).replace('-', "−"));
-            scene.text(number, (centre.0, top + 0.85 * size), (0.2 * size).min(16.0), Anchor::Middle, colour);
+            let number = self.bias.map_or_else(
+                || "not ok".to_owned(),
+                |bias| significant(if has_bias { bias } else { 0.0 }, 2).replace('-', "−"),
+            );
+            scene.text(
+                number,
+                (centre.0, top + 0.85 * size),
+                (0.2 * size).min(16.0),
+                Anchor::Middle,
+                colour,
+            );
         }
         if symbol == "S" && size >= 4.0 * FOR_MARKS {
             scene.text(symbol, (left + 3.0, top + 9.0), 14.0, Anchor::Left, Colour::BLACK);
@@ -108,9 +185,20 @@ impl Cell {
 
 fn draw_arrow(scene: &mut Scene, from: Xy, (dx, dy): Xy, length: f64, size: f64, colour: Colour) {
     let head = (0.22 * size).min(11.0);
-    let at = |along: f64, aside: f64| (from.0 + dx * along - dy * aside, from.1 + dy * along + dx * aside);
-    scene.line(&[from, at(length - head, 0.0)], Stroke::Solid, (size / 24.0).clamp(0.75, 2.0), colour);
-    scene.polygon(vec![at(length, 0.0), at(length - head, head / 2.0), at(length - head, -head / 2.0)], 1.0, colour);
+    let at = |along: f64, aside: f64| {
+        (from.0 + dx * along - dy * aside, from.1 + dy * along + dx * aside)
+    };
+    scene.line(
+        &[from, at(length - head, 0.0)],
+        Stroke::Solid,
+        (size / 24.0).clamp(0.75, 2.0),
+        colour,
+    );
+    scene.polygon(
+        vec![at(length, 0.0), at(length - head, head / 2.0), at(length - head, -head / 2.0)],
+        1.0,
+        colour,
+    );
 }
 
 /// The colour scale, and what the marks mean.
@@ -120,7 +208,10 @@ fn draw_key(scene: &mut Scene, largest: f64, quantity: &str, has_ok: bool, has_m
     if largest > 0.0 {
         for step in 0..STEPS {
             let x = |step: u32| left + width * f64::from(step) / f64::from(STEPS);
-            scene.rectangle([(x(step), top), (x((step + 2).min(STEPS)), top + 14.0)], diverging(f64::from(2 * step + 1) / f64::from(STEPS) - 1.0));
+            scene.rectangle(
+                [(x(step), top), (x((step + 2).min(STEPS)), top + 14.0)],
+                diverging(f64::from(2 * step + 1) / f64::from(STEPS) - 1.0),
+            );
         }
         scene.frame([(left, top), (left + width, top + 14.0)], 1.0, Colour::BLACK);
         for (value, label) in linear_ticks(-largest, largest) {

@@ -21,18 +21,52 @@ impl Figure {
     }
 }
 
-fn chart(title: String, scale: Scale, [x, y]: [&str; 2], series: Vec<Series>, otherwise: &str) -> Chart {
-    let axis = |label: &str| Axis { label: label.to_owned(), scale };
-    Chart { title, x: axis(x), y: axis(y), is_square: false, series, otherwise: otherwise.to_owned() }
+fn chart(
+    title: String,
+    scale: Scale,
+    [x, y]: [&str; 2],
+    series: Vec<Series>,
+    otherwise: &str,
+) -> Chart {
+    let axis = |label: &str| Axis { label: label.to_owned(), scale, marks: Vec::new() };
+    Chart {
+        title,
+        x: axis(x),
+        y: axis(y),
+        is_square: false,
+        series,
+        otherwise: otherwise.to_owned(),
+    }
+}
+
+/// The norm of the bias against the step sizes, which are the ticks.
+fn step_size_chart(
+    title: String,
+    alphas: Vec<f64>,
+    label: &str,
+    series: Vec<Series>,
+    otherwise: &str,
+) -> Scene {
+    let mut chart = chart(title, Scale::Log, ["step size α", label], series, otherwise);
+    chart.x.marks = alphas;
+    chart.scene()
 }
 
 fn with_interval(x: f64, y: &Interval) -> Point {
     Point { y_bar: y.lower.zip(y.upper), ..Point::at(x, y.value) }
 }
 
-/// Lines of slope 1 and ½ through the last point that a log scale can show.
+/// Lines of slope 1 and ½ through the last point that stands out of its noise.
 fn guides(points: &[Point]) -> Vec<Series> {
-    let anchor = points.iter().rfind(|point| point.y > 0.0).map(|point| Point::at(point.x, point.y));
-    let guide = |(label, slope, stroke)| Some(Series::new(label, Colour::GREY, [anchor?]).stroked(stroke).extended(slope));
-    [("slope 1", 1.0, Stroke::Dashed), ("slope ½", 0.5, Stroke::Dotted)].into_iter().filter_map(guide).collect()
+    let anchor = points
+        .iter()
+        .rfind(|point| point.y_bar.map_or(point.y, |(low, _)| low) > 0.0)
+        .map(|point| Point::at(point.x, point.y));
+    let guide = |(label, slope, stroke)| {
+        Some(Series::new(label, Colour::GREY, [anchor?]).stroked(stroke).extended(slope))
+    };
+    [("slope 1", 1.0, Stroke::Dashed), ("slope ½", 0.5, Stroke::Dotted)]
+        .into_iter()
+        .filter_map(guide)
+        .collect()
 }

@@ -31,18 +31,48 @@ struct Table {
 
 impl Table {
     /// The `rows` come in the order in which they matter.
-    fn new(heading: impl Into<String>, labels: usize, header: &[&str], rows: impl ExactSizeIterator<Item = Vec<String>>, note: &str) -> Self {
-        let cut = if rows.len() > MAX_ROWS { format!(" Shown are the first {MAX_ROWS} of {} rows; the CSV files have all.", rows.len()) } else { String::new() };
-        Self { heading: heading.into(), labels, header: header.iter().map(ToString::to_string).collect(), rows: rows.take(MAX_ROWS).collect(), note: format!("{note}{cut}") }
+    fn new(
+        heading: impl Into<String>,
+        labels: usize,
+        header: &[&str],
+        rows: impl ExactSizeIterator<Item = Vec<String>>,
+        note: &str,
+    ) -> Self {
+        let cut = if rows.len() > MAX_ROWS {
+            format!(
+                " Shown are the first {MAX_ROWS} of {} rows; the CSV files have all.",
+                rows.len()
+            )
+        } else {
+            String::new()
+        };
+        Self {
+            heading: heading.into(),
+            labels,
+            header: header.iter().map(ToString::to_string).collect(),
+            rows: rows.take(MAX_ROWS).collect(),
+            note: format!("{note}{cut}"),
+        }
     }
 
     fn to_html(&self) -> String {
         let line = |tag: &str, cells: &[String]| {
-            let cell = |(i, cell): (usize, &String)| format!("<{tag}{}>{}</{tag}>", if i < self.labels { " class=\"label\"" } else { "" }, escaped(cell));
+            let cell = |(i, cell): (usize, &String)| {
+                format!(
+                    "<{tag}{}>{}</{tag}>",
+                    if i < self.labels { " class=\"label\"" } else { "" },
+                    escaped(cell)
+                )
+            };
             format!("<tr>{}</tr>\n", cells.iter().enumerate().map(cell).collect::<String>())
         };
         let rows: String = self.rows.iter().map(|row| line("td", row)).collect();
-        format!("<h2>{}</h2>\n<div class=\"scroll\"><table>\n{}{rows}</table></div>\n<p class=\"note\">{}</p>\n", escaped(&self.heading), line("th", &self.header), escaped(&self.note))
+        format!(
+            "<h2>{}</h2>\n<div class=\"scroll\"><table>\n{}{rows}</table></div>\n<p class=\"note\">{}</p>\n",
+            escaped(&self.heading),
+            line("th", &self.header),
+            escaped(&self.note)
+        )
     }
 }
 
@@ -59,13 +89,25 @@ fn escaped(text: &str) -> String {
 
 impl Page {
     pub fn to_html(&self, figures: &[Figure]) -> String {
-        let verdict: String = self.verdict.iter().map(|sentence| format!("<p>{}</p>\n", escaped(sentence))).collect();
-        let warning = |warning: &Warning| format!("<li><strong>{}</strong>: {}</li>\n", warning.kind, escaped(&warning.message));
+        let verdict: String =
+            self.verdict.iter().map(|sentence| format!("<p>{}</p>\n", escaped(sentence))).collect();
+        let warning = |warning: &Warning| {
+            format!("<li><strong>{}</strong>: {}</li>\n", warning.kind, escaped(&warning.message))
+        };
         let warnings = match &self.warnings[..] {
             [] => "<p class=\"note\">There are no warnings.</p>\n".to_owned(),
-            all => format!("<h2>Warnings</h2>\n<ul>\n{}</ul>\n", all.iter().map(warning).collect::<String>()),
+            all => format!(
+                "<h2>Warnings</h2>\n<ul>\n{}</ul>\n",
+                all.iter().map(warning).collect::<String>()
+            ),
         };
-        let figure = |figure: &Figure| format!("<figure>\n{}<figcaption>{}</figcaption>\n</figure>\n", figure.scene.to_svg(), escaped(&figure.caption));
+        let figure = |figure: &Figure| {
+            format!(
+                "<figure>\n{}<figcaption>{}</figcaption>\n</figure>\n",
+                figure.scene.to_svg(),
+                escaped(&figure.caption)
+            )
+        };
         format!(
             r#"<!DOCTYPE html>
 <html lang="en">

@@ -2,18 +2,39 @@
 
 use super::{Page, Table, said};
 use crate::report::command;
-use crate::report::number::{MISSING, interval_of, optional, or_missing, significant, value, with_error};
+use crate::report::number::{
+    MISSING, interval_of, optional, or_missing, significant, value, with_error,
+};
 use crate::report::text::predict::element;
 use crate::report::text::table::entry_name;
 use crate::study::{Level, RunResult};
 
 pub(in crate::report) fn page(result: &RunResult) -> Page {
-    let verdict = [size(result), said(|f| result.write_verdict(f)), said(|f| result.write_statuses(f)), said(|f| result.write_tolerance(f)), said(|f| result.target.write_distance(f))];
+    let verdict = [
+        size(result),
+        said(|f| result.write_verdict(f)),
+        said(|f| result.write_statuses(f)),
+        said(|f| result.write_tolerance(f)),
+        said(|f| result.target.write_distance(f)),
+    ];
     let level = |level: &Level| {
         let explanation = &level.explanation;
-        vec![level.alpha.to_string(), or_missing(explanation.regime), or_missing(explanation.approximation), optional(level.bias_norm, 4), optional(level.bias_stderr_norm, 2), optional(level.predicted_bias_norm, 4)]
+        vec![
+            level.alpha.to_string(),
+            or_missing(explanation.regime),
+            or_missing(explanation.approximation),
+            optional(level.bias_norm, 4),
+            optional(level.bias_stderr_norm, 2),
+            optional(level.predicted_bias_norm, 4),
+        ]
     };
-    let levels = Table::new("Step sizes", 3, &["α", "regime", "predicted by", "measured bias", "its noise", "predicted bias"], result.levels.iter().map(level), "L2 norms over the entries that are ok.");
+    let levels = Table::new(
+        "Step sizes",
+        3,
+        &["α", "regime", "predicted by", "measured bias", "its noise", "predicted bias"],
+        result.levels.iter().map(level),
+        "L2 norms over the entries that are ok.",
+    );
     Page {
         title: result.options.setting.to_string(),
         verdict: verdict.into_iter().flatten().collect(),
@@ -27,11 +48,20 @@ pub(in crate::report) fn page(result: &RunResult) -> Page {
 fn size(result: &RunResult) -> Option<String> {
     let (level, name) = (&result.levels[0], result.target.in_words());
     let (alpha, norm) = (level.alpha, level.bias_norm?);
-    let predicted = level.predicted_bias_norm.map(|norm| format!("; the theory says {}", significant(norm, 3))).unwrap_or_default();
+    let predicted = level
+        .predicted_bias_norm
+        .map(|norm| format!("; the theory says {}", significant(norm, 3)))
+        .unwrap_or_default();
     // Twice the noise, as for a 95% interval.
     Some(match level.bias_stderr_norm {
-        Some(noise) if norm <= 2.0 * noise => format!("At α = {alpha} no bias stands out of the noise, which is {} in L2 norm{predicted}.", significant(noise, 2)),
-        _ => format!("At α = {alpha} the average settles {} from {name} in L2 norm{predicted}.", significant(norm, 3)),
+        Some(noise) if norm <= 2.0 * noise => format!(
+            "At α = {alpha} no bias stands out of the noise, which is {} in L2 norm{predicted}.",
+            significant(noise, 2)
+        ),
+        _ => format!(
+            "At α = {alpha} the average settles {} from {name} in L2 norm{predicted}.",
+            significant(norm, 3)
+        ),
     })
 }
 
@@ -40,9 +70,33 @@ fn entries(result: &RunResult) -> Table {
     let mut order: Vec<usize> = (0..result.entries.len()).collect();
     order.sort_by(|a, b| result.worse_first(a, b));
     let row = |&i: &usize| {
-        let interval = estimate.lower[i].zip(estimate.upper[i]).map_or_else(|| MISSING.to_owned(), |(lower, upper)| interval_of(lower, upper));
-        vec![entry_name(&result.entries[i]), result.status[i].to_string(), value(result.fixed_point[i]), with_error(level.bias[i], level.bias_stderr[i]), optional(element(&level.predicted_bias, i), 4), value(estimate.mean[i]), interval]
+        let interval = estimate.lower[i]
+            .zip(estimate.upper[i])
+            .map_or_else(|| MISSING.to_owned(), |(lower, upper)| interval_of(lower, upper));
+        vec![
+            entry_name(&result.entries[i]),
+            result.status[i].to_string(),
+            value(result.fixed_point[i]),
+            with_error(level.bias[i], level.bias_stderr[i]),
+            optional(element(&level.predicted_bias, i), 4),
+            value(estimate.mean[i]),
+            interval,
+        ]
     };
-    let header = ["entry", "status", result.target.name(), &format!("bias at α = {}", level.alpha), "predicted", "estimate", "95% + remainder"];
-    Table::new("Entries", 2, &header, order.iter().map(row), "Those that are ok come first, from the largest bias down. ± is one standard error. Quote only entries that are ok.")
+    let header = [
+        "entry",
+        "status",
+        result.target.name(),
+        &format!("bias at α = {}", level.alpha),
+        "predicted",
+        "estimate",
+        "95% + remainder",
+    ];
+    Table::new(
+        "Entries",
+        2,
+        &header,
+        order.iter().map(row),
+        "Those that are ok come first, from the largest bias down. ± is one standard error. Quote only entries that are ok.",
+    )
 }

@@ -34,7 +34,10 @@ impl Scale {
 impl Range {
     /// `None` if no value has a place.
     pub fn around(scale: Scale, values: impl Iterator<Item = f64>) -> Option<Self> {
-        let (low, high) = values.filter_map(|x| scale.place(x)).map(|x| (x, x)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))?;
+        let (low, high) = values
+            .filter_map(|x| scale.place(x))
+            .map(|x| (x, x))
+            .reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))?;
         // A lone value stands in the middle of a factor of four, or of a range as wide as itself.
         let least = match scale {
             Scale::Log => 0.6,
@@ -65,13 +68,26 @@ impl Range {
         if self.scale == Scale::Linear {
             return linear_ticks(self.low, self.high);
         }
-        let within = |&(digit, power): &(i32, i32)| (self.low..=self.high).contains(&(f64::from(digit).log10() + f64::from(power)));
-        let all: Vec<(i32, i32)> = (self.low.floor() as i32..=self.high.ceil() as i32).flat_map(|power| (1..10).map(move |digit| (digit, power))).filter(within).collect();
+        let within = |&(digit, power): &(i32, i32)| {
+            (self.low..=self.high).contains(&(f64::from(digit).log10() + f64::from(power)))
+        };
+        let all: Vec<(i32, i32)> = (self.low.floor() as i32..=self.high.ceil() as i32)
+            .flat_map(|power| (1..10).map(move |digit| (digit, power)))
+            .filter(within)
+            .collect();
         let count = |digits: &[i32]| all.iter().filter(|(digit, _)| digits.contains(digit)).count();
-        let digits: &[i32] = if count(&[1, 2, 5]) < 3 { &[1, 2, 3, 5] } else if count(&[1, 2, 5]) <= MAX_LABELS { &[1, 2, 5] } else { &[1] };
+        let digits: &[i32] = if count(&[1, 2, 5]) < 3 {
+            &[1, 2, 3, 5]
+        } else if count(&[1, 2, 5]) <= MAX_LABELS {
+            &[1, 2, 5]
+        } else {
+            &[1]
+        };
         let stride = count(&[1]).div_ceil(MAX_LABELS).max(1) as i32;
-        let is_named = |&(digit, power): &(i32, i32)| digits.contains(&digit) && power % stride == 0;
-        let is_plain = all.iter().filter(|tick| is_named(tick)).all(|(_, power)| (-3..=3).contains(power));
+        let is_named =
+            |&(digit, power): &(i32, i32)| digits.contains(&digit) && power % stride == 0;
+        let is_plain =
+            all.iter().filter(|tick| is_named(tick)).all(|(_, power)| (-3..=3).contains(power));
         let tick = |tick @ &(digit, power): &(i32, i32)| {
             let x = f64::from(digit) * 10f64.powi(power);
             let label = match digit {
@@ -94,7 +110,10 @@ pub(in crate::report) fn linear_ticks(low: f64, high: f64) -> Vec<(f64, String)>
         return Vec::new();
     }
     let floor = least.log10().floor() as i32;
-    let (digit, power) = [(1, floor), (2, floor), (5, floor)].into_iter().find(|&(digit, power)| f64::from(digit) * 10f64.powi(power) >= least).unwrap_or((1, floor + 1));
+    let (digit, power) = [(1, floor), (2, floor), (5, floor)]
+        .into_iter()
+        .find(|&(digit, power)| f64::from(digit) * 10f64.powi(power) >= least)
+        .unwrap_or((1, floor + 1));
     let step = f64::from(digit) * 10f64.powi(power);
     let tick = |n: i64| {
         let x = n as f64 * step;
@@ -109,7 +128,13 @@ pub(in crate::report) fn linear_ticks(low: f64, high: f64) -> Vec<(f64, String)>
 }
 
 fn superscript(power: i32) -> String {
-    power.to_string().chars().map(|c| c.to_digit(10).and_then(|digit| "⁰¹²³⁴⁵⁶⁷⁸⁹".chars().nth(digit as usize)).unwrap_or('⁻')).collect()
+    power
+        .to_string()
+        .chars()
+        .map(|c| {
+            c.to_digit(10).and_then(|digit| "⁰¹²³⁴⁵⁶⁷⁸⁹".chars().nth(digit as usize)).unwrap_or('⁻')
+        })
+        .collect()
 }
 
 #[cfg(test)]
@@ -118,7 +143,12 @@ mod tests {
 
     fn labels(scale: Scale, values: &[f64]) -> String {
         let ticks = Range::around(scale, values.iter().copied()).unwrap().ticks();
-        ticks.into_iter().map(|(_, label)| label).filter(|label| !label.is_empty()).collect::<Vec<_>>().join(" ")
+        ticks
+            .into_iter()
+            .map(|(_, label)| label)
+            .filter(|label| !label.is_empty())
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 
     #[test]

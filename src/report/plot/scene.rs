@@ -50,12 +50,22 @@ impl Scene {
         for word in text.split(' ') {
             let is_last = lines.len() == 3;
             match lines.last_mut() {
-                Some(line) if is_last || text_width(&format!("{line} {word}"), Self::TEXT) <= room => *line = format!("{line} {word}"),
+                Some(line)
+                    if is_last || text_width(&format!("{line} {word}"), Self::TEXT) <= room =>
+                {
+                    *line = format!("{line} {word}")
+                }
                 _ => lines.push(word.to_owned()),
             }
         }
         for line in lines {
-            self.text(Self::shortened(&line, room), (Self::WIDTH / 2.0, self.height + Self::LINE / 2.0), Self::TEXT, Anchor::Middle, colour);
+            self.text(
+                Self::shortened(&line, room),
+                (Self::WIDTH / 2.0, self.height + Self::LINE / 2.0),
+                Self::TEXT,
+                Anchor::Middle,
+                colour,
+            );
             self.height += Self::LINE;
         }
     }
@@ -75,7 +85,14 @@ impl Scene {
         kept + "…"
     }
 
-    pub fn text(&mut self, text: impl Into<String>, at: Xy, size: f64, anchor: Anchor, colour: Colour) {
+    pub fn text(
+        &mut self,
+        text: impl Into<String>,
+        at: Xy,
+        size: f64,
+        anchor: Anchor,
+        colour: Colour,
+    ) {
         self.shapes.push((Shape::Text { text: text.into(), at, size, anchor }, colour));
     }
 
@@ -84,14 +101,33 @@ impl Scene {
     }
 
     pub fn frame(&mut self, [(left, top), (right, bottom)]: [Xy; 2], width: f64, colour: Colour) {
-        self.line(&[(left, top), (right, top), (right, bottom), (left, bottom), (left, top), (right, top)], Stroke::Solid, width, colour);
+        self.line(
+            &[
+                (left, top),
+                (right, top),
+                (right, bottom),
+                (left, bottom),
+                (left, top),
+                (right, top),
+            ],
+            Stroke::Solid,
+            width,
+            colour,
+        );
     }
 
     pub fn polygon(&mut self, corners: Vec<Xy>, opacity: f64, colour: Colour) {
         self.shapes.push((Shape::Polygon { corners, opacity }, colour));
     }
 
-    pub fn marker(&mut self, marker: Marker, centre: Xy, radius: f64, is_hollow: bool, colour: Colour) {
+    pub fn marker(
+        &mut self,
+        marker: Marker,
+        centre: Xy,
+        radius: f64,
+        is_hollow: bool,
+        colour: Colour,
+    ) {
         let layers = [Some((radius, colour)), is_hollow.then_some((0.62 * radius, Colour::WHITE))];
         for (radius, colour) in layers.into_iter().flatten() {
             match marker {
@@ -103,7 +139,9 @@ impl Scene {
 
     pub fn line(&mut self, points: &[Xy], stroke: Stroke, width: f64, colour: Colour) {
         let (dash, period) = match stroke {
-            Stroke::Solid => return self.shapes.push((Shape::Path { points: points.to_vec(), width }, colour)),
+            Stroke::Solid => {
+                return self.shapes.push((Shape::Path { points: points.to_vec(), width }, colour));
+            }
             Stroke::Dashed => (7.0, 11.0),
             Stroke::Dotted => (2.0, 5.0),
         };
@@ -112,9 +150,17 @@ impl Scene {
         for ends in points.windows(2) {
             let (dx, dy) = (ends[1].0 - ends[0].0, ends[1].1 - ends[0].1);
             let length = dx.hypot(dy);
-            let along = |distance: f64| (ends[0].0 + dx * distance.clamp(0.0, length) / length, ends[0].1 + dy * distance.clamp(0.0, length) / length);
+            let along = |distance: f64| {
+                (
+                    ends[0].0 + dx * distance.clamp(0.0, length) / length,
+                    ends[0].1 + dy * distance.clamp(0.0, length) / length,
+                )
+            };
             while next < length && length > 0.0 {
-                self.shapes.push((Shape::Path { points: vec![along(next), along(next + dash)], width }, colour));
+                self.shapes.push((
+                    Shape::Path { points: vec![along(next), along(next + dash)], width },
+                    colour,
+                ));
                 if next + dash > length {
                     break;
                 }

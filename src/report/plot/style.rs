@@ -21,14 +21,16 @@ impl Colour {
     pub const WHITE: Self = Self(255, 255, 255);
 
     fn towards(self, other: Self, share: f64) -> Self {
-        let mix = |a: u8, b: u8| (f64::from(a) + share * (f64::from(b) - f64::from(a))).round() as u8;
+        let mix =
+            |a: u8, b: u8| (f64::from(a) + share * (f64::from(b) - f64::from(a))).round() as u8;
         Self(mix(self.0, other.0), mix(self.1, other.1), mix(self.2, other.2))
     }
 }
 
 /// Blue at −1, white at 0 and vermilion at 1; light enough throughout for black marks to show on it.
 pub(in crate::report) fn diverging(x: f64) -> Colour {
-    Colour::WHITE.towards(if x < 0.0 { Colour::BLUE } else { Colour::VERMILION }, 0.85 * x.abs().min(1.0))
+    Colour::WHITE
+        .towards(if x < 0.0 { Colour::BLUE } else { Colour::VERMILION }, 0.85 * x.abs().min(1.0))
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -52,7 +54,10 @@ impl Marker {
             Self::Triangle => (3, -0.25, 1.4 * radius),
             Self::Limit => (3, 0.25, 1.4 * radius),
         };
-        (0..count).map(|i| TAU * (turn + f64::from(i) / f64::from(count))).map(|angle| (x + radius * angle.cos(), y + radius * angle.sin())).collect()
+        (0..count)
+            .map(|i| TAU * (turn + f64::from(i) / f64::from(count)))
+            .map(|angle| (x + radius * angle.cos(), y + radius * angle.sin()))
+            .collect()
     }
 }
 
@@ -65,7 +70,16 @@ pub(in crate::report) enum Stroke {
 
 /// Seven colours and four markers, so that 28 series differ, and the first four do in grey too.
 pub(in crate::report) fn nth_style(n: usize) -> (Colour, Marker) {
-    const COLOURS: [Colour; 7] = [Colour::BLUE, Colour::VERMILION, Colour::GREEN, Colour::PURPLE, Colour::ORANGE, Colour::SKY, Colour::BLACK];
-    const MARKERS: [Marker; 4] = [Marker::Circle, Marker::Square, Marker::Diamond, Marker::Triangle];
+    const COLOURS: [Colour; 7] = [
+        Colour::BLUE,
+        Colour::VERMILION,
+        Colour::GREEN,
+        Colour::PURPLE,
+        Colour::ORANGE,
+        Colour::SKY,
+        Colour::BLACK,
+    ];
+    const MARKERS: [Marker; 4] =
+        [Marker::Circle, Marker::Square, Marker::Diamond, Marker::Triangle];
     (COLOURS[n % COLOURS.len()], MARKERS[n % MARKERS.len()])
 }

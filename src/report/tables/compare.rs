@@ -4,10 +4,16 @@ use super::{table, text};
 use crate::estimate::Interval;
 use crate::study::{Comparison, Learner, RESULT_FILES, Row};
 
-pub(in crate::report) const NAMES: [&str; 4] = *RESULT_FILES.last_chunk().expect("the JSON comes first");
+pub(in crate::report) const NAMES: [&str; 4] =
+    *RESULT_FILES.last_chunk().expect("the JSON comes first");
 
 pub(in crate::report) fn all(result: &Comparison) -> [Option<Vec<u8>>; 4] {
-    [Some(result.results()), Some(result.paired()), Some(result.curves()), result.options.episodes.as_ref().map(|_| result.episodes())]
+    [
+        Some(result.results()),
+        Some(result.paired()),
+        Some(result.curves()),
+        result.options.episodes.as_ref().map(|_| result.episodes()),
+    ]
 }
 
 const LEARNER: &str = "env,algorithm,policy";

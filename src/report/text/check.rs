@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use crate::report::number::{optional, significant, value};
 use super::table::{entry_name, text, write_table};
+use crate::report::number::{optional, significant, value};
 use crate::study::Check;
 
 /// Q* of a model up to this size fits on a screen.

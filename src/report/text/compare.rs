@@ -2,15 +2,27 @@
 
 use std::fmt;
 
-use crate::report::number::{MISSING, grouped, significant, with_error};
 use super::table::{text, write_table};
 use crate::estimate::Interval;
+use crate::report::number::{MISSING, grouped, significant, with_error};
 use crate::study::{CellState, Comparison, Estimator, Learner, Row};
 
 /// The episodes shown: the first, and each further 1, 3 and 10 of a decade.
 const EPISODES: [usize; 11] = [1, 3, 10, 30, 100, 300, 1000, 3000, 10_000, 30_000, 100_000];
 
-pub(in crate::report) const RANKING_HEADER: [&str; 11] = ["#", "", "step size", "estimator", "RMSE", "behind the best", "bias", "sd", "sup-norm", "value lost", "to Q*"];
+pub(in crate::report) const RANKING_HEADER: [&str; 11] = [
+    "#",
+    "",
+    "step size",
+    "estimator",
+    "RMSE",
+    "behind the best",
+    "bias",
+    "sd",
+    "sup-norm",
+    "value lost",
+    "to Q*",
+];
 
 /// "value ± the longer arm of its interval".
 fn with_margin(interval: Option<&Interval>) -> String {
@@ -94,8 +106,15 @@ impl Comparison {
 
     /// Those that all learners share, or else the others.
     fn names(&self, learner: &Learner, are_shared: bool) -> Vec<String> {
-        let parts = [(&learner.algorithm, self.options.algorithms.len()), (&learner.policy, self.options.policies.len())];
-        parts.iter().filter(|(_, count)| (*count == 1) == are_shared).map(|(name, _)| text(name)).collect()
+        let parts = [
+            (&learner.algorithm, self.options.algorithms.len()),
+            (&learner.policy, self.options.policies.len()),
+        ];
+        parts
+            .iter()
+            .filter(|(_, count)| (*count == 1) == are_shared)
+            .map(|(name, _)| text(name))
+            .collect()
     }
 
     /// A row's environment, and what all rows share.
@@ -105,36 +124,36 @@ impl Comparison {
     }
 
     pub(in crate::report) fn ranking_row(&self, i: usize, best: usize) -> Vec<String> {
-            let (row, metrics) = (&self.rows[i], &self.rows[i].metrics);
-            let behind = self
-                .differences
-                .iter()
-                .find(|d| (d.row, d.baseline) == (i, best))
-                .map(|d| &d.metrics.rmse);
-            let is_plain = row.estimator == Estimator::Extrapolated && row.exponents.is_empty();
-            let labels = [
-                format!("{}{}", row.rank, if row.is_flagged { "!" } else { "" }),
-                self.names(&row.learner, false).join(", "),
-                text(&row.step_size),
-                if is_plain { "fell back".to_owned() } else { row.estimator.to_string() },
-            ];
-            let errors = [
-                Some(&metrics.rmse),
-                behind,
-                metrics.bias.as_ref(),
-                metrics.sd.as_ref(),
-                Some(&metrics.sup_error),
-            ]
-            .map(with_margin);
-            let lost = metrics
-                .value_lost
-                .map_or_else(|| MISSING.to_owned(), |lost| significant(lost.value, 2));
-            labels
-                .into_iter()
-                .chain(errors)
-                .chain([lost, significant(row.distance_to_q_star, 3)])
-                .collect()
-            }
+        let (row, metrics) = (&self.rows[i], &self.rows[i].metrics);
+        let behind = self
+            .differences
+            .iter()
+            .find(|d| (d.row, d.baseline) == (i, best))
+            .map(|d| &d.metrics.rmse);
+        let is_plain = row.estimator == Estimator::Extrapolated && row.exponents.is_empty();
+        let labels = [
+            format!("{}{}", row.rank, if row.is_flagged { "!" } else { "" }),
+            self.names(&row.learner, false).join(", "),
+            text(&row.step_size),
+            if is_plain { "fell back".to_owned() } else { row.estimator.to_string() },
+        ];
+        let errors = [
+            Some(&metrics.rmse),
+            behind,
+            metrics.bias.as_ref(),
+            metrics.sd.as_ref(),
+            Some(&metrics.sup_error),
+        ]
+        .map(with_margin);
+        let lost = metrics
+            .value_lost
+            .map_or_else(|| MISSING.to_owned(), |lost| significant(lost.value, 2));
+        labels
+            .into_iter()
+            .chain(errors)
+            .chain([lost, significant(row.distance_to_q_star, 3)])
+            .collect()
+    }
 
     fn write_episodes(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Some(wanted) = &self.options.episodes else { return Ok(()) };

@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use crate::report::number::{optional, or_missing, significant, value};
 use super::table::{entry_name, select, text, write_selection, write_table};
+use crate::report::number::{optional, or_missing, significant, value};
 use crate::study::{PredictedLevel, Prediction, Setting, Target, counted};
 use crate::td::Sampling;
 
@@ -53,8 +53,18 @@ impl fmt::Display for Prediction {
         self.target.write_distance(f)?;
         writeln!(f)?;
         let shown = select(f, self.entries.len(), |a, b| self.worse_first(a, b));
-        write_table(f, 2, &self.entry_header().each_ref().map(String::as_str), shown.iter().map(|&entry| self.entry_row(entry)))?;
-        write_selection(f, shown.len(), self.entries.len(), if self.levels[0].bias.is_some() { "the largest bias" } else { "the largest values" })?;
+        write_table(
+            f,
+            2,
+            &self.entry_header().each_ref().map(String::as_str),
+            shown.iter().map(|&entry| self.entry_row(entry)),
+        )?;
+        write_selection(
+            f,
+            shown.len(),
+            self.entries.len(),
+            if self.levels[0].bias.is_some() { "the largest bias" } else { "the largest values" },
+        )?;
         if self.levels.iter().all(|level| level.bias.is_none()) {
             return writeln!(f, "\nThe theory gives no bias here; the warnings say why.");
         }
@@ -73,7 +83,16 @@ impl PredictedLevel {
 }
 
 impl Prediction {
-    pub(in crate::report) const LEVEL_HEADER: [&str; 8] = ["α", "regime", "gap inside the noise", "approximation", "bias", "memory", "maximisation", "policy"];
+    pub(in crate::report) const LEVEL_HEADER: [&str; 8] = [
+        "α",
+        "regime",
+        "gap inside the noise",
+        "approximation",
+        "bias",
+        "memory",
+        "maximisation",
+        "policy",
+    ];
 
     pub(in crate::report) fn worse_first(&self, a: &usize, b: &usize) -> std::cmp::Ordering {
         let size = |&entry: &usize| match &self.levels[0].bias {
@@ -84,18 +103,40 @@ impl Prediction {
     }
 
     pub(in crate::report) fn entry_header(&self) -> [String; 7] {
-        ["entry", "status", self.target.name(), &format!("bias at {:?}", self.levels[0].alpha), "V", "Var(iterate)/α", "n·Var(average)"].map(str::to_owned)
+        [
+            "entry",
+            "status",
+            self.target.name(),
+            &format!("bias at {:?}", self.levels[0].alpha),
+            "V",
+            "Var(iterate)/α",
+            "n·Var(average)",
+        ]
+        .map(str::to_owned)
     }
 
     pub(in crate::report) fn entry_row(&self, entry: usize) -> Vec<String> {
-        let theory = [&self.levels[0].bias, &self.coefficient, &self.stationary_variance, &self.asymptotic_variance];
-        let head = [entry_name(&self.entries[entry]), self.status[entry].to_string(), value(self.fixed_point[entry])];
+        let theory = [
+            &self.levels[0].bias,
+            &self.coefficient,
+            &self.stationary_variance,
+            &self.asymptotic_variance,
+        ];
+        let head = [
+            entry_name(&self.entries[entry]),
+            self.status[entry].to_string(),
+            value(self.fixed_point[entry]),
+        ];
         head.into_iter().chain(theory.map(|vector| optional(element(vector, entry), 5))).collect()
     }
 
     pub(in crate::report) fn level_row(level: &PredictedLevel) -> Vec<String> {
         let explanation = &level.explanation;
-        let states = counted("state", "states", explanation.contested_states.iter().map(|state| text(state)));
+        let states = counted(
+            "state",
+            "states",
+            explanation.contested_states.iter().map(|state| text(state)),
+        );
         let labels = [
             format!("{:?}", level.alpha),
             or_missing(explanation.regime),
@@ -103,13 +144,22 @@ impl Prediction {
             or_missing(explanation.approximation),
             optional(level.bias_norm, 4),
         ];
-        labels.into_iter().chain([0, 1, 2].map(|i| optional(level.visible_parts().map(|norms| norms[i]), 3))).collect()
+        labels
+            .into_iter()
+            .chain([0, 1, 2].map(|i| optional(level.visible_parts().map(|norms| norms[i]), 3)))
+            .collect()
     }
 
     pub(in crate::report) fn write_limit(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.first_order_limit {
-            Some(1.0) => writeln!(f, "No gap comes inside the noise, so the bias is αV up to terms in α²."),
-            Some(limit) => writeln!(f, "Below α ≈ {} no gap is inside the noise, and the bias is αV up to terms in α².", significant(limit, 2)),
+            Some(1.0) => {
+                writeln!(f, "No gap comes inside the noise, so the bias is αV up to terms in α².")
+            }
+            Some(limit) => writeln!(
+                f,
+                "Below α ≈ {} no gap is inside the noise, and the bias is αV up to terms in α².",
+                significant(limit, 2)
+            ),
             None => Ok(()),
         }
     }

@@ -2,11 +2,11 @@
 
 use std::fmt;
 
+use super::predict::element;
+use super::table::{entry_name, select, write_selection, write_table};
 use crate::report::number::{
     MISSING, grouped, interval_of, optional, or_missing, significant, value, with_error,
 };
-use super::predict::element;
-use super::table::{entry_name, select, write_selection, write_table};
 use crate::study::{BiasEstimator, Level, RunResult, Status, WarningKind};
 
 impl fmt::Display for RunResult {
@@ -47,8 +47,13 @@ impl RunResult {
 
     pub(in crate::report) fn write_tolerance(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Some(tolerance) = self.options.tolerance else { return Ok(()) };
-        let is_missed = self.warnings.iter().any(|warning| warning.kind == WarningKind::ToleranceNotMet);
-        writeln!(f, "The tolerance ±{tolerance:?} is {}.", if is_missed { "not met" } else { "met" })
+        let is_missed =
+            self.warnings.iter().any(|warning| warning.kind == WarningKind::ToleranceNotMet);
+        writeln!(
+            f,
+            "The tolerance ±{tolerance:?} is {}.",
+            if is_missed { "not met" } else { "met" }
+        )
     }
 
     fn write_levels(&self, f: &mut fmt::Formatter<'_>, shown: &[usize]) -> fmt::Result {

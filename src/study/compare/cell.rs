@@ -35,13 +35,21 @@ pub(super) struct Estimate {
     pub curve: Vec<Checkpoint>,
 }
 
-/// All cells use the same seed, so that their replicas share random numbers pair by pair.
-pub(super) fn run_cell(
+/// The findings, or why there are none. Only a cancellation is an error.
+pub(super) fn attempt(
     plan: &Plan,
     mdp: &Mdp,
     cell: &Cell,
     crew: &Crew<'_>,
-) -> Result<Findings, Error> {
+) -> Result<Result<Findings, String>, Error> {
+    match run_cell(plan, mdp, cell, crew) {
+        Err(Error::Cancelled) => Err(Error::Cancelled),
+        outcome => Ok(outcome.map_err(|error| error.to_string())),
+    }
+}
+
+/// All cells use the same seed, so that their replicas share random numbers pair by pair.
+fn run_cell(plan: &Plan, mdp: &Mdp, cell: &Cell, crew: &Crew<'_>) -> Result<Findings, Error> {
     let subject = Subject::new(mdp, &cell.algorithm, &cell.policy, plan.time_limit)?;
     // A policy that ignores the table lets one trajectory feed all step sizes.
     let trajectories = if subject.problem.reaction() == Reaction::None {

@@ -42,18 +42,33 @@ impl Experiment {
     pub fn load(path: impl AsRef<Path>) -> Result<Self, ExperimentError> {
         let path = path.as_ref();
         let source = Source { origin: &path.to_string_lossy(), text: &read_text(path)? };
+        let name = path.file_stem().unwrap_or_default().to_string_lossy();
+        let experiment = Self::read(source, path.parent().unwrap_or(Path::new("")), &name, &[])?;
+        Ok(Self { source: Some(source.origin.to_owned()), ..experiment })
+    }
+
+    /// Reads the text of an experiment file. Its `envs` may also be the names that are given here to `models`. Its paths are
+    /// relative to the working folder.
+    pub fn from_ron(text: &str, models: &[(&str, &Mdp)]) -> Result<Self, ExperimentError> {
+        Self::read(Source { origin: "<text>", text }, Path::new(""), "unnamed", models)
+    }
+
+    fn read(
+        source: Source<'_>,
+        folder: &Path,
+        default_name: &str,
+        models: &[(&str, &Mdp)],
+    ) -> Result<Self, ExperimentError> {
         let File::Experiment(fields) = source.parse()?;
-        let name = fields
-            .name
-            .clone()
-            .unwrap_or_else(|| path.file_stem().unwrap_or_default().to_string_lossy().into_owned());
-        Reader { source, folder: path.parent().unwrap_or(Path::new("")), fields }.experiment(name)
+        let name = fields.name.clone().unwrap_or_else(|| default_name.to_owned());
+        Reader { source, folder, models, fields }.experiment(name)
     }
 }
 
 struct Reader<'a> {
     source: Source<'a>,
     folder: &'a Path,
+    models: &'a [(&'a str, &'a Mdp)],
     fields: Fields,
 }
 
@@ -111,7 +126,7 @@ impl Reader<'_> {
                 }));
             }
         }
-        Ok(Experiment { settings, plan, envs, cells, source: Some(self.source.origin.to_owned()) })
+        Ok(Experiment { settings, plan, envs, cells, source: None })
     }
 
     fn plan(&self) -> Result<Plan, ExperimentError> {
@@ -151,13 +166,18 @@ impl Reader<'_> {
         })
     }
 
-    /// A file beside the experiment, or else a built-in. The working folder plays no part.
-    fn env(&self, text: &str) -> Result<Mdp, crate::mdp::MdpError> {
-        Mdp::load_within(
-            self.folder,
-            Path::new(text),
-            &LoadOptions { discount: self.fields.discount, ..LoadOptions::default() },
-        )
+    /// One of the models, or a file beside the experiment, or else a built-in. The working folder plays no part.
+    fn env(&self, text: &str) -> Result<Mdp, String> {
+        let options = LoadOptions { discount: self.fields.discount, ..LoadOptions::default() };
+        let loaded = match self.models.iter().find(|(name, _)| *name == text) {
+            Some(&(_, mdp)) if options.discount.is_none() => Ok(mdp.clone()),
+            Some((_, mdp)) => Mdp::from_bytes(mdp.to_ron().as_bytes(), ".ron", &options),
+            None => Mdp::load_within(self.folder, Path::new(text), &options),
+        };
+        loaded.map_err(|error| match error.kind() {
+            MdpErrorKind::Unsettled { .. } => format!("{error}\nAn experiment has `discount` for the one flag. For the others, run `qbias convert` first."),
+            _ => error.to_string(),
+        })
     }
 
     /// The entry whose share of the episodes is to be recorded.

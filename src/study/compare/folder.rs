@@ -22,11 +22,17 @@ pub(crate) const RESULT_FILES: [&str; 5] =
 
 /// A cell's file says whose it is, so that one copied from another experiment is not taken.
 #[derive(Serialize, Deserialize)]
-struct SavedCell {
-    version: String,
-    options: ComparisonSettings,
-    cell: CellId,
-    outcome: Result<Findings, String>,
+pub(super) struct SavedCell {
+    pub version: String,
+    pub options: ComparisonSettings,
+    pub cell: CellId,
+    pub outcome: Result<Findings, String>,
+}
+
+impl SavedCell {
+    pub fn is_of(&self, manifest: &Manifest, index: usize) -> bool {
+        (&self.options, &self.cell) == (&manifest.options, &manifest.cells[index])
+    }
 }
 
 pub(super) struct Folder {
@@ -87,15 +93,10 @@ impl Folder {
     /// A damaged file counts as missing, so that its cell is run again.
     pub fn load(&self, index: usize) -> Result<Outcome, Error> {
         match read_json::<SavedCell>(&self.cell_path(index))? {
-            Some(saved)
-                if (&saved.options, &saved.cell)
-                    != (&self.manifest.options, &self.manifest.cells[index]) =>
-            {
-                Err(refusal(
-                    &self.path,
-                    format!("{:?} is of another experiment", self.cell_path(index)),
-                ))
-            }
+            Some(saved) if !saved.is_of(&self.manifest, index) => Err(refusal(
+                &self.path,
+                format!("{:?} is of another experiment", self.cell_path(index)),
+            )),
             saved => Ok(saved.map(|saved| saved.outcome)),
         }
     }

@@ -8,6 +8,7 @@ use super::plan::Cell;
 use super::result::{ComparisonSettings, Learner};
 use crate::mdp::Mdp;
 use crate::study::FORMAT;
+use crate::td::Policy;
 
 /// The options, and the contents of the files that they name. Paths and the version of
 /// qbias do not count, so that work can move to another machine and outlive an upgrade.
@@ -28,21 +29,31 @@ pub(super) struct CellId {
     pub contents: String,
 }
 
+impl CellId {
+    pub fn of(learner: Learner, mdp: &Mdp, policy: &Policy) -> Self {
+        Self::after(hash(mdp), learner, policy)
+    }
+
+    /// From a hash that has taken in the environment.
+    fn after(mut hash: Sha256, learner: Learner, policy: &Policy) -> Self {
+        policy.given_probabilities().iter().for_each(|p| hash.update(p.to_le_bytes()));
+        Self {
+            learner,
+            contents: hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect(),
+        }
+    }
+}
+
 impl Manifest {
     pub fn of(experiment: &Experiment) -> Self {
         let envs: Vec<Sha256> = experiment.envs.iter().map(hash).collect();
         let id = |cell: &Cell| {
-            let mut hash = envs[cell.env].clone();
-            cell.policy.given_probabilities().iter().for_each(|p| hash.update(p.to_le_bytes()));
             let learner = Learner {
                 env: experiment.settings.envs[cell.env].clone(),
                 algorithm: cell.algorithm.to_string(),
                 policy: cell.policy.to_string(),
             };
-            CellId {
-                learner,
-                contents: hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect(),
-            }
+            CellId::after(envs[cell.env].clone(), learner, &cell.policy)
         };
         Self {
             format: FORMAT,
@@ -67,9 +78,10 @@ impl Manifest {
                     if name == "samples" { "`steps`".to_owned() } else { format!("`{name}`") }
                 },
             );
-        ((self.format, &self.options, &self.cells) != (other.format, &other.options, &other.cells)).then(|| {
-            option.unwrap_or_else(|| "the contents of an environment or a policy".to_owned())
-        })
+        ((self.format, &self.options, &self.cells) != (other.format, &other.options, &other.cells))
+            .then(|| {
+                option.unwrap_or_else(|| "the contents of an environment or a policy".to_owned())
+            })
     }
 }
 

@@ -1,5 +1,6 @@
 //! Comparisons: planning cells, running one, and merging them.
 
+mod campaign;
 mod cell;
 mod episodes;
 mod experiment;
@@ -11,10 +12,12 @@ mod result;
 mod score;
 mod shard;
 mod syntax;
+mod task;
 
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
+pub use campaign::Campaign;
 pub use experiment::Experiment;
 pub(crate) use folder::RESULT_FILES;
 pub use result::{
@@ -23,11 +26,11 @@ pub use result::{
 };
 pub use shard::Shard;
 pub use syntax::ExperimentError;
+pub use task::run_task;
 
 use super::crew::Crew;
 use super::{Error, Observer};
 use folder::Folder;
-use manifest::Manifest;
 use ranking::{Outcome, assemble};
 
 /// How to carry out a comparison. None of it affects the numbers.
@@ -56,34 +59,17 @@ pub fn compare_observed(
     observer: &dyn Observer,
 ) -> Result<Comparison, Error> {
     let crew = Crew::new(options.threads, observer)?;
-    let manifest = Manifest::of(experiment);
-    let folder = options.out.as_ref().map(|path| Folder::claim(path, &manifest)).transpose()?;
-    let load = |index: usize| folder.as_ref().map_or(Ok(None), |folder| folder.load(index));
-    let mut outcomes: Vec<Outcome> =
-        (0..manifest.cells.len()).map(load).collect::<Result<_, _>>()?;
-
-    let is_due = |&index: &usize| {
-        !matches!(outcomes[index], Some(Ok(_)))
-            && options.shard.is_none_or(|shard| shard.holds(index))
-    };
-    let due: Vec<usize> = (0..outcomes.len()).filter(is_due).collect();
+    let mut campaign = Campaign::open(experiment, options)?;
+    let due = campaign.due();
     crew.expect(experiment.plan.updates_per_cell().saturating_mul(due.len() as u64));
     for index in due {
         let cell = &experiment.cells[index];
-        let outcome =
-            match cell::run_cell(&experiment.plan, &experiment.envs[cell.env], cell, &crew) {
-                Err(Error::Cancelled) => return Err(Error::Cancelled),
-                outcome => outcome.map_err(|error| error.to_string()),
-            };
-        folder.iter().try_for_each(|folder| folder.save(index, &outcome))?;
-        outcomes[index] = Some(outcome);
+        campaign.record(
+            index,
+            cell::attempt(&experiment.plan, &experiment.envs[cell.env], cell, &crew)?,
+        )?;
     }
-    // Other shards may have delivered in the meantime.
-    for (index, outcome) in outcomes.iter_mut().enumerate().filter(|(_, outcome)| outcome.is_none())
-    {
-        *outcome = load(index)?;
-    }
-    Ok(assemble(&manifest, &outcomes))
+    campaign.result()
 }
 
 /// Puts together the cells that shards of one experiment left in `folders`, and keeps them in `out`,

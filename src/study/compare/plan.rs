@@ -2,9 +2,11 @@
 
 use std::ops::Range;
 
-use crate::estimate::Extrapolation;
+use super::result::ComparisonSettings;
+use crate::estimate::{Extrapolation, StepSizes};
 use crate::mdp::Mdp;
 use crate::study::Init;
+use crate::study::run::MAX_REPLICAS;
 use crate::td::{Algorithm, Decay, Policy, Rate, Window};
 
 /// In ratio 2, so three decades.
@@ -42,6 +44,31 @@ pub(super) struct Plan {
 }
 
 impl Plan {
+    /// The plan that these settings were written from; `None` if there is no such.
+    pub fn of(settings: &ComparisonSettings) -> Option<Self> {
+        let &ComparisonSettings { samples, burn_in, replicas, seed, time_limit, .. } = settings;
+        let is_ladder = settings.alpha.is_empty()
+            || StepSizes::new(settings.alpha.clone())
+                .is_ok_and(|sorted| sorted.as_slice() == settings.alpha);
+        (is_ladder && burn_in < samples && (1..=MAX_REPLICAS).contains(&(replicas as u64)))
+            .then_some(Self {
+                alpha: settings.alpha.clone(),
+                decay: settings
+                    .decay
+                    .iter()
+                    .map(|text| text.parse().ok())
+                    .collect::<Option<_>>()?,
+                samples,
+                burn_in,
+                replicas,
+                seed,
+                init: settings.init.parse().ok()?,
+                extrapolation: settings.extrapolation.parse().ok()?,
+                time_limit,
+                episodes: settings.episodes.as_ref().map_or(0, |episodes| episodes.count),
+            })
+    }
+
     /// The constant step sizes, then the decaying ones.
     pub fn rates(&self) -> Vec<Rate> {
         self.alpha

@@ -63,31 +63,65 @@ impl Watch {
 }
 
 impl Details {
-    pub(super) fn of(replicas: &Replicas, settings: &RunSettings, fixed_point: &[f64], status: &[Status], weights: &[f64]) -> Self {
+    pub(super) fn of(
+        replicas: &Replicas,
+        settings: &RunSettings,
+        fixed_point: &[f64],
+        status: &[Status],
+        weights: &[f64],
+    ) -> Self {
         let Watch { steps, stride } = Watch::new(settings, fixed_point.len(), true);
-        let kept = |is_such: &dyn Fn(Status) -> bool| -> Vec<usize> { (0..status.len().div_ceil(stride)).filter(|place| is_such(status[place * stride])).collect() };
-        let places = Some(kept(&|status| status == Status::Ok)).filter(|ok| !ok.is_empty()).unwrap_or_else(|| kept(&Status::has_bias));
-        let tail = |own: &[Glance], time: usize, place: usize| (own[time].sum[place] - own[time - 1].sum[place]) / (steps[time] - steps[time - 1]) as f64;
+        let kept = |is_such: &dyn Fn(Status) -> bool| -> Vec<usize> {
+            (0..status.len().div_ceil(stride))
+                .filter(|place| is_such(status[place * stride]))
+                .collect()
+        };
+        let places = Some(kept(&|status| status == Status::Ok))
+            .filter(|ok| !ok.is_empty())
+            .unwrap_or_else(|| kept(&Status::has_bias));
+        let tail = |own: &[Glance], time: usize, place: usize| {
+            (own[time].sum[place] - own[time - 1].sum[place])
+                / (steps[time] - steps[time - 1]) as f64
+        };
         let curve = |estimator: Estimator, level: usize| {
             let estimate = |levels: &[Vec<Glance>], time: usize, place: usize| match estimator {
                 Estimator::Last => levels[level][time].last[place],
                 Estimator::Full => levels[level][time].sum[place] / steps[time] as f64,
                 Estimator::Tail => tail(&levels[level], time, place),
-                Estimator::Extrapolated => weights.iter().zip(levels).map(|(c, own)| c * tail(own, time, place)).sum(),
+                Estimator::Extrapolated => {
+                    weights.iter().zip(levels).map(|(c, own)| c * tail(own, time, place)).sum()
+                }
             };
             let rmse = |time: usize| {
-                let errors = |levels: &Vec<Vec<Glance>>| places.iter().map(|&place| estimate(levels, time, place) - fixed_point[place * stride]).collect();
+                let errors = |levels: &Vec<Vec<Glance>>| {
+                    places
+                        .iter()
+                        .map(|&place| estimate(levels, time, place) - fixed_point[place * stride])
+                        .collect()
+                };
                 Statistic::rms(&replicas.glances.iter().map(errors).collect::<Vec<_>>()).interval()
             };
-            ErrorCurve { estimator, alpha: settings.alpha[level], rmse: (1..steps.len()).map(rmse).collect() }
+            ErrorCurve {
+                estimator,
+                alpha: settings.alpha[level],
+                rmse: (1..steps.len()).map(rmse).collect(),
+            }
         };
-        let plain = (0..settings.alpha.len()).flat_map(|level| [Estimator::Last, Estimator::Full, Estimator::Tail].map(|estimator| (estimator, level)));
-        let wanted = plain.chain((weights.len() > 1).then_some((Estimator::Extrapolated, 0))).filter(|_| !places.is_empty());
+        let plain = (0..settings.alpha.len()).flat_map(|level| {
+            [Estimator::Last, Estimator::Full, Estimator::Tail].map(|estimator| (estimator, level))
+        });
+        let wanted = plain
+            .chain((weights.len() > 1).then_some((Estimator::Extrapolated, 0)))
+            .filter(|_| !places.is_empty());
         Self {
             samples: steps[1..].to_vec(),
             entries: places.len(),
             curves: wanted.map(|(estimator, level)| curve(estimator, level)).collect(),
-            replicas: (0..settings.replicas).map(|replica| replicas.windows.iter().map(|level| level[replica].mean.clone()).collect()).collect(),
+            replicas: (0..settings.replicas)
+                .map(|replica| {
+                    replicas.windows.iter().map(|level| level[replica].mean.clone()).collect()
+                })
+                .collect(),
         }
     }
 }

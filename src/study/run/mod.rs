@@ -48,8 +48,13 @@ pub fn run_observed(
     let subject = Subject::new(mdp, &options.algorithm, &options.policy, options.time_limit)?;
     let pilot = Pilot::fly(&subject);
     let linearised = Linearised::new(&subject.problem).ok();
-    let bench =
-        Bench { subject: &subject, linearised: linearised.as_ref(), pilot: &pilot, crew: &crew, has_details: options.details };
+    let bench = Bench {
+        subject: &subject,
+        linearised: linearised.as_ref(),
+        pilot: &pilot,
+        crew: &crew,
+        has_details: options.details,
+    };
     let settings = resolve(&subject, &pilot, options)?;
     let Trial { settings, replicas, extrapolated, fallback, status, warnings: trust_warnings } =
         match options.tolerance {
@@ -91,7 +96,9 @@ pub fn run_observed(
             .collect(),
         verdict::warnings(&settings, fallback, verdict),
     ];
-    let details = options.details.then(|| Details::of(&replicas, &settings, fixed_point, &status, &extrapolated.weights));
+    let details = options
+        .details
+        .then(|| Details::of(&replicas, &settings, fixed_point, &status, &extrapolated.weights));
     Ok(RunResult {
         format: FORMAT,
         version: VERSION.to_owned(),

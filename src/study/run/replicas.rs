@@ -49,7 +49,10 @@ impl Replicas {
         };
         crew.expect(lanes.saturating_mul(settings.burn_in + settings.steps));
         let digest = |tracks: Vec<Track>| (Self::windows(&tracks, settings), watch.keep(&tracks));
-        let (windows, glances) = crew.simulate(&kernel, &schedule, (settings.seed, settings.replicas), digest)?.into_iter().unzip();
+        let (windows, glances) = crew
+            .simulate(&kernel, &schedule, (settings.seed, settings.replicas), digest)?
+            .into_iter()
+            .unzip();
         Ok(Self { glances, ..Self::new(windows, settings)? })
     }
 

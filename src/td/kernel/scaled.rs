@@ -98,10 +98,7 @@ mod tests {
             let found = catch_unwind(|| Entry::new(index).row(&slice, count)).ok();
             assert_eq!(found, slice.get(index..index + count), "{index}, {count}");
         }
-        assert_eq!(
-            *(State::new(2).times(3) + Entry::new(7).wrap(1)).of(&slice),
-            [6; 3]
-        );
+        assert_eq!(*(State::new(2).times(3) + Entry::new(7).wrap(1)).of(&slice), [6; 3]);
         assert_eq!(Entry::new(7).wrap(4).index(), 3);
     }
 }

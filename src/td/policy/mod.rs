@@ -58,6 +58,14 @@ impl Policy {
         if let PolicyKind::Table(table) = &self.0 { &table.probabilities } else { &[] }
     }
 
+    /// Binds a table to what `given_probabilities` gave.
+    pub(crate) fn with_probabilities(mut self, probabilities: Vec<f64>) -> Self {
+        if let PolicyKind::Table(table) = &mut self.0 {
+            table.probabilities = probabilities;
+        }
+        self
+    }
+
     /// The bound policy on some of the entries, renumbered in the order given.
     pub(in crate::td) fn restricted_to(&self, entries: &[usize]) -> Self {
         let mut restricted = self.clone();

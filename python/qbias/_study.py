@@ -1,0 +1,119 @@
+"""Running and predicting."""
+
+import os
+import pathlib
+from typing import TypeVar
+
+from . import _native
+from ._flags import Numbers, Path, flags
+from ._mdp import Mdp
+from ._results import Prediction, RunResult
+from ._warnings import issue
+
+Result = TypeVar("Result", RunResult, Prediction)
+
+
+def _subject(env: Mdp | Path, discount: float | None) -> Mdp:
+    if isinstance(env, str | os.PathLike):
+        return Mdp.load(env, discount=discount)
+    if not isinstance(env, Mdp):
+        raise TypeError(
+            f"{env!r} is not an Mdp, a path or a built-in's name; Mdp.from_gymnasium and Mdp.from_arrays make one"
+        )
+    if discount is None:
+        return env
+    return Mdp(
+        _native.Model.from_bytes(env.to_ron().encode(), ".ron", flags(discount=discount)),
+        list(env.states),
+    )
+
+
+def _conclude(result: Result, out: Path | None) -> Result:
+    if out is not None:
+        result.save(out)
+    # What was assumed has been said on loading.
+    issue(warning for warning in result.warnings if warning.kind != "assumed")
+    return result
+
+
+def run(
+    env: Mdp | Path,
+    *,
+    algorithm: str | None = None,
+    policy: str | None = None,
+    alpha: Numbers | None = None,
+    steps: float | None = None,
+    burn_in: float | None = None,
+    time_limit: int | None = None,
+    replicas: int | None = None,
+    seed: int | None = None,
+    threads: int | None = None,
+    discount: float | None = None,
+    init: str | float | None = None,
+    extrapolation: str | Numbers | None = None,
+    tolerance: float | None = None,
+    budget: float | None = None,
+    no_predict: bool = False,
+    out: Path | None = None,
+) -> RunResult:
+    """Runs the learner at several step sizes, measures its bias, and extrapolates it away.
+
+    The options are those of `qbias run --help`, with its defaults, and give the same numbers. Other threads go on
+    meanwhile, and Ctrl-C interrupts.
+
+    Args:
+        env: An `Mdp`, a file, or a built-in's name.
+        algorithm: "q-learning" (the default), "sarsa", "expected-sarsa", "double-q", "maxmin:2", "soft-q:1", …
+        policy: "epsilon-greedy:0.3" (the default), "softmax:3", "uniform" or "table:FILE".
+        alpha: The step sizes; by default four that suit the model.
+        steps: The averaged updates of one replica at one step size, after `burn_in`.
+        time_limit: Truncates episodes after so many steps.
+        replicas: Independent repetitions, across which errors are taken; 16 by default.
+        init: "zeros", "fixed-point", or a number for every entry.
+        extrapolation: "auto", "none", or the exponents to remove.
+        tolerance: Goes on, for up to `budget` updates, until every interval is narrower than ± this.
+        no_predict: Leaves out the theory.
+        out: A folder to `save` the result in.
+    """
+    given = flags(
+        algorithm=algorithm,
+        policy=policy,
+        alpha=alpha,
+        steps=steps,
+        burn_in=burn_in,
+        time_limit=time_limit,
+        replicas=replicas,
+        seed=seed,
+        threads=threads,
+        init=init,
+        extrapolation=extrapolation,
+        tolerance=tolerance,
+        budget=budget,
+        no_predict=no_predict,
+    )
+    mdp = _subject(env, discount)
+    return _conclude(RunResult(mdp._model.run(given, out), mdp._layout), out)
+
+
+def predict(
+    env: Mdp | Path,
+    *,
+    algorithm: str | None = None,
+    policy: str | None = None,
+    alpha: Numbers | None = None,
+    discount: float | None = None,
+    first_order: bool = False,
+    out: Path | None = None,
+) -> Prediction:
+    """Computes the bias from theory, without running the learner.
+
+    The options are as for `run`. `first_order` gives αV as the bias, and skips the Gaussian closure.
+    """
+    given = flags(algorithm=algorithm, policy=policy, alpha=alpha, first_order=first_order)
+    mdp = _subject(env, discount)
+    return _conclude(Prediction(mdp._model.predict(given, out), mdp._layout), out)
+
+
+def report(folder: Path) -> pathlib.Path:
+    """Draws the pictures and the report of a saved result again, and returns the report's path."""
+    return _native.redraw(folder)

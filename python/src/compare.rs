@@ -1,0 +1,93 @@
+//! Comparisons, cell by cell.
+
+use std::path::PathBuf;
+
+use pyo3::prelude::*;
+use qbias::{CompareOptions, Comparison, Experiment, Mdp};
+
+use crate::cli::args::CompareArgs;
+use crate::flags::parse;
+use crate::model::Model;
+use crate::work::{interruptibly, raise};
+
+#[pyclass(module = "qbias._native")]
+pub struct Campaign {
+    campaign: qbias::Campaign,
+    experiment: Experiment,
+    options: CompareOptions,
+}
+
+impl Campaign {
+    fn open(
+        py: Python<'_>,
+        flags: Vec<String>,
+        read: impl FnOnce() -> Result<Experiment, qbias::ExperimentError> + Send + 'static,
+    ) -> PyResult<Self> {
+        let options = parse::<CompareArgs>(flags)?.options();
+        interruptibly(py, move |_| {
+            let experiment = read()?;
+            options.out.iter().try_for_each(Comparison::check_folder)?;
+            Ok(Self {
+                campaign: qbias::Campaign::open(&experiment, &options)?,
+                experiment,
+                options,
+            })
+        })
+    }
+}
+
+#[pymethods]
+impl Campaign {
+    #[staticmethod]
+    fn load(py: Python<'_>, path: PathBuf, flags: Vec<String>) -> PyResult<Self> {
+        Self::open(py, flags, || Experiment::load(path))
+    }
+
+    #[staticmethod]
+    fn from_ron(
+        py: Python<'_>,
+        text: String,
+        models: Vec<(String, Py<Model>)>,
+        flags: Vec<String>,
+    ) -> PyResult<Self> {
+        Self::open(py, flags, move || {
+            let models: Vec<(&str, &Mdp)> =
+                models.iter().map(|(name, model)| (name.as_str(), &*model.get().0)).collect();
+            Experiment::from_ron(&text, &models)
+        })
+    }
+
+    /// Runs all that is due in this process.
+    fn run(&self, py: Python<'_>) -> PyResult<String> {
+        let (experiment, options) = (self.experiment.clone(), self.options.clone());
+        interruptibly(py, move |observer| {
+            Ok(qbias::compare_observed(&experiment, &options, observer)?.to_json())
+        })
+    }
+
+    fn due(&self) -> Vec<usize> {
+        self.campaign.due()
+    }
+
+    fn task(&self, cell: usize) -> PyResult<String> {
+        self.campaign.task(cell).map_err(raise)
+    }
+
+    fn deliver(&mut self, py: Python<'_>, cell: usize, answer: &str) -> PyResult<()> {
+        py.detach(|| self.campaign.deliver(cell, answer)).map_err(raise)
+    }
+
+    fn result(&mut self, py: Python<'_>) -> PyResult<String> {
+        py.detach(|| self.campaign.result().map(|result| result.to_json())).map_err(raise)
+    }
+}
+
+#[pyfunction]
+pub fn run_task(py: Python<'_>, task: String, threads: usize) -> PyResult<String> {
+    interruptibly(py, move |observer| qbias::run_task(&task, Some(threads), observer))
+}
+
+#[pyfunction]
+pub fn merge(py: Python<'_>, folders: Vec<PathBuf>, out: Option<PathBuf>) -> PyResult<String> {
+    interruptibly(py, move |_| Ok(qbias::merge(&folders, out.as_deref())?.to_json()))
+}

@@ -1,0 +1,36 @@
+//! What the Python package calls. Options come in as the command line's flags, so that they have its spellings and its
+//! errors, and results go out as its JSON.
+
+#[path = "../../src/cli/mod.rs"]
+mod cli;
+mod compare;
+mod flags;
+mod model;
+mod results;
+mod stream;
+mod work;
+
+use pyo3::prelude::*;
+
+/// Runs the `qbias` command, and returns its exit code.
+#[pyfunction]
+fn main(py: Python<'_>, arguments: Vec<std::ffi::OsString>) -> u8 {
+    py.detach(|| cli::main(arguments))
+}
+
+#[pymodule]
+mod _native {
+    #[pymodule_export]
+    use super::compare::{Campaign, merge, run_task};
+    #[pymodule_export]
+    use super::main;
+    #[pymodule_export]
+    use super::model::Model;
+    #[pymodule_export]
+    use super::results::{redraw, render, save};
+    #[pymodule_export]
+    use super::stream::Stream;
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+}

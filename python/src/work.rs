@@ -1,0 +1,55 @@
+//! Long work without the interpreter's lock, and its errors.
+
+use std::ops::ControlFlow;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::mpsc::{RecvTimeoutError, channel};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use pyo3::exceptions::{PyOSError, PyRuntimeError, PyValueError};
+use pyo3::prelude::*;
+use qbias::{Error, Observer};
+
+/// Too short to notice after Ctrl-C.
+const PATIENCE: Duration = Duration::from_millis(50);
+/// That of a program's main thread, on which the command line does the same work.
+const STACK_BYTES: usize = 8 << 20;
+
+pub fn raise(error: impl Into<Error>) -> PyErr {
+    match error.into() {
+        error if error.is_bad_input() => PyValueError::new_err(error.to_string()),
+        error @ Error::Io { .. } => PyOSError::new_err(error.to_string()),
+        error => PyRuntimeError::new_err(error.to_string()),
+    }
+}
+
+/// Does `work` on a thread of its own, and looks for signals meanwhile. After one, a simulation stops within milliseconds. A
+/// solve cannot be stopped, so it is left to finish unseen.
+pub fn interruptibly<T: Send + 'static>(
+    py: Python<'_>,
+    work: impl FnOnce(&dyn Observer) -> Result<T, Error> + Send + 'static,
+) -> PyResult<T> {
+    let ((sender, receiver), is_stopped) = (channel(), Arc::new(AtomicBool::new(false)));
+    let (seen, receiver) = (is_stopped.clone(), Mutex::new(receiver));
+    let observer = move |_| {
+        if seen.load(Relaxed) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    };
+    std::thread::Builder::new()
+        .stack_size(STACK_BYTES)
+        .spawn(move || drop(sender.send(work(&observer))))?;
+    loop {
+        match py.detach(|| {
+            receiver.lock().map_or(Err(RecvTimeoutError::Disconnected), |receiver| {
+                receiver.recv_timeout(PATIENCE)
+            })
+        }) {
+            Ok(done) => return done.map_err(raise),
+            Err(RecvTimeoutError::Timeout) => {
+                py.check_signals().inspect_err(|_| is_stopped.store(true, Relaxed))?
+            }
+            Err(RecvTimeoutError::Disconnected) => {
+                return Err(PyRuntimeError::new_err("qbias panicked, which is a bug"));
+            }
+        }
+    }
+}

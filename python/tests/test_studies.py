@@ -1,0 +1,118 @@
+import _thread
+import html
+import json
+import pickle
+import signal
+import subprocess
+import sys
+import threading
+import time
+
+import numpy as np
+import pytest
+
+import qbias
+
+QUICK = {"alpha": [0.05, 0.1, 0.2], "steps": 1e5, "replicas": 4, "seed": 7}
+
+
+def test_the_command_line_gives_the_same_numbers(command, tmp_path):
+    result = qbias.run("ladder", algorithm="sarsa", **QUICK)
+    flags = "run ladder --algorithm sarsa --alpha 0.05,0.1,0.2 --steps 1e5 --replicas 4 --seed 7"
+    assert json.loads(command(*flags.split(), "--json").stdout) == result.to_dict() | {
+        "details": None
+    }
+    assert command(*flags.split(), "--out", "out").stdout == repr(result)
+    assert (tmp_path / "out" / "report.html").read_text() == result.to_html()
+    assert result.estimate.tolist() == result.to_dict()["extrapolated"]["mean"]
+    assert (
+        qbias.predict("machine", alpha=0.1).to_json()
+        == command("predict", "machine", "--alpha=0.1", "--json").stdout.strip()
+    )
+
+
+@pytest.mark.parametrize(
+    "option",
+    [
+        {"alpha": 1.5},
+        {"alpha": -1},
+        {"steps": -3},
+        {"steps": 0.5},
+        {"replicas": 0},
+        {"policy": "greedy"},
+        {"discount": 2},
+        {"init": "ones"},
+    ],
+)
+def test_bad_input_has_the_command_lines_message(command, option):
+    with pytest.raises(ValueError) as caught:
+        qbias.run("machine", **option)
+    [(name, value)] = option.items()
+    refused = command("run", "machine", f"--{name}={value}")
+    assert (
+        refused.returncode == 2
+        and refused.stderr.split("\n\n")[0].strip() == f"error: {caught.value}"
+    )
+
+
+def test_arrays_tables_and_frames_agree():
+    result = qbias.run("machine", **QUICK)
+    assert result.bias.shape == (3, 5) and result.replicas.shape == (4, 3, 5)
+    np.testing.assert_allclose(result.replicas.mean(axis=0), result.mean)
+    tables, frame = (
+        result.table(result.bias),
+        result.to_pandas().set_index(["alpha", "state", "action"]),
+    )
+    for entry, (state, action) in enumerate(result.entries):
+        at = (result.states.index(state), result.actions.index(action))
+        assert tables[1][at] == frame.bias[0.1, state, action] == result.bias[1, entry]
+        assert (
+            result.q[at] == result.estimate[entry]
+            and result.table(result.status)[at] == result.status[entry]
+        )
+    assert np.isfinite(result.q).sum() == 5
+    assert qbias.run(qbias.Mdp.load("machine"), discount=0.5, **QUICK).options["discount"] == 0.5
+
+
+def test_results_pickle_and_show_their_report(tmp_path):
+    results = [
+        qbias.run("twins", **QUICK),
+        qbias.predict("twins"),
+        qbias.compare(envs="twins", steps=1e4),
+    ]
+    for number, result in enumerate(results):
+        again = pickle.loads(pickle.dumps(result))
+        assert again == result and again.to_pandas().equals(result.to_pandas())
+        assert [warning.kind for warning in again.warnings] == [
+            warning.kind for warning in result.warnings
+        ]
+        assert "<svg" in html.unescape(again._repr_html_())
+        again.save(tmp_path / str(number))
+        assert qbias.report(tmp_path / str(number)).read_text() == result.to_html()
+
+
+def test_warnings_are_pythons():
+    with pytest.warns(qbias.QbiasWarning) as caught:
+        result = qbias.run("machine", alpha=0.1, steps=1e4, replicas=1)
+    assert (
+        "one-replica" in [warning.message.kind for warning in caught]
+        and caught[0].filename == __file__
+    )
+    assert np.isnan(result.stderr).all()
+
+
+def test_another_thread_runs_meanwhile_and_can_interrupt():
+    """The run would take days, and the timer needs the interpreter's lock to end it."""
+    threading.Timer(0.5, _thread.interrupt_main).start()
+    with pytest.raises(KeyboardInterrupt):
+        qbias.run("machine", steps=1e13)
+
+
+def test_ctrl_c_ends_the_command(tmp_path):
+    process = subprocess.Popen(
+        [sys.executable, "-m", "qbias", "run", "machine", "--steps=1e13", "--out=out"], cwd=tmp_path
+    )
+    while not (tmp_path / "out").exists() and process.poll() is None:
+        time.sleep(0.05)
+    process.send_signal(signal.SIGINT)
+    assert process.wait(timeout=60) == -signal.SIGINT

@@ -1,0 +1,104 @@
+//! A comparison under way, whoever runs its cells.
+
+use super::cell::Findings;
+use super::folder::{Folder, SavedCell};
+use super::manifest::Manifest;
+use super::ranking::{Outcome, assemble};
+use super::task::Task;
+use super::{CompareOptions, Comparison, Experiment};
+use crate::study::Error;
+
+/// A comparison whose cells are run elsewhere, in any order, with the result and the resumption of [`compare`](super::compare()).
+///
+/// ```
+/// use qbias::{Campaign, CompareOptions, Experiment, run_task};
+///
+/// let experiment = Experiment::from_ron(r#"Experiment(envs: ["twins"], steps: 1000)"#, &[])?;
+/// let mut campaign = Campaign::open(&experiment, &CompareOptions::default())?;
+/// for cell in campaign.due() {
+///     let answer = run_task(&campaign.task(cell)?, None, &|_| std::ops::ControlFlow::Continue(()))?;
+///     campaign.deliver(cell, &answer)?;
+/// }
+/// assert_eq!(campaign.result()?, qbias::compare(&experiment, &CompareOptions::default())?);
+/// # Ok::<(), qbias::Error>(())
+/// ```
+pub struct Campaign {
+    experiment: Experiment,
+    options: CompareOptions,
+    manifest: Manifest,
+    folder: Option<Folder>,
+    outcomes: Vec<Outcome>,
+}
+
+impl Campaign {
+    /// Takes over the cells that the options' folder already has.
+    pub fn open(experiment: &Experiment, options: &CompareOptions) -> Result<Self, Error> {
+        let manifest = Manifest::of(experiment);
+        let folder = options.out.as_ref().map(|path| Folder::claim(path, &manifest)).transpose()?;
+        let mut campaign = Self {
+            experiment: experiment.clone(),
+            options: options.clone(),
+            outcomes: vec![None; manifest.cells.len()],
+            manifest,
+            folder,
+        };
+        campaign.gather()?;
+        Ok(campaign)
+    }
+
+    /// The cells of the options' shard that are missing or have failed.
+    pub fn due(&self) -> Vec<usize> {
+        let is_due = |&cell: &usize| {
+            !matches!(self.outcomes[cell], Some(Ok(_)))
+                && self.options.shard.is_none_or(|shard| shard.holds(cell))
+        };
+        (0..self.outcomes.len()).filter(is_due).collect()
+    }
+
+    /// All that [`run_task`](super::run_task) needs for a cell. It names no file, and suits this release alone.
+    pub fn task(&self, cell: usize) -> Result<String, Error> {
+        self.check(cell)?;
+        Ok(Task::of(&self.experiment, &self.manifest, cell).to_json())
+    }
+
+    /// Takes the answer to a cell's task, and keeps it in the folder at once.
+    pub fn deliver(&mut self, cell: usize, answer: &str) -> Result<(), Error> {
+        self.check(cell)?;
+        let saved: SavedCell =
+            serde_json::from_str(answer).map_err(|error| Error::Json(error.to_string()))?;
+        if !saved.is_of(&self.manifest, cell) {
+            return Err(Error::Json(format!("it is not the answer for cell {cell}")));
+        }
+        self.record(cell, saved.outcome)
+    }
+
+    /// The comparison so far, with what other shards have delivered to the folder in the meantime.
+    pub fn result(&mut self) -> Result<Comparison, Error> {
+        self.gather()?;
+        Ok(assemble(&self.manifest, &self.outcomes))
+    }
+
+    pub(super) fn record(
+        &mut self,
+        cell: usize,
+        outcome: Result<Findings, String>,
+    ) -> Result<(), Error> {
+        self.folder.iter().try_for_each(|folder| folder.save(cell, &outcome))?;
+        self.outcomes[cell] = Some(outcome);
+        Ok(())
+    }
+
+    fn check(&self, cell: usize) -> Result<(), Error> {
+        Error::check_count("cell", Some(cell as u64), 0, self.outcomes.len() as u64 - 1)
+    }
+
+    fn gather(&mut self) -> Result<(), Error> {
+        let Some(folder) = &self.folder else { return Ok(()) };
+        for (cell, outcome) in
+            self.outcomes.iter_mut().enumerate().filter(|(_, outcome)| outcome.is_none())
+        {
+            *outcome = folder.load(cell)?;
+        }
+        Ok(())
+    }
+}

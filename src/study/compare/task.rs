@@ -1,0 +1,73 @@
+//! One cell as text, for another process or machine.
+
+use serde::{Deserialize, Serialize};
+
+use super::Experiment;
+use super::cell::attempt;
+use super::folder::SavedCell;
+use super::manifest::{CellId, Manifest};
+use super::plan::{Cell, Plan};
+use super::result::ComparisonSettings;
+use crate::mdp::Mdp;
+use crate::study::crew::Crew;
+use crate::study::{Error, Observer, VERSION};
+use crate::td::{Algorithm, Policy};
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Task {
+    version: String,
+    options: ComparisonSettings,
+    id: CellId,
+    mdp: Mdp,
+    algorithm: Algorithm,
+    policy: Policy,
+    /// Of a policy that is a table.
+    probabilities: Vec<f64>,
+    watched: Option<usize>,
+}
+
+impl Task {
+    pub fn of(experiment: &Experiment, manifest: &Manifest, index: usize) -> Self {
+        let cell = &experiment.cells[index];
+        Self {
+            version: VERSION.to_owned(),
+            options: manifest.options.clone(),
+            id: manifest.cells[index].clone(),
+            mdp: experiment.envs[cell.env].clone(),
+            algorithm: cell.algorithm.clone(),
+            policy: cell.policy.clone(),
+            probabilities: cell.policy.given_probabilities().to_vec(),
+            watched: cell.watched,
+        }
+    }
+
+    pub fn to_json(&self) -> String {
+        serde_json::to_string(self).expect("a task holds no maps")
+    }
+}
+
+/// Runs what [`Campaign::task`](super::Campaign::task) gave, and returns the answer to deliver. A cell that fails has an
+/// answer too.
+pub fn run_task(
+    task: &str,
+    threads: Option<usize>,
+    observer: &dyn Observer,
+) -> Result<String, Error> {
+    let Task { version, options, id, mdp, algorithm, policy, probabilities, watched } =
+        serde_json::from_str(task).map_err(|error| Error::Json(error.to_string()))?;
+    if version != VERSION {
+        return Err(Error::Json(format!(
+            "the task is of qbias {version}, and this is {VERSION}; install the same on every worker"
+        )));
+    }
+    let cell =
+        Cell { env: 0, algorithm, policy: policy.with_probabilities(probabilities), watched };
+    let plan = Plan::of(&options)
+        .filter(|_| CellId::of(id.learner.clone(), &mdp, &cell.policy) == id)
+        .ok_or_else(|| Error::Json("the task is damaged".to_owned()))?;
+    let crew = Crew::new(threads, observer)?;
+    crew.expect(plan.updates_per_cell());
+    let saved =
+        SavedCell { version, outcome: attempt(&plan, &mdp, &cell, &crew)?, options, cell: id };
+    Ok(serde_json::to_string(&saved).expect("findings hold no maps"))
+}

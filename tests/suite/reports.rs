@@ -1,0 +1,209 @@
+//! Folders of results. The Python package's tests load a page in a browser.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::Path;
+
+use qbias::{Estimator, Mdp, Prediction, RunResult};
+
+use crate::common::{options, qbias_in, run_builtin};
+
+const QUICK: &str = "--alpha 0.1,0.2 --steps 2e4 --replicas 3";
+
+fn contents(folder: &Path) -> BTreeMap<String, Vec<u8>> {
+    let files = fs::read_dir(folder)
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .filter(|path| path.is_file());
+    files
+        .map(|path| {
+            (path.file_name().unwrap().to_str().unwrap().to_owned(), fs::read(path).unwrap())
+        })
+        .collect()
+}
+
+#[track_caller]
+fn succeed(folder: &Path, arguments: &str) -> String {
+    let output = qbias_in(folder, arguments);
+    assert_eq!(output.code, 0, "{}", output.err);
+    output.out
+}
+
+#[test]
+fn a_folder_is_drawn_again_from_its_json_and_its_command_repeats_it() {
+    let home = tempfile::tempdir().unwrap();
+    fs::write(home.path().join("e.ron"), r#"Experiment(envs: ["twins"], algorithms: ["sarsa", "double-q"], steps: 9000, replicas: 3)"#).unwrap();
+    fs::write(home.path().join("a.csv"), "s,a,next,p,r\nx,go,y,0.5,1\nx,go,x,0.5,0\ny,go,x,1,0\n")
+        .unwrap();
+    for (command, json, pictures) in [
+        (format!("run van-hasselt-3x3 --policy uniform --init 2 {QUICK}"), "run.json", 4),
+        (
+            format!("run a.csv --discount 0.5 --start y --no-predict --time-limit 9 {QUICK}"),
+            "run.json",
+            2,
+        ),
+        ("predict ladder --first-order".to_owned(), "prediction.json", 1),
+        ("compare e.ron".to_owned(), "comparison.json", 2),
+    ] {
+        let out = tempfile::tempdir().unwrap();
+        succeed(home.path(), &format!("{command} --out {}", out.path().display()));
+        let written = contents(out.path());
+        for (extension, start) in [(".png", &b"\x89PNG"[..]), (".svg", b"<svg")] {
+            assert_eq!(
+                written
+                    .iter()
+                    .filter(|(name, bytes)| name.ends_with(extension) && bytes.starts_with(start))
+                    .count(),
+                pictures,
+                "{command}"
+            );
+        }
+        written
+            .keys()
+            .filter(|name| !name.ends_with(".json"))
+            .for_each(|name| fs::remove_file(out.path().join(name)).unwrap());
+        succeed(out.path(), "report .");
+        assert!(contents(out.path()) == written, "{command}");
+
+        let page = String::from_utf8_lossy(&written["report.html"]).into_owned();
+        let repeat = page
+            .split("<pre id=\"command\">qbias ")
+            .nth(1)
+            .unwrap()
+            .split("</pre>")
+            .next()
+            .unwrap();
+        let [mut saved, again] =
+            [&written[json], succeed(home.path(), &format!("{repeat} --json")).as_bytes()]
+                .map(|bytes| serde_json::from_slice::<serde_json::Value>(bytes).unwrap());
+        saved.get_mut("details").map(serde_json::Value::take);
+        assert_eq!(saved, again, "{repeat}");
+    }
+}
+
+#[test]
+fn only_what_qbias_wrote_is_replaced() {
+    let home = tempfile::tempdir().unwrap();
+    let (out, run) = (home.path().join("out"), |env: &str| {
+        qbias_in(&home, &format!("run {env} {QUICK} --policy uniform --out out"))
+    });
+    fs::create_dir(&out).unwrap();
+    fs::write(out.join("notes.txt"), "mine").unwrap();
+    assert!(run("van-hasselt-3x3").code == 0 && out.join("bias-map.png").exists());
+    assert!(run("machine").code == 0 && !out.join("bias-map.png").exists());
+
+    fs::write(out.join("levels.csv"), "edited").unwrap();
+    let before = contents(&out);
+    for refused in
+        [run("twins"), qbias_in(&home, "report out"), qbias_in(&home, "predict twins --out out")]
+    {
+        assert!(refused.code == 2 && refused.out.is_empty(), "{}", refused.err);
+    }
+    assert!(contents(&out) == before && before["notes.txt"] == b"mine");
+}
+
+#[test]
+fn names_stay_text() {
+    let name = r#"=1+<script>alert(\"&\")</script>\u{1b}[2J"#;
+    let ron = qbias::builtins()[0]
+        .source
+        .replace("\"good\"", &format!("\"{name}\""))
+        .replace("\"machine\"", &format!("\"{name}\""));
+    let home = tempfile::tempdir().unwrap();
+    fs::write(home.path().join("e.ron"), ron).unwrap();
+    fs::write(home.path().join("x.ron"), r#"Experiment(envs: ["e.ron"], steps: 900, replicas: 3)"#)
+        .unwrap();
+    for command in [&format!("run e.ron {QUICK}"), "predict e.ron", "compare x.ron"] {
+        let out = tempfile::tempdir().unwrap();
+        let printed = succeed(home.path(), &format!("{command} --out {}", out.path().display()));
+        assert!(printed.contains("<script>") && !printed.contains('\u{1b}'));
+        for (file, bytes) in contents(out.path())
+            .iter()
+            .filter(|(file, _)| !file.ends_with(".png") && !file.ends_with(".json"))
+        {
+            let text = String::from_utf8_lossy(bytes);
+            let is_live = if file.ends_with(".csv") {
+                text.contains("\"=1+")
+            } else {
+                text.contains("<script")
+            };
+            assert!(!is_live && !text.contains('\u{1b}'), "{file}");
+            assert!(text.contains("alert(") || file == "curves.csv", "{file}");
+        }
+    }
+}
+
+#[test]
+fn odd_results_draw() {
+    let still = "Table(discount: 0.5, start: {\"a\": 1}, transitions: [(state: \"a\", action: \"b\", next: \"a\", prob: 1)])";
+    let large = "Garnet(discount: 0.5, states: 2500, actions: 4, branching: 9, seed: 1)";
+    for (ron, alpha, steps, replicas, phrase) in [
+        (still, &[0.1, 0.2][..], 1000, 2, "The bias is 0 at every step size"),
+        (qbias::builtins()[0].source, &[0.1], 100_000, 1, "measured"),
+        (qbias::builtins()[0].source, &[0.1, 0.2], 1, 2, "No entry is ok"),
+        (large, &[0.4, 0.8], 2_000_000, 2, "first 300 of 10000 rows"),
+    ] {
+        let mut options = options("uniform", alpha, steps);
+        (options.details, options.replicas, options.burn_in) = (true, replicas, Some(steps));
+        let page = qbias::run(&Mdp::from_ron(ron).unwrap(), &options).unwrap().to_html();
+        assert!(
+            page.contains(phrase) && !page.contains("NaN") && page.len() < 3_000_000,
+            "{phrase}"
+        );
+    }
+}
+
+#[test]
+fn the_last_point_of_a_curve_is_the_error_of_the_replicas_tables() {
+    let mut options = options("epsilon-greedy:0.3", &[0.05, 0.1, 0.2], 1 << 17);
+    (options.details, options.burn_in, options.extrapolation) =
+        (true, Some(1 << 17), "1".parse().unwrap());
+    let result = run_builtin("machine", &options);
+    let details = result.details.as_ref().unwrap();
+    for (estimator, alpha, weights) in
+        [(Estimator::Tail, 0.1, [0.0, 1.0]), (Estimator::Extrapolated, 0.05, [2.0, -1.0])]
+    {
+        let errors = details.replicas.iter().flat_map(|tables| {
+            result
+                .fixed_point
+                .iter()
+                .enumerate()
+                .map(|(i, q)| weights[0] * tables[0][i] + weights[1] * tables[1][i] - q)
+        });
+        let curve = details
+            .curves
+            .iter()
+            .find(|curve| (curve.estimator, curve.alpha) == (estimator, alpha))
+            .unwrap();
+        assert!(
+            (curve.rmse.last().unwrap().value - crate::common::l2(errors) / 80f64.sqrt()).abs()
+                < 1e-9
+        );
+    }
+    assert_eq!(RunResult::from_json(&result.to_json()).unwrap(), result);
+}
+
+#[test]
+fn results_of_the_first_release_open_whole() {
+    let saved = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/saved/format-1/results");
+    let read = |name: &str| fs::read_to_string(saved.join(name)).unwrap();
+    let (run, prediction) = (read("run.json"), read("prediction.json"));
+    for (old, new) in [
+        (&run, RunResult::from_json(&run).unwrap().to_json()),
+        (&prediction, Prediction::from_json(&prediction).unwrap().to_json()),
+    ] {
+        let [old, mut new] =
+            [old, &new].map(|text| serde_json::from_str::<serde_json::Value>(text).unwrap());
+        new["options"].as_object_mut().unwrap().remove("source");
+        assert!(old.as_object().unwrap().iter().all(|(field, value)| new[field] == *value));
+    }
+    // It kept no receipt for its files.
+    let folder = tempfile::tempdir().unwrap();
+    for name in ["comparison.json", "results.csv"] {
+        fs::copy(saved.join(name), folder.path().join(name)).unwrap();
+    }
+    fs::copy(saved.join("../saved.ron"), folder.path().join("saved.ron")).unwrap();
+    fs::copy(saved.join("../experiment.json"), folder.path().join("experiment.json")).unwrap();
+    succeed(folder.path(), "report .");
+    succeed(folder.path(), "compare saved.ron --out .");
+}
