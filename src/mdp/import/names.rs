@@ -105,12 +105,12 @@ impl Listing {
     /// Takes names that differ only in case as one, unless some action would then have more than all the probability.
     pub(super) fn fold_case(&mut self) {
         for (kind, what) in [(ACTIONS, "actions"), (STATES, "states")] {
-            let (mut first, mut others) = (HashMap::new(), Vec::new());
             let mut folded: Vec<Transition> =
                 self.rows.iter().map(|row| row.transition.clone()).collect();
+            let (usual, mut others) =
+                (usual_spellings(folded.iter_mut().flat_map(kind).map(|name| &*name)), Vec::new());
             for name in folded.iter_mut().flat_map(kind) {
-                let usual: &String =
-                    first.entry(name.to_lowercase()).or_insert_with(|| name.clone());
+                let usual = &usual[&name.to_lowercase()];
                 if name != usual {
                     others.push(std::mem::replace(name, usual.clone()));
                 }
@@ -126,6 +126,20 @@ impl Listing {
             ));
         }
     }
+}
+
+/// By lower case: the spelling that is used most, and among equals the first to be used so often.
+fn usual_spellings<'a>(names: impl Iterator<Item = &'a String>) -> HashMap<String, String> {
+    let (mut counts, mut usual) =
+        (HashMap::<&String, usize>::new(), HashMap::<String, &String>::new());
+    for name in names {
+        *counts.entry(name).or_default() += 1;
+        let leader = usual.entry(name.to_lowercase()).or_insert(name);
+        if counts[name] > counts[*leader] {
+            *leader = name;
+        }
+    }
+    usual.into_iter().map(|(lower, name)| (lower, name.clone())).collect()
 }
 
 /// Whether the probabilities of some state and action sum to more than 1.

@@ -125,6 +125,7 @@ impl Isa for Portable {
 mod avx2 {
     use std::arch::x86_64::{__m256i, _CMP_GE_OQ};
 
+    // The macro, because with debug assertions the function of that name sends every value through memory.
     use pulp::cast;
     use pulp::x86::V3;
 
@@ -141,40 +142,40 @@ mod avx2 {
         #[inline(always)]
         fn fill(self, generators: &mut super::Fourfold, words: &mut [u64]) {
             let (x, [mut a, mut b, mut c, mut d]): (_, [__m256i; 4]) =
-                (self.avx2, cast(*generators));
+                (self.avx2, cast!(*generators));
             for words in words.as_chunks_mut::<4>().0 {
                 let sum = x._mm256_add_epi64(a, d);
                 let rotated = x._mm256_or_si256(
                     x._mm256_slli_epi64::<23>(sum),
                     x._mm256_srli_epi64::<41>(sum),
                 );
-                *words = cast(x._mm256_add_epi64(rotated, a));
+                *words = cast!(x._mm256_add_epi64(rotated, a));
                 let (ca, db) = (x._mm256_xor_si256(c, a), x._mm256_xor_si256(d, b));
                 c = x._mm256_xor_si256(ca, x._mm256_slli_epi64::<17>(b));
                 d = x._mm256_or_si256(x._mm256_slli_epi64::<45>(db), x._mm256_srli_epi64::<19>(db));
                 (a, b) = (x._mm256_xor_si256(a, db), x._mm256_xor_si256(b, ca));
             }
-            *generators = cast([a, b, c, d]);
+            *generators = cast!([a, b, c, d]);
         }
 
         #[inline(always)]
         fn add(self, a: Quad, b: Quad) -> Quad {
-            Quad(cast(self.avx._mm256_add_pd(cast(a.0), cast(b.0))))
+            Quad(cast!(self.avx._mm256_add_pd(cast!(a.0), cast!(b.0))))
         }
 
         #[inline(always)]
         fn sub(self, a: Quad, b: Quad) -> Quad {
-            Quad(cast(self.avx._mm256_sub_pd(cast(a.0), cast(b.0))))
+            Quad(cast!(self.avx._mm256_sub_pd(cast!(a.0), cast!(b.0))))
         }
 
         #[inline(always)]
         fn mul(self, a: Quad, b: Quad) -> Quad {
-            Quad(cast(self.avx._mm256_mul_pd(cast(a.0), cast(b.0))))
+            Quad(cast!(self.avx._mm256_mul_pd(cast!(a.0), cast!(b.0))))
         }
 
         #[inline(always)]
         fn max(self, a: Quad, b: Quad) -> Quad {
-            Quad(cast(self.avx._mm256_max_pd(cast(a.0), cast(b.0))))
+            Quad(cast!(self.avx._mm256_max_pd(cast!(a.0), cast!(b.0))))
         }
 
         #[inline(always)]
@@ -185,20 +186,20 @@ mod avx2 {
         #[inline(always)]
         fn unzip(self, [a, b, c, d]: [[f64; 2]; 4]) -> [Quad; 2] {
             let (even, odd) = (
-                self.avx._mm256_set_m128d(cast(c), cast(a)),
-                self.avx._mm256_set_m128d(cast(d), cast(b)),
+                self.avx._mm256_set_m128d(cast!(c), cast!(a)),
+                self.avx._mm256_set_m128d(cast!(d), cast!(b)),
             );
             [
-                Quad(cast(self.avx._mm256_unpacklo_pd(even, odd))),
-                Quad(cast(self.avx._mm256_unpackhi_pd(even, odd))),
+                Quad(cast!(self.avx._mm256_unpacklo_pd(even, odd))),
+                Quad(cast!(self.avx._mm256_unpackhi_pd(even, odd))),
             ]
         }
 
         #[inline(always)]
         fn zero_unless_above(self, a: Quad, floor: Quad) -> Quad {
-            Quad(cast(self.avx._mm256_andnot_pd(
-                self.avx._mm256_cmp_pd::<_CMP_GE_OQ>(cast(floor.0), cast(a.0)),
-                cast(a.0),
+            Quad(cast!(self.avx._mm256_andnot_pd(
+                self.avx._mm256_cmp_pd::<_CMP_GE_OQ>(cast!(floor.0), cast!(a.0)),
+                cast!(a.0),
             )))
         }
 
@@ -206,17 +207,20 @@ mod avx2 {
         /// twice as long on AMD's processors.
         #[inline(always)]
         fn top(self, a: Quad) -> Quad {
-            let swapped = Quad(cast(self.avx._mm256_permute_pd::<0b0101>(cast(a.0))));
+            let swapped = Quad(cast!(self.avx._mm256_permute_pd::<0b0101>(cast!(a.0))));
             let (pairs, again) = (self.max(a, swapped), self.max(swapped, a));
             self.max(
                 pairs,
-                Quad(cast(self.avx._mm256_permute2f128_pd::<0x21>(cast(pairs.0), cast(again.0)))),
+                Quad(cast!(
+                    self.avx._mm256_permute2f128_pd::<0x21>(cast!(pairs.0), cast!(again.0))
+                )),
             )
         }
 
         #[inline(always)]
         fn reaches(self, a: Quad, b: Quad) -> u32 {
-            self.avx._mm256_movemask_pd(self.avx._mm256_cmp_pd::<_CMP_GE_OQ>(cast(a.0), cast(b.0)))
+            self.avx
+                ._mm256_movemask_pd(self.avx._mm256_cmp_pd::<_CMP_GE_OQ>(cast!(a.0), cast!(b.0)))
                 as u32
         }
     }
