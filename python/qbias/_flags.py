@@ -33,6 +33,7 @@ def flags(**options: object) -> list[str]:
     given = []
     for name, value in options.items():
         flag = "--" + name.replace("_", "-")
+        value = bool(value) if isinstance(value, np.bool_) else value
         if value is True:
             given.append(flag)
         elif value is not None and value is not False:
@@ -46,7 +47,7 @@ def state_flags(start: States | None, terminal: States | None) -> list[str]:
         start = [f"{word(state)}={word(p)}" for state, p in start.items()]
     starts = [] if start is None else items(start)
     terminals = [] if terminal is None else items(terminal) or ["none"]
-    if any(
+    if isinstance(terminal, Mapping) or any(
         isinstance(state, float | np.floating | bool | np.bool_) for state in starts + terminals
     ):
         raise ValueError(

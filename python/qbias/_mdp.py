@@ -104,7 +104,11 @@ class Mdp(Tabular):
         archive = io.BytesIO()
         np.savez(archive, transitions=np.asarray(transitions), rewards=np.asarray(rewards))
         given = flags(discount=discount, axes=axes) + state_flags(start, terminal)
-        return cls(_native.Model.from_bytes(archive.getvalue(), f"{name}.npz", given))
+        mdp = cls(_native.Model.from_bytes(archive.getvalue(), f"{name}.npz", given))
+        # An action that no state has still takes a column.
+        actions = range(np.size(transitions) // len(mdp.states) ** 2)
+        mdp._layout = Layout(mdp.states, tuple(map(str, actions)))
+        return mdp
 
     @classmethod
     def from_gymnasium(cls, env: Any, *, discount: float, start: States | None = None) -> "Mdp":

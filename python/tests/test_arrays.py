@@ -49,6 +49,10 @@ def test_from_arrays():
     assert qbias.Mdp.from_arrays(
         P, R, discount=0.5, start={0: 0.25, 1: 0.75}
     ).start_value == pytest.approx(0.25 * Q[0][0] + 6)
+    padded = qbias.Mdp.from_arrays(np.pad(P, [(0, 0), (0, 2), (0, 0)]), [1, 2, 0], discount=0.5)
+    assert padded.table(padded.q_star).shape == (3, 4)
+    with pytest.raises(ValueError, match="repeats a state"):
+        qbias.Mdp.from_arrays(P, R, discount=0.5, terminal=np.array([0, 0, 1]))
     with pytest.raises(ValueError, match="--axes"):
         qbias.Mdp.from_arrays(np.full((2, 2, 2), 0.5), [1, 2], discount=0.5)
     with pytest.raises(ValueError, match="probabilities as"):

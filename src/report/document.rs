@@ -79,6 +79,9 @@ fn redraw_as<D: Document>(folder: &Path) -> Option<Result<(), Error>> {
 /// Draws the pictures, tables and page of a folder again from the JSON in it, and returns the page's path.
 pub fn redraw(folder: impl AsRef<Path>) -> Result<PathBuf, Error> {
     let folder = folder.as_ref();
+    if folder.is_file() {
+        return Err(refusal(folder, "it is a file; give the folder that holds it".to_owned()));
+    }
     let redrawn = redraw_as::<RunResult>(folder)
         .or_else(|| redraw_as::<Prediction>(folder))
         .or_else(|| redraw_as::<Comparison>(folder));

@@ -109,6 +109,12 @@ fn an_archive_may_give_the_discount_and_the_start() {
         ("mu", npy(&array![0.0, 1.0, 0.0].into_dyn())),
     ];
     let mdp = load(&npz(&arrays, true), |options| options.discount = None).unwrap();
+    let marked =
+        npz(&[("P", npy(&p)), ("R", npy(&r)), ("terminal", npy(&array![1.0].into_dyn()))], true);
+    assert_eq!(
+        load(&marked, |options| options.terminal = vec!["none".into()]).unwrap().states(),
+        ["0"]
+    );
     assert_eq!((mdp.discount(), mdp.start_value(), mdp.assumptions().len()), (0.25, 8.0, 0));
 }
 

@@ -62,6 +62,20 @@ fn every_way_of_saving_it_gives_the_same() {
             .replace("-2", "−2")
             .replace("1250.5", "\"1,250.5\""),
         CLEAN.replacen('é', "e\u{301}", 2).replace("rest,Zürich", "Rest,ZÜRICH"),
+        format!(
+            "# state, action, next, prob, reward\n{}",
+            CLEAN.replace("café,go", "# or, \"so\n#café,old,café,1,9\ncafé,go")
+        ),
+        lines(&|i, line| {
+            format!(
+                "|{}|{}",
+                line.replace(',', " | "),
+                if i == 0 { "\n|--|--|--|--|--|" } else { "" }
+            )
+        }),
+        lines(&|_, line| line.replace(',', " ") + " note"),
+        lines(&|i, line| format!("{line},{}", if i == 0 { "note" } else { "\"two\nlines\"" })),
+        header("[state],[action],[next],[prob],[reward]"),
         header("idstatefrom,idaction,idstateto,probability,reward"),
         header("From State,ACTION,s',P(s'|s a),Reward [€]"),
         lines(&|_, line| format!("\"{}\"", line.replace(',', "\", \""))),
@@ -144,6 +158,10 @@ fn what_is_ambiguous_names_its_flag() {
             .q_star(),
         [3000.0]
     );
+    assert_says(load("s;a;next;p;r\n0,0;go;0,0;1;1.125\n"), "--decimal");
+    assert!(
+        load(&thousand.replace(";1;", ";1,0;")).unwrap().assumptions()[0].contains("thousands")
+    );
     assert_says(load(CLEAN), "--terminal home");
     assert_says(load_bytes(CLEAN.as_bytes(), |options| options.discount = None), "--discount");
 }
@@ -156,6 +174,7 @@ fn a_fault_is_shown_on_its_line() {
         ("1250.5", "n/a", 4, "not a number"),
         ("1250.5", "1250,5", 4, "needs quotes"),
         (",1,3\n", ",1", 5, "cut short"),
+        ("1250.5", "\"1250.5", 4, "not closed"),
         (",reward", ",cost", 1, "`reward`"),
         (",reward", ",p", 1, "both"),
     ] {

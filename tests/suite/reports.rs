@@ -138,7 +138,7 @@ fn odd_results_draw() {
     let still = "Table(discount: 0.5, start: {\"a\": 1}, transitions: [(state: \"a\", action: \"b\", next: \"a\", prob: 1)])";
     let large = "Garnet(discount: 0.5, states: 2500, actions: 4, branching: 9, seed: 1)";
     for (ron, alpha, steps, replicas, phrase) in [
-        (still, &[0.1, 0.2][..], 1000, 2, "The bias is 0 at every step size"),
+        (still, &[0.1, 0.2][..], 1000, 2, "No bias stands out"),
         (qbias::builtins()[0].source, &[0.1], 100_000, 1, "measured"),
         (qbias::builtins()[0].source, &[0.1, 0.2], 1, 2, "No entry is ok"),
         (large, &[0.4, 0.8], 2_000_000, 2, "first 300 of 10000 rows"),

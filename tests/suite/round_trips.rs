@@ -19,6 +19,10 @@ fn assert_survives(mdp: &Mdp) {
         (&again, again.q_star(), again.terminal_states().is_empty()),
         (mdp, mdp.q_star(), !mdp.to_ron().contains("terminal: ["))
     );
+    assert_eq!(
+        &Mdp::from_bytes(mdp.to_ron().as_bytes(), "misnamed.csv", &LoadOptions::default()).unwrap(),
+        mdp
+    );
     let [before, after] =
         [mdp, &again].map(|mdp| predicted(mdp, "q-learning", "epsilon-greedy:0.3").coefficient);
     assert_eq!(before, after);

@@ -119,21 +119,20 @@ fn read(
         origin: &path.to_string_lossy(),
         text: &text::decode(&text::read_all(reader, size, path)?)?,
     };
-    let is_ron = || {
-        ["Table", "Grid", "Garnet"].iter().any(|form| {
-            source.text.lines().any(|line| {
-                line.trim_start()
-                    .strip_prefix(form)
-                    .is_some_and(|rest| rest.trim_start().starts_with('('))
-            })
-        })
-    };
-    if ["csv", "tsv", "tab"].contains(&extension.as_str())
-        || extension != "ron" && !is_ron() && has_header(source.text)
-    {
+    let is_named_so = ["csv", "tsv", "tab"].contains(&extension.as_str());
+    if extension != "ron" && !is_ron(source.text) && (is_named_so || has_header(source.text)) {
         return read_table(source, options)?.build(&name, options, Some(source));
     }
     parse(source, &name, options)
+}
+
+/// A list's title may begin like one of the forms, but hardly go on to name their field.
+fn is_ron(text: &str) -> bool {
+    let opens = |line: &str, form: &str| {
+        line.trim_start().strip_prefix(form).is_some_and(|rest| rest.trim_start().starts_with('('))
+    };
+    text.lines().any(|line| ["Table", "Grid", "Garnet"].iter().any(|form| opens(line, form)))
+        && text.contains("discount:")
 }
 
 fn parse(source: Source<'_>, default_name: &str, options: &LoadOptions) -> Result<Mdp, MdpError> {

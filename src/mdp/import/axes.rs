@@ -98,6 +98,15 @@ impl<'a> Axes<'a> {
         };
         let sizes = [length(order, 0), length(order, 1), length(order, 2)];
 
+        if model.is_some()
+            && rewards.shape() == [transitions.shape()[0], sizes[0]]
+            && rewards.shape()[0] > 1
+        {
+            return Err(malformed(format!(
+                "the rewards' shape {} may be by model and state, or the same for all models; give them four axes, as the transitions have",
+                shape_of(rewards.shape())
+            )));
+        }
         let has_models = rewards.shape().len() == 4
             || model.is_some() && rewards.shape().len() == 3 && rewards.shape() != shape;
         let (own_model, own_shape) = match (model, rewards.shape()) {

@@ -42,7 +42,8 @@ const NAMES: [(Role, &str); 10] = [
 
 /// In lower case, without accents, punctuation or a remark in brackets, and with a prime spelt out.
 pub(super) fn key(name: &str) -> String {
-    let bare = name.split(['(', '[']).next().unwrap_or_default().trim();
+    let bare =
+        name.split(['(', '[']).map(str::trim).find(|part| !part.is_empty()).unwrap_or_default();
     let is_primed = bare.ends_with(['\'', '′', '’']) && !bare.starts_with('\'');
     let letters: String =
         bare.nfd().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect();

@@ -123,6 +123,11 @@ impl Listing {
         if given.iter().any(|(_, probability)| probability.is_some()) {
             return Err(malformed("--terminal takes states, without probabilities"));
         }
+        if distinct(given.iter().map(|(state, _)| state.as_str())).len() < given.len() {
+            return Err(malformed(
+                "--terminal repeats a state; it takes states, not a 0 or 1 for each",
+            ));
+        }
         let states_with = |is_such: &dyn Fn(&Row) -> bool| -> HashSet<&str> {
             self.rows
                 .iter()

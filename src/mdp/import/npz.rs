@@ -72,9 +72,7 @@ pub(in crate::mdp) fn read_archive(
             }
         };
     }
-    if let Some((name, array)) =
-        archive.optional(|name| is_among(name, TERMINAL), !options.terminal.is_empty())?
-    {
+    if let Some((name, array)) = archive.optional(|name| is_among(name, TERMINAL), false)? {
         let values: Vec<f64> =
             (0..array.shape().first().copied().unwrap_or(1)).map(|i| array.get(&[i])).collect();
         let is_mask = values.len() == states
@@ -90,10 +88,9 @@ pub(in crate::mdp) fn read_archive(
                 .iter()
                 .any(|&state| state.fract() != 0.0 || !(0.0..states as f64).contains(&state))
         {
-            return Err(unsettled(
-                format!("{name:?} is neither a list of states nor a truth value for each"),
-                "--terminal",
-            ));
+            return Err(malformed(format!(
+                "{name:?} is neither a list of states nor a truth value for each"
+            )));
         }
         listing.terminal.extend(given.iter().map(f64::to_string));
         listing.knows_terminal = true;

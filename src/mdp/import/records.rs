@@ -1,5 +1,6 @@
 //! From text to a header and rows of fields.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use super::columns::Role;
@@ -25,6 +26,8 @@ pub(super) struct Records {
     /// Each has a field for every name of the header.
     pub rows: Vec<Record>,
     pub delimiter: u8,
+    /// The first fields of the rows that were taken as commented out, though they might be data.
+    pub commented: Vec<String>,
 }
 
 /// The csv crate takes a quote that follows a space as part of the field, so spaces before a field are dropped first.
@@ -58,10 +61,11 @@ fn lines(text: &str, from: usize, delimiter: u8) -> impl Iterator<Item = Record>
     std::iter::from_fn(move || {
         let (rest, mut is_quoted, mut before) =
             (text.get(start..).filter(|rest| !rest.is_empty())?, false, delimiter);
+        let is_comment = rest.starts_with("# ");
         let end = rest.bytes().position(|byte| {
             is_quoted ^= byte == b'"' && (is_quoted || before == delimiter || before == b'"');
             before = if byte == b' ' && delimiter != b' ' { before } else { byte };
-            !is_quoted && matches!(byte, b'\n' | b'\r')
+            (is_comment || !is_quoted) && matches!(byte, b'\n' | b'\r')
         });
         let span = start..start + end.unwrap_or(rest.len());
         start = span.end + if text[span.end..].starts_with("\r\n") { 2 } else { 1 };
@@ -69,7 +73,8 @@ fn lines(text: &str, from: usize, delimiter: u8) -> impl Iterator<Item = Record>
     })
 }
 
-/// The first line that names the most of the needed columns, how many, and its delimiter.
+/// The first line that is most like a header, how much so, and its delimiter. Each needed column counts 2, and being
+/// neither a comment nor among other words 1.
 fn best_header(text: &str) -> Option<(usize, Record, u8)> {
     let starts = text
         .split_inclusive('\n')
@@ -92,11 +97,16 @@ fn best_header(text: &str) -> Option<(usize, Record, u8)> {
         let roles: Vec<Option<Role>> = line.fields.iter().map(|name| Role::of(name)).collect();
         // A title may well speak of states and actions, but among other words.
         let is_prose = delimiter == b' ' && roles.contains(&None);
-        let count = NEEDED.iter().filter(|&&role| roles.contains(&Some(role))).count();
-        if !is_prose && count > best.as_ref().map_or(0, |best| best.0) {
-            best = Some((count, line, delimiter));
+        let has_reward = roles.contains(&Some(Role::Reward));
+        let is_clean = has_reward && !is_prose && !text[start..].starts_with("# ");
+        let score = 2 * NEEDED.iter().filter(|&&role| roles.contains(&Some(role))).count()
+            + usize::from(is_clean);
+        if (!is_prose || has_reward && score == 2 * NEEDED.len())
+            && score > best.as_ref().map_or(1, |best| best.0)
+        {
+            best = Some((score, line, delimiter));
         }
-        if count == NEEDED.len() && !is_prose {
+        if score > 2 * NEEDED.len() {
             break;
         }
     }
@@ -104,7 +114,7 @@ fn best_header(text: &str) -> Option<(usize, Record, u8)> {
 }
 
 pub(in crate::mdp) fn has_header(text: &str) -> bool {
-    best_header(text).is_some_and(|(count, ..)| count == NEEDED.len())
+    best_header(text).is_some_and(|(score, ..)| score >= 2 * NEEDED.len())
 }
 
 impl Record {
@@ -124,6 +134,24 @@ impl Records {
                 && (row.fields.len() < NEEDED.len()
                     || row.fields[0].starts_with("# ")
                     || row.fields[0] == "#");
+            // A line break in a name is rare, and a quote that swallows the rows below it would go unseen.
+            let line = &source.text[row.span.clone()];
+            let is_row = |part: &str| {
+                part.matches(char::from(delimiter)).count() + 1
+                    >= header.fields.len().saturating_sub(1).max(NEEDED.len())
+            };
+            if line.contains('\n')
+                && (line.matches('"').count() % 2 == 1
+                    || line
+                        .lines()
+                        .skip(1)
+                        .any(|part| is_row(part.split('"').next().unwrap_or_default())))
+            {
+                return Err(source.point(
+                    malformed("a quote on this line is not closed on it; close it, or remove it"),
+                    row.span,
+                ));
+            }
             // A note stands below an empty row, and a row that was cut short does not.
             let is_note = is_apart && row.filled() == 1 && row.fields[0].contains(' ');
             is_apart = row.filled() == 0 || is_note;
@@ -133,18 +161,33 @@ impl Records {
                     || field.starts_with(['(', '[']) && field.ends_with([')', ']'])
             };
             let is_units = rows.is_empty() && row.fields.iter().all(is_bracketed);
-            let is_fence = row.fields == ["```"];
-            if !is_apart && !is_comment && !is_units && !is_fence && row.fields != header.fields {
+            let is_rule = row.fields.iter().all(|field| field.chars().all(|c| "-:=`".contains(c)));
+            if !is_apart && !is_comment && !is_units && !is_rule && row.fields != header.fields {
                 rows.push(row);
             }
         }
+        // A # without a space may begin a name, which some other field would then mention.
+        let mentioned: HashSet<String> = rows
+            .iter()
+            .flat_map(|row| &row.fields[1..])
+            .filter(|field| field.starts_with('#'))
+            .cloned()
+            .collect();
+        let is_data = Role::of(&header.fields[0]) != Some(Role::State)
+            && rows.iter().all(|row| row.fields[0].starts_with('#'));
+        let is_commented = |row: &mut Record| {
+            !is_data
+                && source.text[row.span.clone()].starts_with('#')
+                && !mentioned.contains(&row.fields[0])
+        };
+        let commented =
+            rows.extract_if(.., is_commented).map(|mut row| row.fields.remove(0)).collect();
         // R gives its row names no name in the header.
         let has_one_more = |row: &Record| {
             row.fields.len() == header.fields.len() + 1
                 && row.fields.last().is_some_and(|last| !last.is_empty())
         };
-        let firsts: std::collections::HashSet<&String> =
-            rows.iter().map(|row| &row.fields[0]).collect();
+        let firsts: HashSet<&String> = rows.iter().map(|row| &row.fields[0]).collect();
         if rows.len() > 1
             && rows.iter().all(has_one_more)
             && firsts.len() == rows.len()
@@ -172,6 +215,6 @@ impl Records {
             }
             row.fields.resize(named, String::new());
         }
-        Ok(Self { header, rows, delimiter })
+        Ok(Self { header, rows, delimiter, commented })
     }
 }

@@ -47,6 +47,21 @@ pub(in crate::mdp) fn read_table(
             .assumptions
             .push(format!("These columns were taken not to matter: {}.", listed(&ignored)));
     }
+    if !table.records.commented.is_empty() {
+        listing.assumptions.push(format!(
+            "The rows that begin with {} were taken as comments.",
+            listed(&table.records.commented)
+        ));
+    }
+    let other = if decimal == Decimal::Point { Decimal::Comma } else { Decimal::Point };
+    let is_doubtful =
+        |text: &&str| decimal.parse_plain(text).is_none() && other.parse_plain(text).is_some();
+    let grouped = distinct(
+        chosen.iter().filter_map(|record| table.field(record, Role::Reward)).filter(is_doubtful),
+    );
+    if !grouped.is_empty() && options.decimal.is_none() {
+        listing.assumptions.push(format!("The mark in these rewards was taken to group thousands, since other numbers have the other mark: {}.", listed(&grouped)));
+    }
     listing.order_numbers(decimal);
     listing.fold_case();
     if table.column(Role::Probability).is_none() {
@@ -120,13 +135,7 @@ impl Table<'_> {
         if let Some(mark) = mark {
             return Ok(if mark == '.' { Decimal::Point } else { Decimal::Comma });
         }
-        match weigh(
-            fields(Role::Reward).chain(
-                fields(Role::State)
-                    .filter(|(text, _)| text.ends_with(",0") && self.records.delimiter == b';'),
-            ),
-            self.records.delimiter == b',',
-        ) {
+        match weigh(fields(Role::Reward), self.records.delimiter == b',') {
             Evidence::For(decimal) => Ok(decimal),
             Evidence::Ambiguous((text, record)) => Err(self.at(
                 record,

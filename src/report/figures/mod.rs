@@ -7,6 +7,7 @@ pub(super) mod run;
 
 use super::plot::{Axis, Chart, Colour, Point, Scale, Scene, Series, Stroke};
 use crate::estimate::Interval;
+use crate::study::{Approximation, Explanation};
 
 pub(super) struct Figure {
     /// Of its files, without the extension.
@@ -43,13 +44,22 @@ fn chart(
 fn step_size_chart(
     title: String,
     alphas: Vec<f64>,
-    label: &str,
+    (label, scale): (&str, Scale),
     series: Vec<Series>,
     otherwise: &str,
 ) -> Scene {
     let mut chart = chart(title, Scale::Log, ["step size α", label], series, otherwise);
-    chart.x.marks = alphas;
+    (chart.x.marks, chart.y.scale) = (alphas, scale);
     chart.scene()
+}
+
+/// What to call a predicted bias. αV alone can be far off, and a picture travels without its warnings.
+fn predicted<'a>(mut explanations: impl Iterator<Item = &'a Explanation>) -> &'static str {
+    if explanations.any(|own| own.approximation == Some(Approximation::FirstOrder)) {
+        "predicted to first order"
+    } else {
+        "predicted"
+    }
 }
 
 fn with_interval(x: f64, y: &Interval) -> Point {

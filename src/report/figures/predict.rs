@@ -1,8 +1,8 @@
 //! The pictures of a prediction.
 
 use super::map::Map;
-use super::{Figure, guides, step_size_chart};
-use crate::report::plot::{Colour, Marker, Point, Series, Stroke, nth_style};
+use super::{Figure, guides, predicted, step_size_chart};
+use crate::report::plot::{Colour, Marker, Point, Scale, Series, Stroke, nth_style};
 use crate::study::{PredictedLevel, Prediction};
 
 pub(in crate::report) const NAMES: [&str; 2] = ["bias-by-step-size", "bias-map"];
@@ -42,9 +42,13 @@ fn by_step_size(result: &Prediction) -> Figure {
         .marked(marker)
         .hollow()
     });
-    let all = Series::new("predicted", Colour::BLUE, total.clone())
-        .stroked(Stroke::Solid)
-        .marked(Marker::Circle);
+    let all = Series::new(
+        predicted(result.levels.iter().map(|level| &level.explanation)),
+        Colour::BLUE,
+        total.clone(),
+    )
+    .stroked(Stroke::Solid)
+    .marked(Marker::Circle);
     let mut series: Vec<Series> =
         [all].into_iter().chain(parts).filter(|series| !series.points.is_empty()).collect();
     series.extend(guides(&total).into_iter().filter(|_| total.len() > 1));
@@ -56,7 +60,7 @@ fn by_step_size(result: &Prediction) -> Figure {
     let scene = step_size_chart(
         result.options.to_string(),
         result.levels.iter().map(|level| level.alpha).collect(),
-        "L2 norm of the bias",
+        ("L2 norm of the bias", Scale::Log),
         series,
         otherwise,
     );

@@ -41,6 +41,10 @@ fn shown_levels(result: &RunResult) -> impl Iterator<Item = &Level> {
     result.levels.iter().step_by(result.levels.len().div_ceil(MAX_LEVELS))
 }
 
+fn theory(result: &RunResult) -> &'static str {
+    super::predicted(result.levels.iter().map(|level| &level.explanation))
+}
+
 fn by_step_size(result: &RunResult) -> Figure {
     let measured = |level: &Level| {
         let norm = level.bias_norm?;
@@ -49,7 +53,7 @@ fn by_step_size(result: &RunResult) -> Figure {
             ..Point::at(level.alpha, norm)
         })
     };
-    // Rounding is no bias, and has no slope.
+    // What is lost in the noise has no slope, and may be 0, so it gets a linear scale.
     let is_real =
         result.levels.iter().any(|level| level.bias_norm > level.bias_stderr_norm.or(Some(0.0)));
     let points: Vec<Point> = result.levels.iter().filter_map(measured).collect();
@@ -63,15 +67,16 @@ fn by_step_size(result: &RunResult) -> Figure {
         .filter(|_| !result.extrapolated.exponents.is_empty())
         .map(|verdict| Point::at(result.levels[0].alpha, verdict.extrapolated_error));
     let mut series = vec![
-        Series::new("predicted", Colour::VERMILION, predicted.clone()).stroked(Stroke::Solid),
+        Series::new(theory(result), Colour::VERMILION, predicted.clone()).stroked(Stroke::Solid),
         Series::new("measured", Colour::BLUE, points.clone()).marked(Marker::Circle),
         Series::new("error after extrapolation", Colour::GREEN, left)
             .stroked(Stroke::Solid)
             .extended(0.0),
     ];
     if predicted.len() == 1 {
-        series[0] =
-            Series::new("predicted", Colour::VERMILION, predicted).marked(Marker::Diamond).hollow();
+        series[0] = Series::new(theory(result), Colour::VERMILION, predicted)
+            .marked(Marker::Diamond)
+            .hollow();
     }
     series.retain(|series| !series.points.is_empty());
     series.extend(guides(&points).into_iter().filter(|_| is_real && points.len() > 1));
@@ -84,8 +89,14 @@ fn by_step_size(result: &RunResult) -> Figure {
         (ok, all) if ok < all => format!("L2 norm of the bias, {ok} of {all} entries"),
         _ => "L2 norm of the bias".to_owned(),
     };
-    let otherwise = if points.is_empty() { NONE_OK } else { "The bias is 0 at every step size." };
-    let scene = step_size_chart(title, result.options.alpha.clone(), &label, series, otherwise);
+
+    let scene = step_size_chart(
+        title,
+        result.options.alpha.clone(),
+        (&label, if is_real { Scale::Log } else { Scale::Linear }),
+        series,
+        NONE_OK,
+    );
     Figure::new(
         NAMES[0],
         scene,
@@ -197,7 +208,7 @@ fn by_entry(result: &RunResult) -> Figure {
     let chart = chart(
         result.options.setting.to_string(),
         Scale::Linear,
-        ["measured bias", "predicted bias"],
+        ["measured bias", &format!("bias {}", theory(result))],
         series,
         otherwise,
     );

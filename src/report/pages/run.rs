@@ -7,7 +7,7 @@ use crate::report::number::{
 };
 use crate::report::text::predict::element;
 use crate::report::text::table::entry_name;
-use crate::study::{Level, RunResult};
+use crate::study::{Approximation, Level, RunResult};
 
 pub(in crate::report) fn page(result: &RunResult) -> Page {
     let verdict = [
@@ -48,9 +48,14 @@ pub(in crate::report) fn page(result: &RunResult) -> Page {
 fn size(result: &RunResult) -> Option<String> {
     let (level, name) = (&result.levels[0], result.target.in_words());
     let (alpha, norm) = (level.alpha, level.bias_norm?);
+    let theory = if level.explanation.approximation == Some(Approximation::FirstOrder) {
+        "the first-order theory"
+    } else {
+        "the theory"
+    };
     let predicted = level
         .predicted_bias_norm
-        .map(|norm| format!("; the theory says {}", significant(norm, 3)))
+        .map(|norm| format!("; {theory} says {}", significant(norm, 3)))
         .unwrap_or_default();
     // Twice the noise, as for a 95% interval.
     Some(match level.bias_stderr_norm {

@@ -1,10 +1,9 @@
 //! Series on two axes, with the legend below them.
 
-use std::collections::HashSet;
-
 use super::axis::{Range, Scale};
-use super::scene::{Anchor, Scene, Xy};
-use super::style::{Colour, Marker, Stroke};
+use super::scene::{Anchor, Scene};
+use super::series::{Frame, Series};
+use super::style::{Colour, Stroke};
 
 /// Of the area within the axes, in pixels.
 const HEIGHT: f64 = 330.0;
@@ -12,77 +11,8 @@ const TICK: f64 = 5.0;
 const TICK_TEXT: f64 = 15.5;
 /// The room of a legend's sample.
 const SAMPLE: f64 = 34.0;
-const BAND_OPACITY: f64 = 0.16;
 /// Beyond so many points in all, markers shrink and error bars are left out, or they would hide each other.
 const CROWD: usize = 400;
-
-#[derive(Clone, Copy, Debug, Default)]
-pub(in crate::report) struct Point {
-    pub x: f64,
-    pub y: f64,
-    pub x_bar: Option<(f64, f64)>,
-    pub y_bar: Option<(f64, f64)>,
-}
-
-impl Point {
-    pub fn at(x: f64, y: f64) -> Self {
-        Self { x, y, ..Self::default() }
-    }
-}
-
-#[derive(Clone, Debug)]
-pub(in crate::report) struct Series {
-    /// Empty for none in the legend.
-    pub label: String,
-    pub colour: Colour,
-    pub stroke: Option<Stroke>,
-    pub marker: Option<Marker>,
-    pub is_hollow: bool,
-    /// Whether the vertical bars join into a band.
-    pub is_band: bool,
-    /// A straight line across the whole chart through the first point, with this slope on the chart's scales.
-    pub slope: Option<f64>,
-    pub points: Vec<Point>,
-}
-
-impl Series {
-    pub fn new(
-        label: impl Into<String>,
-        colour: Colour,
-        points: impl IntoIterator<Item = Point>,
-    ) -> Self {
-        Self {
-            label: label.into(),
-            colour,
-            stroke: None,
-            marker: None,
-            is_hollow: false,
-            is_band: false,
-            slope: None,
-            points: points.into_iter().collect(),
-        }
-    }
-
-    pub fn stroked(self, stroke: Stroke) -> Self {
-        Self { stroke: Some(stroke), ..self }
-    }
-
-    pub fn marked(self, marker: Marker) -> Self {
-        Self { marker: Some(marker), ..self }
-    }
-
-    pub fn hollow(self) -> Self {
-        Self { is_hollow: true, ..self }
-    }
-
-    pub fn banded(self) -> Self {
-        Self { is_band: true, ..self }
-    }
-
-    pub fn extended(self, slope: f64) -> Self {
-        Self { slope: Some(slope), ..self }
-    }
-}
 
 pub(in crate::report) struct Axis {
     pub label: String,
@@ -118,24 +48,6 @@ pub(in crate::report) struct Chart {
     pub series: Vec<Series>,
     /// What to say instead, if no point has a place.
     pub otherwise: String,
-}
-
-/// The area within the axes.
-struct Frame {
-    x: Range,
-    y: Range,
-    corners: [Xy; 2],
-}
-
-impl Frame {
-    /// What lies outside comes to the edge.
-    fn at(&self, x: f64, y: f64) -> Xy {
-        let [(left, top), (right, bottom)] = self.corners;
-        (
-            left + self.x.share(x).clamp(0.0, 1.0) * (right - left),
-            bottom + self.y.share(y).clamp(0.0, 1.0) * (top - bottom),
-        )
-    }
 }
 
 impl Chart {
@@ -286,76 +198,5 @@ impl Chart {
             );
         }
         scene.height += named.len().min(rows) as f64 * Scene::LINE + Scene::MARGIN / 2.0;
-    }
-}
-
-impl Series {
-    fn width(&self) -> f64 {
-        if self.colour == Colour::GREY { 1.25 } else { 2.0 }
-    }
-
-    fn draw_band(&self, scene: &mut Scene, frame: &Frame) {
-        let bars: Vec<(f64, (f64, f64))> =
-            self.points.iter().filter_map(|point| Some((point.x, point.y_bar?))).collect();
-        let (low, high) = (
-            bars.iter().map(|&(x, (low, _))| frame.at(x, low)),
-            bars.iter().rev().map(|&(x, (_, high))| frame.at(x, high.min(frame.y.value(1.0)))),
-        );
-        if bars.len() > 1 {
-            scene.polygon(low.chain(high).collect(), BAND_OPACITY, self.colour);
-        }
-    }
-
-    fn draw_line(&self, scene: &mut Scene, frame: &Frame) {
-        let (Some(stroke), Some(first)) = (self.stroke, self.points.first()) else { return };
-        let points: Vec<Xy> = match self.slope {
-            None => self.points.iter().map(|point| frame.at(point.x, point.y)).collect(),
-            Some(slope) => {
-                // In shares of the two ranges, in which the line is cut where it leaves the unit square.
-                let (x, y, slope) = (
-                    frame.x.share(first.x),
-                    frame.y.share(first.y),
-                    slope * frame.x.span() / frame.y.span(),
-                );
-                let (from, to) = if slope > 0.0 {
-                    ((x - y / slope).max(0.0), (x + (1.0 - y) / slope).min(1.0))
-                } else {
-                    (0.0, 1.0)
-                };
-                [from, to]
-                    .map(|end| frame.at(frame.x.value(end), frame.y.value(y + slope * (end - x))))
-                    .into()
-            }
-        };
-        scene.line(&points, stroke, self.width(), self.colour);
-    }
-
-    fn draw_points(&self, scene: &mut Scene, frame: &Frame, is_crowded: bool) {
-        let (Some(marker), mut taken) = (self.marker, HashSet::new()) else { return };
-        for point in &self.points {
-            let (x, y) = frame.at(point.x, point.y);
-            if !taken.insert((x as i32, y as i32)) {
-                continue;
-            }
-            let across = point.x_bar.map(|(low, high)| {
-                [frame.at(low, point.y), frame.at(high.min(frame.x.value(1.0)), point.y)]
-            });
-            let up = point.y_bar.filter(|_| !self.is_band).map(|(low, high)| {
-                [frame.at(point.x, low), frame.at(point.x, high.min(frame.y.value(1.0)))]
-            });
-            across
-                .iter()
-                .chain(&up)
-                .filter(|_| !is_crowded)
-                .for_each(|bar| scene.line(bar, Stroke::Solid, 1.25, self.colour));
-            let radius = if is_crowded {
-                1.75
-            } else if self.is_band {
-                3.0
-            } else {
-                4.5
-            };
-            scene.marker(marker, (x, y), radius, self.is_hollow && !is_crowded, self.colour);
-        }
     }
 }

@@ -7,9 +7,11 @@ mod axis;
 mod chart;
 mod render;
 mod scene;
+mod series;
 mod style;
 
 pub(super) use axis::{Scale, linear_ticks};
-pub(super) use chart::{Axis, Chart, Point, Series};
+pub(super) use chart::{Axis, Chart};
 pub(super) use scene::{Anchor, Scene, Xy};
+pub(super) use series::{Point, Series};
 pub(super) use style::{Colour, Marker, Stroke, diverging, nth_style};
