@@ -79,19 +79,14 @@ impl<'a> Supply<'a> {
         }
         let first = self.used;
         self.used += wanted.min((BLOCK - first) as u64) as usize;
-        first..self.used
+        // The minimum changes nothing, but shows the compiler that the indices need no check.
+        first..self.used.min(BLOCK)
     }
 
     #[inline(always)]
     pub fn draw(&self, index: usize) -> Draw<'_> {
-        let index = index % BLOCK;
-        Draw {
-            action: self.words[2 * index],
-            outcome: self.words[2 * index + 1],
-            restart: self.restarts[index],
-            noises: &self.noises,
-            index,
-        }
+        let [action, outcome] = self.words.as_chunks().0[index];
+        Draw { action, outcome, restart: self.restarts[index], noises: &self.noises, index }
     }
 
     /// A draw, and the one after it, which at the end of a block is only a guess.

@@ -68,7 +68,7 @@ impl<'a, M: Method, I: Isa, const Q: usize, const L: usize, const R: usize>
                 &[0.0],
             )]);
             let sites: Vec<Sites<Q, L>> = sites.map(|site| from_fn(|_| site.clone())).collect();
-            let copies = if rules.method.tables() > 1 { rules.method.tables() } else { 0 };
+            let copies = if rules.tables > 1 { rules.tables } else { 0 };
             let supply = Supply::new(&kernel.sampler, stream.clone());
             Replica {
                 tables: sites
@@ -101,7 +101,7 @@ impl<'a, M: Method, I: Isa, const Q: usize, const L: usize, const R: usize>
         visit: impl Fn(&mut Ledger, usize, &mut Site<Q>, usize),
     ) -> &mut Ledger {
         let (replica, lane) = (&mut self.replicas[lane / self.levels], lane % self.levels);
-        let (ledger, tables) = (&mut replica.ledgers[lane], self.rules.method.tables());
+        let (ledger, tables) = (&mut replica.ledgers[lane], self.rules.tables);
         let rows = if tables > 1 { &mut replica.tables } else { &mut replica.sites };
         for (index, sites) in rows[..self.rules.terminal.index() * tables].iter_mut().enumerate() {
             let site = &mut sites[lane];
@@ -119,7 +119,7 @@ impl<'a, M: Method, I: Isa, const Q: usize, const L: usize, const R: usize>
         }
     }
 
-    /// `rules` is a local copy, which no store to a table can be taken to change.
+    /// `rules` is a [local](Rules::local) copy.
     #[inline(always)]
     fn walk<const PACKED: bool>(
         &mut self,
@@ -230,7 +230,7 @@ impl<M: Method, I: Isa, const Q: usize, const L: usize, const R: usize> Learners
         } else {
             isa.run(
                 #[inline(always)]
-                || self.walk::<false>(&Rules { ..self.rules }, steps, remaining),
+                || self.walk::<false>(&self.rules.local(), steps, remaining),
             );
         }
     }

@@ -4,6 +4,7 @@ use super::choice::MAX_ACTIONS;
 use super::convoy::Convoy;
 use super::greedy_lanes::GreedyLanes;
 use super::lane::Lanes;
+use super::pocket::{Pocket, Walk};
 use super::track::Ledger;
 use super::vector::{Isa, Portable};
 use super::{Kernel, Path, Schedule};
@@ -40,20 +41,34 @@ impl Kernel<'_> {
         if self.is_convoy() { 2 * LANES } else { LANES }
     }
 
+    /// The shortcut of a method with one table.
+    fn lone_shortcut(&self) -> Option<Shortcut> {
+        with_method!(self.problem.algorithm, method => method.shortcut().filter(|_| method.tables() == 1))
+    }
+
     fn is_convoy(&self) -> bool {
-        self.problem.reaction() == Reaction::None
-            && with_method!(self.problem.algorithm, method => method.shortcut() == Some(Shortcut::Maximum) && method.tables() == 1)
+        self.problem.reaction() == Reaction::None && self.lone_shortcut() == Some(Shortcut::Maximum)
     }
 
-    fn is_small(&self) -> bool {
-        let (dynamics, tables) = (&self.problem.dynamics, self.problem.algorithm.tables());
-        dynamics.states() * (tables + usize::from(tables > 1)) <= FEW_ROWS
-            && dynamics.rows().all(|row| row.len() <= 4)
+    fn pocket_walk(&self, levels: usize) -> Option<Walk> {
+        if levels > LANES || !self.fits_pocket() {
+            return None;
+        }
+        let policy = with_policy!(self.problem.policy, policy => policy.as_epsilon_greedy());
+        match (self.lone_shortcut()?, policy) {
+            (Shortcut::Swept, _) => Some(Walk::Sweep),
+            (Shortcut::Maximum, Some(_)) if self.is_convoy() => Some(Walk::Uniform),
+            (Shortcut::Maximum, Some(policy)) if levels > 1 => Some(Walk::Greedy(policy)),
+            _ => None,
+        }
     }
 
-    /// How many replicas are best taken at once.
+    /// How many replicas are best taken at once. Other methods than Q-learning fill the processor with one.
     pub fn company(&self) -> usize {
-        if self.is_convoy() || self.is_small() { 2 } else { 1 }
+        let dynamics = &self.problem.dynamics;
+        let is_small = dynamics.states() <= FEW_ROWS && dynamics.rows().all(|row| row.len() <= 4);
+        let is_q_learning = self.lone_shortcut() == Some(Shortcut::Maximum);
+        if self.is_convoy() || is_small && is_q_learning { 2 } else { 1 }
     }
 
     pub(super) fn learners(&self, schedule: &Schedule<'_>, stream: &Stream) -> Boxed<'_> {
@@ -65,10 +80,7 @@ impl Kernel<'_> {
     /// A fast path that takes all these replicas at once, if there is one.
     pub(super) fn fastest(&self, schedule: &Schedule<'_>, streams: &[Stream]) -> Option<Boxed<'_>> {
         let follows_episodes = schedule.diary.episodes > 0 || self.problem.time_limit.is_some();
-        if follows_episodes
-            || self.path == Path::Plain
-            || self.problem.algorithm.sampling() == Sampling::Sweep
-        {
+        if follows_episodes || self.path == Path::Plain {
             return None;
         }
         #[cfg(target_arch = "x86_64")]
@@ -84,6 +96,17 @@ impl Kernel<'_> {
         isa: I,
         streams: &[Stream],
     ) -> Option<Boxed<'_>> {
+        if let Some(walk) = self.pocket_walk(schedule.rates.len()) {
+            return match streams {
+                [one] => boxed(Pocket::new(self, schedule, (isa, walk), [one])),
+                _ => boxed(Pocket::<I, 2>::new(
+                    self,
+                    schedule,
+                    (isa, walk),
+                    streams.as_array()?.each_ref(),
+                )),
+            };
+        }
         match streams {
             [one] if self.is_convoy() => self.convoy(schedule, isa, [one]),
             [one, other] if self.is_convoy() => self.convoy(schedule, isa, [one, other]),
@@ -131,6 +154,11 @@ impl Kernel<'_> {
         widest: usize,
         streams: &[Stream],
     ) -> Option<Boxed<'a>> {
+        if const { matches!(M::SHORTCUT, Some(Shortcut::Swept)) }
+            || parts.1.sampling() == Sampling::Sweep
+        {
+            return None;
+        }
         if const { matches!(M::SHORTCUT, Some(Shortcut::Maximum)) }
             && widest <= 4
             && schedule.rates.len() == 1
@@ -145,7 +173,7 @@ impl Kernel<'_> {
                 )),
             };
         }
-        if const { I::IS_WIDE && M::SHORTCUT.is_some() }
+        if const { I::IS_WIDE && matches!(M::SHORTCUT, Some(Shortcut::Maximum)) }
             && let (..=4, [one, other]) = (widest, streams)
         {
             return boxed(GreedyLanes::<_, I, 1, LANES, 2>::new(

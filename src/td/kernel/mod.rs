@@ -14,6 +14,7 @@ mod lane;
 mod learners;
 mod moves;
 mod normal;
+mod pocket;
 mod replica;
 mod sampler;
 mod scaled;

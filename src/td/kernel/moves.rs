@@ -3,7 +3,7 @@
 use std::array::from_fn;
 use std::hint::{cold_path, select_unpredictable};
 
-use super::choice::{CHOICES, Choice, Choices, MAX_ACTIONS};
+use super::choice::{Choice, Choices, MAX_ACTIONS, case};
 use super::draws::Draw;
 use super::sampler::{Regular, Throw};
 use super::scaled::{Entry, State};
@@ -23,8 +23,9 @@ pub(super) type Sites<const Q: usize, const L: usize> = [Site<Q>; L];
 pub(super) struct Rules<'a, M, I, const L: usize> {
     pub isa: I,
     pub method: &'a M,
+    pub tables: usize,
     pub policy: EpsilonGreedy,
-    pub choices: &'a Choices,
+    pub choices: &'a [Choices; 4],
     pub sampler: Regular<'a>,
     pub control: Option<&'a Control>,
     pub discount: f64,
@@ -86,8 +87,9 @@ impl<'a, M: Method, I: Isa, const L: usize> Rules<'a, M, I, L> {
         Some(Self {
             isa,
             method,
+            tables: method.tables(),
             policy,
-            choices: &CHOICES,
+            choices: Choices::all(),
             sampler: kernel.sampler.regular()?,
             control: kernel.control.as_ref(),
             discount: kernel.problem.dynamics.discount,
@@ -109,13 +111,19 @@ impl<'a, M: Method, I: Isa, const L: usize> Rules<'a, M, I, L> {
             sampler: self.sampler.with_common_noise()?,
             control: None,
             actions: Some(self.actions?),
-            ..*self
+            ..self.local()
         })
     }
 
+    /// A copy, which no store to a table can be taken to change, and whose number of tables is a constant for most methods.
     #[inline(always)]
-    fn choice(&self, actions: u32, bits: u64) -> Choice<'a> {
-        self.choices.get(actions, self.policy.explores(bits), bits as u32)
+    pub fn local(&self) -> Self {
+        Self { tables: self.method.tables(), ..*self }
+    }
+
+    #[inline(always)]
+    fn choice<const Q: usize>(&self, actions: u32, explores: bool, bits: u32) -> Choice<'a> {
+        Choices::among(self.choices, actions).get(case::<Q>(actions, explores, bits), bits)
     }
 
     #[inline(always)]
@@ -125,7 +133,11 @@ impl<'a, M: Method, I: Isa, const L: usize> Rules<'a, M, I, L> {
         common: Option<Choice<'_>>,
         bits: u64,
     ) -> Entry {
-        common.unwrap_or_else(|| self.choice(site.actions, bits)).pick::<Q>(site.greedy.get())
+        common
+            .unwrap_or_else(|| {
+                self.choice::<Q>(site.actions, self.policy.explores(bits), bits as u32)
+            })
+            .pick::<Q>(site.greedy.get())
     }
 
     #[inline(always)]
@@ -137,15 +149,17 @@ impl<'a, M: Method, I: Isa, const L: usize> Rules<'a, M, I, L> {
     where
         'a: 'b,
     {
-        let tables = self.method.tables();
+        let tables = self.tables;
         Cue {
             bits: draw.action,
-            choice: self.actions.map(|actions| self.choice(actions, draw.action)),
+            choice: self.actions.map(|actions| {
+                self.choice::<Q>(actions, self.policy.explores(draw.action), draw.action as u32)
+            }),
             throw: Regular::throw(&self.sampler, draw),
             ahead: Regular::throw(&self.sampler, following),
             restart: draw.restart.of(sites),
             table: if tables > 1 { below(tables, (draw.spare() >> 32) as u32) } else { 0 },
-            own_choice: self.choices.get(1, false, draw.spare() as u32),
+            own_choice: self.choice::<Q>(1, false, draw.spare() as u32),
         }
     }
 
@@ -172,7 +186,7 @@ impl<'a, M: Method, I: Isa, const L: usize> Rules<'a, M, I, L> {
                     &self.policy,
                 )
             }
-            Some(Shortcut::Played | Shortcut::Crossed) => return,
+            Some(Shortcut::Played | Shortcut::Crossed | Shortcut::Swept) => return,
         };
         site.onward.set(self.discount * value);
     }
@@ -196,12 +210,11 @@ impl<'a, M: Method, I: Isa, const L: usize> Rules<'a, M, I, L> {
         if PACKED && let Some(actions) = self.actions {
             // The row and the next step's columns are fetched together, so that a step waits for memory only once.
             state[lane].prefetch(self.isa);
-            if self.method.tables() > 1 {
-                let rows =
-                    &books.tables[next.index() * self.method.tables()..][..self.method.tables()];
+            if self.tables > 1 {
+                let rows = &books.tables[next.index() * self.tables..][..self.tables];
                 rows.iter().for_each(|row| row[lane].prefetch(self.isa));
             }
-            cue.ahead.prefetch(self.isa, next.index() * actions as usize, actions as usize);
+            cue.ahead.prefetch(self.isa, next, actions as usize);
         }
         let onward = if follows_pairs {
             *planned = self.pick(&state[lane], cue.choice, cue.bits);
@@ -241,7 +254,7 @@ impl<'a, M: Method, I: Isa, const L: usize> Rules<'a, M, I, L> {
         made: Move<'_, Q>,
         remaining: Quad,
     ) {
-        let (Move { site, action, table, target }, tables) = (made, self.method.tables());
+        let (Move { site, action, table, target }, tables) = (made, self.tables);
         let (alphas, target) = (*action.of(&self.alphas[lane]), Quad::splat(target));
         if tables > 1 {
             let rows = &books.tables[site.state as usize * tables..][..tables];
@@ -251,11 +264,7 @@ impl<'a, M: Method, I: Isa, const L: usize> Rules<'a, M, I, L> {
                 own.greedy.set(own.best(self.isa).1);
                 site.set_mean(self.isa, action, &rows[0][lane], &rows[1][lane]);
             } else {
-                site.set(
-                    self.isa,
-                    action,
-                    self.method.combine(rows.iter().map(|row| row[lane].value(action))),
-                );
+                site.set_least(self.isa, action, rows.iter().map(|row| &row[lane]));
             }
         } else {
             site.learn(self.isa, action, alphas, target, remaining);

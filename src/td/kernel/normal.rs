@@ -48,15 +48,22 @@ fn from_two_to_four(word: u64) -> f64 {
 #[inline(always)]
 pub(super) fn fill(isa: impl Isa, draws: &mut [f64], words: &[u64], stream: &mut Stream) {
     let widths = &*WIDTHS;
-    for (draws, words) in draws.as_chunks_mut::<4>().0.iter_mut().zip(words.as_chunks::<4>().0) {
-        let [own, above] =
-            isa.unzip(from_fn(|i| [widths[layer(words[i])], widths[layer(words[i]) + 1]]));
-        let points =
-            isa.mul(isa.sub(Quad(from_fn(|i| from_two_to_four(words[i]))), Quad::splat(3.0)), own);
-        *draws = points.0;
-        let mut outside = isa.reaches(Quad(from_fn(|i| points.0[i].abs())), above);
+    // A bit for each point of a group that is not plainly under the curve. Those wait, so that the loop has no branch.
+    for (draws, words) in draws.chunks_mut(64).zip(words.chunks(64)) {
+        let mut outside = 0u64;
+        for (draws, words) in
+            draws.as_chunks_mut::<4>().0.iter_mut().zip(words.as_chunks::<4>().0).rev()
+        {
+            let [own, above] =
+                isa.unzip(from_fn(|i| [widths[layer(words[i])], widths[layer(words[i]) + 1]]));
+            let points = isa
+                .mul(isa.sub(Quad(from_fn(|i| from_two_to_four(words[i]))), Quad::splat(3.0)), own);
+            *draws = points.0;
+            outside =
+                outside << 4 | u64::from(isa.reaches(Quad(from_fn(|i| points.0[i].abs())), above));
+        }
         while outside != 0 {
-            let i = outside.trailing_zeros() as usize % 4;
+            let i = outside.trailing_zeros() as usize;
             draws[i] = at_the_edge(widths, words[i], stream);
             outside &= outside - 1;
         }
@@ -74,7 +81,11 @@ fn at_the_edge(widths: &[f64; LAYERS + 1], mut word: u64, stream: &mut Stream) -
             return beyond_the_tail(stream).copysign(x);
         }
         let (bottom, top) = (HEIGHTS[layer], HEIGHTS[layer + 1]);
-        if bottom + (top - bottom) * stream.random::<f64>() < density(x) {
+        let height = bottom + (top - bottom) * stream.random::<f64>();
+        // The density is top · exp(−d), and 1 − d ≤ exp(−d) ≤ 1 − d + d²/2 mostly decides.
+        let d = (x * x - widths[layer + 1] * widths[layer + 1]) / 2.0;
+        if height < top * (1.0 - d) || height < top * (1.0 - d + d * d / 2.0) && height < density(x)
+        {
             return x;
         }
         word = stream.next_u64();

@@ -5,7 +5,7 @@ use std::hint::{cold_path, select_unpredictable};
 use super::alias::{columns, sample, split};
 use super::draws::Draw;
 use super::scaled::{Entry, State};
-use super::vector::Isa;
+use super::vector::{Aligned, Isa};
 use crate::mdp::Dynamics;
 use crate::sa::{NOISE_SHAPES, Shape};
 
@@ -13,20 +13,20 @@ use crate::sa::{NOISE_SHAPES, Shape};
 const MAX_PADDING: usize = 4;
 const SMALL_TABLE: usize = 1 << 16;
 
-/// Columns beyond half of a first-level cache are worth packing.
-const CACHED_BYTES: usize = 1 << 14;
+/// Columns beyond a quarter of a second-level cache are worth packing.
+const CACHED_BYTES: usize = 1 << 17;
 
 /// A column of an alias table, with its own outcome and its alias.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C, align(32))]
-struct Column {
-    threshold: u64,
-    nexts: [State; 2],
-    rewards: [f64; 2],
+pub(super) struct Column {
+    pub threshold: u64,
+    pub nexts: [State; 2],
+    pub rewards: [f64; 2],
 }
 
 /// A column in a quarter of the room. The full one decides when a height has the same high half as the threshold.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 #[repr(C, align(8))]
 struct Packed {
     high_threshold: u32,
@@ -50,7 +50,7 @@ pub(super) struct Sampler {
     entries: usize,
     columns: Vec<Column>,
     /// The columns again, and each entry's reward; or both empty. See [`Sampler::pack`].
-    packed: Vec<Packed>,
+    packed: Aligned<Packed>,
     rewards: Vec<f64>,
     /// By column and outcome; empty if all outcomes have the `common` noise.
     noises: Vec<[ScaledNoise; 2]>,
@@ -70,8 +70,8 @@ pub(super) struct Regular<'a> {
     packed: &'a [Packed],
     rewards: &'a [f64],
     noises: &'a [[ScaledNoise; 2]],
-    common: ScaledNoise,
-    width: usize,
+    pub common: ScaledNoise,
+    pub width: usize,
     entries: usize,
 }
 
@@ -141,21 +141,26 @@ impl Sampler {
         }
     }
 
-    /// For a large table whose states fit in 16 bits, and whose rewards do not depend on the outcome.
-    fn pack(table: &[Column], dynamics: &Dynamics) -> Option<(Vec<Packed>, Vec<f64>)> {
-        if size_of_val(table) <= CACHED_BYTES || dynamics.states() > usize::from(u16::MAX) {
-            return None;
-        }
+    /// Each entry's reward, if none depends on the outcome.
+    pub fn entry_rewards(dynamics: &Dynamics) -> Option<Vec<f64>> {
         let reward = |entry: usize| {
             let outcomes = dynamics.outcomes(entry);
             outcomes.iter().all(|o| o.reward == outcomes[0].reward).then_some(outcomes[0].reward)
         };
-        let rewards = (0..dynamics.entries()).map(reward).collect::<Option<_>>()?;
+        (0..dynamics.entries()).map(reward).collect()
+    }
+
+    /// For a large table whose states fit in 16 bits, and whose rewards do not depend on the outcome.
+    fn pack(table: &[Column], dynamics: &Dynamics) -> Option<(Aligned<Packed>, Vec<f64>)> {
+        if size_of_val(table) <= CACHED_BYTES || dynamics.states() > usize::from(u16::MAX) {
+            return None;
+        }
+        let rewards = Self::entry_rewards(dynamics)?;
         let packed = |column: &Column| Packed {
             high_threshold: (column.threshold >> 32) as u32,
             nexts: (column.nexts[0].index() | column.nexts[1].index() << 16) as u32,
         };
-        Some((table.iter().map(packed).collect(), rewards))
+        Some((Aligned::new(table.iter().map(packed)), rewards))
     }
 
     #[inline(always)]
@@ -163,7 +168,7 @@ impl Sampler {
         Regular {
             columns: &self.columns,
             rewards: &self.rewards,
-            packed: &self.packed,
+            packed: self.packed.as_slice(),
             noises: &self.noises,
             common: self.common,
             width,
@@ -173,6 +178,11 @@ impl Sampler {
 
     pub fn regular(&self) -> Option<Regular<'_>> {
         if let Layout::Regular(width) = self.layout { Some(self.view(width)) } else { None }
+    }
+
+    /// An entry's columns, if the layout is regular.
+    pub fn columns_of(&self, entry: usize) -> impl Iterator<Item = &Column> {
+        self.columns[entry..].iter().step_by(self.entries)
     }
 
     pub fn has_several_starts(&self) -> bool {
@@ -246,8 +256,12 @@ pub(super) struct Throw<'a> {
 impl Throw<'_> {
     /// Begins to fetch the packed columns of a row's first and last entry, and so of eight between them.
     #[inline(always)]
-    pub fn prefetch(&self, isa: impl Isa, first: usize, actions: usize) {
-        let row = self.sampler.packed.as_ptr().wrapping_add(self.offset.index() + first);
+    pub fn prefetch(&self, isa: impl Isa, state: State, actions: usize) {
+        let row = self
+            .sampler
+            .packed
+            .as_ptr()
+            .wrapping_add(self.offset.index() + state.index() * actions);
         isa.prefetch(row);
         isa.prefetch(row.wrapping_add(actions - 1));
     }
@@ -293,7 +307,7 @@ mod tests {
     #[test]
     fn packed_columns_are_exact_at_their_thresholds() {
         let mdp =
-            Mdp::from_ron("Garnet(discount: 0.9, states: 70, actions: 4, branching: 4, seed: 1)")
+            Mdp::from_ron("Garnet(discount: 0.9, states: 300, actions: 4, branching: 4, seed: 1)")
                 .unwrap();
         let sampler = Sampler::new(mdp.dynamics());
         let (view, supply) =

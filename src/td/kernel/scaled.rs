@@ -28,6 +28,12 @@ impl<const U: u32> Scaled<U> {
         (self.0 / U) as usize
     }
 
+    /// The index times U.
+    #[inline(always)]
+    pub fn scaled(self) -> usize {
+        self.0 as usize
+    }
+
     /// The index times `factor`.
     #[inline(always)]
     pub fn times<const V: u32>(self, factor: u8) -> Scaled<V> {
@@ -73,6 +79,30 @@ impl<const U: u32> Scaled<U> {
     #[inline(always)]
     pub fn of<T>(self, slice: &[T]) -> &T {
         &self.row(slice, 1)[0]
+    }
+}
+
+/// An [`Entry`] below four, which the compiler knows and so need not check.
+#[derive(Clone, Copy)]
+#[repr(u8)]
+pub(super) enum Quarter {
+    First = 0,
+    Second = 4,
+    Third = 8,
+    Fourth = 12,
+}
+
+impl Quarter {
+    /// The index modulo four.
+    pub fn new(index: usize) -> Self {
+        [Self::First, Self::Second, Self::Third, Self::Fourth][index % 4]
+    }
+}
+
+impl From<Quarter> for Entry {
+    #[inline(always)]
+    fn from(quarter: Quarter) -> Self {
+        Self(quarter as u32)
     }
 }
 

@@ -11,7 +11,7 @@ use super::scaled::Entry;
 use super::vector::{Isa, Quad};
 
 /// Far below any value, and finite, so that 0 times it is 0.
-const PADDING: f64 = -1e300;
+pub(super) const PADDING: f64 = -1e300;
 
 /// `value` in an action's place of its quad, and 0 in the others.
 pub(super) const fn one_hot(action: usize, value: f64) -> Quad {
@@ -19,8 +19,6 @@ pub(super) const fn one_hot(action: usize, value: f64) -> Quad {
     places[action % 4] = value;
     Quad(places)
 }
-
-static UNITS: [Quad; 4] = [one_hot(0, 1.0), one_hot(1, 1.0), one_hot(2, 1.0), one_hot(3, 1.0)];
 
 /// A row of Q quads. It changes through shared references, so that a loop can hold on to a site and need not look
 /// it up again.
@@ -84,12 +82,21 @@ impl<const Q: usize> Site<Q> {
         action.of(self.visits.as_flattened()).update(|visits| visits.wrapping_add(1));
     }
 
-    /// Exact, since every product is by 0 or 1 and every sum has a 0 or cancels.
+    /// Makes an action's quad the least of other rows'.
     #[inline(always)]
-    pub fn set(&self, isa: impl Isa, action: Entry, value: f64) {
-        let (values, unit) = (&self.values[Self::quad(action)], *action.wrap(4).of(&UNITS));
-        let others = isa.sub(Quad(values.get()), isa.mul(unit, Quad(values.get())));
-        values.set(isa.add(others, isa.mul(unit, Quad::splat(value))).0);
+    pub fn set_least<'a>(
+        &self,
+        isa: impl Isa,
+        action: Entry,
+        rows: impl Iterator<Item = &'a Self>,
+    ) {
+        let quad = Self::quad(action);
+        let least = rows.fold(
+            Quad::splat(f64::INFINITY),
+            #[inline(always)]
+            |least, row| isa.min(least, Quad(row.values[quad].get())),
+        );
+        self.values[quad].set(least.0);
     }
 
     /// Makes an action's quad the mean of two other rows'.

@@ -24,6 +24,30 @@ impl Quad {
     }
 }
 
+/// Items that begin where a cache line does, so that short rows of them do not straddle two.
+#[derive(Default)]
+pub(super) struct Aligned<T> {
+    padded: Vec<T>,
+    first: usize,
+}
+
+impl<T: Clone + Default> Aligned<T> {
+    const LINE_BYTES: usize = 64;
+
+    pub fn new(items: impl ExactSizeIterator<Item = T>) -> Self {
+        let per_line = Self::LINE_BYTES / size_of::<T>();
+        let mut padded = Vec::<T>::with_capacity(items.len() + per_line);
+        let first = padded.as_ptr().align_offset(Self::LINE_BYTES).min(per_line);
+        padded.extend(std::iter::repeat_n(T::default(), first).chain(items));
+        Self { padded, first }
+    }
+
+    #[inline(always)]
+    pub fn as_slice(&self) -> &[T] {
+        &self.padded[self.first..]
+    }
+}
+
 /// What differs between sets of instructions.
 pub(super) trait Isa: Copy {
     /// Whether one instruction takes a whole [`Quad`].
@@ -59,6 +83,11 @@ pub(super) trait Isa: Copy {
     }
 
     #[inline(always)]
+    fn min(self, a: Quad, b: Quad) -> Quad {
+        a.zip(b, |a, b| if a < b { a } else { b })
+    }
+
+    #[inline(always)]
     fn zero_unless_above(self, a: Quad, floor: Quad) -> Quad {
         a.zip(floor, |a, floor| if a > floor { a } else { 0.0 })
     }
@@ -82,7 +111,15 @@ pub(super) trait Isa: Copy {
         (0..4).map(|i| u32::from(a.0[i] >= b.0[i]) << i).sum()
     }
 
-    /// [`Tally::update`](super::track::Tally::update) in each place. Where α is 0, nothing changes.
+    /// [`Tally::update`](super::track::Tally::update) in each place: the new values, and their weighted changes.
+    /// Where α is 0, nothing changes.
+    #[inline(always)]
+    fn step(self, old: Quad, alphas: Quad, target: Quad, remaining: Quad) -> (Quad, Quad) {
+        let new = self.add(old, self.mul(alphas, self.sub(target, old)));
+        (new, self.mul(self.sub(new, old), remaining))
+    }
+
+    /// The same in place.
     #[inline(always)]
     fn learn(
         self,
@@ -91,10 +128,10 @@ pub(super) trait Isa: Copy {
         target: Quad,
         remaining: Quad,
     ) {
-        let (old, sums) = (Quad(values.get()), Quad(weighted_changes.get()));
-        let new = self.add(old, self.mul(alphas, self.sub(target, old)));
+        let sums = Quad(weighted_changes.get());
+        let (new, change) = self.step(Quad(values.get()), alphas, target, remaining);
         values.set(new.0);
-        weighted_changes.set(self.add(sums, self.mul(self.sub(new, old), remaining)).0);
+        weighted_changes.set(self.add(sums, change).0);
     }
 }
 
@@ -176,6 +213,11 @@ mod avx2 {
         #[inline(always)]
         fn max(self, a: Quad, b: Quad) -> Quad {
             Quad(cast!(self.avx._mm256_max_pd(cast!(a.0), cast!(b.0))))
+        }
+
+        #[inline(always)]
+        fn min(self, a: Quad, b: Quad) -> Quad {
+            Quad(cast!(self.avx._mm256_min_pd(cast!(a.0), cast!(b.0))))
         }
 
         #[inline(always)]

@@ -92,7 +92,7 @@ pub(in crate::td) enum Target {
 /// A form of v that the kernel can keep at hand, and need not ask the method for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(in crate::td) enum Shortcut {
-    /// The maximum of the values that the policy sees.
+    /// The maximum of the values that the policy sees, which with several tables are their minima.
     Maximum,
     /// Their mean under the policy. For one table only.
     Expectation,
@@ -100,6 +100,8 @@ pub(in crate::td) enum Shortcut {
     Played,
     /// Of two tables, whose mean the policy sees, the other's value at this one's greedy action.
     Crossed,
+    /// The maximum at the end of the last sweep.
+    Swept,
 }
 
 /// A method's definition. The mapping, the fixed point, the closed form and the kernel all follow

@@ -1,7 +1,7 @@
 //! Synchronous Q-learning: v = maxₐ Q(s′, a), and each sweep draws one transition for every entry.
 //! A step is still one sample, so a sweep takes as many steps as there are entries.
 
-use super::{Kinks, Method, Sampling, Target};
+use super::{Kinks, Method, Sampling, Shortcut, Target};
 use crate::sa::Scalar;
 use crate::td::greedy::maximum;
 use crate::td::policy::Behaviour;
@@ -12,6 +12,8 @@ use crate::td::rows::Rows;
 pub(in crate::td) struct SynchronousQ;
 
 impl Method for SynchronousQ {
+    const SHORTCUT: Option<Shortcut> = Some(Shortcut::Swept);
+
     #[inline(always)]
     fn backup<T: Scalar>(&self, next: Rows<'_, T>, _: usize, _: &impl Behaviour) -> T {
         maximum(next.table(0))
