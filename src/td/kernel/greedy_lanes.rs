@@ -9,7 +9,7 @@
 use std::array::from_fn;
 
 use super::draws::Supply;
-use super::learners::Learners;
+use super::learners::{Learners, MAX_UNCOUNTED};
 use super::moves::{Books, Move, Rules, Sites};
 use super::scaled::Entry;
 use super::site::Site;
@@ -20,9 +20,6 @@ use crate::sa::Stream;
 use crate::td::method::Method;
 use crate::td::policy::EpsilonGreedy;
 use crate::td::rows::cell;
-
-/// Far within the 32 bits of a site's counts, and long enough for carrying them over to cost nothing.
-pub(super) const MAX_UNCOUNTED: u64 = 1 << 24;
 
 struct Replica<'a, const Q: usize, const L: usize> {
     /// What the policy sees, by state, with a last one of value 0 for the terminal state. With one table, that table.

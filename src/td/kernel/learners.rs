@@ -23,6 +23,9 @@ pub(super) trait Learners {
     fn reopen(&mut self) {}
 }
 
+/// Steps whose visits a path may count in 32 bits: far within those, and enough for carrying them over to cost nothing.
+pub(super) const MAX_UNCOUNTED: u64 = 1 << 24;
+
 type Boxed<'a> = Box<dyn Learners + 'a>;
 
 fn boxed<'a>(learners: Option<impl Learners + 'a>) -> Option<Boxed<'a>> {
@@ -34,6 +37,10 @@ const LANES: usize = 4;
 
 /// So many rows, in four lanes, fill a first-level cache. Beyond, two replicas only crowd each other out.
 const FEW_ROWS: usize = 64;
+
+/// So many fill a second-level cache. Beyond, the pocket's greedy walk would wait for short rows, which it does not
+/// fetch ahead.
+const MANY_ROWS: usize = 1024;
 
 impl Kernel<'_> {
     /// The step sizes that one group of learners takes.
@@ -50,15 +57,17 @@ impl Kernel<'_> {
         self.problem.reaction() == Reaction::None && self.lone_shortcut() == Some(Shortcut::Maximum)
     }
 
-    fn pocket_walk(&self, levels: usize) -> Option<Walk> {
-        if levels > LANES || !self.fits_pocket() {
-            return None;
-        }
+    /// The pocket's walk and the quads of its rows, where it is the fastest path.
+    fn pocket_plan(&self, levels: usize) -> Option<(Walk, usize)> {
+        let quads = self.pocket_quads().filter(|_| levels <= LANES)?;
+        let waits = quads == 1 && self.problem.dynamics.states() > MANY_ROWS;
         let policy = with_policy!(self.problem.policy, policy => policy.as_epsilon_greedy());
         match (self.lone_shortcut()?, policy) {
-            (Shortcut::Swept, _) => Some(Walk::Sweep),
-            (Shortcut::Maximum, Some(_)) if self.is_convoy() => Some(Walk::Uniform),
-            (Shortcut::Maximum, Some(policy)) if levels > 1 => Some(Walk::Greedy(policy)),
+            (Shortcut::Swept, _) => Some((Walk::Sweep, quads)),
+            (Shortcut::Maximum, Some(_)) if self.is_convoy() => Some((Walk::Uniform, quads)),
+            (Shortcut::Maximum, Some(policy)) if levels > 1 && !waits => {
+                Some((Walk::Greedy(policy), quads))
+            }
             _ => None,
         }
     }
@@ -96,15 +105,18 @@ impl Kernel<'_> {
         isa: I,
         streams: &[Stream],
     ) -> Option<Boxed<'_>> {
-        if let Some(walk) = self.pocket_walk(schedule.rates.len()) {
-            return match streams {
-                [one] => boxed(Pocket::new(self, schedule, (isa, walk), [one])),
-                _ => boxed(Pocket::<I, 2>::new(
-                    self,
-                    schedule,
-                    (isa, walk),
-                    streams.as_array()?.each_ref(),
-                )),
+        if let Some((walk, quads)) = self.pocket_plan(schedule.rates.len()) {
+            let parts = (isa, walk);
+            return match (quads, streams) {
+                (1, [one]) => boxed(Pocket::<I, 1, 1>::new(self, schedule, parts, [one])),
+                (1, [one, other]) => {
+                    boxed(Pocket::<I, 1, 2>::new(self, schedule, parts, [one, other]))
+                }
+                (_, [one]) => boxed(Pocket::<I, 2, 1>::new(self, schedule, parts, [one])),
+                (_, [one, other]) => {
+                    boxed(Pocket::<I, 2, 2>::new(self, schedule, parts, [one, other]))
+                }
+                _ => None,
             };
         }
         match streams {

@@ -1,8 +1,8 @@
 //! The fast simulation of a learner. A replica's step sizes run interleaved on shared draws;
 //! nothing is allocated in the loop, and memory does not depend on the number of steps.
 //!
-//! `lane` is the plain path. `greedy_lanes` and `convoy` are faster ones for the common cases, and give the
-//! same numbers.
+//! `lane` is the plain path. `greedy_lanes` and `convoy` are faster ones for the common cases, `pocket` is the fastest
+//! for the commonest, and all give the same numbers.
 
 mod alias;
 mod choice;

@@ -31,7 +31,8 @@ impl Kernel<'_> {
         let mut replicas = vec![Vec::new(); streams.len()];
         for rates in groups {
             let schedule = Schedule { rates, stops: &stops, ..*schedule };
-            if let Some(mut together) = self.fastest(&schedule, streams) {
+            let together = (streams.len() > 1).then(|| self.fastest(&schedule, streams));
+            if let Some(mut together) = together.flatten() {
                 let mut tracks = self
                     .follow(&mut *together, streams.len() * rates.len(), &schedule, tick)?
                     .into_iter();

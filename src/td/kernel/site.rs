@@ -122,15 +122,12 @@ impl<const Q: usize> Site<Q> {
     /// The maximum, and a bit for each action that has it.
     #[inline(always)]
     pub fn best(&self, isa: impl Isa) -> (f64, u32) {
-        let mut top = Quad(self.values[0].get());
-        for values in &self.values[1..] {
-            top = isa.max(top, Quad(values.get()));
-        }
-        let (top, mut greedy) = (isa.top(top), 0);
-        for (i, values) in self.values.iter().enumerate() {
-            greedy |= isa.reaches(Quad(values.get()), top) << (4 * i);
-        }
-        (top.0[0], greedy)
+        let mut row = [Quad::default(); Q];
+        row.iter_mut().zip(&self.values).for_each(
+            #[inline(always)]
+            |(quad, values)| *quad = Quad(values.get()),
+        );
+        isa.best(&row)
     }
 
     pub fn weighted_change(&self, action: usize) -> f64 {

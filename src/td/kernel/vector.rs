@@ -111,6 +111,20 @@ pub(super) trait Isa: Copy {
         (0..4).map(|i| u32::from(a.0[i] >= b.0[i]) << i).sum()
     }
 
+    /// The maximum of a row of quads, and a bit for each place that has it.
+    #[inline(always)]
+    fn best(self, row: &[Quad]) -> (f64, u32) {
+        let mut top = row[0];
+        for &values in &row[1..] {
+            top = self.max(top, values);
+        }
+        let (top, mut greedy) = (self.top(top), 0);
+        for (i, &values) in row.iter().enumerate() {
+            greedy |= self.reaches(values, top) << (4 * i);
+        }
+        (top.0[0], greedy)
+    }
+
     /// [`Tally::update`](super::track::Tally::update) in each place: the new values, and their weighted changes.
     /// Where α is 0, nothing changes.
     #[inline(always)]

@@ -50,11 +50,11 @@ fn random_mdp() -> impl Strategy<Value = Mdp> {
     })
 }
 
-/// Up to the largest that fits: with episodes or else two starts, and with whole rewards of the entry or of the outcome.
+/// Models for the pocket: with episodes or else two starts, and with whole rewards of the entry or of the outcome.
 fn pocket_mdp() -> impl Strategy<Value = Mdp> {
     let noises = vec![Noise::None, Noise::Normal { sd: 2.0 }, Noise::Coin { size: 1.0 }];
     let sizes =
-        (prop::sample::select(&[2, 3, 9, 126]), 1..=4usize, prop::sample::select(&[1, 2, 3, 15]));
+        (prop::sample::select(&[2, 3, 9, 30]), 1..=8usize, prop::sample::select(&[1, 2, 3, 15]));
     (sizes, prop::sample::select(noises), any::<[bool; 2]>(), any::<u64>()).prop_map(
         |((states, actions, width), noise, [has_episodes, has_entry_rewards], seed)| {
             let (builder, mut stream) =
@@ -121,7 +121,7 @@ proptest! {
         has_control: bool,
     ) {
         let problem = Problem::new(&mdp, &algorithm.parse().unwrap(), &policy.parse().unwrap(), None).unwrap();
-        prop_assert!(Kernel::new(&problem).fits_pocket());
+        prop_assert!(Kernel::new(&problem).pocket_quads().is_some());
         let table: Vec<f64> = (0..mdp.q_star().len()).map(|entry| -((entry % 3) as f64)).collect();
         let schedule = Schedule { rates: &[1.0, 0.5, 0.3, 0.1].map(Rate::Constant)[..levels], table: &table, stops: &Window::stops(100, 2900), glances: &[1, 33, 100, 700], diary: Diary::default() };
         assert_paths_agree(&problem, &schedule, replicas, has_control);
@@ -162,7 +162,7 @@ fn assert_paths_agree_on(
     mdp: &Mdp,
     algorithm: &str,
     policy: &str,
-    (replicas, levels): (usize, usize),
+    (replicas, levels, has_control): (usize, usize, bool),
     steps: u64,
 ) {
     let problem =
@@ -174,20 +174,32 @@ fn assert_paths_agree_on(
         glances: &[],
         diary: Diary::default(),
     };
-    assert_paths_agree(&problem, &schedule, replicas, false);
+    assert_paths_agree(&problem, &schedule, replicas, has_control);
 }
 
 #[test]
 fn the_paths_for_large_models_equal_the_plain_one() {
-    for actions in [3, 4, 8, 11] {
+    // The last two are the largest that the pocket takes, and one state more.
+    for (states, actions, branching) in
+        [(100, 3, 16), (100, 4, 16), (100, 8, 16), (100, 11, 4), (2047, 5, 15), (2048, 5, 3)]
+    {
         let mdp = Mdp::from_ron(&format!(
-            "Garnet(discount: 0.9, states: 400, actions: {actions}, branching: 4, seed: 1)"
+            "Garnet(discount: 0.9, states: {states}, actions: {actions}, branching: {branching}, seed: 1)"
         ))
         .unwrap();
         assert!(Sampler::new(mdp.dynamics()).regular().unwrap().is_packed());
+        let problem = Problem::new(&mdp, &Default::default(), &Default::default(), None).unwrap();
+        assert_eq!(Kernel::new(&problem).pocket_quads().is_some(), states == 2047);
         for algorithm in ["q-learning", "sarsa", "expected-sarsa", "double-q", "maxmin:2"] {
             for (policy, replicas) in [("epsilon-greedy:0.3", 1), ("uniform", 1), ("uniform", 2)] {
-                assert_paths_agree_on(&mdp, algorithm, policy, (replicas, 3), 20_000);
+                // The control variate would keep the others from their packed columns.
+                assert_paths_agree_on(
+                    &mdp,
+                    algorithm,
+                    policy,
+                    (replicas, 3, states == 2047),
+                    50_000,
+                );
             }
         }
     }
@@ -195,11 +207,9 @@ fn the_paths_for_large_models_equal_the_plain_one() {
 
 #[test]
 fn visits_that_are_carried_over_stay_whole() {
-    assert_paths_agree_on(
-        &Mdp::load("machine").unwrap(),
-        "q-learning",
-        "epsilon-greedy:0.3",
-        (1, 1),
-        greedy_lanes::MAX_UNCOUNTED + (1 << 20),
-    );
+    // The second fits the pocket.
+    for (env, levels) in [("machine", 1), ("frozen-lake-4x4", 2)] {
+        let (mdp, steps) = (Mdp::load(env).unwrap(), learners::MAX_UNCOUNTED + (1 << 20));
+        assert_paths_agree_on(&mdp, "q-learning", "epsilon-greedy:0.3", (1, levels, false), steps);
+    }
 }
