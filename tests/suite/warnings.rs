@@ -95,6 +95,17 @@ fn leftover_transient_is_never_passed_off_as_bias() {
 }
 
 #[test]
+fn transient_that_comes_through_slow_actions_is_flagged() {
+    // Those actions are not optimal, so no lag counts them, and four replicas are too few to show the drift.
+    let mut options = options("uniform", &[0.05, 0.1, 0.2, 0.4], 1_000_000);
+    (options.replicas, options.burn_in) = (4, Some(1_000_000));
+    let result = run_builtin("cliff-walking", &options);
+    let error = |entry: usize| (result.levels[0].mean[entry] - result.fixed_point[entry]).abs();
+    let off: Vec<usize> = (0..148).filter(|&entry| error(entry) > 2e-4).collect();
+    assert!(off.len() > 100 && off.iter().all(|&entry| result.status[entry] != Status::Ok));
+}
+
+#[test]
 fn a_missing_burn_in_is_noticed_and_the_suggested_one_cures_it() {
     let mut options = options(GREEDY, &ALPHAS, 50_000);
     options.burn_in = Some(0);

@@ -58,6 +58,8 @@ impl Diagnosis<'_> {
             longest_lag = longest_lag.max(sup_norm(lags));
         }
 
+        self.spread_drift(&mut status, &is_unlearnt);
+
         let shunned = self.shunned_entries(&is_unlearnt);
         if !shunned.is_empty() {
             let is_a_symptom = |status: &&mut Status| {
@@ -67,6 +69,28 @@ impl Diagnosis<'_> {
         }
         let warnings = self.advice(&status, &shunned, longest_lag * self.settings.steps as f64);
         (status, warnings)
+    }
+
+    /// Lags follow the optimal actions, but a slow action that is still overrated passes its error on as well. So what
+    /// has not converged is held at its average too.
+    fn spread_drift(&self, status: &mut [Status], is_unlearnt: &[bool]) {
+        let is_held: Vec<bool> = status
+            .iter()
+            .zip(is_unlearnt)
+            .map(|(&status, &unlearnt)| unlearnt || status == Status::Unconverged)
+            .collect();
+        if is_held == is_unlearnt {
+            return;
+        }
+        for (level, mean) in self.replicas.means.iter().enumerate() {
+            let negligible = self.negligible(level, is_unlearnt);
+            let inherited = self.inherited_errors(level, &is_held, &negligible);
+            for entry in Status::Ok.positions_in(status) {
+                if inherited[entry] > mean.noise(entry) + negligible[entry] {
+                    status[entry] = Status::Unconverged;
+                }
+            }
+        }
     }
 
     fn fixed_point(&self) -> &[f64] {
