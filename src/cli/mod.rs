@@ -67,10 +67,27 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     }
 }
 
+/// Takes away a folder that was made for a result, if none came.
+struct EmptyFolder<'a>(Option<&'a Path>);
+
+impl<'a> EmptyFolder<'a> {
+    fn watch(out: Option<&'a Path>) -> Self {
+        Self(out.filter(|out| out.symlink_metadata().is_err()))
+    }
+}
+
+impl Drop for EmptyFolder<'_> {
+    /// Removing fails on a folder that holds anything.
+    fn drop(&mut self) {
+        let _ = self.0.map(std::fs::remove_dir);
+    }
+}
+
 fn execute(command: Command) -> Result<(), Failure> {
     match command {
         Command::Run(args) => {
             let (mdp, out) = (args.learner.env.load()?, args.learner.out.as_deref());
+            let _tidy = EmptyFolder::watch(out);
             out.map_or(Ok(()), RunResult::check_folder)?;
             let result = qbias::run_observed(&mdp, &args.options(), &Bar::new())?;
             let saved = out.map(|out| result.save(out).map(|()| out));
@@ -81,6 +98,7 @@ fn execute(command: Command) -> Result<(), Failure> {
         }
         Command::Predict(args) => {
             let (mdp, out) = (args.learner.env.load()?, args.learner.out.as_deref());
+            let _tidy = EmptyFolder::watch(out);
             out.map_or(Ok(()), Prediction::check_folder)?;
             let result = qbias::predict(&mdp, &args.options())?;
             let saved = out.map(|out| result.save(out).map(|()| out));

@@ -207,3 +207,15 @@ fn results_of_the_first_release_open_whole() {
     succeed(folder.path(), "report .");
     succeed(folder.path(), "compare saved.ron --out .");
 }
+
+#[test]
+fn a_refused_run_takes_away_only_the_folder_that_it_made() {
+    let home = tempfile::tempdir().unwrap();
+    fs::create_dir(home.path().join("old")).unwrap();
+    for command in ["run", "predict"] {
+        for (out, stays) in [("new", false), ("old", true)] {
+            let output = qbias_in(home.path(), &format!("{command} machine --alpha 7 --out {out}"));
+            assert_eq!((output.code, home.path().join(out).exists()), (2, stays), "{command}");
+        }
+    }
+}
