@@ -22,10 +22,7 @@ def _subject(env: Mdp | Path, discount: float | None) -> Mdp:
         )
     if discount is None:
         return env
-    return Mdp(
-        _native.Model.from_bytes(env.to_ron().encode(), ".ron", flags(discount=discount)),
-        list(env.states),
-    )
+    return Mdp(env._model.with_discount(flags(discount=discount)), list(env.states), env.time_limit)
 
 
 def _conclude(result: Result, out: Path | None) -> Result:

@@ -34,6 +34,13 @@ impl Model {
         interruptibly(py, move |_| Ok(Self(Mdp::from_bytes(&bytes, name, &options)?.into())))
     }
 
+    fn with_discount(&self, py: Python<'_>, flags: Vec<String>) -> PyResult<Self> {
+        let (mdp, discount) = (self.0.clone(), parse::<EnvArgs>(flags)?.options().discount);
+        interruptibly(py, move |_| {
+            Ok(Self(mdp.with_discount(discount.unwrap_or(mdp.discount()))?.into()))
+        })
+    }
+
     /// From what `__getnewargs__` gave.
     #[new]
     fn new(py: Python<'_>, packed: &str) -> PyResult<Self> {

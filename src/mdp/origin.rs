@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Mdp;
 use super::grid::Grid;
+use super::{LoadOptions, Mdp, MdpError};
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Origin {
@@ -37,6 +37,19 @@ impl Mdp {
     /// The names of the terminal states, where its file gave them any.
     pub fn terminal_states(&self) -> &[String] {
         &self.origin.terminal
+    }
+
+    /// The same model with another discount, which is checked as on loading.
+    pub fn with_discount(&self, discount: f64) -> Result<Self, MdpError> {
+        let options = LoadOptions { discount: Some(discount), ..LoadOptions::default() };
+        let mdp = Self::from_bytes(self.to_ron().as_bytes(), ".ron", &options)?;
+        Ok(mdp.loaded_as(self.origin.arguments.clone(), self.origin.assumptions.clone()))
+    }
+
+    /// Gives back what a model's text does not hold.
+    fn loaded_as(mut self, arguments: Vec<String>, assumptions: Vec<String>) -> Self {
+        (self.origin.arguments, self.origin.assumptions) = (arguments, assumptions);
+        self
     }
 
     pub(crate) fn arguments(&self) -> &[String] {
@@ -88,8 +101,7 @@ impl Serialize for Mdp {
 impl<'de> Deserialize<'de> for Mdp {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let Packed { ron, arguments, assumptions } = Packed::deserialize(deserializer)?;
-        let mut mdp = Self::from_ron(&ron).map_err(serde::de::Error::custom)?;
-        (mdp.origin.arguments, mdp.origin.assumptions) = (arguments, assumptions);
-        Ok(mdp)
+        let mdp = Self::from_ron(&ron).map_err(serde::de::Error::custom)?;
+        Ok(mdp.loaded_as(arguments, assumptions))
     }
 }

@@ -120,6 +120,9 @@ fn assumptions_are_said_and_flags_replace_them() {
         warnings[0].message.contains("\"pit\"") && warnings[1].message.contains("equally likely")
     );
     assert_eq!((assumed.states().len(), assumed.start_value()), (2, 2.0));
+    let patient = assumed.with_discount(0.75).unwrap();
+    assert_eq!((patient.start_value(), patient.assumptions()), (2.25, assumed.assumptions()));
+    assert!(assumed.with_discount(1.5).is_err());
 
     let told = load_bytes(text.as_bytes(), |options| {
         (options.start, options.terminal) =

@@ -170,8 +170,9 @@ impl Reader<'_> {
     fn env(&self, text: &str) -> Result<Mdp, String> {
         let options = LoadOptions { discount: self.fields.discount, ..LoadOptions::default() };
         let loaded = match self.models.iter().find(|(name, _)| *name == text) {
-            Some(&(_, mdp)) if options.discount.is_none() => Ok(mdp.clone()),
-            Some((_, mdp)) => Mdp::from_bytes(mdp.to_ron().as_bytes(), ".ron", &options),
+            Some(&(_, mdp)) => options
+                .discount
+                .map_or_else(|| Ok(mdp.clone()), |discount| mdp.with_discount(discount)),
             None => Mdp::load_within(self.folder, Path::new(text), &options),
         };
         loaded.map_err(|error| match error.kind() {
