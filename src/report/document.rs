@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::figures::{self, Figure};
-use super::folder::{Folder, refusal};
+use super::folder::Folder;
 use super::pages::{self, Page};
 use super::{tables, validity};
 use crate::study::{Check, Comparison, Error, Prediction, RunResult};
@@ -69,7 +69,7 @@ fn redraw_as<D: Document>(folder: &Path) -> Option<Result<(), Error>> {
     let redraw = || {
         let text = crate::mdp::read_saved(&path)?;
         let result: D = from_json(&text).map_err(|error| {
-            refusal(folder, format!("`{}` is damaged: {error}", D::LAYOUT.json))
+            Error::refusal(folder, format!("`{}` is damaged: {error}", D::LAYOUT.json))
         })?;
         Folder::open(folder, D::LAYOUT)?.write(derived(&result))
     };
@@ -80,13 +80,16 @@ fn redraw_as<D: Document>(folder: &Path) -> Option<Result<(), Error>> {
 pub fn redraw(folder: impl AsRef<Path>) -> Result<PathBuf, Error> {
     let folder = folder.as_ref();
     if folder.is_file() {
-        return Err(refusal(folder, "it is a file; give the folder that holds it".to_owned()));
+        return Err(Error::refusal(
+            folder,
+            "it is a file; give the folder that holds it".to_owned(),
+        ));
     }
     let redrawn = redraw_as::<RunResult>(folder)
         .or_else(|| redraw_as::<Prediction>(folder))
         .or_else(|| redraw_as::<Comparison>(folder));
     redrawn.unwrap_or_else(|| {
-        Err(refusal(
+        Err(Error::refusal(
             folder,
             "it holds no `run.json`, `prediction.json` or `comparison.json`; --out writes one"
                 .to_owned(),

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::document::{LAYOUTS, Layout, PAGE};
-use crate::study::{Comparison, Error, Existing, RESULT_FILES, write_atomically};
+use crate::study::{Comparison, Error, Existing, RESULT_FILES, make_folder, write_atomically};
 
 const RECEIPT: &str = "qbias-files.json";
 
@@ -26,20 +26,13 @@ pub(super) struct Folder<'a> {
     receipt: Receipt,
 }
 
-pub(super) fn refusal(path: &Path, reason: String) -> Error {
-    Error::Folder { path: path.to_owned(), reason }
-}
-
 fn hash(bytes: &[u8]) -> String {
     Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 impl<'a> Folder<'a> {
     pub fn open(path: &'a Path, layout: &'a Layout) -> Result<Self, Error> {
-        if path.exists() && !path.is_dir() {
-            return Err(refusal(path, "it is a file".to_owned()));
-        }
-        fs::create_dir_all(path).map_err(|error| Error::io(path, &error))?;
+        make_folder(path)?;
         let mut folder = Self { path, layout, receipt: Receipt::default() };
         match fs::read(path.join(RECEIPT)) {
             Ok(bytes) => {
@@ -55,7 +48,7 @@ impl<'a> Folder<'a> {
                 && path.join(other.json).exists()
         };
         match LAYOUTS.iter().find(is_other) {
-            Some(other) => Err(refusal(
+            Some(other) => Err(Error::refusal(
                 path,
                 format!(
                     "it holds another kind of result, in `{}`; choose another folder",
@@ -82,7 +75,7 @@ impl<'a> Folder<'a> {
     }
 
     fn foreign(&self, name: &str) -> Error {
-        refusal(
+        Error::refusal(
             self.path,
             format!(
                 "qbias did not write its `{}`, or that has been changed since; move it away, or choose another folder",

@@ -114,6 +114,10 @@ impl Error {
         Self::Io { path: path.to_owned(), reason: error.to_string() }
     }
 
+    pub(crate) fn refusal(folder: &Path, reason: String) -> Self {
+        Self::Folder { path: folder.to_owned(), reason }
+    }
+
     pub(super) fn check_count(
         option: &'static str,
         value: Option<u64>,

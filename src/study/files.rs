@@ -1,4 +1,4 @@
-//! Writing a file so that it is either whole or not there.
+//! Making folders, and writing a file so that it is either whole or not there.
 
 use std::io::{self, ErrorKind, Write};
 use std::path::Path;
@@ -10,6 +10,14 @@ use super::Error;
 pub(crate) enum Existing {
     Keep,
     Replace,
+}
+
+/// Makes the folder if it is not there.
+pub(crate) fn make_folder(path: &Path) -> Result<(), Error> {
+    if path.exists() && !path.is_dir() {
+        return Err(Error::refusal(path, "it is a file".to_owned()));
+    }
+    std::fs::create_dir_all(path).map_err(|error| Error::io(path, &error))
 }
 
 /// Writes beside `path`, waits for the disk, and renames.

@@ -11,7 +11,7 @@ use super::cell::Findings;
 use super::manifest::{CellId, Manifest};
 use super::ranking::Outcome;
 use super::result::ComparisonSettings;
-use crate::study::files::{Existing, write_atomically};
+use crate::study::files::{Existing, make_folder, write_atomically};
 use crate::study::{Error, VERSION};
 
 const MANIFEST: &str = "experiment.json";
@@ -43,10 +43,7 @@ pub(super) struct Folder {
 impl Folder {
     /// Opens the folder of this experiment, or makes it. Several shards may do so at once.
     pub fn claim(path: &Path, manifest: &Manifest) -> Result<Self, Error> {
-        if path.exists() && !path.is_dir() {
-            return Err(refusal(path, "it is a file".to_owned()));
-        }
-        fs::create_dir_all(path).map_err(|error| Error::io(path, &error))?;
+        make_folder(path)?;
         // Looked for before the manifest, which whoever writes these has written first.
         let taken = RESULT_FILES
             .into_iter()
@@ -54,7 +51,7 @@ impl Folder {
             .find(|name| path.join(name).symlink_metadata().is_ok());
         if !path.join(MANIFEST).exists() {
             if let Some(name) = taken {
-                return Err(refusal(
+                return Err(Error::refusal(
                     path,
                     format!("it holds a `{name}` that is not of this experiment"),
                 ));
@@ -71,7 +68,7 @@ impl Folder {
     pub fn open(path: &Path) -> Result<Self, Error> {
         let manifest = read_json(&path.join(MANIFEST))?;
         let manifest = manifest.ok_or_else(|| {
-            refusal(path, format!("it holds no `{MANIFEST}` that `qbias compare` wrote"))
+            Error::refusal(path, format!("it holds no `{MANIFEST}` that `qbias compare` wrote"))
         })?;
         Ok(Self { path: path.to_owned(), manifest })
     }
@@ -79,7 +76,7 @@ impl Folder {
     pub fn require(&self, manifest: &Manifest) -> Result<(), Error> {
         let difference = self.manifest.difference(manifest);
         difference.map_or(Ok(()), |what| {
-            Err(refusal(
+            Err(Error::refusal(
                 &self.path,
                 format!("it holds another experiment, which differs in {what}"),
             ))
@@ -93,7 +90,7 @@ impl Folder {
     /// A damaged file counts as missing, so that its cell is run again.
     pub fn load(&self, index: usize) -> Result<Outcome, Error> {
         match read_json::<SavedCell>(&self.cell_path(index))? {
-            Some(saved) if !saved.is_of(&self.manifest, index) => Err(refusal(
+            Some(saved) if !saved.is_of(&self.manifest, index) => Err(Error::refusal(
                 &self.path,
                 format!("{:?} is of another experiment", self.cell_path(index)),
             )),
@@ -109,10 +106,6 @@ impl Folder {
             Existing::Replace,
         )
     }
-}
-
-fn refusal(path: &Path, reason: String) -> Error {
-    Error::Folder { path: path.to_owned(), reason }
 }
 
 /// `None` if there is no such file, or if it holds something else.
