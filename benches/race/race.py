@@ -2,7 +2,6 @@
 
 import sys
 import tempfile
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import median
@@ -13,6 +12,8 @@ from numba_baseline import Floats
 from timing import GREEDY, Baseline, Finished, qbias, run
 
 ROUNDS = 3
+# A load on either core spoils one of these rounds, and they are short.
+THREAD_ROUNDS = 15
 # Of each replica. A race then has over 10⁹ updates, as a real study has, and start-up is a small part of it.
 STEPS = 10_000_000
 # Of the squared differences in standard errors. Equal laws give a median of about 0.5.
@@ -83,8 +84,15 @@ def methods(races: list[tuple[models.Model, str]]) -> None:
         row(f"`{method}`", *(f"{own / plain:.2f}" for own, plain in costs))
 
 
-def ratio(first: Callable[[], float], second: Callable[[], float]) -> float:
-    return median(first() / second() for _ in range(ROUNDS))
+def two_cores(env: str) -> tuple[float, float]:
+    """The gain from two threads, and from two processes with half the replicas each."""
+    threads, processes = [], []
+    with ThreadPoolExecutor() as pool:
+        for _ in range(THREAD_ROUNDS):
+            alone = run(env, STEPS, replicas=16).wall
+            threads.append(alone / run(env, STEPS, replicas=16, threads=2).wall)
+            processes.append(alone / max(pool.map(lambda _: run(env, STEPS).wall, range(2))))
+    return median(threads), median(processes)
 
 
 def control_variate() -> float:
@@ -113,16 +121,8 @@ def scaling(folder: Path) -> None:
 
     table("measurement", "ratio")
     lake, large = "frozen-lake-4x4", garnet(2000, 8, 10)
-    threads = ratio(
-        lambda: run(lake, STEPS, replicas=16).wall,
-        lambda: run(lake, STEPS, replicas=16, threads=2).wall,
-    )
+    threads, apart = two_cores(lake)
     row("wall time, one thread over two", f"{threads:.2f}")
-    with ThreadPoolExecutor() as pool:
-        apart = ratio(
-            lambda: run(lake, STEPS, replicas=16).wall,
-            lambda: max(pool.map(lambda _: run(lake, STEPS).wall, range(2))),
-        )
     row("the same for two separate processes, which the machine bounds", f"{apart:.2f}")
     row("time to measure the bias of `machine`, Numba over qbias", f"{control_variate():.0f}")
     medium = garnet(500, 4, 5)
