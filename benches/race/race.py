@@ -13,7 +13,7 @@ from timing import GREEDY, Baseline, Finished, qbias, run
 
 ROUNDS = 3
 # A load on either core spoils one of these rounds, and they are short.
-THREAD_ROUNDS = 15
+THREAD_ROUNDS = 25
 # Of each replica. A race then has over 10⁹ updates, as a real study has, and start-up is a small part of it.
 STEPS = 10_000_000
 # Of the squared differences in standard errors. Equal laws give a median of about 0.5.
@@ -84,15 +84,20 @@ def methods(races: list[tuple[models.Model, str]]) -> None:
         row(f"`{method}`", *(f"{own / plain:.2f}" for own, plain in costs))
 
 
-def two_cores(env: str) -> tuple[float, float]:
-    """The gain from two threads, and from two processes with half the replicas each."""
-    threads, processes = [], []
+def two_cores(env: str) -> list[tuple[float, float]]:
+    """The gain from two threads, and from two processes with half the replicas each: the median over the rounds, and
+    that of the fastest runs, which a load on the host has slowed least."""
     with ThreadPoolExecutor() as pool:
-        for _ in range(THREAD_ROUNDS):
-            alone = run(env, STEPS, replicas=16).wall
-            threads.append(alone / run(env, STEPS, replicas=16, threads=2).wall)
-            processes.append(alone / max(pool.map(lambda _: run(env, STEPS).wall, range(2))))
-    return median(threads), median(processes)
+        rounds = [
+            (
+                run(env, STEPS, replicas=16).wall,
+                run(env, STEPS, replicas=16, threads=2).wall,
+                max(pool.map(lambda _: run(env, STEPS).wall, range(2))),
+            )
+            for _ in range(THREAD_ROUNDS)
+        ]
+    alone, *shared = np.array(rounds).T
+    return [(median(alone / walls), alone.min() / walls.min()) for walls in shared]
 
 
 def control_variate() -> float:
@@ -121,9 +126,9 @@ def scaling(folder: Path) -> None:
 
     table("measurement", "ratio")
     lake, large = "frozen-lake-4x4", garnet(2000, 8, 10)
-    threads, apart = two_cores(lake)
-    row("wall time, one thread over two", f"{threads:.2f}")
-    row("the same for two separate processes, which the machine bounds", f"{apart:.2f}")
+    threads, apart = (f"{middle:.2f}, {best:.2f}" for middle, best in two_cores(lake))
+    row("wall time, one thread over two: median, fastest runs", threads)
+    row("the same for two separate processes, which the machine bounds", apart)
     row("time to measure the bias of `machine`, Numba over qbias", f"{control_variate():.0f}")
     medium = garnet(500, 4, 5)
     short, long = run(medium, STEPS, replicas=4), run(medium, 10 * STEPS, replicas=4)
