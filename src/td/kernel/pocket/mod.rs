@@ -1,5 +1,5 @@
 //! The fastest path, for Q-learning with up to four step sizes on a model that [fits](Kernel::pocket_quads). It takes a
-//! third fewer instructions than the general paths, by the layout of its `memory`.
+//! quarter to a third fewer instructions than the general paths, by the layout of its `memory`.
 
 mod greedy;
 mod legs;
