@@ -231,12 +231,7 @@ impl<'a, I: Isa, const N: usize, const A: usize, const R: usize> Convoy<'a, I, N
             rules,
             firsts,
             walkers: streams.map(walker),
-            ledgers: schedule
-                .rates
-                .repeat(R)
-                .into_iter()
-                .map(|rate| Ledger::starting(kernel, schedule.table, rate))
-                .collect(),
+            ledgers: Ledger::all_starting(kernel, schedule, R),
         })
     }
 }

@@ -50,7 +50,10 @@ impl Kernel<'_> {
 
     /// The shortcut of a method with one table.
     fn lone_shortcut(&self) -> Option<Shortcut> {
-        with_method!(self.problem.algorithm, method => method.shortcut().filter(|_| method.tables() == 1))
+        fn of<M: Method>(method: &M) -> Option<Shortcut> {
+            M::SHORTCUT.filter(|_| method.tables() == 1)
+        }
+        with_method!(self.problem.algorithm, method => of(method))
     }
 
     fn is_convoy(&self) -> bool {
@@ -59,17 +62,18 @@ impl Kernel<'_> {
 
     /// The pocket's walk and the quads of its rows, where it is the fastest path.
     fn pocket_plan(&self, levels: usize) -> Option<(Walk, usize)> {
-        let quads = self.pocket_quads().filter(|_| levels <= LANES)?;
-        let waits = quads == 1 && self.problem.dynamics.states() > MANY_ROWS;
         let policy = with_policy!(self.problem.policy, policy => policy.as_epsilon_greedy());
-        match (self.lone_shortcut()?, policy) {
-            (Shortcut::Swept, _) => Some((Walk::Sweep, quads)),
-            (Shortcut::Maximum, Some(_)) if self.is_convoy() => Some((Walk::Uniform, quads)),
-            (Shortcut::Maximum, Some(policy)) if levels > 1 && !waits => {
-                Some((Walk::Greedy(policy), quads))
-            }
-            _ => None,
-        }
+        let walk = match (self.lone_shortcut().filter(|_| levels <= LANES)?, policy) {
+            (Shortcut::Swept, _) => Walk::Sweep,
+            (Shortcut::Maximum, Some(_)) if self.is_convoy() => Walk::Uniform,
+            (Shortcut::Maximum, Some(policy)) if levels > 1 => Walk::Greedy(policy),
+            _ => return None,
+        };
+        let quads = self.pocket_quads()?;
+        let waits = matches!(walk, Walk::Greedy(_))
+            && quads == 1
+            && self.problem.dynamics.states() > MANY_ROWS;
+        (!waits).then_some((walk, quads))
     }
 
     /// How many replicas are best taken at once. Other methods than Q-learning fill the processor with one.
@@ -166,6 +170,7 @@ impl Kernel<'_> {
         widest: usize,
         streams: &[Stream],
     ) -> Option<Boxed<'a>> {
+        // No sweep follows a trajectory. The constant says so too where it can, and saves compiling.
         if const { matches!(M::SHORTCUT, Some(Shortcut::Swept)) }
             || parts.1.sampling() == Sampling::Sweep
         {

@@ -81,7 +81,7 @@ impl<'a, M: Method, I: Isa, const L: usize> Rules<'a, M, I, L> {
         schedule: &Schedule<'_>,
         (isa, method, policy): (I, &'a M, EpsilonGreedy),
     ) -> Option<Self> {
-        if method.tables() > 1 && method.shortcut().is_none() {
+        if method.tables() > 1 && M::SHORTCUT.is_none() {
             return None;
         }
         Some(Self {
@@ -175,7 +175,7 @@ impl<'a, M: Method, I: Isa, const L: usize> Rules<'a, M, I, L> {
             site.greedy.set(greedy);
         }
         let actions = self.actions.unwrap_or(site.actions) as usize;
-        let value = match self.method.shortcut() {
+        let value = match M::SHORTCUT {
             Some(Shortcut::Maximum) => top,
             Some(Shortcut::Expectation) => self.policy.mean(site.sum(self.isa), top, actions),
             None => {
@@ -219,7 +219,7 @@ impl<'a, M: Method, I: Isa, const L: usize> Rules<'a, M, I, L> {
         let onward = if follows_pairs {
             *planned = self.pick(&state[lane], cue.choice, cue.bits);
             self.discount * unless(next == self.terminal, state[lane].value(*planned))
-        } else if self.method.shortcut() == Some(Shortcut::Crossed) {
+        } else if M::SHORTCUT == Some(Shortcut::Crossed) {
             let both = next.times::<64>(2).row(books.tables, 2);
             self.discount
                 * both[1 - table][lane]
@@ -260,7 +260,7 @@ impl<'a, M: Method, I: Isa, const L: usize> Rules<'a, M, I, L> {
             let rows = &books.tables[site.state as usize * tables..][..tables];
             let own = &rows[table][lane];
             own.learn(self.isa, action, alphas, target, remaining);
-            if self.method.shortcut() == Some(Shortcut::Crossed) {
+            if M::SHORTCUT == Some(Shortcut::Crossed) {
                 own.greedy.set(own.best(self.isa).1);
                 site.set_mean(self.isa, action, &rows[0][lane], &rows[1][lane]);
             } else {

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::Kernel;
 use super::diary::{Episode, Pen};
+use super::{Kernel, Schedule};
 use crate::td::Rate;
 use crate::td::rows::entries_of_cells;
 
@@ -53,6 +53,16 @@ impl Ledger {
             at_last_stop: cells.clone(),
             cells,
         }
+    }
+
+    /// One for each of the schedule's rates, replica after replica.
+    pub fn all_starting(
+        kernel: &Kernel<'_>,
+        schedule: &Schedule<'_>,
+        replicas: usize,
+    ) -> Vec<Self> {
+        let rates = schedule.rates.repeat(replicas).into_iter();
+        rates.map(|rate| Self::starting(kernel, schedule.table, rate)).collect()
     }
 
     #[inline(always)]

@@ -24,6 +24,9 @@ impl Quad {
     }
 }
 
+/// The bytes of a cache line.
+pub(super) const LINE: usize = 64;
+
 /// Items that begin where a cache line does, so that short rows of them do not straddle two.
 #[derive(Default)]
 pub(super) struct Aligned<T> {
@@ -32,12 +35,10 @@ pub(super) struct Aligned<T> {
 }
 
 impl<T: Clone + Default> Aligned<T> {
-    const LINE_BYTES: usize = 64;
-
     pub fn new(items: impl ExactSizeIterator<Item = T>) -> Self {
-        let per_line = Self::LINE_BYTES / size_of::<T>();
+        let per_line = LINE / size_of::<T>();
         let mut padded = Vec::<T>::with_capacity(items.len() + per_line);
-        let first = padded.as_ptr().align_offset(Self::LINE_BYTES).min(per_line);
+        let first = padded.as_ptr().align_offset(LINE).min(per_line);
         padded.extend(std::iter::repeat_n(T::default(), first).chain(items));
         Self { padded, first }
     }

@@ -130,10 +130,6 @@ pub(in crate::td) trait Method: Spec + Sync {
         Sampling::State
     }
 
-    fn shortcut(&self) -> Option<Shortcut> {
-        Self::SHORTCUT
-    }
-
     /// Each step updates one of the tables, drawn uniformly.
     fn tables(&self) -> usize {
         1

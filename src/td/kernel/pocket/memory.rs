@@ -10,7 +10,7 @@ use std::marker::PhantomData;
 
 use pulp::cast;
 
-use crate::td::kernel::vector::Isa;
+use crate::td::kernel::vector::{Isa, LINE};
 
 pub(super) const SPOTS: usize = 1 << 16;
 pub(super) const ENTRY_SPOTS: usize = 4;
@@ -24,8 +24,6 @@ pub(super) struct Plane<T, const SCALE: usize> {
     start: usize,
     item: PhantomData<T>,
 }
-
-const LINE: usize = 64;
 
 /// A plane's room, and a quarter of it. The odd lines put a state's items in different sets of the cache.
 const QUARTER: usize = 2 * SPOTS + 11 * LINE;

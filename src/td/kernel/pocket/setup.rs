@@ -24,6 +24,7 @@ impl<'a, I: Isa, const Q: usize, const R: usize> Pocket<'a, I, Q, R> {
         streams: [&Stream; R],
     ) -> Option<Self> {
         let (dynamics, sampler) = (&kernel.problem.dynamics, kernel.sampler.regular()?);
+        let alphas = Quad(schedule.constant_rates()?);
         let supplies = streams.map(|stream| Supply::new(&kernel.sampler, stream.clone()));
         let first = |supply: &Supply<'_>| {
             if let Walk::Sweep = walk { 0 } else { supply.start * Self::STATE_SPOTS }
@@ -38,19 +39,14 @@ impl<'a, I: Isa, const Q: usize, const R: usize> Pocket<'a, I, Q, R> {
                 has_entry_rewards: I::IS_WIDE && Sampler::entry_rewards(dynamics).is_some(),
                 has_control: kernel.control.is_some(),
                 discount: dynamics.discount,
-                alphas: Quad(schedule.constant_rates()?),
+                alphas,
             },
             walk,
             uncounted: 0,
             memory: Memory::new(),
             positions: supplies.each_ref().map(|supply| [first(supply) as u32; 4]),
             supplies,
-            ledgers: schedule
-                .rates
-                .repeat(R)
-                .into_iter()
-                .map(|rate| Ledger::starting(kernel, schedule.table, rate))
-                .collect(),
+            ledgers: Ledger::all_starting(kernel, schedule, R),
         };
         pocket.write_model(kernel);
         pocket.write_tables(schedule.table);

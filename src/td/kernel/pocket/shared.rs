@@ -46,8 +46,10 @@ impl<I: Isa, const Q: usize> Rules<I, Q> {
         for index in indices {
             let entry = usize::from(position as u16);
             for (r, supply) in supplies.iter().enumerate() {
-                for state in self.states().take_while(|_| entry == 0) {
-                    memory.set(SWEPT.of(r), state, self.onward(&memory, r, state).0);
+                if entry == 0 {
+                    for state in self.states() {
+                        memory.set(SWEPT.of(r), state, self.onward(&memory, r, state).0);
+                    }
                 }
                 let Outcome { reward, next, .. } =
                     self.play(&mut memory, (r, 0), entry, self.throw(&supply.draw(index)));
