@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::document::{LAYOUTS, Layout, PAGE};
-use crate::study::{Comparison, Error, Existing, RESULT_FILES, make_folder, write_atomically};
+use crate::study::{Comparison, Error, Existing, RESULT_FILES, hex, make_folder, write_atomically};
 
 const RECEIPT: &str = "qbias-files.json";
 
@@ -27,7 +27,7 @@ pub(super) struct Folder<'a> {
 }
 
 fn hash(bytes: &[u8]) -> String {
-    Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
+    hex(&Sha256::digest(bytes))
 }
 
 impl<'a> Folder<'a> {

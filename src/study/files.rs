@@ -1,4 +1,4 @@
-//! Making folders, and writing a file so that it is either whole or not there.
+//! What all saved results need: folders, files that are either whole or not there, and digests.
 
 use std::io::{self, ErrorKind, Write};
 use std::path::Path;
@@ -43,4 +43,9 @@ pub(crate) fn write_atomically(path: &Path, bytes: &[u8], existing: Existing) ->
         }
         written => written.map_err(|error| Error::io(path, &error)),
     }
+}
+
+/// A digest as saved files hold it.
+pub(crate) fn hex(digest: &[u8]) -> String {
+    digest.iter().map(|byte| format!("{byte:02x}")).collect()
 }

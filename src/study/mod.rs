@@ -29,7 +29,7 @@ pub use compare::{
 pub use count::parse_count;
 pub use error::Error;
 pub use explanation::{Approximation, BiasParts, Explanation, Regime};
-pub(crate) use files::{Existing, make_folder, write_atomically};
+pub(crate) use files::{Existing, hex, make_folder, write_atomically};
 pub use model_run::{ModelRun, run_model};
 pub use observer::{Observer, Progress};
 pub use predict::{PredictOptions, PredictedLevel, Prediction, predict};

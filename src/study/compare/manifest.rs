@@ -7,7 +7,7 @@ use super::Experiment;
 use super::plan::Cell;
 use super::result::{ComparisonSettings, Learner};
 use crate::mdp::Mdp;
-use crate::study::FORMAT;
+use crate::study::{FORMAT, hex};
 use crate::td::Policy;
 
 /// The options, and the contents of the files that they name. Paths and the version of
@@ -37,10 +37,7 @@ impl CellId {
     /// From a hash that has taken in the environment.
     fn after(mut hash: Sha256, learner: Learner, policy: &Policy) -> Self {
         policy.given_probabilities().iter().for_each(|p| hash.update(p.to_le_bytes()));
-        Self {
-            learner,
-            contents: hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect(),
-        }
+        Self { learner, contents: hex(&hash.finalize()) }
     }
 }
 
