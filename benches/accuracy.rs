@@ -102,7 +102,9 @@ struct Score {
     covered: usize,
     /// The median half-width over the plain average's largest error.
     width: f64,
-    fell_back: bool,
+    /// The largest error of an entry that is ok, in half-widths of its interval.
+    worst_miss: f64,
+    warnings: Vec<WarningKind>,
 }
 
 fn run(mdp: &Mdp, policy: &str, alpha: Option<Vec<f64>>) -> Outcome<(RunResult, Score)> {
@@ -126,10 +128,12 @@ fn run(mdp: &Mdp, policy: &str, alpha: Option<Vec<f64>>) -> Outcome<(RunResult, 
             .count(),
         width: median(intervals.iter().map(|(_, lower, upper)| (upper - lower) / 2.0).collect())
             / plain.into_iter().fold(0.0, f64::max),
-        fell_back: result
-            .warnings
+        worst_miss: intervals
             .iter()
-            .any(|warning| warning.kind == WarningKind::NotExtrapolated),
+            .filter(|&&(i, ..)| result.status[i] == Status::Ok)
+            .map(|&(i, lower, upper)| (estimate.mean[i] - exact[i]).abs() / ((upper - lower) / 2.0))
+            .fold(0.0, f64::max),
+        warnings: result.warnings.iter().map(|warning| warning.kind).collect(),
     };
     Ok((result, score))
 }
@@ -205,7 +209,7 @@ fn garnets(policy: &str) -> Outcome<Vec<(String, String)>> {
             "error cut: median, worst",
             format!("{:.2}×, {:.2}×", median(all(|s| s.cut)), least(all(|s| s.cut))),
         ),
-        ("`not-extrapolated`", count(|s| s.fell_back)),
+        ("`not-extrapolated`", count(|s| s.warnings.contains(&WarningKind::NotExtrapolated))),
         ("more than 1.25 times worse without that warning", count(|s| s.cut * HARM < 1.0)),
         (
             "entries covered: pooled, worst Garnet",
@@ -218,6 +222,19 @@ fn garnets(policy: &str) -> Outcome<Vec<(String, String)>> {
         (
             "half-width / largest plain error: median, worst",
             format!("{:.2}, {:.2}", median(all(|s| s.width)), largest(&all(|s| s.width))),
+        ),
+        ("`interval-misses`", count(|s| s.warnings.contains(&WarningKind::IntervalMisses))),
+        (
+            "that warning, though every interval covers",
+            count(|s| s.warnings.contains(&WarningKind::IntervalMisses) && s.worst_miss <= 1.0),
+        ),
+        (
+            "two half-widths off without that warning",
+            count(|s| !s.warnings.contains(&WarningKind::IntervalMisses) && s.worst_miss >= 2.0),
+        ),
+        (
+            "`prediction-disagrees`",
+            count(|s| s.warnings.contains(&WarningKind::PredictionDisagrees)),
         ),
         ("entries that are not `ok`, and count all the same", flagged.to_string()),
     ];

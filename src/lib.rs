@@ -61,9 +61,9 @@ pub use sa::{
 pub use study::{
     Approximation, BiasEstimator, BiasParts, Check, Details, Error, ErrorCurve, Explanation, Init,
     Level, ModelRun, Observer, PredictOptions, PredictedLevel, Prediction, Progress, Regime,
-    RunOptions, RunResult, RunSettings, Setting, Status, StreamEstimate, StreamOptions,
-    StreamingEstimator, Target, Verdict, Warning, WarningKind, check, predict, run, run_model,
-    run_observed,
+    ReservedFolder, RunOptions, RunResult, RunSettings, Setting, Status, StreamEstimate,
+    StreamOptions, StreamingEstimator, Target, Verdict, Warning, WarningKind, check, predict,
+    predict_observed, run, run_model, run_observed,
 };
 pub use study::{
     Campaign, CellReport, CellState, Checkpoint, CompareOptions, Comparison, ComparisonSettings,

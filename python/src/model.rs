@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use qbias::{Error, Mdp, Prediction, RunResult};
+use qbias::{Mdp, Prediction, ReservedFolder, RunResult};
 
 use crate::cli::args::{EnvArgs, PredictArgs, RunArgs};
 use crate::flags::parse;
@@ -75,8 +75,11 @@ impl Model {
         let (mdp, mut options) = (self.0.clone(), parse::<RunArgs>(flags)?.options());
         options.details = true;
         interruptibly(py, move |observer| {
+            let _reserved = out.as_ref().map(ReservedFolder::new).transpose()?;
             out.iter().try_for_each(RunResult::check_folder)?;
-            Ok(qbias::run_observed(&mdp, &options, observer)?.to_json())
+            let result = qbias::run_observed(&mdp, &options, observer)?;
+            out.iter().try_for_each(|out| result.save(out))?;
+            Ok(result.to_json())
         })
     }
 
@@ -87,9 +90,12 @@ impl Model {
         out: Option<PathBuf>,
     ) -> PyResult<String> {
         let (mdp, options) = (self.0.clone(), parse::<PredictArgs>(flags)?.options());
-        interruptibly(py, move |_| {
+        interruptibly(py, move |observer| {
+            let _reserved = out.as_ref().map(ReservedFolder::new).transpose()?;
             out.iter().try_for_each(Prediction::check_folder)?;
-            Ok::<_, Error>(qbias::predict(&mdp, &options)?.to_json())
+            let result = qbias::predict_observed(&mdp, &options, observer)?;
+            out.iter().try_for_each(|out| result.save(out))?;
+            Ok(result.to_json())
         })
     }
 }

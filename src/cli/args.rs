@@ -93,7 +93,7 @@ pub struct EnvArgs {
     /// A transition list's decimal mark, where its numbers leave a doubt: point or comma
     #[arg(long, value_name = "MARK", help_heading = ENVIRONMENT)]
     decimal: Option<String>,
-    /// The axes of the transition array, where its shape leaves a doubt: sas, ass or ssa
+    /// The axes of the transition array, where its shape leaves a doubt: sas, ass or ssa; or nas, ans or nsa if the next state comes before the state
     #[arg(long, value_name = "ORDER", help_heading = ENVIRONMENT)]
     axes: Option<String>,
     /// The name of the transition array in an .npz
@@ -162,6 +162,9 @@ pub struct LearnerArgs {
     /// Step sizes in (0, 1], such as 0.05,0.1,0.2 [default: four that suit the model]
     #[arg(long, value_name = "LIST", value_delimiter = ',', allow_hyphen_values = true, value_parser = |text: &str| text.trim().parse::<f64>())]
     alpha: Option<Vec<f64>>,
+    /// Threads to use [default: one for each core]
+    #[arg(long, value_name = "T")]
+    threads: Option<usize>,
     #[command(flatten)]
     pub env: EnvArgs,
     /// Write the JSON, CSV, pictures and report.html into this folder
@@ -199,9 +202,6 @@ pub struct RunArgs {
     /// The same seed gives the same result on any number of threads
     #[arg(long, value_name = "S", default_value_t = RunOptions::default().seed)]
     seed: u64,
-    /// Threads to use [default: one for each core]
-    #[arg(long, value_name = "T")]
-    threads: Option<usize>,
     /// The initial table: zeros, fixed-point, or a number for every entry
     #[arg(long, value_name = "TABLE", default_value_t)]
     init: Init,
@@ -254,6 +254,7 @@ impl LearnerArgs {
         options.algorithm = self.algorithm.clone();
         options.policy = self.policy.clone();
         options.alpha = self.alpha.clone();
+        options.threads = self.threads;
         options
     }
 }
@@ -273,6 +274,7 @@ impl RunArgs {
             algorithm: options.algorithm,
             policy: options.policy,
             alpha: options.alpha,
+            threads: options.threads,
             ..
         } = self.learner.options();
         options.time_limit = self.time_limit;
@@ -282,7 +284,6 @@ impl RunArgs {
         options.seed = self.seed;
         options.tolerance = self.tolerance;
         options.budget = self.budget;
-        options.threads = self.threads;
         options.init = self.init;
         options.extrapolation = self.extrapolation.clone();
         options.predict = !self.no_predict;

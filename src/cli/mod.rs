@@ -11,7 +11,8 @@ use std::path::Path;
 
 use clap::{CommandFactory, Parser};
 use qbias::{
-    Builtin, CellState, Comparison, Experiment, Mdp, Prediction, RunResult, Warning, builtins,
+    Builtin, CellState, Comparison, Experiment, Mdp, Prediction, ReservedFolder, RunResult,
+    Warning, builtins,
 };
 
 use args::{Cli, Command, OutputArgs};
@@ -33,7 +34,7 @@ enum Failure {
     #[error("{count} of {cells} cells failed")]
     FailedCells { count: usize, cells: usize },
     #[error(
-        "{count} of {cells} cells are missing, the first being {first}; run their shards, and merge again"
+        "{count} of {cells} cells are missing or damaged, the first being {first}; run their shards, and merge again"
     )]
     MissingCells { count: usize, cells: usize, first: String },
     #[error("{0:?} exists already; move it away, or choose another name")]
@@ -67,29 +68,13 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     }
 }
 
-/// Takes away a folder that was made for a result, if none came.
-struct EmptyFolder<'a>(Option<&'a Path>);
-
-impl<'a> EmptyFolder<'a> {
-    fn watch(out: Option<&'a Path>) -> Self {
-        Self(out.filter(|out| out.symlink_metadata().is_err()))
-    }
-}
-
-impl Drop for EmptyFolder<'_> {
-    /// Removing fails on a folder that holds anything.
-    fn drop(&mut self) {
-        let _ = self.0.map(std::fs::remove_dir);
-    }
-}
-
 fn execute(command: Command) -> Result<(), Failure> {
     match command {
         Command::Run(args) => {
             let (mdp, out) = (args.learner.env.load()?, args.learner.out.as_deref());
-            let _tidy = EmptyFolder::watch(out);
+            let _reserved = out.map(ReservedFolder::new).transpose()?;
             out.map_or(Ok(()), RunResult::check_folder)?;
-            let result = qbias::run_observed(&mdp, &args.options(), &Bar::new())?;
+            let result = qbias::run_observed(&mdp, &args.options(), &Bar::new("updates"))?;
             let saved = out.map(|out| result.save(out).map(|()| out));
             conclude(
                 show(&args.learner.output, &result, || result.to_json(), &result.warnings),
@@ -98,9 +83,9 @@ fn execute(command: Command) -> Result<(), Failure> {
         }
         Command::Predict(args) => {
             let (mdp, out) = (args.learner.env.load()?, args.learner.out.as_deref());
-            let _tidy = EmptyFolder::watch(out);
+            let _reserved = out.map(ReservedFolder::new).transpose()?;
             out.map_or(Ok(()), Prediction::check_folder)?;
-            let result = qbias::predict(&mdp, &args.options())?;
+            let result = qbias::predict_observed(&mdp, &args.options(), &Bar::new("rounds"))?;
             let saved = out.map(|out| result.save(out).map(|()| out));
             conclude(
                 show(&args.learner.output, &result, || result.to_json(), &result.warnings),
@@ -110,7 +95,8 @@ fn execute(command: Command) -> Result<(), Failure> {
         Command::Compare(args) => {
             let experiment = Experiment::load(&args.experiment).map_err(qbias::Error::from)?;
             args.out.iter().try_for_each(Comparison::check_folder)?;
-            let result = qbias::compare_observed(&experiment, &args.options(), &Bar::new())?;
+            let result =
+                qbias::compare_observed(&experiment, &args.options(), &Bar::new("updates"))?;
             deliver(&result, args.out.as_deref(), &args.output)
         }
         Command::Merge(args) => {
@@ -158,18 +144,18 @@ fn convert(mdp: &Mdp, out: Option<&Path>) -> Result<(), Failure> {
         .iter()
         .for_each(|assumption| tell(&format!("warning[assumed]: {assumption}")));
     let Some(path) = out else { return Ok(print(&mdp.to_ron())?) };
-    let create = |temporary: &Path| std::fs::File::create_new(temporary);
-    let mut file = tempfile::Builder::new()
-        .prefix(".qbias-")
-        .make_in(path.parent().unwrap_or(Path::new("")), create)?;
-    file.write_all(mdp.to_ron().as_bytes())?;
-    file.as_file().sync_all()?;
-    match file.persist_noclobber(path).map_err(io::Error::from) {
+    let mut file = match std::fs::File::create_new(path) {
         Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
-            Err(Failure::Exists(path.to_owned()))
+            return Err(Failure::Exists(path.to_owned()));
         }
-        moved => Ok(moved.map(drop)?),
+        created => created?,
+    };
+    if let Err(error) = file.write_all(mdp.to_ron().as_bytes()) {
+        // Half a file would be in the way of the next try.
+        let _ = std::fs::remove_file(path);
+        return Err(error.into());
     }
+    Ok(())
 }
 
 /// Saves a complete comparison, shows it even if that failed, and then reports the failed cells.

@@ -54,14 +54,23 @@ impl Samples {
         self.averages[0][0].len()
     }
 
-    /// Σᵢ cᵢ θ̄(α_{first + i}), formed within each replica and summarised across them.
-    pub(super) fn combine(&self, first: usize, weights: &[f64]) -> Summary {
-        Summary::of(self.averages.iter().map(|replica| {
+    /// Σᵢ cᵢ θ̄(α_{first + i}) of each replica.
+    pub(crate) fn combinations(
+        &self,
+        first: usize,
+        weights: &[f64],
+    ) -> impl Iterator<Item = Vec<f64>> {
+        self.averages.iter().map(move |replica| {
             let terms = |i: usize| {
                 weights.iter().zip(&replica[first..]).map(|(c, level)| c * level[i]).sum()
             };
-            (0..self.dimension()).map(terms).collect::<Vec<f64>>()
-        }))
+            (0..self.dimension()).map(terms).collect()
+        })
+    }
+
+    /// Those, summarised across the replicas.
+    pub(super) fn combine(&self, first: usize, weights: &[f64]) -> Summary {
+        Summary::of(self.combinations(first, weights))
     }
 
     /// For each coordinate, the size of a difference that rounding alone can cause in an average.

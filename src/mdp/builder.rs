@@ -208,7 +208,8 @@ impl MdpBuilder {
         let at = |field| {
             move |kind: MdpErrorKind| kind.at(&[Field("transitions"), Index(i), Field(field)])
         };
-        check_probability(row.prob, || row.describe("probability")).map_err(at("prob"))?;
+        let probability =
+            check_probability(row.prob, || row.describe("probability")).map_err(at("prob"))?;
         check_reward(row.reward, || row.describe("reward")).map_err(at("reward"))?;
         check_noise(row.noise, || row.describe("noise")).map_err(at("noise"))?;
         if terminal.contains_key(row.state.as_str()) {
@@ -223,7 +224,7 @@ impl MdpBuilder {
                 suggestion: nearest(&row.next, known),
             }));
         }
-        Ok(Outcome { probability: row.prob, reward: row.reward, noise: row.noise, next })
+        Ok(Outcome { probability, reward: row.reward, noise: row.noise, next })
     }
 
     fn start_law(
@@ -237,8 +238,10 @@ impl MdpBuilder {
         let (mut law, mut seen) = (Vec::new(), HashSet::new());
         for (i, (name, probability)) in self.start.iter().enumerate() {
             let at = |kind: MdpErrorKind| kind.at(&[Field("start"), Index(i)]);
-            check_probability(*probability, || format!("the start probability of state {name:?}"))
-                .map_err(at)?;
+            let probability = check_probability(*probability, || {
+                format!("the start probability of state {name:?}")
+            })
+            .map_err(at)?;
             if !seen.insert(name) {
                 return Err(at(MdpErrorKind::Repeated {
                     what: "the start state",
@@ -246,8 +249,8 @@ impl MdpBuilder {
                 }));
             }
             match grouped.index.get(name.as_str()) {
-                Some(&state) => law.push((state, *probability)),
-                None if terminal.contains_key(name.as_str()) && *probability == 0.0 => {}
+                Some(&state) => law.push((state, probability)),
+                None if terminal.contains_key(name.as_str()) && probability == 0.0 => {}
                 None if terminal.contains_key(name.as_str()) => {
                     return Err(at(MdpErrorKind::TerminalStart(name.clone())));
                 }

@@ -82,7 +82,12 @@ impl Dynamics {
     }
 
     pub fn outcomes(&self, entry: usize) -> &[Outcome] {
-        &self.outcomes[self.first_outcome[entry]..self.first_outcome[entry + 1]]
+        &self.outcomes[self.outcome_range(entry)]
+    }
+
+    /// Where an entry's outcomes are among all.
+    pub(super) fn outcome_range(&self, entry: usize) -> Range<usize> {
+        self.first_outcome[entry]..self.first_outcome[entry + 1]
     }
 
     pub fn all_outcomes(&self) -> &[Outcome] {

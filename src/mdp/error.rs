@@ -10,6 +10,8 @@ pub struct MdpError(Box<Details>);
 struct Details {
     kind: MdpErrorKind,
     place: Vec<Step>,
+    /// How to mend it, where that depends on the file's format.
+    advice: Option<&'static str>,
     /// The line number, and the line as it is shown.
     excerpt: Option<(usize, String)>,
 }
@@ -97,6 +99,8 @@ pub enum MdpErrorKind {
     IllConditioned,
     #[error("{cause}; give {flag}")]
     Unsettled { cause: String, flag: String },
+    #[error("this is {format}, which qbias does not read; {conversion}")]
+    OtherFormat { format: &'static str, conversion: &'static str },
     #[error("{flag} does not apply to {format}")]
     Inapplicable { flag: &'static str, format: &'static str },
     #[error("unknown state {state:?} in {flag}{}", hint(suggestion))]
@@ -142,7 +146,12 @@ pub(crate) fn nearest<'a>(
 
 impl MdpErrorKind {
     pub(super) fn at(self, place: &[Step]) -> MdpError {
-        MdpError(Box::new(Details { kind: self, place: place.to_vec(), excerpt: None }))
+        MdpError(Box::new(Details {
+            kind: self,
+            place: place.to_vec(),
+            advice: None,
+            excerpt: None,
+        }))
     }
 
     pub(super) fn in_field(self, field: &'static str) -> MdpError {
@@ -171,6 +180,11 @@ impl MdpError {
         &self.0.place
     }
 
+    pub(super) fn with_advice(mut self, advice: &'static str) -> Self {
+        self.0.advice = Some(advice);
+        self
+    }
+
     pub(super) fn with_excerpt(mut self, line: usize, shown: String) -> Self {
         self.0.excerpt = Some((line, shown));
         self
@@ -179,10 +193,14 @@ impl MdpError {
 
 impl fmt::Display for MdpError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.0.excerpt {
-            Some((_, shown)) => write!(f, "{}\n{shown}", self.0.kind),
-            None => self.0.kind.fmt(f),
+        write!(f, "{}", self.0.kind)?;
+        if let Some(advice) = self.0.advice {
+            write!(f, "; {advice}")?;
         }
+        if let Some((_, shown)) = &self.0.excerpt {
+            write!(f, "\n{shown}")?;
+        }
+        Ok(())
     }
 }
 

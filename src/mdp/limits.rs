@@ -48,12 +48,23 @@ pub(crate) fn check_fraction(
     require((0.0..=1.0).contains(&value), what, value, "between 0 and 1")
 }
 
-/// A probability may pass 1 by as much as a sum may.
+/// Whether a probability is 0, or below 0 by rounding alone, as 1 − 0.9 − 0.1 is.
+pub(super) fn is_impossible(probability: f64) -> bool {
+    /// A few units in the last place of a single-precision 1.
+    const ROUNDING: f64 = 1e-6;
+    (-ROUNDING..=0.0).contains(&probability)
+}
+
+/// The probability, with rounding below 0 removed. It may pass 1 by as much as a sum may.
 pub(super) fn check_probability(
     value: f64,
     what: impl FnOnce() -> String,
-) -> Result<(), MdpErrorKind> {
-    require((0.0..=1.0 + SUM_TOLERANCE).contains(&value), what, value, "between 0 and 1")
+) -> Result<f64, MdpErrorKind> {
+    if is_impossible(value) {
+        return Ok(0.0);
+    }
+    require((0.0..=1.0 + SUM_TOLERANCE).contains(&value), what, value, "between 0 and 1")?;
+    Ok(value)
 }
 
 pub(super) fn check_reward(value: f64, what: impl FnOnce() -> String) -> Result<(), MdpErrorKind> {

@@ -1,5 +1,7 @@
 //! Which states a learner that tries every action keeps coming back to.
 
+use std::collections::VecDeque;
+
 use super::Dynamics;
 use crate::linalg::Graph;
 
@@ -64,4 +66,19 @@ impl Structure {
             _ => None,
         }
     }
+}
+
+/// For each state, the fewest steps in which an episode reaches it; `None` if none does.
+pub(crate) fn steps_from_start(dynamics: &Dynamics) -> Vec<Option<u64>> {
+    let mut steps = vec![None; dynamics.states()];
+    let mut queue: VecDeque<(usize, u64)> =
+        dynamics.start.iter().map(|&(state, _)| (state, 0)).collect();
+    while let Some((state, distance)) = queue.pop_front() {
+        if steps[state].is_none() {
+            steps[state] = Some(distance);
+            let successors = dynamics.row(state).flat_map(|entry| dynamics.successors(entry));
+            queue.extend(successors.map(|(next, _)| (next, distance + 1)));
+        }
+    }
+    steps
 }

@@ -67,11 +67,13 @@ fn derived<D: Document>(result: &D) -> Vec<(String, Vec<u8>)> {
 fn redraw_as<D: Document>(folder: &Path) -> Option<Result<(), Error>> {
     let path = Some(folder.join(D::LAYOUT.json)).filter(|path| path.exists())?;
     let redraw = || {
+        // Opened first, so that nobody replaces the JSON before its pictures are written.
+        let opened = Folder::open(folder, D::LAYOUT)?;
         let text = crate::mdp::read_saved(&path)?;
         let result: D = from_json(&text).map_err(|error| {
             Error::refusal(folder, format!("`{}` is damaged: {error}", D::LAYOUT.json))
         })?;
-        Folder::open(folder, D::LAYOUT)?.write(derived(&result))
+        opened.write(derived(&result))
     };
     Some(redraw())
 }

@@ -6,10 +6,9 @@ use std::io::ErrorKind;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
 use super::document::{LAYOUTS, Layout, PAGE};
-use crate::study::{Comparison, Error, Existing, RESULT_FILES, hex, make_folder, write_atomically};
+use crate::study::{Comparison, Error, Lock, RESULT_FILES, make_folder, sha256, write_atomically};
 
 const RECEIPT: &str = "qbias-files.json";
 
@@ -24,16 +23,15 @@ pub(super) struct Folder<'a> {
     path: &'a Path,
     layout: &'a Layout,
     receipt: Receipt,
-}
-
-fn hash(bytes: &[u8]) -> String {
-    hex(&Sha256::digest(bytes))
+    /// Held from reading the receipt to writing the last file, so that two results are never mixed.
+    _lock: Lock,
 }
 
 impl<'a> Folder<'a> {
     pub fn open(path: &'a Path, layout: &'a Layout) -> Result<Self, Error> {
         make_folder(path)?;
-        let mut folder = Self { path, layout, receipt: Receipt::default() };
+        let mut folder =
+            Self { path, layout, receipt: Receipt::default(), _lock: Lock::for_writing(path)? };
         match fs::read(path.join(RECEIPT)) {
             Ok(bytes) => {
                 folder.receipt =
@@ -70,7 +68,7 @@ impl<'a> Folder<'a> {
                 .written
                 .entry(name.to_owned())
                 .or_default()
-                .extend(bytes.as_deref().map(hash));
+                .extend(bytes.as_deref().map(sha256));
         }
     }
 
@@ -90,7 +88,11 @@ impl<'a> Folder<'a> {
         let is_file = path.symlink_metadata().ok()?.is_file();
         let is_known = |bytes: Vec<u8>| {
             Some(&bytes[..]) == fresh
-                || self.receipt.written.get(name).is_some_and(|known| known.contains(&hash(&bytes)))
+                || self
+                    .receipt
+                    .written
+                    .get(name)
+                    .is_some_and(|known| known.contains(&sha256(&bytes)))
         };
         Some(is_file && fs::read(path).is_ok_and(is_known))
     }
@@ -121,7 +123,7 @@ impl<'a> Folder<'a> {
         {
             return Err(self.foreign(name));
         }
-        tempfile::tempfile_in(self.path).map(drop).map_err(|error| Error::io(self.path, &error))
+        Ok(())
     }
 
     /// Also removes what an earlier result had and this one has not, apart from the JSON.
@@ -132,13 +134,13 @@ impl<'a> Folder<'a> {
             return Err(self.foreign(name));
         }
         for (name, bytes) in &files {
-            self.receipt.written.entry(name.clone()).or_default().insert(hash(bytes));
+            self.receipt.written.entry(name.clone()).or_default().insert(sha256(bytes));
         }
         let receipt = serde_json::to_vec_pretty(&self.receipt).expect("a receipt's keys are text");
-        write_atomically(&self.path.join(RECEIPT), &receipt, Existing::Replace)?;
-        files.iter().try_for_each(|(name, bytes)| {
-            write_atomically(&self.path.join(name), bytes, Existing::Replace)
-        })?;
+        write_atomically(&self.path.join(RECEIPT), &receipt)?;
+        files
+            .iter()
+            .try_for_each(|(name, bytes)| write_atomically(&self.path.join(name), bytes))?;
         for name in self.contested()? {
             let is_stale =
                 name != self.layout.json && files.iter().all(|(fresh, _)| *fresh != name);

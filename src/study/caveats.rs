@@ -1,16 +1,20 @@
 //! Where the theory does not apply, in words.
 
+use super::advice::Adviser;
 use super::explanation::{Approximation, Regime};
 use super::subject::Subject;
 use super::theory::Theory;
 use super::warning::{alphas, rough};
 use super::{Warning, WarningKind};
-use crate::td::TheoryError;
+use crate::td::{Contest, TheoryError};
+
+pub(super) const RELY_ON_A_RUN: &str = "Rely on the bias that `qbias run` measures.";
 
 impl Theory {
     pub(super) fn warnings(&self, subject: &Subject<'_>, step_sizes: &[f64]) -> Vec<Warning> {
         let all = [
-            self.tie_warning(subject, step_sizes),
+            self.tie_warning(subject, self.instead(step_sizes)),
+            self.jump_warning(subject, step_sizes),
             self.near_tie_warning(subject, step_sizes),
             self.failure_warning(step_sizes),
             self.closure_warning(),
@@ -28,12 +32,12 @@ impl Theory {
         if self.has_closure(step_sizes) {
             "The predicted bias is that of the Gaussian closure, which can be far off here at large α; the one that `qbias run` measures is not."
         } else {
-            "Rely on the bias that `qbias run` measures."
+            RELY_ON_A_RUN
         }
     }
 
-    pub(super) fn tie_warning(&self, subject: &Subject<'_>, step_sizes: &[f64]) -> Option<Warning> {
-        let instead = self.instead(step_sizes);
+    /// `instead` says what to rely on.
+    pub(super) fn tie_warning(&self, subject: &Subject<'_>, instead: &str) -> Option<Warning> {
         if self.has_tied_tables {
             return Some(WarningKind::TiedTables.saying(format!(
                 "{} takes the minimum of noisy tables that tie at the fixed point. The bias then grows like √α, \
@@ -49,8 +53,30 @@ impl Theory {
         )))
     }
 
+    fn has_prediction(&self, step_sizes: &[f64]) -> bool {
+        self.coefficient.is_some() || self.has_closure(step_sizes)
+    }
+
+    fn jump_warning(&self, subject: &Subject<'_>, step_sizes: &[f64]) -> Option<Warning> {
+        let &largest = step_sizes.last().filter(|_| self.has_prediction(step_sizes))?;
+        let jumped: Vec<&Contest> =
+            self.contests.iter().flatten().filter(|contest| contest.is_jumped(largest)).collect();
+        let limit = jumped.iter().map(|contest| contest.clear_of_jumps()).reduce(f64::min)?;
+        Some(WarningKind::NearlyTiedActions.saying(format!(
+            "In {} a rare outcome can carry an action over the gap in one update, at any step size above {}. The prediction \
+             takes the noise to be normal, and misses the bias that this causes. {RELY_ON_A_RUN}",
+            subject.list_states(&jumped.iter().map(|contest| contest.state).collect::<Vec<_>>()),
+            rough(limit)
+        )))
+    }
+
     fn near_tie_warning(&self, subject: &Subject<'_>, step_sizes: &[f64]) -> Option<Warning> {
-        if self.is_tied() || self.coefficient.is_none() && !self.has_closure(step_sizes) {
+        let &largest = step_sizes.last()?;
+        let is_inside_the_spread = |contest: &Contest| contest.clear_of_spread() < largest;
+        if self.is_tied()
+            || !self.has_prediction(step_sizes)
+            || !self.contests.iter().flatten().any(is_inside_the_spread)
+        {
             return None;
         }
         let limit = self.contests.as_ref()?.first()?.safe_step_size();
@@ -70,25 +96,36 @@ impl Theory {
     pub(super) fn exponent_warning(
         &self,
         subject: &Subject<'_>,
-        smallest_alpha: f64,
         exponents: &[f64],
+        adviser: Adviser<'_>,
     ) -> Option<Warning> {
-        if self.regime(smallest_alpha) == Some(Regime::Tied)
-            && exponents.first().is_some_and(|&lead| lead >= 1.0)
-        {
-            return Some(WarningKind::DoubtfulExponent.saying("A tie makes part of the bias grow like √α, and the estimate does not remove that part, so its intervals may \
-                 miss. Use a smaller --alpha, or --extrapolation 0.5,1."));
+        let (&lead, alphas) = (exponents.first()?, &adviser.settings.alpha);
+        // Two exponents take three step sizes.
+        let option = |first: &str, second: &str| {
+            let exponents =
+                if alphas.len() > 2 { format!("{first},{second}") } else { first.to_owned() };
+            adviser.interface.word("extrapolation", &exponents)
+        };
+        if lead >= 1.0 {
+            return (self.regime(alphas[0]) == Some(Regime::Tied)).then(|| {
+                WarningKind::DoubtfulExponent.saying(format!(
+                    "A tie makes part of the bias grow like √α, and the estimate does not remove that part, so its intervals \
+                     may miss. Try {} instead.",
+                    option("0.5", "1")
+                ))
+            });
         }
         let near =
-            self.contests.iter().flatten().filter(|contest| contest.is_nearly_tied(smallest_alpha));
+            self.contests.iter().flatten().filter(|contest| contest.is_nearly_tied(alphas[0]));
         let states: Vec<usize> = near.map(|contest| contest.state).collect();
-        (exponents.first().is_some_and(|&lead| lead < 1.0) && !states.is_empty()).then(|| {
-        WarningKind::DoubtfulExponent.saying(format!(
-            "The estimate removes a bias like that of a tie, but in {} the actions only nearly tie. It may then \
-             overshoot, by more than its intervals allow. Use a smaller --alpha, or --extrapolation 1,2.",
-            subject.list_states(&states)
-        ))
-    })
+        (!states.is_empty()).then(|| {
+            WarningKind::DoubtfulExponent.saying(format!(
+                "The estimate removes a bias like that of a tie, but in {} the actions only nearly tie. It may then \
+                 overshoot, by more than its intervals allow. With {} it removes less.",
+                subject.list_states(&states),
+                option("1", "2")
+            ))
+        })
     }
 
     fn failure_warning(&self, step_sizes: &[f64]) -> Option<Warning> {
@@ -131,7 +168,7 @@ fn cause(error: TheoryError) -> String {
         TheoryError::TooManyStates { limit } => return format!("the model has more than {limit} recurrent states"),
         TheoryError::TooManyEntries { limit } => return format!("it takes a dense matrix over more than {limit} entries"),
         TheoryError::TooLargeForClosure => "the model is too large for a covariance matrix in each state",
-        TheoryError::NotConverged => "its iteration did not converge (a smaller --alpha or a policy that explores more may help)",
+        TheoryError::NotConverged => "its iteration did not converge (a smaller step size or a policy that explores more may help)",
         TheoryError::TimeLimit => "the theory does not cover a time limit, which makes an episode's age part of the chain",
         TheoryError::Synchronous => "the theory is about a Markov chain, and a synchronous method follows none (away from ties it has no bias of order α)",
         TheoryError::NoExploration => "at the fixed point the policy never plays some entries, or as good as never (raise ε or the temperature)",

@@ -2,10 +2,12 @@
 
 use serde::Serialize;
 
+use super::advice::Interface;
+use super::caveats::RELY_ON_A_RUN;
 use super::subject::Subject;
-use super::theory::{Depth, Theory};
+use super::theory::Theory;
 use super::{FORMAT, Status, VERSION, Warning};
-use crate::mdp::{Mdp, Role};
+use crate::mdp::{GridMap, Mdp, Role};
 use crate::td::Problem;
 
 /// What an environment is like. It prints as text for people, without its warnings.
@@ -40,6 +42,8 @@ pub struct Check {
     pub smallest_gap: Option<f64>,
     /// What would stand in the way of a study of Q-learning.
     pub warnings: Vec<Warning>,
+    /// The map, if the environment is a grid.
+    pub grid: Option<GridMap>,
 }
 
 /// Summarises an environment.
@@ -53,8 +57,8 @@ pub fn check(mdp: &Mdp) -> Check {
             .filter(|(_, role)| **role != Role::Unreachable)
     };
     let gaps = || reachable().filter_map(|(gap, _)| *gap);
-    let mut warnings = subject.warnings();
-    warnings.extend(Theory::of(&subject, Depth::Ties, &[]).tie_warning(&subject, &[]));
+    let mut warnings = subject.warnings(Interface::Flags);
+    warnings.extend(Theory::of_ties(&subject).tie_warning(&subject, RELY_ON_A_RUN));
     Check {
         format: FORMAT,
         version: VERSION.to_owned(),
@@ -70,5 +74,6 @@ pub fn check(mdp: &Mdp) -> Check {
         status: subject.status,
         action_gaps,
         warnings,
+        grid: mdp.grid_map(),
     }
 }

@@ -34,9 +34,21 @@ impl<'a> Crew<'a> {
         self.total.store(self.total.load(Relaxed).saturating_add(updates), Relaxed);
     }
 
-    /// Does other work on the same threads.
-    pub fn install<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
-        self.pool.install(work)
+    /// Reports so much more work as done, and tells whether to go on.
+    pub fn advance(&self, work: u64) -> ControlFlow<()> {
+        let done = self.done.fetch_add(work, Relaxed) + work;
+        let progress = Progress { done, total: self.total.load(Relaxed) };
+        if self.is_stopped.load(Relaxed) || self.observer.progress(progress).is_break() {
+            self.is_stopped.store(true, Relaxed);
+            return ControlFlow::Break(());
+        }
+        ControlFlow::Continue(())
+    }
+
+    /// Does other work on the same threads, and never on rayon's global ones, which do not survive a `fork`.
+    pub fn install<T: Send>(&self, work: impl FnOnce() -> T + Send) -> Result<T, Error> {
+        let result = self.pool.install(work);
+        if self.is_stopped.load(Relaxed) { Err(Error::Cancelled) } else { Ok(result) }
     }
 
     /// What `digest` makes of each replica's tracks, in the order of the replicas.
@@ -47,16 +59,8 @@ impl<'a> Crew<'a> {
         (seed, replicas): (u64, usize),
         digest: impl Fn(Vec<Track>) -> T + Sync,
     ) -> Result<Vec<T>, Error> {
-        let tick = |updates: u64| {
-            let done = self.done.fetch_add(updates, Relaxed) + updates;
-            let progress = Progress { done, total: self.total.load(Relaxed) };
-            if self.is_stopped.load(Relaxed) || self.observer.progress(progress).is_break() {
-                self.is_stopped.store(true, Relaxed);
-                return ControlFlow::Break(());
-            }
-            ControlFlow::Continue(())
-        };
-        // Company must not leave a thread idle.
+        let tick = |updates: u64| self.advance(updates);
+        // Put two replicas in a task only if every thread still gets one.
         let company = kernel.company().min(replicas / self.pool.current_num_threads()).max(1);
         let streams = replica_streams(seed, replicas);
         let work = streams.par_chunks(company).with_max_len(1).map(|streams| {

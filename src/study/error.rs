@@ -54,7 +54,7 @@ pub enum Error {
         reason: String,
     },
     /// A count is out of range.
-    #[error("`{option}` is {value}, but must be between {min} and {max}")]
+    #[error("`{option}` is {value}, but must be {}", range(*min, *max))]
     #[non_exhaustive]
     Count {
         /// The option's name on the command line.
@@ -102,6 +102,10 @@ pub enum Error {
     /// The [`Observer`](super::Observer) stopped the work.
     #[error("cancelled")]
     Cancelled,
+}
+
+fn range(min: u64, max: u64) -> String {
+    if max == u64::MAX { format!("at least {min}") } else { format!("between {min} and {max}") }
 }
 
 impl Error {

@@ -1,16 +1,12 @@
 //! What all saved results need: folders, files that are either whole or not there, and digests.
 
+use std::fs::File;
 use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 
-use super::Error;
+use sha2::{Digest, Sha256};
 
-/// What to do about a file that is already there.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Existing {
-    Keep,
-    Replace,
-}
+use super::Error;
 
 /// Makes the folder if it is not there.
 pub(crate) fn make_folder(path: &Path) -> Result<(), Error> {
@@ -20,32 +16,33 @@ pub(crate) fn make_folder(path: &Path) -> Result<(), Error> {
     std::fs::create_dir_all(path).map_err(|error| Error::io(path, &error))
 }
 
-/// Writes beside `path`, waits for the disk, and renames.
-pub(crate) fn write_atomically(path: &Path, bytes: &[u8], existing: Existing) -> Result<(), Error> {
+/// Writes beside `path`, waits for the disk, and renames. It needs nothing that SMB shares or FUSE mounts may lack.
+pub(crate) fn write_atomically(path: &Path, bytes: &[u8]) -> Result<(), Error> {
     let write = || -> io::Result<()> {
-        let create = |temporary: &Path| std::fs::File::create_new(temporary);
         // Made by hand, because a temporary file's own permissions would hide it from the group.
         let mut file = tempfile::Builder::new()
             .prefix(".qbias-")
-            .make_in(path.parent().unwrap_or(Path::new("")), create)?;
+            .make_in(path.parent().unwrap_or(Path::new("")), |temporary| {
+                File::create_new(temporary)
+            })?;
         file.write_all(bytes)?;
-        file.as_file().sync_all()?;
-        let moved = if existing == Existing::Keep {
-            file.persist_noclobber(path)
-        } else {
-            file.persist(path)
-        };
-        moved.map(drop).map_err(io::Error::from)
-    };
-    match write() {
-        Err(error) if existing == Existing::Keep && error.kind() == ErrorKind::AlreadyExists => {
-            Ok(())
+        // These two are how a file system says that it has no fsync. Any other error means lost data.
+        if let Err(error) = file.as_file().sync_all()
+            && !matches!(error.kind(), ErrorKind::Unsupported | ErrorKind::InvalidInput)
+        {
+            return Err(error);
         }
-        written => written.map_err(|error| Error::io(path, &error)),
-    }
+        file.persist(path)?;
+        Ok(())
+    };
+    write().map_err(|error| Error::io(path, &error))
 }
 
 /// A digest as saved files hold it.
 pub(crate) fn hex(digest: &[u8]) -> String {
     digest.iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+pub(crate) fn sha256(bytes: &[u8]) -> String {
+    hex(&Sha256::digest(bytes))
 }

@@ -1,5 +1,6 @@
 //! Runs and predictions: options in, plain serialisable results and typed warnings out.
 
+mod advice;
 mod caveats;
 mod check;
 mod compare;
@@ -7,14 +8,18 @@ mod count;
 mod crew;
 mod error;
 mod explanation;
+mod fallback;
 mod files;
+mod lock;
 mod model_run;
 mod observer;
+mod precision;
 mod predict;
 mod run;
 mod status;
 mod streaming;
 mod subject;
+mod subject_warnings;
 mod theory;
 mod trust;
 mod warning;
@@ -29,10 +34,12 @@ pub use compare::{
 pub use count::parse_count;
 pub use error::Error;
 pub use explanation::{Approximation, BiasParts, Explanation, Regime};
-pub(crate) use files::{Existing, hex, make_folder, write_atomically};
+pub(crate) use files::{hex, make_folder, sha256, write_atomically};
+pub(crate) use lock::Lock;
+pub use lock::ReservedFolder;
 pub use model_run::{ModelRun, run_model};
 pub use observer::{Observer, Progress};
-pub use predict::{PredictOptions, PredictedLevel, Prediction, predict};
+pub use predict::{PredictOptions, PredictedLevel, Prediction, predict, predict_observed};
 pub use run::{
     BiasEstimator, Details, ErrorCurve, Init, Level, RunOptions, RunResult, RunSettings, Verdict,
     run, run_observed,

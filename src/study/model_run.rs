@@ -1,6 +1,7 @@
 //! A run of any recursion, with the estimate and the warnings that a run of Q-learning gets.
 
-use super::run::{not_extrapolated, one_replica};
+use super::fallback::not_extrapolated;
+use super::run::one_replica;
 use super::trust::drifting;
 use super::warning::{alphas, counted};
 use super::{Status, Warning, WarningKind};
@@ -60,8 +61,9 @@ pub fn run_model(
             alphas(touched)
         ))
     });
+    let fallback = fallback.map(|fallback| not_extrapolated(fallback, |_| None));
     let warnings =
-        [unconverged, projected, fallback.map(not_extrapolated), one_replica(simulation.replicas)]
+        [unconverged, projected, fallback, one_replica(simulation.replicas, "8 or more")]
             .into_iter()
             .flatten()
             .collect();

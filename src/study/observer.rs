@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-/// How far the work has come, in updates of a table.
+/// How far the work has come: in updates of a table, or for a prediction in rounds of its iteration.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Progress {

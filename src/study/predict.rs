@@ -1,15 +1,19 @@
 //! The bias from theory alone.
 
+use std::ops::ControlFlow;
+
 use serde::{Deserialize, Serialize};
 
+use super::advice::Interface;
+use super::crew::Crew;
 use super::run::Pilot;
 use super::subject::Subject;
 use super::theory::{Depth, Theory};
-use super::{Error, Explanation, FORMAT, Setting, Status, Target, VERSION, Warning};
+use super::{Error, Explanation, FORMAT, Observer, Setting, Status, Target, VERSION, Warning};
 use crate::estimate::StepSizes;
 use crate::linalg::l2_norm;
 use crate::mdp::{GridMap, Mdp};
-use crate::td::{Algorithm, Policy};
+use crate::td::{Algorithm, Closure, Linearised, Policy};
 
 /// The options of [`predict`]. Start from `default()` and set the fields that matter.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -23,6 +27,8 @@ pub struct PredictOptions {
     pub alpha: Option<Vec<f64>>,
     /// Whether to give αV as the bias, and skip the Gaussian closure.
     pub first_order: bool,
+    /// The number of threads, which does not affect the result; by default one for each core.
+    pub threads: Option<usize>,
 }
 
 /// The theory's answers. It prints as text for people, without its warnings.
@@ -83,16 +89,29 @@ pub struct PredictedLevel {
 
 /// Predicts the bias and the variance of the averaged learner, without simulating it.
 pub fn predict(mdp: &Mdp, options: &PredictOptions) -> Result<Prediction, Error> {
+    predict_observed(mdp, options, &|_| ControlFlow::Continue(()))
+}
+
+/// As [`predict`], with an observer that sees the progress of the closure and may cancel.
+pub fn predict_observed(
+    mdp: &Mdp,
+    options: &PredictOptions,
+    observer: &dyn Observer,
+) -> Result<Prediction, Error> {
+    let crew = Crew::new(options.threads, observer)?;
     let subject = Subject::new(mdp, &options.algorithm, &options.policy, None)?;
     let step_sizes = match &options.alpha {
         Some(alphas) => StepSizes::new(alphas.clone())?,
-        None => Pilot::fly(&subject).step_sizes()?,
+        None => {
+            let linearised = Linearised::new(&subject.problem).ok();
+            Pilot::new(&subject, linearised.as_ref(), u64::MAX).step_sizes()?
+        }
     };
-    let theory = Theory::of(
-        &subject,
-        Depth::Variances,
-        if options.first_order { &[] } else { step_sizes.as_slice() },
-    );
+    let alphas = if options.first_order { &[] } else { step_sizes.as_slice() };
+    crew.expect((alphas.len() * Closure::MAX_ROUNDS) as u64);
+    let theory = crew.install(|| {
+        Theory::of(&subject, Depth::Variances, alphas, &|rounds| crew.advance(rounds))
+    })?;
     let level = |&alpha: &f64| {
         let bias = theory.bias(alpha);
         PredictedLevel {
@@ -108,7 +127,11 @@ pub fn predict(mdp: &Mdp, options: &PredictOptions) -> Result<Prediction, Error>
         options: subject.setting(),
         entries: subject.entry_names(),
         levels: step_sizes.as_slice().iter().map(level).collect(),
-        warnings: [subject.warnings(), theory.warnings(&subject, step_sizes.as_slice())].concat(),
+        warnings: [
+            subject.warnings(Interface::Flags),
+            theory.warnings(&subject, step_sizes.as_slice()),
+        ]
+        .concat(),
         grid: mdp.grid_map(),
         first_order: options.first_order,
         target: subject.target(),

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 pub enum Status {
     /// Nothing speaks against the numbers.
     Ok,
-    /// No path leads to the state from the start.
+    /// No path leads to the state from the start, or none within the time limit.
     Unreachable,
     /// The chain leaves the state for good, so the entry stops being updated.
     Transient,
@@ -27,7 +27,7 @@ pub enum Status {
     RareOutcome,
     /// The entry still drifts, remembers the initial table, or bootstraps from one that is wrong.
     Unconverged,
-    /// The learner does not go where the optimal policy goes.
+    /// The learner underrates and avoids this optimal entry, or one that it takes its value from.
     Stuck,
 }
 

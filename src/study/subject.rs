@@ -2,10 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::warning::{counted, rough};
-use super::{Error, Status, Warning, WarningKind};
-use crate::linalg::{l2_norm, sup_norm};
-use crate::mdp::{Mdp, Role, Structure, has_endless_optimum};
+use super::warning::counted;
+use super::{Error, Status};
+use crate::linalg::l2_norm;
+use crate::mdp::{Mdp, Role, Structure, has_endless_optimum, steps_from_start};
 use crate::td::{Algorithm, Policy, Problem};
 
 /// The environment, method and policy that a result is about.
@@ -45,6 +45,8 @@ pub(super) struct Subject<'a> {
     pub structure: Structure,
     /// The status of each entry before anything is run.
     pub status: Vec<Status>,
+    /// The entries that are unreachable only because of the time limit. Others may still bootstrap from them.
+    pub cut_off: Vec<usize>,
 }
 
 impl<'a> Subject<'a> {
@@ -78,8 +80,17 @@ impl<'a> Subject<'a> {
             Role::Transient => Status::Transient,
             Role::Recurrent => recurrent,
         };
-        let status = (0..dynamics.entries()).map(status_of).collect();
-        Self { mdp, problem, structure, status }
+        let mut status: Vec<Status> = (0..dynamics.entries()).map(status_of).collect();
+        let mut cut_off = Vec::new();
+        if let Some(limit) = problem.time_limit {
+            for (row, steps) in dynamics.rows().zip(steps_from_start(dynamics)) {
+                if steps.is_some_and(|steps| steps >= limit) {
+                    status[row.clone()].fill(Status::Unreachable);
+                    cut_off.extend(row);
+                }
+            }
+        }
+        Self { mdp, problem, structure, status, cut_off }
     }
 
     pub fn setting(&self) -> Setting {
@@ -120,58 +131,5 @@ impl<'a> Subject<'a> {
             "states",
             states.iter().map(|&state| self.mdp.states()[state].escape_debug().to_string()),
         )
-    }
-
-    pub fn warnings(&self) -> Vec<Warning> {
-        let with = |status: Status| {
-            Some(status.positions_in(&self.status)).filter(|entries| !entries.is_empty())
-        };
-        let mut warnings: Vec<Warning> = self
-            .mdp
-            .assumptions()
-            .iter()
-            .map(|assumption| WarningKind::Assumed.saying(assumption))
-            .collect();
-        if let Some(entries) = with(Status::Unreachable) {
-            warnings.push(WarningKind::Unreachable.saying(format!(
-                "No path leads from the start to {}. What is never updated has no bias. To include a state, \
-                 give it a start probability.",
-                self.list_entries(&entries)
-            )));
-        }
-        if let Some(entries) = with(Status::Transient) {
-            warnings.push(WarningKind::Transient.saying(format!(
-                "The chain leaves {} for good. What stops being updated has no bias. If a state that is never \
-                 left stands for the end of an episode, declare it terminal.",
-                self.list_entries(&entries)
-            )));
-        }
-        if let classes @ [_, _, ..] = self.structure.classes.as_slice() {
-            warnings.push(WarningKind::SeveralClasses.saying(format!(
-                "The chain has {} recurrent classes, which begin with {}. A replica falls into one and never \
-                 learns the others, so no bias is given. Start inside one class, or let episodes end.",
-                classes.len(),
-                self.list_states(&classes.iter().map(|class| class[0]).collect::<Vec<_>>())
-            )));
-        }
-        if let others @ [_, ..] = self.problem.other_fixed_points.as_slice() {
-            let distance = |other: &Vec<f64>| {
-                l2_norm(other.iter().zip(&self.problem.fixed_point).map(|(a, b)| a - b))
-            };
-            warnings.push(WarningKind::NotUnique.saying(format!(
-                "{} under {} has at least {} fixed points here, up to {} apart. The learner may settle at any, or \
-                 hop between them, so its distance from the one shown is not bias. Try another temperature, or mellowmax.",
-                self.problem.algorithm,
-                self.problem.policy,
-                others.len() + 1,
-                rough(sup_norm(others.iter().map(distance)))
-            )));
-        } else if with(Status::NotUnique).is_some() {
-            warnings.push(WarningKind::NotUnique.saying(
-                "With discount 1, optimal actions can keep an episode going for ever. The Bellman equation then \
-                 has other solutions beside Q*, and the learner may settle on any. Use a --discount below 1.",
-            ));
-        }
-        warnings
     }
 }

@@ -1,5 +1,7 @@
 //! What the theory says about a subject.
 
+use std::ops::ControlFlow;
+
 use rayon::prelude::*;
 
 use super::Status;
@@ -42,8 +44,19 @@ pub(super) struct Closed {
 }
 
 impl Theory {
-    /// The closure is solved at the given `alphas`, in parallel on the current threads.
-    pub fn of(subject: &Subject<'_>, depth: Depth, alphas: &[f64]) -> Self {
+    /// Only whether noisy actions tie, and how near they come to it.
+    pub fn of_ties(subject: &Subject<'_>) -> Self {
+        Self::of(subject, Depth::Ties, &[], &|_| ControlFlow::Continue(()))
+    }
+
+    /// The closure is solved at the given `alphas`, in parallel on the current threads. `on_rounds` is told of its rounds,
+    /// [`Closure::MAX_ROUNDS`] in all for each step size, and may end it early.
+    pub fn of(
+        subject: &Subject<'_>,
+        depth: Depth,
+        alphas: &[f64],
+        on_rounds: &(dyn Fn(u64) -> ControlFlow<()> + Sync),
+    ) -> Self {
         let mut theory = Self::default();
         // Otherwise the subject's own warnings say why there is no theory.
         let Some(class) =
@@ -72,7 +85,14 @@ impl Theory {
         if !alphas.is_empty() {
             let closure = linearised.and_then(Closure::new);
             let solve = |alpha: f64| {
-                let found = closure.as_ref().map_err(|&error| error)?.bias(alpha)?;
+                let mut rounds_left = Closure::MAX_ROUNDS as u64;
+                let found = closure.as_ref().map_err(|&error| error)?.bias(alpha, &mut || {
+                    rounds_left -= 1;
+                    on_rounds(1)
+                });
+                // The caller finds out about a cancellation itself.
+                let _ = on_rounds(rounds_left);
+                let found = found?;
                 Ok(Closed {
                     bias: spread(found.bias),
                     parts: BiasParts {

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 /// A reason to doubt a result, with its cause and what to try.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Warning {
     /// What it is about. Scripts can rely on this.
@@ -65,8 +65,16 @@ pub enum WarningKind {
     InitFixedPoint,
     /// Some replica did not finish all the episodes that were to be recorded.
     FewEpisodes,
-    /// Something that an imported file does not say was assumed.
+    /// Something that a file does not say was assumed, or something that it says was dropped.
     Assumed,
+    /// The fixed point is further outside the interval of an entry that is ok than chance explains.
+    IntervalMisses,
+    /// The predicted and the measured bias differ by more than their errors.
+    PredictionDisagrees,
+    /// The values are so large beside their differences that rounding may hide gaps and noise.
+    Imprecise,
+    /// Some cells of a comparison were run by another release of qbias.
+    MixedReleases,
 }
 
 impl WarningKind {

@@ -30,6 +30,13 @@ pub(super) fn maximum_of<T: Scalar>(values: impl Iterator<Item = T> + Clone) -> 
     tied.clone().map(|q| q - top).sum::<T>() / tied.count() as f64 + top
 }
 
+/// The derivative of the maximum by each value: an equal share for each greedy action, and 0 for the others.
+pub(super) fn greedy_shares(row: &[f64]) -> Vec<f64> {
+    let top = top(row);
+    let tied = row.iter().filter(|&&q| q == top).count() as f64;
+    row.iter().map(|&q| f64::from(q == top) / tied).collect()
+}
+
 /// The greedy actions of a row.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Greedy {

@@ -17,7 +17,7 @@ pub(crate) struct Linearised<'a> {
     /// Dv: the derivative of its state's v by each entry.
     pub(super) slopes: Vec<f64>,
     /// E[δ² | entry].
-    pub(super) variances: Vec<f64>,
+    pub variances: Vec<f64>,
     /// (I − γ Dv P)⁻¹, over states.
     pub(super) resolvent: Resolvent,
 }

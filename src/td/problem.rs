@@ -3,8 +3,6 @@
 use std::borrow::Cow;
 use std::path::Path;
 
-use num_dual::Dual64;
-
 use super::fixed_point::fixed_points;
 use super::method::{Method, with_method};
 use super::policy::{Behaviour, with_policy};
@@ -57,11 +55,6 @@ pub(crate) struct Problem<'a> {
     pub fixed_point: Vec<f64>,
     /// Any others that were found.
     pub other_fixed_points: Vec<Vec<f64>>,
-}
-
-/// The row with a unit derivative at one action.
-pub(super) fn seeded(row: &[f64], action: usize) -> Vec<Dual64> {
-    row.iter().enumerate().map(|(a, &q)| Dual64::new(q, f64::from(a == action))).collect()
 }
 
 impl<'a> Problem<'a> {
@@ -174,11 +167,9 @@ impl<'a> Problem<'a> {
 
     /// Dv: the derivative of its state's v by each entry of a table.
     pub(super) fn slopes(&self, table: &[f64]) -> Vec<f64> {
-        let rows = self.dynamics.rows().map(|row| &table[row]).enumerate();
-        rows.flat_map(|(state, row)| {
-            (0..row.len()).map(move |action| self.backup(state, &seeded(row, action)).eps)
-        })
-        .collect()
+        with_method!(self.algorithm, method => with_policy!(self.policy, policy => {
+            self.dynamics.rows().flat_map(|row| method.slopes(row.start, &table[row], policy)).collect()
+        }))
     }
 
     /// The probability of each entry in its state, at the fixed point.

@@ -6,6 +6,7 @@ use super::method::{Method, with_method};
 use super::policy::{Behaviour, with_policy};
 use super::{Kinks, Linearised, Reaction};
 use crate::mdp::best_two;
+use crate::sa::Noise;
 
 /// The race between a state's best action and its most dangerous rival.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -15,6 +16,8 @@ pub(crate) struct Contest {
     pub gap: f64,
     /// The stationary variance of that difference, divided by α.
     pub variance: f64,
+    /// How far one update can move that difference towards the kink, divided by α.
+    pub jump: f64,
 }
 
 impl Contest {
@@ -22,9 +25,24 @@ impl Contest {
     /// the first-order bias all but unchanged.
     const SAFE_LEAD: f64 = 3.0;
 
-    /// The step size below which the gap is clear of the noise: gap = 3 √(α · variance).
+    /// The step size below which the gap is clear of the noise: 3 √(α · variance) and α · jump are both smaller.
     pub fn safe_step_size(&self) -> f64 {
-        if self.gap == 0.0 { 0.0 } else { (self.gap / Self::SAFE_LEAD).powi(2) / self.variance }
+        if self.gap == 0.0 { 0.0 } else { self.clear_of_spread().min(self.clear_of_jumps()) }
+    }
+
+    /// The step size below which the gap is three standard deviations wide.
+    pub fn clear_of_spread(&self) -> f64 {
+        (self.gap / Self::SAFE_LEAD).powi(2) / self.variance
+    }
+
+    /// The step size below which no single update crosses the gap.
+    pub fn clear_of_jumps(&self) -> f64 {
+        self.gap / self.jump
+    }
+
+    /// Whether a rare outcome can carry an action over the gap, though the gap is wider than the usual noise.
+    pub fn is_jumped(&self, alpha: f64) -> bool {
+        self.clear_of_jumps() < alpha && self.clear_of_jumps() < self.clear_of_spread()
     }
 
     /// Whether there is a gap, but one inside the noise at this step size.
@@ -60,6 +78,7 @@ pub(crate) fn contests(linearised: &Linearised<'_>, w: Option<&Mat<f64>>) -> Vec
         ];
         margins.into_iter().flatten().reduce(f64::min)
     };
+    let (rises, falls) = (jumps(linearised, 1.0), jumps(linearised, -1.0));
     let by_closeness = |a: &Contest, b: &Contest| a.safe_step_size().total_cmp(&b.safe_step_size());
     let closest_in = |state: usize| {
         let best = best_two(q, dynamics.row(state)).0;
@@ -68,7 +87,8 @@ pub(crate) fn contests(linearised: &Linearised<'_>, w: Option<&Mat<f64>>) -> Vec
                 Some(w) => (w[(best, best)] + w[(rival, rival)] - 2.0 * w[(best, rival)]).max(0.0),
                 None => (linearised.variances[best] + linearised.variances[rival]) / 2.0,
             };
-            Some(Contest { state, gap: margin(state, q[best] - q[rival])?, variance })
+            let jump = rises[rival].max(falls[best]);
+            Some(Contest { state, gap: margin(state, q[best] - q[rival])?, variance, jump })
         };
         dynamics
             .row(state)
@@ -79,4 +99,43 @@ pub(crate) fn contests(linearised: &Linearised<'_>, w: Option<&Mat<f64>>) -> Vec
     let mut contests: Vec<Contest> = (0..dynamics.states()).filter_map(closest_in).collect();
     contests.sort_by(by_closeness);
     contests
+}
+
+/// For each entry, how far one sample can move it up (`sign` 1) or down (−1), divided by α.
+///
+/// That is its own largest TD error, or a jump of a later state's value, which decays while the entry follows it. With
+/// both decaying like e⁻ᵗ the entry moves by t e⁻ᵗ of the discounted jump, so by 1/e of it at most.
+fn jumps(linearised: &Linearised<'_>, sign: f64) -> Vec<f64> {
+    /// A jump that is passed on through more states than this has spread out into ordinary noise.
+    const MAX_STATES_PASSED: usize = 10;
+
+    let dynamics = linearised.dynamics();
+    let own_jump = |entry: usize| {
+        let errors = dynamics
+            .outcomes(entry)
+            .iter()
+            .map(|outcome| sign * linearised.td_error(entry, outcome) + reach(outcome.noise));
+        errors.fold(0.0, f64::max)
+    };
+    let own: Vec<f64> = (0..dynamics.entries()).map(own_jump).collect();
+    let mut inherited = vec![0.0; dynamics.entries()];
+    for _ in 0..MAX_STATES_PASSED {
+        let share = |entry: usize| linearised.slopes[entry] * own[entry].max(inherited[entry]);
+        let by_state: Vec<f64> = dynamics.rows().map(|row| row.map(share).sum()).collect();
+        for (entry, inherited) in inherited.iter_mut().enumerate() {
+            *inherited = dynamics.discounted(entry, |state| by_state[state]);
+        }
+    }
+    own.iter()
+        .zip(inherited)
+        .map(|(own, inherited)| own.max(inherited / std::f64::consts::E))
+        .collect()
+}
+
+/// The largest value of a noise; for a normal one, that which it passes one time in a thousand.
+fn reach(noise: Noise) -> f64 {
+    match noise {
+        Noise::Normal { sd } => Contest::SAFE_LEAD * sd,
+        bounded => bounded.scaled_shape().0,
+    }
 }

@@ -72,6 +72,34 @@ pub fn kinds(warnings: &[Warning]) -> Vec<WarningKind> {
     warnings.iter().map(|warning| warning.kind).collect()
 }
 
+/// The message of the first warning of this kind.
+#[track_caller]
+pub fn message(warnings: &[Warning], kind: WarningKind) -> &str {
+    match warnings.iter().find(|warning| warning.kind == kind) {
+        Some(warning) => &warning.message,
+        None => panic!("no {kind} among {warnings:#?}"),
+    }
+}
+
+pub fn has(warnings: &[Warning], kind: WarningKind) -> bool {
+    kinds(warnings).contains(&kind)
+}
+
+/// A file of `tests/cases`.
+pub fn case(name: &str) -> std::path::PathBuf {
+    std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases").join(name)
+}
+
+/// The comparison of an experiment with these fields.
+pub fn compared(fields: &str) -> qbias::Comparison {
+    let experiment = qbias::Experiment::from_ron(&format!("Experiment({fields})"), &[]).unwrap();
+    qbias::compare(&experiment, &Default::default()).unwrap()
+}
+
+pub fn with_discount(env: &str, discount: f64) -> Mdp {
+    Mdp::load(env).unwrap().with_discount(discount).unwrap()
+}
+
 /// Options with the default seed, a zero table, and the default burn-in.
 pub fn options(policy: &str, alpha: &[f64], steps: u64) -> RunOptions {
     let mut options = RunOptions::default();

@@ -7,17 +7,13 @@ use qbias::{
     WarningKind, compare,
 };
 
-use crate::common::{WITHIN_ERRORS, assert_close, kinds, l2, options, run_builtin};
+use crate::common::{WITHIN_ERRORS, assert_close, compared, kinds, l2, options, run_builtin};
 
 fn load(fields: &str) -> Result<Experiment, ExperimentError> {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("test.ron");
     std::fs::write(&path, format!("Experiment(\n{fields}\n)")).unwrap();
     Experiment::load(path)
-}
-
-fn compared(fields: &str) -> Comparison {
-    compare(&load(fields).unwrap(), &CompareOptions::default()).unwrap()
 }
 
 fn find<'a>(
@@ -218,4 +214,27 @@ fn an_extrapolation_whose_share_is_too_short_is_flagged_alone() {
         comparison.warnings[0].kind == WarningKind::Unconverged
             && comparison.warnings[0].message.contains("1/4 of the samples")
     );
+}
+
+#[test]
+fn the_differences_grow_no_faster_than_the_methods() {
+    let with_methods = |count: usize| {
+        let methods: Vec<String> = (1..=count).map(|i| format!("soft-q:{i}")).collect();
+        compared(&format!(
+            r#"envs: ["twins"], algorithms: {methods:?}, alpha: [0.1], steps: 50, replicas: 3"#
+        ))
+    };
+    // Each method has three rows. All pairs of methods are there, and the two groups that lack the best row against it.
+    assert_eq!(with_methods(12).differences.len(), 3 * (12 * 11 / 2) + 2 * 12);
+
+    let many = with_methods(60);
+    assert!(many.differences.len() <= 4 * many.rows.len());
+    let is_paired = |a: usize, b: usize| {
+        many.differences.iter().any(|d| (d.row, d.baseline) == (a.max(b), a.min(b)))
+    };
+    let tails: Vec<usize> =
+        (0..many.rows.len()).filter(|&i| many.rows[i].estimator == Estimator::Tail).collect();
+    let &first = tails.iter().find(|&&i| many.rows[i].learner.algorithm == "soft-q:1").unwrap();
+    assert!(tails.iter().all(|&i| i == first || is_paired(i, first)));
+    assert!(tails.windows(2).all(|pair| is_paired(pair[0], pair[1])));
 }

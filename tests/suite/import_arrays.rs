@@ -14,7 +14,7 @@ fn header(descr: &str, is_fortran: bool, shape: &[usize]) -> Vec<u8> {
     [b"\x93NUMPY\x01\x00", &(text.len() as u16).to_le_bytes()[..], text.as_bytes()].concat()
 }
 
-fn npy_as(array: &ArrayD<f64>, descr: &str, is_fortran: bool) -> Vec<u8> {
+pub fn npy_as(array: &ArrayD<f64>, descr: &str, is_fortran: bool) -> Vec<u8> {
     let element = |&x: &f64| match descr {
         "<f8" => x.to_le_bytes().to_vec(),
         ">f4" => (x as f32).to_be_bytes().to_vec(),

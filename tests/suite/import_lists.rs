@@ -178,7 +178,7 @@ fn a_fault_is_shown_on_its_line() {
         ("1250.5", "1250,5", 4, "needs quotes"),
         (",1,3\n", ",1", 5, "cut short"),
         ("1250.5", "\"1250.5", 4, "not closed"),
-        (",reward", ",cost", 1, "`reward`"),
+        (",reward", ",gain", 1, "`reward`"),
         (",reward", ",p", 1, "both"),
     ] {
         let error = load(&text.replace(from, to)).unwrap_err();

@@ -200,3 +200,28 @@ fn what_cannot_be_computed_is_left_out_with_a_warning() {
     );
     assert!(kinds(&large.warnings).contains(&WarningKind::NoPrediction));
 }
+
+#[test]
+fn a_prediction_reports_its_progress_and_can_be_cancelled() {
+    use std::ops::ControlFlow;
+
+    let mdp = Mdp::load("twins").unwrap();
+    let mut options = qbias::PredictOptions::default();
+    options.threads = Some(1);
+    let seen = std::sync::Mutex::new(Vec::new());
+    let watched = qbias::predict_observed(&mdp, &options, &|progress: qbias::Progress| {
+        seen.lock().unwrap().push((progress.done, progress.total));
+        ControlFlow::Continue(())
+    });
+    assert_eq!(watched, qbias::predict(&mdp, &Default::default()));
+    let seen = seen.into_inner().unwrap();
+    assert!(
+        seen.len() > 4
+            && seen.is_sorted()
+            && seen.last().is_some_and(|(done, total)| done == total)
+    );
+    assert_eq!(
+        qbias::predict_observed(&mdp, &options, &|_| ControlFlow::Break(())),
+        Err(qbias::Error::Cancelled)
+    );
+}

@@ -10,7 +10,7 @@ use crate::common::{options, qbias_in, run_builtin};
 
 const QUICK: &str = "--alpha 0.1,0.2 --steps 2e4 --replicas 3";
 
-fn contents(folder: &Path) -> BTreeMap<String, Vec<u8>> {
+pub fn contents(folder: &Path) -> BTreeMap<String, Vec<u8>> {
     let files = fs::read_dir(folder)
         .unwrap()
         .map(|entry| entry.unwrap().path())

@@ -53,7 +53,7 @@ fn the_budget_is_kept_and_a_miss_says_why() {
     let result =
         qbias::run_observed(&qbias::Mdp::load("machine").unwrap(), &options, &observer).unwrap();
     assert!(
-        miss(&result).contains("raise --budget")
+        miss(&result).contains("allow more with --budget")
             && (50_000_000..=100_000_000).contains(&done.into_inner())
     );
 

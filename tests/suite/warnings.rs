@@ -1,17 +1,11 @@
 //! Doubtful numbers come with a status and a warning.
 
-use qbias::{Init, LoadOptions, Mdp, Status, WarningKind, run};
+use qbias::{Init, Mdp, Status, WarningKind, run};
 
-use crate::common::{kinds, noisy_mdp, options, predicted, run_builtin};
+use crate::common::{kinds, noisy_mdp, options, predicted, run_builtin, with_discount};
 
 const GREEDY: &str = "epsilon-greedy:0.3";
 const ALPHAS: [f64; 3] = [0.05, 0.1, 0.2];
-
-fn with_discount(env: &str, discount: f64) -> Mdp {
-    let mut options = LoadOptions::default();
-    options.discount = Some(discount);
-    Mdp::load_with(env, &options).unwrap()
-}
 
 #[test]
 fn unreachable_and_transient_entries_have_no_bias() {

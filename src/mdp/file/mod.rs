@@ -14,13 +14,14 @@ use std::path::Path;
 pub(crate) use excerpt::Source;
 pub use options::LoadOptions;
 pub(crate) use policy::read_policy;
+pub(crate) use syntax::as_written;
 pub(super) use syntax::pairs;
 pub(super) use text::open;
 pub(crate) use text::{read as read_text, read_saved};
 
 use super::error::Step;
 use super::import::{
-    Listing, NPY_MAGIC, ZIP_MAGIC, has_header, read_archive, read_pair, read_table,
+    Listing, NPY_MAGIC, ZIP_MAGIC, has_header, other_format, read_archive, read_pair, read_table,
 };
 use super::limits::check_fraction;
 use super::{Mdp, MdpBuilder, MdpError, MdpErrorKind, builtins, nearest};
@@ -107,23 +108,26 @@ fn read(
         .and_then(|_| reader.rewind())
         .map_err(text::unreadable(path))?;
     let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    let name_the_format = |error: MdpError| other_format(&extension).unwrap_or(error);
     if magic.starts_with(ZIP_MAGIC) && magic.get(2).is_some_and(u8::is_ascii_control)
         || extension == "npz" && magic != NPY_MAGIC
     {
-        return read_archive(reader, options)?.build(&name, options, None);
+        let listing = read_archive(reader, options).map_err(name_the_format)?;
+        return listing.build(&name, options, None);
     }
     if magic == NPY_MAGIC || extension == "npy" {
         return read_pair(reader, size, options)?.build(&name, options, None);
     }
     let source = Source {
         origin: &path.to_string_lossy(),
-        text: &text::decode(&text::read_all(reader, size, path)?)?,
+        text: &text::decode(&text::read_all(reader, size, path)?).map_err(name_the_format)?,
     };
     let is_named_so = ["csv", "tsv", "tab"].contains(&extension.as_str());
     if extension != "ron" && !is_ron(source.text) && (is_named_so || has_header(source.text)) {
         return read_table(source, options)?.build(&name, options, Some(source));
     }
     parse(source, &name, options)
+        .map_err(|error| if is_ron(source.text) { error } else { name_the_format(error) })
 }
 
 /// A list's title may begin like one of the forms, but hardly go on to name their field.

@@ -23,7 +23,7 @@ pub struct LoadOptions {
     pub model: Option<String>,
     /// The decimal mark of a transition list: `point` or `comma`.
     pub decimal: Option<String>,
-    /// The order of the transition array's axes: `sas`, `ass` or `ssa`.
+    /// The order of the transition array's axes: `sas`, `ass` or `ssa`; or `nas`, `ans` or `nsa`, with the next state first.
     pub axes: Option<String>,
     /// The name of the transition array in an `.npz`.
     pub transitions: Option<String>,

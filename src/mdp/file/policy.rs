@@ -46,25 +46,26 @@ fn by_entry(States(states): &States, mdp: &Mdp) -> Result<Vec<f64>, MdpError> {
                 MdpErrorKind::Repeated { what: "the state", key: name.clone() }.at(&[Index(i)])
             );
         }
+        let names = || row.clone().map(|entry| mdp.entry(entry).1);
+        let entry_of: HashMap<&str, usize> = names().zip(row.clone()).collect();
+        let mut sum = 0.0;
         for (j, (action, p)) in actions.iter().enumerate() {
             let at = |kind: MdpErrorKind| kind.at(&[Index(i), Index(j)]);
-            let names = || row.clone().map(|entry| mdp.entry(entry).1);
-            let found = names().position(|known| known == action);
-            let position = found.ok_or_else(|| {
+            let &entry = entry_of.get(action.as_str()).ok_or_else(|| {
                 at(unknown(
                     format!("action {action:?} in state {name:?}"),
                     nearest(action, names()),
                 ))
             })?;
-            check_probability(*p, || {
+            let p = check_probability(*p, || {
                 format!("the probability of state {name:?}, action {action:?}")
             })
             .map_err(at)?;
-            if given[row.start + position].replace(*p).is_some() {
+            if given[entry].replace(p).is_some() {
                 return Err(at(MdpErrorKind::Repeated { what: "the action", key: action.clone() }));
             }
+            sum += p;
         }
-        let sum: f64 = actions.iter().map(|(_, p)| p).sum();
         check_sum(sum, || format!("the probabilities of state {name:?}"))
             .map_err(|kind| kind.at(&[Index(i)]))?;
         given[row].iter_mut().for_each(|p| *p = Some(p.unwrap_or(0.0) / sum));

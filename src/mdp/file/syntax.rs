@@ -83,6 +83,16 @@ fn explain(error: ron::Error) -> MdpErrorKind {
     }
 }
 
+/// For an optional field in which `None` is a value: a field that is left out stays `None`, and one that says `None`
+/// becomes `Some(None)`. ron alone reads both as left out.
+pub(crate) fn as_written<'de, D, T>(deserializer: D) -> Result<Option<Option<T>>, D::Error>
+where
+    D: Deserializer<'de>,
+    T: Deserialize<'de>,
+{
+    Option::deserialize(deserializer).map(Some)
+}
+
 /// A map as its pairs in order. A real map would let a repeated key win in silence.
 pub(in crate::mdp) fn pairs<'de, D, K, V>(deserializer: D) -> Result<Vec<(K, V)>, D::Error>
 where

@@ -7,7 +7,7 @@ use std::collections::{HashMap, HashSet};
 use serde::Deserialize;
 
 use super::error::Step::{Field, Index};
-use super::file::pairs;
+use super::file::{as_written, pairs};
 use super::limits::{
     MAX_STATES, check_count, check_fraction, check_noise, check_reward, check_sizes,
 };
@@ -39,8 +39,23 @@ pub(super) struct Grid {
 #[serde(default, deny_unknown_fields)]
 struct Tile {
     kind: Kind,
-    reward: Option<f64>,
-    noise: Option<Noise>,
+    /// Left out, these two are the grid's. Written as `None`, they are no reward and no noise.
+    #[serde(deserialize_with = "as_written")]
+    reward: Option<Option<f64>>,
+    #[serde(deserialize_with = "as_written")]
+    noise: Option<Option<Noise>>,
+}
+
+impl Tile {
+    /// The reward that replaces the grid's, if the tile has one.
+    fn own_reward(self) -> Option<f64> {
+        self.reward.map(|written| written.unwrap_or(0.0))
+    }
+
+    /// The noise that replaces the grid's, if the tile has one.
+    fn own_noise(self) -> Option<Noise> {
+        self.noise.map(|written| written.unwrap_or(Noise::None))
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
@@ -141,15 +156,36 @@ impl Grid {
             actions,
             dynamics,
         )?;
+        mdp.origin.assumptions = self.assumptions();
         mdp.origin.grid = Some(Box::new(self));
         Ok(mdp)
+    }
+
+    /// `reward: None` could also be meant as "the grid's reward", so the reading is said where the two differ.
+    fn assumptions(&self) -> Vec<String> {
+        let mut assumptions = Vec::new();
+        for (symbol, tile) in &self.tiles {
+            if tile.reward == Some(None) && tile.kind != Kind::Wall && self.reward != 0.0 {
+                assumptions.push(format!(
+                    "`reward: None` on the tile {symbol:?} was taken as a reward of 0. Leave the field out for the grid's reward of {}.",
+                    self.reward
+                ));
+            }
+        }
+        assumptions
+    }
+
+    /// The numbers of the cells that end an episode when they are entered.
+    pub fn terminal_cells(&self) -> Vec<usize> {
+        let cells = self.layout().map(|layout| layout.cells).unwrap_or_default();
+        (0..cells.len()).filter(|&cell| cells[cell].kind == Kind::Terminal).collect()
     }
 
     fn outcomes(&self, layout: &Layout, cell: usize, direction: Direction) -> Vec<Outcome> {
         let paying = |tile: Tile, probability: f64, next: Option<usize>| Outcome {
             probability,
-            reward: tile.reward.unwrap_or(self.reward),
-            noise: tile.noise.unwrap_or(self.noise),
+            reward: tile.own_reward().unwrap_or(self.reward),
+            noise: tile.own_noise().unwrap_or(self.noise),
             next,
         };
         if layout.cells[cell].kind == Kind::Exit {
@@ -204,13 +240,16 @@ impl Grid {
         let mut legend = HashMap::new();
         for (i, &(symbol, tile)) in self.tiles.iter().enumerate() {
             let at = |kind: MdpErrorKind| kind.at(&[Field("tiles"), Index(i)]);
-            check_reward(tile.reward.unwrap_or_default(), || {
+            check_reward(tile.own_reward().unwrap_or_default(), || {
                 format!("the reward of tile {symbol:?}")
             })
             .map_err(at)?;
-            check_noise(tile.noise.unwrap_or_default(), || format!("the noise of tile {symbol:?}"))
-                .map_err(at)?;
-            if tile.kind == Kind::Wall && (tile.reward.is_some() || tile.noise.is_some()) {
+            check_noise(tile.own_noise().unwrap_or_default(), || {
+                format!("the noise of tile {symbol:?}")
+            })
+            .map_err(at)?;
+            let pays = tile.reward.flatten().is_some() || tile.noise.flatten().is_some();
+            if tile.kind == Kind::Wall && pays {
                 return Err(at(MdpErrorKind::PayingWall(symbol)));
             }
             if legend.insert(symbol, tile).is_some() {

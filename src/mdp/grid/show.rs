@@ -15,11 +15,18 @@ impl Grid {
             self.discount
         )?;
         write_list(out, "map", ['[', ']'], self.map.iter().map(|row| quoted(row)).collect())?;
-        let tile = |(symbol, Tile { kind, reward, noise: own }): &(char, Tile)| {
-            let reward = reward.map(|reward| format!(", reward: {reward:?}")).unwrap_or_default();
-            // Without `Some`, a noise of `None` would read as no word on the noise.
-            let own = own.map(|own| format!(", noise: Some({})", noise(own))).unwrap_or_default();
-            format!("{symbol:?}: (kind: {kind:?}{reward}{own})")
+        let tile = |(symbol, tile): &(char, Tile)| {
+            let mut fields = format!("kind: {:?}", tile.kind);
+            if tile.kind != Kind::Wall {
+                if let Some(reward) = tile.own_reward() {
+                    fields += &format!(", reward: {reward:?}");
+                }
+                // With `Some`, because release 0.1.0 takes a bare `None` as the grid's noise.
+                if let Some(own) = tile.own_noise() {
+                    fields += &format!(", noise: Some({})", noise(own));
+                }
+            }
+            format!("{symbol:?}: ({fields})")
         };
         write_list(out, "tiles", ['{', '}'], self.tiles.iter().map(tile).collect())?;
         write_list(

@@ -4,14 +4,24 @@ use std::io::Read;
 
 use super::axes::Axes;
 use super::listing::{Listing, Row};
-use super::npy::{Array, Kind};
-use super::{listed, malformed, unsettled};
+use super::npy::{Array, Kind, shape_of};
+use super::{malformed, never_paid, unsettled};
 use crate::mdp::file::open;
-use crate::mdp::limits::{check_sizes, check_sum};
+use crate::mdp::limits::{check_sizes, check_sum, is_impossible};
 use crate::mdp::{LoadOptions, MdpError, Transition};
 
 /// Half-precision numbers have three digits, so their sums are off by up to a thousandth.
 const HALF_TOLERANCE: f64 = 2e-3;
+
+/// The two arrays that make a model.
+pub(super) struct Arrays {
+    pub transitions: Array,
+    pub rewards: Array,
+    /// Whether the transitions are counts, to be divided by their sums.
+    pub are_counts: bool,
+    /// Whether the rewards are costs, to be negated.
+    pub are_costs: bool,
+}
 
 /// The transitions from `reader`, and the rewards from the file that the options name.
 pub(in crate::mdp) fn read_pair(
@@ -25,77 +35,171 @@ pub(in crate::mdp) fn read_pair(
         unsettled("an .npy file holds only the transitions", "--rewards FILE.npy")
     })?;
     let (mut file, size) = open(path)?;
-    list(&transitions, &Array::read(&mut file, size, &format!("{path:?}"))?, options)
+    let rewards = Array::read(&mut file, size, &format!("{path:?}"))?;
+    let arrays = Arrays { transitions, rewards, are_counts: false, are_costs: false };
+    Ok(arrays.list(options)?.0)
 }
 
-pub(super) fn list(
-    transitions: &Array,
-    rewards: &Array,
-    options: &LoadOptions,
-) -> Result<Listing, MdpError> {
-    let axes = Axes::of(transitions, rewards, options)?;
-    check_sizes(axes.states as u64, (axes.states * axes.actions) as u64, 0)?;
-    let (mut listing, mut unpaid) = (Listing::default(), Vec::new());
-    for state in 0..axes.states {
-        let before = listing.rows.len();
-        for action in 0..axes.actions {
-            let law: Vec<(usize, f64)> = (0..axes.states)
-                .map(|next| (next, axes.transitions.get([state, action, next])))
-                .filter(|&(_, p)| p != 0.0)
-                .collect();
-            let sum: f64 = law.iter().map(|(_, p)| p).sum();
-            let is_half = (transitions.header.kind, transitions.header.width) == (Kind::Float, 2);
-            let scale = if is_half
-                && (sum - 1.0).abs() < HALF_TOLERANCE
-                && check_sum(sum, String::new).is_err()
-            {
-                sum
-            } else {
-                1.0
-            };
-            // Before the rows are made, which an array of something else would have too many of.
-            if !law.is_empty()
-                && let Err(error) = check_sum(sum / scale, || {
-                    format!("the probabilities of state {state}, action {action}")
-                })
-            {
-                return Err(malformed(format!(
-                    "{error}; see whether the transitions and the rewards are swapped, or the axes are in another order"
-                )));
-            }
-            check_sizes(0, 0, (listing.rows.len() + law.len()) as u64)?;
-            listing.rows.extend(law.into_iter().map(|(next, p)| {
-                let transition = Transition::new(
-                    state.to_string(),
-                    action.to_string(),
-                    next.to_string(),
-                    p / scale,
-                );
-                Row {
-                    transition: transition.reward(axes.rewards.get([state, action, next])),
-                    ends: false,
-                    span: 0..0,
+impl Arrays {
+    /// The listing, and the number of states.
+    pub fn list(&self, options: &LoadOptions) -> Result<(Listing, usize), MdpError> {
+        if let &[states, actions] = self.transitions.shape()
+            && matches!(self.transitions.header.kind, Kind::Signed | Kind::Unsigned)
+            && !self.are_counts
+        {
+            options.allow(&["--transitions", "--rewards"], "a table of next states")?;
+            return Ok((self.list_successors(states, actions)?, states));
+        }
+        let axes = Axes::of(&self.transitions, &self.rewards, options)?;
+        Ok((self.list_probabilities(&axes, options)?, axes.states))
+    }
+
+    fn reward(&self, value: f64) -> f64 {
+        // 0 − x, because −x would make a cost of 0 a reward of −0.
+        if self.are_costs { 0.0 - value } else { value }
+    }
+
+    /// A deterministic model: the next state of each state and action, with −1 for the end of the episode.
+    fn list_successors(&self, states: usize, actions: usize) -> Result<Listing, MdpError> {
+        check_sizes(states as u64, (states * actions) as u64, 0)?;
+        if self.rewards.shape() != [states, actions] {
+            return Err(malformed(format!(
+                "the transitions are a table of next states with the shape {}, so the rewards need that shape too, and not {}",
+                shape_of(self.transitions.shape()),
+                shape_of(self.rewards.shape())
+            )));
+        }
+        let mut listing = Listing::default();
+        for state in 0..states {
+            for action in 0..actions {
+                let next = self.transitions.get(&[state, action]);
+                if !(-1.0..states as f64).contains(&next) {
+                    return Err(malformed(format!(
+                        "the next state of state {state}, action {action} is {next}, but must be from 0 to {}, or -1 for the end of the episode; if the states count from 1, subtract 1",
+                        states - 1
+                    )));
                 }
-            }));
+                let ends = next == -1.0;
+                let next = if ends { String::new() } else { next.to_string() };
+                let transition = Transition::new(state.to_string(), action.to_string(), next, 1.0)
+                    .reward(self.reward(self.rewards.get(&[state, action])));
+                listing.rows.push(Row { transition, ends, span: 0..0 });
+            }
         }
-        if listing.rows.len() == before {
-            listing.terminal.push(state.to_string());
-            unpaid.extend(
-                Some(state).filter(|_| {
-                    axes.rewards.is_by_state() && axes.rewards.get([state, 0, 0]) != 0.0
-                }),
-            );
+        listing.assumptions.push("The transitions were taken as the next state of each (state, action), with -1 for the end of the episode.".to_owned());
+        Ok(listing)
+    }
+
+    fn list_probabilities(
+        &self,
+        axes: &Axes<'_>,
+        options: &LoadOptions,
+    ) -> Result<Listing, MdpError> {
+        check_sizes(axes.states as u64, (axes.states * axes.actions) as u64, 0)?;
+        let mut listing = Listing { assumptions: axes.assumptions.clone(), ..Listing::default() };
+        let mut unpaid = Vec::new();
+        for state in 0..axes.states {
+            let laws = (0..axes.actions).map(|action| self.law(axes, state, action));
+            let laws: Vec<Vec<(usize, f64)>> = laws.collect::<Result<_, _>>()?;
+            let is_terminal = laws.iter().all(Vec::is_empty);
+            if is_terminal {
+                listing.terminal.push(state.to_string());
+            }
+            for (action, law) in laws.into_iter().enumerate() {
+                // A reward by next state, or that of a state with other actions, does not belong to this action.
+                let has_own_reward =
+                    !axes.rewards.varies_with(2) && (is_terminal || axes.rewards.varies_with(1));
+                let reward = axes.rewards.get([state, action, 0]);
+                if law.is_empty() && has_own_reward && reward != 0.0 && reward.is_finite() {
+                    unpaid.push(format!("{state}/{action}"));
+                }
+                check_sizes(0, 0, (listing.rows.len() + law.len()) as u64)?;
+                for (next, p) in law {
+                    let transition =
+                        Transition::new(state.to_string(), action.to_string(), next.to_string(), p)
+                            .reward(self.reward(axes.rewards.get([state, action, next])));
+                    listing.rows.push(Row { transition, ends: false, span: 0..0 });
+                }
+            }
         }
+        if !unpaid.is_empty() {
+            listing.assumptions.push(never_paid(&unpaid));
+        }
+        if options.axes.is_none() && sums_to_one_if_swapped(axes) && !is_symmetric(axes) {
+            listing.assumptions.push(format!(
+                "The probabilities sum to 1 along both axes of states, so the array does not tell which is the next state. The \
+                 later axis was taken. If it is the earlier one, give --axes {}.",
+                axes.swapped
+            ));
+        }
+        Ok(listing)
     }
-    listing.assumptions.extend(axes.assumption);
-    if axes.rewards.is_by_state() {
-        listing.assumptions.push("A state's reward was taken as paid on leaving it. Rewards of the transitions' shape can say otherwise.".to_owned());
+
+    /// The next states of an action, with their probabilities. They are checked here, before rows are made, of which an
+    /// array of something else would give too many.
+    fn law(
+        &self,
+        axes: &Axes<'_>,
+        state: usize,
+        action: usize,
+    ) -> Result<Vec<(usize, f64)>, MdpError> {
+        let mut law: Vec<(usize, f64)> = (0..axes.states)
+            .map(|next| (next, axes.transitions.get([state, action, next])))
+            .filter(|&(_, p)| !is_impossible(p))
+            .collect();
+        // −inf marks the action as unavailable, and its probabilities may then be anything.
+        let is_forbidden =
+            |next: usize| self.reward(axes.rewards.get([state, action, next])) == f64::NEG_INFINITY;
+        if let Some(&(next, _)) = law.iter().find(|(next, _)| is_forbidden(*next)) {
+            return Ok(vec![(next, 1.0)]);
+        }
+        if law.is_empty() {
+            return Ok(law);
+        }
+        let sum: f64 = law.iter().map(|(_, p)| p).sum();
+        let what = || format!("the probabilities of state {state}, action {action}");
+        let Err(error) = check_sum(sum, what) else { return Ok(law) };
+        let header = &self.transitions.header;
+        let is_half = (header.kind, header.width) == (Kind::Float, 2);
+        if is_half && (sum - 1.0).abs() < HALF_TOLERANCE || self.are_counts && sum > 0.0 {
+            for (_, p) in &mut law {
+                *p /= sum;
+            }
+            return Ok(law);
+        }
+        Err(malformed(if sum.is_nan() {
+            format!(
+                "{} are NaN, as after dividing counts by a sum of 0; `numpy.nan_to_num(P)` makes them 0, which marks the action as unavailable",
+                what()
+            )
+        } else if sums_to_one_if_swapped(axes) {
+            format!(
+                "{error}; they do sum to 1 along the other axis of states, so give --axes {}",
+                axes.swapped
+            )
+        } else {
+            format!(
+                "{error}; if they are rounded or are counts, divide each action's by their sum. Otherwise see whether the transitions and the rewards are swapped"
+            )
+        }))
     }
-    if !unpaid.is_empty() {
-        listing.assumptions.push(format!(
-            "Terminal states are never left, so the rewards of these are never paid: {}.",
-            listed(&unpaid)
-        ));
-    }
-    Ok(listing)
+}
+
+/// Whether the array would also hold probabilities with the state and the next state swapped.
+fn sums_to_one_if_swapped(axes: &Axes<'_>) -> bool {
+    (0..axes.states).all(|next| {
+        (0..axes.actions).all(|action| {
+            let sum: f64 =
+                (0..axes.states).map(|state| axes.transitions.get([state, action, next])).sum();
+            sum == 0.0 || (sum - 1.0).abs() < HALF_TOLERANCE
+        })
+    })
+}
+
+/// Whether swapping the state and the next state changes no probability.
+fn is_symmetric(axes: &Axes<'_>) -> bool {
+    (0..axes.actions).all(|action| {
+        let p = |state: usize, next: usize| axes.transitions.get([state, action, next]);
+        (0..axes.states).all(|state| (0..state).all(|next| p(state, next) == p(next, state)))
+    })
 }

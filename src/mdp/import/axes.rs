@@ -7,7 +7,20 @@ use crate::mdp::{LoadOptions, MdpError};
 /// For each axis, its place in (state, action, next state).
 type Order = &'static [usize];
 
-const ORDERS: [(&str, Order); 3] = [("sas", &[0, 1, 2]), ("ass", &[1, 0, 2]), ("ssa", &[0, 2, 1])];
+const SAS: Order = &[0, 1, 2];
+const ASS: Order = &[1, 0, 2];
+const SSA: Order = &[0, 2, 1];
+
+/// The names of `--axes`, each with that of the order in which the state and the next state are swapped. Of two s, the
+/// second is the next state; an n is the next state too. Only the first three are tried without the flag.
+const ORDERS: [(&str, Order, &str); 6] = [
+    ("sas", SAS, "nas"),
+    ("ass", ASS, "ans"),
+    ("ssa", SSA, "nsa"),
+    ("nas", &[2, 1, 0], "sas"),
+    ("ans", &[1, 2, 0], "ass"),
+    ("nsa", &[2, 0, 1], "ssa"),
+];
 
 /// An array that is indexed by (state, action, next state), whatever its own axes are.
 pub(super) struct View<'a> {
@@ -28,8 +41,10 @@ impl View<'_> {
         self.array.get(&index)
     }
 
-    pub fn is_by_state(&self) -> bool {
-        self.order.len() == 1
+    /// Whether the array has an axis, longer than 1, for this place of (state, action, next state).
+    pub fn varies_with(&self, place: usize) -> bool {
+        let lengths = &self.array.shape()[usize::from(self.model.is_some())..];
+        self.order.iter().zip(lengths).any(|(&axis, &length)| axis == place && length > 1)
     }
 }
 
@@ -38,7 +53,9 @@ pub(super) struct Axes<'a> {
     pub actions: usize,
     pub transitions: View<'a>,
     pub rewards: View<'a>,
-    pub assumption: Option<String>,
+    /// The value of `--axes` that swaps the state and the next state.
+    pub swapped: &'static str,
+    pub assumptions: Vec<String>,
 }
 
 impl<'a> Axes<'a> {
@@ -48,58 +65,13 @@ impl<'a> Axes<'a> {
         options: &LoadOptions,
     ) -> Result<Self, MdpError> {
         let (model, shape) = choose_model(transitions.shape(), options)?;
-        let given = options
-            .axes
-            .as_ref()
-            .map(|text| text.to_lowercase().replace(|c: char| !c.is_alphabetic(), ""));
-        let (given, is_flipped) = match given.as_deref() {
-            Some("assas") => (Some("ass"), true),
-            Some("asssa") => (Some("ass"), false),
-            other => (other, false),
-        };
-        if given.is_some_and(|given| ORDERS.iter().all(|(name, _)| *name != given)) {
-            return Err(malformed(format!(
-                "--axes is {:?}, but must be sas, ass or ssa",
-                options.axes.as_deref().unwrap_or_default()
-            )));
-        }
-        let length = |order: Order, axis: usize| {
-            shape[order.iter().position(|&own| own == axis).unwrap_or_default()]
-        };
-        let fitting: Vec<Order> = ORDERS
-            .iter()
-            .filter(|(name, order)| {
-                given.is_none_or(|given| given == *name) && length(order, 0) == length(order, 2)
-            })
-            .map(|&(_, order)| order)
-            .collect();
-        let order = match fitting[..] {
-            [] => {
-                return Err(malformed(format!(
-                    "the transitions have the shape {}, which is not {}",
-                    shape_of(shape),
-                    given.map_or(
-                        "(S, A, S), (A, S, S) or (S, S, A)",
-                        |_| "the one that --axes says"
-                    )
-                )));
-            }
-            [_, _, ..] if shape[0] > 1 => {
-                let cause = format!(
-                    "there are as many states as actions, so the shape {} does not tell the order of the axes",
-                    shape_of(shape)
-                );
-                return Err(unsettled(
-                    cause,
-                    "--axes sas for (state, action, next state), or --axes ass for (action, state, next state)",
-                ));
-            }
-            [order, ..] => order,
-        };
-        let sizes = [length(order, 0), length(order, 1), length(order, 2)];
+        let (given, has_actions_first) = parse_axes(options)?;
+        let (order, swapped) = choose_order(shape, given)?;
+        let sizes = [0, 1, 2].map(|place| length_of(shape, order, place));
+        let [states, actions, _] = sizes;
 
         if model.is_some()
-            && rewards.shape() == [transitions.shape()[0], sizes[0]]
+            && rewards.shape() == [transitions.shape()[0], states]
             && rewards.shape()[0] > 1
         {
             return Err(malformed(format!(
@@ -115,36 +87,95 @@ impl<'a> Axes<'a> {
             }
             (_, all) => (None, all),
         };
-        let candidates: [Order; 7] = [
-            order,
-            ORDERS[0].1,
-            ORDERS[1].1,
-            ORDERS[2].1,
-            if is_flipped { &[1, 0] } else { &[0, 1] },
-            &[1, 0],
-            &[0],
-        ];
-        let fits = |own: Order, may_spread: bool| {
-            own.len() == own_shape.len()
-                && own.iter().zip(own_shape).all(|(&axis, &length)| {
-                    length == sizes[axis] || may_spread && length == 1 && axis > 0
-                })
-        };
-        let own_order = [false, true].into_iter().find_map(|may_spread| candidates.into_iter().find(|own| fits(own, may_spread))).ok_or_else(|| {
-            malformed(format!("the rewards have the shape {}, but for {} states and {} actions they need that of the transitions, (S, A) or (S,)", shape_of(rewards.shape()), sizes[0], sizes[1]))
+        let two_axes: Order = if has_actions_first { &[1, 0] } else { &[0, 1] };
+        let candidates = [order, SAS, ASS, SSA, two_axes, &[1, 0], &[0]];
+        let own_order = reward_order(own_shape, sizes, &candidates).ok_or_else(|| {
+            malformed(format!(
+                "the rewards have the shape {}, but for {states} states and {actions} actions they need that of the transitions, (S, A) or (S,)",
+                shape_of(rewards.shape())
+            ))
         })?;
-        let is_open = order == ORDERS[1].1
-            && own_order.len() == 2
-            && sizes[0] == sizes[1]
-            && options.axes.as_ref().is_some_and(|text| !text.contains(','));
-        Ok(Self {
-            states: sizes[0],
-            actions: sizes[1],
-            transitions: View { array: transitions, model, order },
-            rewards: View { array: rewards, model: own_model, order: own_order },
-            assumption: is_open.then(|| "The rewards were taken as (state, action). --axes ass,as takes them as (action, state).".to_owned()),
-        })
+        let rewards = View { array: rewards, model: own_model, order: own_order };
+
+        let mut assumptions = Vec::new();
+        let says_one_order = options.axes.as_ref().is_some_and(|text| !text.contains(','));
+        if order == ASS && own_order.len() == 2 && states == actions && says_one_order {
+            assumptions.push("The rewards were taken as (state, action). --axes ass,as takes them as (action, state).".to_owned());
+        }
+        if own_order.len() == 1 {
+            assumptions.push("A state's reward was taken as paid on leaving it. Rewards of the transitions' shape can say otherwise.".to_owned());
+        } else if states > 1 && !rewards.varies_with(0) {
+            assumptions.push(format!(
+                "The rewards of shape {} were broadcast as NumPy does, and so are the same from every state. A reward for leaving each state has the shape ({states},).",
+                shape_of(own_shape)
+            ));
+        }
+        let transitions = View { array: transitions, model, order };
+        Ok(Self { states, actions, transitions, rewards, swapped, assumptions })
     }
+}
+
+/// The length of the axis that stands for this place of (state, action, next state).
+fn length_of(shape: &[usize], order: Order, place: usize) -> usize {
+    shape[order.iter().position(|&own| own == place).unwrap_or_default()]
+}
+
+/// The order that `--axes` names, and whether it says that rewards with two axes are (action, state).
+fn parse_axes(options: &LoadOptions) -> Result<(Option<&'static str>, bool), MdpError> {
+    let Some(text) = &options.axes else { return Ok((None, false)) };
+    let letters = text.to_lowercase().replace(|c: char| !c.is_alphabetic(), "");
+    let (name, has_actions_first) = match letters.as_str() {
+        "assas" => ("ass", true),
+        "asssa" | "asn" => ("ass", false),
+        "san" => ("sas", false),
+        "sna" => ("ssa", false),
+        other => (other, false),
+    };
+    match ORDERS.iter().find(|(known, ..)| *known == name) {
+        Some(&(name, ..)) => Ok((Some(name), has_actions_first)),
+        None => Err(malformed(format!(
+            "--axes is {text:?}, but must be sas, ass or ssa; or nas, ans or nsa, where the next state n comes before the state s"
+        ))),
+    }
+}
+
+/// The one order that suits the shape, and the name of the order with the state and the next state swapped.
+fn choose_order(shape: &[usize], given: Option<&str>) -> Result<(Order, &'static str), MdpError> {
+    let mut fitting = Vec::new();
+    for (name, order, swapped) in ORDERS {
+        let is_tried = given.map_or(!name.contains('n'), |given| given == name);
+        if is_tried && length_of(shape, order, 0) == length_of(shape, order, 2) {
+            fitting.push((order, swapped));
+        }
+    }
+    match fitting[..] {
+        [] => Err(malformed(format!(
+            "the transitions have the shape {}, which is not {}",
+            shape_of(shape),
+            given.map_or("(S, A, S), (A, S, S) or (S, S, A)", |_| "the one that --axes says")
+        ))),
+        [_, _, ..] if shape[0] > 1 => Err(unsettled(
+            format!(
+                "there are as many states as actions, so the shape {} does not tell the order of the axes",
+                shape_of(shape)
+            ),
+            "--axes sas for (state, action, next state), --axes ass for (action, state, next state), or --axes ssa for (state, next state, action)",
+        )),
+        [first, ..] => Ok(first),
+    }
+}
+
+/// The first candidate that fits the rewards' shape exactly, or else the first that fits if axes of length 1 are broadcast.
+fn reward_order(shape: &[usize], sizes: [usize; 3], candidates: &[Order]) -> Option<Order> {
+    let fits = |order: Order, may_broadcast: bool| {
+        order.len() == shape.len()
+            && order
+                .iter()
+                .zip(shape)
+                .all(|(&place, &length)| length == sizes[place] || may_broadcast && length == 1)
+    };
+    let exact = candidates.iter().find(|order| fits(order, false));
+    exact.or_else(|| candidates.iter().find(|order| fits(order, true))).copied()
 }
 
 /// The model, where a first axis of four tells several apart, and the other three lengths.
@@ -169,7 +200,7 @@ fn choose_model<'a>(
             }
         },
         _ => Err(malformed(format!(
-            "the transitions have the shape {}, but need three axes, as in (S, A, S); if these are the rewards, give them with --rewards",
+            "the transitions have the shape {}, but need three axes, as in (S, A, S), or must be integers that give the next state for (S, A); if these are the rewards, give them with --rewards",
             shape_of(shape)
         ))),
     }

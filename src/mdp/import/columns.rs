@@ -8,7 +8,11 @@ pub(super) enum Role {
     Action,
     Next,
     Probability,
+    /// Stands in for a missing probability.
+    Count,
     Reward,
+    /// Stands in for a missing reward.
+    Cost,
     Terminated,
     Discount,
     Model,
@@ -18,7 +22,7 @@ pub(super) enum Role {
     Index,
 }
 
-const NAMES: [(Role, &str); 10] = [
+const NAMES: [(Role, &str); 12] = [
     (
         Role::State,
         "state s s0 st from fromstate statefrom idstatefrom source src sourcestate currentstate current curstate stateid origin obs observation",
@@ -33,6 +37,8 @@ const NAMES: [(Role, &str); 10] = [
         "prob probability p pr proba probs probabilities transitionprobability transitionprob transprob",
     ),
     (Role::Reward, "reward rewards r rt rew payoff meanreward expectedreward"),
+    (Role::Count, "count counts n freq frequency visits weight weights"),
+    (Role::Cost, "cost costs c loss meancost expectedcost stagecost costmatrix"),
     (Role::Terminated, "terminated terminal done isterminal isdone isterminated terminates"),
     (Role::Discount, "discount gamma γ discountfactor"),
     (Role::Model, "model idmodel modelid mdp"),
@@ -61,6 +67,19 @@ impl Role {
             return Some(Self::Index);
         }
         NAMES.iter().find(|(_, names)| is_among(name, names)).map(|&(role, _)| role)
+    }
+
+    /// The roles of a header's columns. Counts and costs have theirs only where probabilities and rewards are missing.
+    pub fn of_header(names: &[String]) -> Vec<Option<Self>> {
+        let mut roles: Vec<Option<Self>> = names.iter().map(|name| Self::of(name)).collect();
+        for (usual, substitute) in [(Self::Probability, Self::Count), (Self::Reward, Self::Cost)] {
+            if roles.contains(&Some(usual)) {
+                for role in &mut roles {
+                    role.take_if(|role| *role == substitute);
+                }
+            }
+        }
+        roles
     }
 
     pub fn usual_name(self) -> &'static str {

@@ -6,8 +6,10 @@ use std::ops::Range;
 use super::names::{resolve, tidy};
 use super::{listed, malformed, unsettled};
 use crate::mdp::origin::unused_end;
-use crate::mdp::{LoadOptions, Mdp, MdpBuilder, MdpError, Source, Step, Transition};
-use crate::sa::Noise;
+use crate::mdp::{LoadOptions, Mdp, MdpBuilder, MdpError, MdpErrorKind, Source, Step, Transition};
+
+/// Arrays have their sums checked earlier, so this is for lists.
+const BAD_SUM: &str = "see whether a row is missing or repeated. If they are rounded or are counts, call the column `count`, and each action's are divided by their sum";
 
 pub(super) struct Row {
     pub transition: Transition,
@@ -46,13 +48,17 @@ impl Listing {
         }
         let start =
             dynamics.start.iter().map(|&(state, p)| (mdp.states()[state].clone(), p)).collect();
+        let terminal_cells = mdp.origin.grid.iter().flat_map(|grid| grid.terminal_cells());
         Self {
             rows,
             discount: Some(mdp.discount()),
             start,
-            terminal,
+            terminal: terminal
+                .into_iter()
+                .chain(terminal_cells.map(|cell| cell.to_string()))
+                .collect(),
             knows_terminal: true,
-            assumptions: Vec::new(),
+            assumptions: mdp.assumptions().to_vec(),
         }
     }
 
@@ -73,7 +79,7 @@ impl Listing {
         let discount = options.discount.or(self.discount).ok_or_else(|| {
             unsettled("the file gives no discount", "--discount, as in --discount 0.9")
         })?;
-        self.drop_impossible();
+        self.drop_unavailable();
         self.settle_terminal(options)?;
         if let Some((row, error)) = self.dead_ends() {
             return Err(point(error, row));
@@ -87,82 +93,40 @@ impl Listing {
         let Self { rows, start, terminal, assumptions, .. } = self;
         let transitions = rows.iter().map(|row| row.transition.clone()).collect();
         let builder = MdpBuilder { start, terminal, transitions, ..Mdp::builder(name, discount) };
-        let mut mdp = builder.build().map_err(|error| match *error.place() {
-            [Step::Field("transitions"), Step::Index(row), ..] => point(error, &rows[row]),
-            _ => error,
+        let mut mdp = builder.build().map_err(|error| {
+            let [Step::Field("transitions"), Step::Index(row), ..] = *error.place() else {
+                return error;
+            };
+            let is_bad_sum = matches!(error.kind(), MdpErrorKind::BadSum { .. });
+            point(if is_bad_sum { error.with_advice(BAD_SUM) } else { error }, &rows[row])
         })?;
         mdp.origin.assumptions = assumptions;
         Ok(mdp)
     }
 
+    /// Turns counts, which stand in the place of the probabilities, into frequencies.
+    pub(super) fn divide_counts(&mut self) {
+        let mut totals: HashMap<(String, String), f64> = HashMap::new();
+        for Row { transition: t, .. } in &self.rows {
+            *totals.entry((t.state.clone(), t.action.clone())).or_default() += t.prob;
+        }
+        for Row { transition: t, .. } in &mut self.rows {
+            let total = totals[&(t.state.clone(), t.action.clone())];
+            if total > 0.0 {
+                t.prob /= total;
+            }
+        }
+    }
+
     /// Those that have rows, in order.
-    fn states(&self) -> Vec<&str> {
+    pub(super) fn states(&self) -> Vec<&str> {
         distinct(self.rows.iter().map(|row| row.transition.state.as_str()))
     }
 
-    fn names(&self) -> Vec<&str> {
+    pub(super) fn names(&self) -> Vec<&str> {
         let of_rows =
             self.rows.iter().flat_map(|row| [&row.transition.state, &row.transition.next]);
         distinct(of_rows.chain(&self.terminal).map(String::as_str))
-    }
-
-    /// An action whose probabilities are all 0 is unavailable, and a state without any other is terminal.
-    fn drop_impossible(&mut self) {
-        let before: Vec<String> = self.states().into_iter().map(str::to_owned).collect();
-        self.rows.retain(|row| row.transition.prob != 0.0);
-        let after: HashSet<&str> =
-            self.rows.iter().map(|row| row.transition.state.as_str()).collect();
-        self.terminal.extend(before.into_iter().filter(|state| !after.contains(state.as_str())));
-    }
-
-    fn settle_terminal(&mut self, options: &LoadOptions) -> Result<(), MdpError> {
-        let names = self.names();
-        let is_none = matches!(&options.terminal[..], [only] if only.eq_ignore_ascii_case("none") && !names.contains(&only.as_str()));
-        let given =
-            if is_none { Vec::new() } else { resolve(&options.terminal, &names, "--terminal")? };
-        if given.iter().any(|(_, probability)| probability.is_some()) {
-            return Err(malformed("--terminal takes states, without probabilities"));
-        }
-        if distinct(given.iter().map(|(state, _)| state.as_str())).len() < given.len() {
-            return Err(malformed(
-                "--terminal repeats a state; it takes states, not a 0 or 1 for each",
-            ));
-        }
-        let states_with = |is_such: &dyn Fn(&Row) -> bool| -> HashSet<&str> {
-            self.rows
-                .iter()
-                .filter(|row| is_such(row))
-                .map(|row| row.transition.state.as_str())
-                .collect()
-        };
-        let lively = states_with(&|Row { transition: t, .. }| {
-            t.next != t.state || t.reward != 0.0 || t.noise != Noise::None || t.prob < 0.0
-        });
-        let unmarked = states_with(&|row| !row.ends);
-        let (assumed, marked): (Vec<&str>, Vec<&str>) = self
-            .states()
-            .into_iter()
-            .filter(|state| !lively.contains(state))
-            .partition(|state| unmarked.contains(state));
-        let assumed =
-            if self.knows_terminal || !options.terminal.is_empty() { Vec::new() } else { assumed };
-        let note = (!assumed.is_empty()).then(|| format!("Absorbing states without reward were taken as terminal: {}. --terminal names others, or none.", listed(&assumed)));
-
-        let all = self
-            .terminal
-            .iter()
-            .chain(given.iter().map(|(state, _)| state))
-            .map(String::as_str)
-            .chain(marked)
-            .chain(assumed);
-        self.terminal = distinct(all).into_iter().map(str::to_owned).collect();
-        self.assumptions.extend(note);
-        let terminal: HashSet<&String> = self.terminal.iter().collect();
-        self.rows.retain(|row| !terminal.contains(&row.transition.state));
-        if self.rows.is_empty() {
-            return Err(malformed("every state is terminal, so there is nothing to learn"));
-        }
-        Ok(())
     }
 
     /// The first row that leads on to a state without rows, which may as well be a slip of the pen, or a file that was cut short.
@@ -196,6 +160,11 @@ impl Listing {
             if given.iter().any(|(_, p)| p.is_some() != given[0].1.is_some()) {
                 return Err(malformed(
                     "--start must give a probability for every state, or for none",
+                ));
+            }
+            if distinct(given.iter().map(|(state, _)| state.as_str())).len() < given.len() {
+                return Err(malformed(
+                    "--start repeats a state; it takes states, not a 0 or 1 for each",
                 ));
             }
             self.start = given

@@ -3,18 +3,22 @@
 mod arrays;
 mod axes;
 mod columns;
+mod lines;
 mod listing;
 mod names;
 mod npy;
 mod npz;
 mod number;
+mod other_formats;
 mod records;
 mod table;
+mod terminal;
 
 pub(super) use arrays::read_pair;
 pub(super) use listing::Listing;
 pub(super) use npy::MAGIC as NPY_MAGIC;
 pub(super) use npz::{MAGIC as ZIP_MAGIC, read_archive};
+pub(super) use other_formats::other_format;
 pub(super) use records::has_header;
 pub(super) use table::read_table;
 
@@ -26,6 +30,29 @@ fn malformed(message: impl Into<String>) -> MdpError {
 
 fn unsettled(cause: impl Into<String>, flag: impl Into<String>) -> MdpError {
     MdpErrorKind::Unsettled { cause: cause.into(), flag: flag.into() }.into()
+}
+
+/// What is said of entries that have a reward and no probability.
+fn never_paid(entries: &[String]) -> String {
+    format!(
+        "Actions whose probabilities are all 0 were taken as unavailable, so the rewards of {} are never paid. To pay one and \
+         end the episode, let the action lead with probability 1 to a new state, and name that state in --terminal.",
+        listed(entries)
+    )
+}
+
+/// What is said of a column or an array of costs.
+fn costs_were_negated(name: &str) -> String {
+    format!(
+        "{name:?} was taken as costs, which are minimised: each reward is minus the cost, and so Q* is minus the least expected cost."
+    )
+}
+
+/// What is said of a column or an array of counts.
+fn counts_were_divided(name: &str) -> String {
+    format!(
+        "{name:?} was taken as counts, and divided by its sum for each state and action. Q* is that of these frequencies, without their sampling error."
+    )
 }
 
 /// `"a", "b" and 3 more`.

@@ -1,6 +1,6 @@
 //! The names of states and actions, as people type them and programs print them.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use unicode_normalization::UnicodeNormalization;
 
@@ -14,6 +14,11 @@ use crate::mdp::{MdpError, MdpErrorKind, Transition, nearest};
 pub(super) fn tidy(name: &str) -> String {
     let visible: String = name.nfc().filter(|c| !matches!(c, '\u{200b}' | '\u{feff}')).collect();
     visible.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// Whether a field is empty, or says so as R, pandas or a database does.
+pub(super) fn is_missing(field: &str) -> bool {
+    ["", "na", "<na>", "nan", "none", "null"].iter().any(|word| field.eq_ignore_ascii_case(word))
 }
 
 /// The states that the items of a flag name, each with its probability if it has one. A name may itself hold commas.
@@ -66,7 +71,7 @@ const ACTIONS: Kind = |t| vec![&mut t.action];
 
 impl Listing {
     /// Where all states, or all actions, are whole numbers: spells them as such, since a program may print 3 as 3.0, and
-    /// sorts the rows by them.
+    /// sorts the rows by them. The next state of a row may be missing.
     pub(super) fn order_numbers(&mut self, decimal: Decimal) {
         // Beyond this, doubles no longer tell whole numbers apart.
         let whole = |name: &str| {
@@ -75,23 +80,25 @@ impl Listing {
                 .filter(|x| x.fract() == 0.0 && x.abs() < 1e15)
                 .map(|x| x as i64)
         };
-        for kind in [ACTIONS, STATES] {
-            if !self
-                .rows
-                .iter_mut()
-                .all(|row| kind(&mut row.transition).iter().all(|name| whole(name).is_some()))
-            {
+        for (kind, what) in [(ACTIONS, "actions"), (STATES, "states")] {
+            let is_numbered = |row: &mut Row| {
+                let names = kind(&mut row.transition);
+                whole(names[0]).is_some()
+                    && names[1..].iter().all(|next| whole(next).is_some() || is_missing(next))
+            };
+            if !self.rows.iter_mut().all(is_numbered) {
                 continue;
             }
             // Digits alone stay as they are, so that 01 and 001 remain two names.
-            for name in self
-                .rows
-                .iter_mut()
-                .flat_map(|row| kind(&mut row.transition))
-                .filter(|name| name.parse::<i64>().is_err())
-            {
-                *name = whole(name).unwrap_or_default().to_string();
-            }
+            let respelt = |name: &str| match whole(name) {
+                Some(number) if name.parse::<i64>().is_err() => number.to_string(),
+                _ => name.to_owned(),
+            };
+            self.rename(
+                kind,
+                &respelt,
+                &format!("These {what} were taken as others that are the same number"),
+            );
             let mut keyed: Vec<(Option<i64>, Row)> = self
                 .rows
                 .drain(..)
@@ -102,28 +109,47 @@ impl Listing {
         }
     }
 
-    /// Takes names that differ only in case as one, unless some action would then have more than all the probability.
+    /// Takes names that differ only in case as one.
     pub(super) fn fold_case(&mut self) {
         for (kind, what) in [(ACTIONS, "actions"), (STATES, "states")] {
-            let mut folded: Vec<Transition> =
-                self.rows.iter().map(|row| row.transition.clone()).collect();
-            let (usual, mut others) =
-                (usual_spellings(folded.iter_mut().flat_map(kind).map(|name| &*name)), Vec::new());
-            for name in folded.iter_mut().flat_map(kind) {
-                let usual = &usual[&name.to_lowercase()];
-                if name != usual {
-                    others.push(std::mem::replace(name, usual.clone()));
-                }
+            let names = self.rows.iter_mut().flat_map(|row| kind(&mut row.transition));
+            let usual = usual_spellings(names.map(|name| &*name));
+            let respelt = |name: &str| usual[&name.to_lowercase()].clone();
+            self.rename(
+                kind,
+                &respelt,
+                &format!("These {what} were taken as others that differ only in letter case"),
+            );
+        }
+    }
+
+    /// Respells all names of one kind. Where that makes one name of two, it is said after the words `merged`; and it is
+    /// not done if some action would then have more than all the probability.
+    fn rename(&mut self, kind: Kind, respelt: &dyn Fn(&str) -> String, merged: &str) {
+        let mut renamed: Vec<Transition> =
+            self.rows.iter().map(|row| row.transition.clone()).collect();
+        let mut spellings: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
+        for name in renamed.iter_mut().flat_map(kind) {
+            let old = std::mem::replace(name, respelt(name));
+            spellings.entry(name.clone()).or_default().insert(old);
+        }
+        let mut lost = Vec::new();
+        for (new, old) in &spellings {
+            if old.len() > 1 {
+                lost.extend(old.iter().filter(|old| *old != new));
             }
-            if others.is_empty() || is_overfull(folded.iter()) {
-                continue;
+        }
+        if !lost.is_empty() {
+            if is_overfull(renamed.iter()) {
+                return;
             }
-            self.rows.iter_mut().zip(folded).for_each(|(row, folded)| row.transition = folded);
-            let others = super::listing::distinct(others.iter().map(String::as_str));
             self.assumptions.push(format!(
-                "These {what} were taken as others that differ only in letter case: {}.",
-                listed(&others)
+                "{merged}: {}. If they are different ones, rename them.",
+                listed(&lost)
             ));
+        }
+        for (row, transition) in self.rows.iter_mut().zip(renamed) {
+            row.transition = transition;
         }
     }
 }

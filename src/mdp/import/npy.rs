@@ -176,6 +176,7 @@ fn from_half(bits: u16) -> f64 {
     let unit = 2f64.powi(exponent.max(1) - 25);
     let size = match exponent {
         0 => fraction * unit,
+        31 if fraction == 0.0 => f64::INFINITY,
         31 => f64::NAN,
         _ => (1024.0 + fraction) * unit,
     };

@@ -4,17 +4,25 @@ use std::io::{Read, Seek};
 
 use zip::ZipArchive;
 
-use super::arrays::list;
+use super::arrays::Arrays;
 use super::columns::{Role, is_among};
 use super::listing::Listing;
 use super::npy::{Array, Header, Kind, shape_of};
-use super::{listed, malformed, unsettled};
+use super::other_formats::sparse_matrix;
+use super::{costs_were_negated, counts_were_divided, listed, malformed, unsettled};
 use crate::mdp::{LoadOptions, MdpError};
 
 pub(in crate::mdp) const MAGIC: &[u8] = b"PK";
 
 const TRANSITIONS: &str = "p t transitions transition transitionmatrix transitionprobabilities transitionprobs trans prob probs probability probabilities kernel";
 const REWARDS: &str = "r reward rewards rew rewardmatrix";
+/// These count only where no array has one of the usual names above, since a `Q` may as well hold values.
+const OTHER_TRANSITIONS: &str =
+    "txmat q counts count n next nextstate nextstates successor successors";
+const OTHER_REWARDS: &str = "rmat c cost costs costmatrix";
+const OTHER_DISCOUNT: &str = "beta";
+/// The arrays of `scipy.sparse.save_npz`, in all its formats.
+const SPARSE_MATRIX: [&str; 3] = ["data", "format", "shape"];
 const START: &str = "start mu mu0 p0 d0 rho rho0 isd init initial initialstate startstate initialdistribution startdistribution initialstatedistribution initialstatedistrib";
 const TERMINAL: &str = "terminal terminals terminalstates isterminal";
 
@@ -40,20 +48,45 @@ pub(in crate::mdp) fn read_archive(
             "the archive holds no NumPy arrays; if it is a workbook, save its sheet as CSV",
         ));
     }
+    if SPARSE_MATRIX.iter().all(|part| names.iter().any(|name| name == part)) {
+        return Err(sparse_matrix());
+    }
     let mut archive = Archive { zip, names };
     let (transitions, rewards) = archive.pair(options)?;
-    let mut listing = list(&archive.array(&transitions)?, &archive.array(&rewards)?, options)?;
-    let states = listing.terminal.len()
-        + super::listing::distinct(listing.rows.iter().map(|row| row.transition.state.as_str()))
-            .len();
+    let is_cost = Role::of(&rewards) == Some(Role::Cost);
+    let arrays = Arrays {
+        transitions: archive.array(&transitions)?,
+        rewards: archive.array(&rewards)?,
+        are_counts: Role::of(&transitions) == Some(Role::Count),
+        are_costs: is_cost && options.rewards.is_none(),
+    };
+    let (mut listing, states) = arrays.list(options)?;
+    if arrays.are_counts {
+        listing.assumptions.push(counts_were_divided(&transitions));
+    }
+    if arrays.are_costs {
+        listing.assumptions.push(costs_were_negated(&rewards));
+    } else if is_cost {
+        listing.assumptions.push(format!(
+            "{rewards:?} was taken as rewards, which are maximised. Without --rewards, an array of that name is taken as costs."
+        ));
+    }
 
-    if let Some((name, array)) = archive
-        .optional(|name| Role::of(name) == Some(Role::Discount), options.discount.is_some())?
-    {
+    let is_discount = |name: &str| Role::of(name) == Some(Role::Discount);
+    let has_usual_name = archive.names.iter().any(|name| is_discount(name));
+    if let Some((name, array)) = archive.optional(
+        |name| if has_usual_name { is_discount(name) } else { is_among(name, OTHER_DISCOUNT) },
+        options.discount.is_some(),
+    )? {
         listing.discount = Some(
             single(&array)
                 .ok_or_else(|| unsettled(format!("{name:?} is not one number"), "--discount"))?,
         );
+        if !has_usual_name {
+            listing
+                .assumptions
+                .push(format!("{name:?} was taken as the discount. --discount replaces it."));
+        }
     }
     if let Some((name, array)) =
         archive.optional(|name| is_among(name, START), !options.start.is_empty())?
@@ -173,15 +206,16 @@ impl<R: Read + Seek> Archive<R> {
     /// The names of the transitions and the rewards. Of two arrays without telling names, the one with more axes is the transitions.
     fn pair(&mut self, options: &LoadOptions) -> Result<(String, String), MdpError> {
         let all = self.names.clone();
-        let rewards = self.named(
+        let mut rewards = self.named(
             options.rewards.as_ref().map(|name| name.to_string_lossy()).as_deref(),
             if options.transitions.is_some() { "" } else { REWARDS },
             "--rewards",
         )?;
         let transitions =
             self.named(options.transitions.as_deref(), TRANSITIONS, "--transitions")?;
-        let rewards =
-            if rewards.is_some() { rewards } else { self.named(None, REWARDS, "--rewards")? };
+        if rewards.is_none() {
+            rewards = self.named(None, REWARDS, "--rewards")?;
+        }
         let mut shapes = Vec::new();
         for name in self.names.clone() {
             let is_other = Role::of(&name) == Some(Role::Discount)
@@ -195,6 +229,14 @@ impl<R: Read + Seek> Archive<R> {
             );
         }
         shapes.sort_by_key(|(shape, _)| shape.len());
+        let only_among = |names: &str| {
+            let mut found =
+                shapes.iter().map(|(_, name)| name).filter(|name| is_among(name, names));
+            let first = found.next()?;
+            found.next().is_none().then(|| first.clone())
+        };
+        let transitions = transitions.or_else(|| only_among(OTHER_TRANSITIONS));
+        let rewards = rewards.or_else(|| only_among(OTHER_REWARDS));
         let pair = match (transitions, rewards, &shapes[..]) {
             (Some(transitions), Some(rewards), _) => (transitions, rewards),
             (Some(transitions), None, [(_, only)]) if only.starts_with("arr_") => {

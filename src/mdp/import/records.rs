@@ -1,11 +1,11 @@
-//! From text to a header and rows of fields.
+//! Finding the header and the rows of a transition list among its lines.
 
 use std::collections::HashSet;
-use std::ops::Range;
 
 use super::columns::Role;
-use super::malformed;
-use super::names::tidy;
+use super::lines::{Lines, Record};
+use super::number::Decimal;
+use super::{listed, malformed};
 use crate::mdp::{MdpError, Source};
 
 /// A space stands for any run of them.
@@ -16,61 +16,17 @@ const MAX_HEADER_BYTES: usize = 1 << 16;
 /// No list can do without these.
 const NEEDED: [Role; 3] = [Role::State, Role::Action, Role::Next];
 
-pub(super) struct Record {
-    pub fields: Vec<String>,
-    pub span: Range<usize>,
-}
-
 pub(super) struct Records {
     pub header: Record,
     /// Each has a field for every name of the header.
     pub rows: Vec<Record>,
     pub delimiter: u8,
-    /// The first fields of the rows that were taken as commented out, though they might be data.
-    pub commented: Vec<String>,
+    /// What was taken as no row, though it might be one.
+    pub assumptions: Vec<String>,
 }
 
-/// The csv crate takes a quote that follows a space as part of the field, so spaces before a field are dropped first.
-fn fields(line: &str, delimiter: u8) -> Vec<String> {
-    let (mut packed, mut is_quoted, mut is_fresh) = (String::new(), false, true);
-    for c in line.trim_end_matches(['\r', '\n', ' ']).chars() {
-        if c == ' ' && is_fresh {
-            continue;
-        }
-        is_quoted ^= c == '"' && (is_fresh || is_quoted || packed.ends_with('"'));
-        is_fresh = !is_quoted && c == char::from(delimiter);
-        packed.push(c);
-    }
-    if !packed.contains('"') {
-        return packed.split(char::from(delimiter)).map(tidy).collect();
-    }
-    let mut reader = csv::ReaderBuilder::new()
-        .delimiter(delimiter)
-        .has_headers(false)
-        .from_reader(packed.as_bytes());
-    reader
-        .records()
-        .next()
-        .and_then(Result::ok)
-        .map_or_else(Vec::new, |record| record.iter().map(tidy).collect())
-}
-
-/// The lines from byte `from` on, with their places. One goes on past a line break inside a quoted field.
-fn lines(text: &str, from: usize, delimiter: u8) -> impl Iterator<Item = Record> {
-    let mut start = from;
-    std::iter::from_fn(move || {
-        let (rest, mut is_quoted, mut before) =
-            (text.get(start..).filter(|rest| !rest.is_empty())?, false, delimiter);
-        let is_comment = rest.starts_with("# ");
-        let end = rest.bytes().position(|byte| {
-            is_quoted ^= byte == b'"' && (is_quoted || before == delimiter || before == b'"');
-            before = if byte == b' ' && delimiter != b' ' { before } else { byte };
-            (is_comment || !is_quoted) && matches!(byte, b'\n' | b'\r')
-        });
-        let span = start..start + end.unwrap_or(rest.len());
-        start = span.end + if text[span.end..].starts_with("\r\n") { 2 } else { 1 };
-        Some(Record { fields: fields(&text[span.clone()], delimiter), span })
-    })
+fn is_payment(role: &Option<Role>) -> bool {
+    matches!(role, Some(Role::Reward | Role::Cost))
 }
 
 /// The first line that is most like a header, how much so, and its delimiter. Each needed column counts 2, and being
@@ -84,20 +40,16 @@ fn best_header(text: &str) -> Option<(usize, Record, u8)> {
         .take(MAX_PREAMBLE_LINES)
         .flat_map(|start| DELIMITERS.map(|delimiter| (start, delimiter)))
     {
-        let Some(mut line) =
-            lines(&text[..text.floor_char_boundary(start + MAX_HEADER_BYTES)], start, delimiter)
-                .next()
-        else {
-            continue;
-        };
+        let head = &text[..text.floor_char_boundary(start + MAX_HEADER_BYTES)];
+        let Some(mut line) = Lines::new(head, start, delimiter).next() else { continue };
         // NumPy writes its header as a comment.
         if delimiter == b' ' && line.fields.first().is_some_and(|field| field == "#") {
             line.fields.remove(0);
         }
-        let roles: Vec<Option<Role>> = line.fields.iter().map(|name| Role::of(name)).collect();
+        let roles = Role::of_header(&line.fields);
         // A title may well speak of states and actions, but among other words.
         let is_prose = delimiter == b' ' && roles.contains(&None);
-        let has_reward = roles.contains(&Some(Role::Reward));
+        let has_reward = roles.iter().any(is_payment);
         let is_clean = has_reward && !is_prose && !text[start..].starts_with("# ");
         let score = 2 * NEEDED.iter().filter(|&&role| roles.contains(&Some(role))).count()
             + usize::from(is_clean);
@@ -117,104 +69,138 @@ pub(in crate::mdp) fn has_header(text: &str) -> bool {
     best_header(text).is_some_and(|(score, ..)| score >= 2 * NEEDED.len())
 }
 
-impl Record {
-    fn filled(&self) -> usize {
-        self.fields.iter().filter(|field| !field.is_empty()).count()
-    }
-}
-
 impl Records {
     pub fn read(source: Source<'_>) -> Result<Self, MdpError> {
-        let Some((_, mut header, delimiter)) = best_header(source.text) else {
+        let Some((_, header, delimiter)) = best_header(source.text) else {
             return Err(source.point(malformed("no line names the columns; put a header such as `state,action,next,prob,reward` above the rows"), 0..0));
         };
-        let (mut rows, mut is_apart): (Vec<Record>, _) = (Vec::new(), false);
-        for row in lines(source.text, header.span.end, delimiter).skip(1) {
+        let mut records = Self { header, rows: Vec::new(), delimiter, assumptions: Vec::new() };
+        records.read_rows(source)?;
+        records.drop_commented_rows(source.text);
+        if records.has_row_names(source.text) {
+            records.header.fields.insert(0, String::new());
+        }
+        records.note_quoted_rows(source.text);
+        records.fit_rows_to_header(source)?;
+        Ok(records)
+    }
+
+    /// All lines below the header, but for comments, empty lines, notes, units, rules and repeated headers.
+    fn read_rows(&mut self, source: Source<'_>) -> Result<(), MdpError> {
+        let mut is_apart = false;
+        for row in Lines::new(source.text, self.header.span.end, self.delimiter).skip(1) {
+            if row.has_open_quote {
+                let error =
+                    malformed("a quote on this line is not closed on it; close it, or remove it");
+                return Err(source.point(error, row.span));
+            }
             let is_comment = source.text[row.span.clone()].starts_with('#')
                 && (row.fields.len() < NEEDED.len()
                     || row.fields[0].starts_with("# ")
                     || row.fields[0] == "#");
-            // A line break in a name is rare, and a quote that swallows the rows below it would go unseen.
-            let line = &source.text[row.span.clone()];
-            let is_row = |part: &str| {
-                part.matches(char::from(delimiter)).count() + 1
-                    >= header.fields.len().saturating_sub(1).max(NEEDED.len())
-            };
-            if line.contains('\n')
-                && (line.matches('"').count() % 2 == 1
-                    || line
-                        .lines()
-                        .skip(1)
-                        .any(|part| is_row(part.split('"').next().unwrap_or_default())))
-            {
-                return Err(source.point(
-                    malformed("a quote on this line is not closed on it; close it, or remove it"),
-                    row.span,
-                ));
-            }
             // A note stands below an empty row, and a row that was cut short does not.
-            let is_note = is_apart && row.filled() == 1 && row.fields[0].contains(' ');
-            is_apart = row.filled() == 0 || is_note;
+            let filled = row.fields.iter().filter(|field| !field.is_empty()).count();
+            let is_note = is_apart && filled == 1 && row.fields[0].contains(' ');
+            is_apart = filled == 0 || is_note;
             let is_bracketed = |field: &String| {
                 field.is_empty()
                     || field == "-"
                     || field.starts_with(['(', '[']) && field.ends_with([')', ']'])
             };
-            let is_units = rows.is_empty() && row.fields.iter().all(is_bracketed);
+            let is_units = self.rows.is_empty() && row.fields.iter().all(is_bracketed);
             let is_rule = row.fields.iter().all(|field| field.chars().all(|c| "-:=`".contains(c)));
-            if !is_apart && !is_comment && !is_units && !is_rule && row.fields != header.fields {
-                rows.push(row);
+            if !is_apart && !is_comment && !is_units && !is_rule && row.fields != self.header.fields
+            {
+                self.rows.push(row);
             }
         }
-        // A # without a space may begin a name, which some other field would then mention.
-        let mentioned: HashSet<String> = rows
-            .iter()
-            .flat_map(|row| &row.fields[1..])
-            .filter(|field| field.starts_with('#'))
-            .cloned()
-            .collect();
-        let is_data = Role::of(&header.fields[0]) != Some(Role::State)
-            && rows.iter().all(|row| row.fields[0].starts_with('#'));
+        Ok(())
+    }
+
+    /// A # without a space may begin a name, which some other field would then mention.
+    fn drop_commented_rows(&mut self, text: &str) {
+        let later_fields = self.rows.iter().flat_map(|row| &row.fields[1..]);
+        let mentioned: HashSet<String> =
+            later_fields.filter(|field| field.starts_with('#')).cloned().collect();
+        if Role::of(&self.header.fields[0]) != Some(Role::State)
+            && self.rows.iter().all(|row| row.fields[0].starts_with('#'))
+        {
+            return;
+        }
         let is_commented = |row: &mut Record| {
-            !is_data
-                && source.text[row.span.clone()].starts_with('#')
-                && !mentioned.contains(&row.fields[0])
+            text[row.span.clone()].starts_with('#') && !mentioned.contains(&row.fields[0])
         };
-        let commented =
-            rows.extract_if(.., is_commented).map(|mut row| row.fields.remove(0)).collect();
-        // R gives its row names no name in the header.
+        let commented: Vec<String> =
+            self.rows.extract_if(.., is_commented).map(|mut row| row.fields.remove(0)).collect();
+        if !commented.is_empty() {
+            self.assumptions.push(format!(
+                "The rows that begin with {} were taken as comments.",
+                listed(&commented)
+            ));
+        }
+    }
+
+    /// R's `write.table` begins each row with a name of its own, for which the header has no field.
+    fn has_row_names(&self, text: &str) -> bool {
         let has_one_more = |row: &Record| {
-            row.fields.len() == header.fields.len() + 1
+            row.fields.len() == self.header.fields.len() + 1
                 && row.fields.last().is_some_and(|last| !last.is_empty())
         };
-        let firsts: HashSet<&String> = rows.iter().map(|row| &row.fields[0]).collect();
-        if rows.len() > 1
-            && rows.iter().all(has_one_more)
-            && firsts.len() == rows.len()
-            && delimiter != b','
-        {
-            header.fields.insert(0, String::new());
+        let firsts: HashSet<&String> = self.rows.iter().map(|row| &row.fields[0]).collect();
+        // A decimal comma gives one more field too. R puts its row names in quotes, or they count from 1.
+        let is_as_in_r = self.rows.iter().zip(1..).all(|(row, number): (_, usize)| {
+            text[row.span.clone()].starts_with('"') || row.fields[0] == number.to_string()
+        });
+        self.rows.len() > 1
+            && self.rows.iter().all(has_one_more)
+            && firsts.len() == self.rows.len()
+            && (self.delimiter != b',' || is_as_in_r)
+    }
+
+    /// Two stray quotes make the rows between them one valid field. Such rows have a number in the reward's place.
+    fn note_quoted_rows(&mut self, text: &str) {
+        let roles = Role::of_header(&self.header.fields);
+        let Some(column) = roles.iter().position(is_payment) else { return };
+        let is_number =
+            |field: &str| Decimal::Point.parse(field).or(Decimal::Comma.parse(field)).is_some();
+        let mut quoted_rows = Vec::new();
+        for row in &self.rows {
+            for line in text[row.span.clone()].lines().skip(1) {
+                let inside_quotes = line.split('"').next().unwrap_or_default();
+                if inside_quotes
+                    .split(char::from(self.delimiter))
+                    .nth(column)
+                    .is_some_and(is_number)
+                {
+                    quoted_rows.push(line);
+                }
+            }
         }
-        let named =
-            header.fields.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
-        header.fields.truncate(named);
-        for row in &mut rows {
+        if !quoted_rows.is_empty() {
+            self.assumptions.push(format!(
+                "These lines look like rows, but stand inside quotes, and so were taken as text: {}. If they are rows, remove the quotes.",
+                listed(&quoted_rows)
+            ));
+        }
+    }
+
+    fn fit_rows_to_header(&mut self, source: Source<'_>) -> Result<(), MdpError> {
+        let names = &mut self.header.fields;
+        let named = names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
+        names.truncate(named);
+        for row in &mut self.rows {
             if row.fields.iter().skip(named).any(|field| !field.is_empty()) {
-                let hint = if delimiter == b',' {
-                    "; a number or a name with a comma needs quotes"
-                } else {
-                    ""
+                let hint = match self.delimiter {
+                    b',' => "; a number or a name with a comma needs quotes",
+                    _ => "",
                 };
-                return Err(source.point(
-                    malformed(format!(
-                        "this row has {} fields, and the header has {named}{hint}",
-                        row.fields.len()
-                    )),
-                    row.span.clone(),
-                ));
+                let fields = row.fields.len();
+                let message =
+                    format!("this row has {fields} fields, and the header has {named}{hint}");
+                return Err(source.point(malformed(message), row.span.clone()));
             }
             row.fields.resize(named, String::new());
         }
-        Ok(Self { header, rows, delimiter, commented })
+        Ok(())
     }
 }

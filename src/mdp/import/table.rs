@@ -1,11 +1,14 @@
 //! A transition list, with its columns found by name.
 
+use std::collections::HashSet;
+
 use super::columns::Role;
+use super::lines::Record;
 use super::listing::{Listing, Row, distinct};
-use super::names::{is_overfull, tidy};
+use super::names::{is_missing, is_overfull, tidy};
 use super::number::{Decimal, Evidence, weigh};
-use super::records::{Record, Records};
-use super::{listed, malformed, unsettled};
+use super::records::Records;
+use super::{costs_were_negated, counts_were_divided, listed, malformed, unsettled};
 use crate::mdp::{LoadOptions, MdpError, Source, Transition};
 
 struct Table<'a> {
@@ -20,51 +23,31 @@ pub(in crate::mdp) fn read_table(
 ) -> Result<Listing, MdpError> {
     options.allow(&["--model", "--decimal"], "a transition list")?;
     let records = Records::read(source)?;
-    let table = Table {
-        source,
-        roles: records.header.fields.iter().map(|name| Role::of(name)).collect(),
-        records,
-    };
+    let mut table = Table { source, roles: Role::of_header(&records.header.fields), records };
+    table.keep_counts_only_if_needed();
     table.check_columns()?;
     let decimal = table.decimal(options)?;
     let chosen = table.chosen(options, decimal)?;
     let mut listing = Listing {
         rows: chosen.iter().map(|record| table.row(record, decimal)).collect::<Result<_, _>>()?,
         discount: if options.discount.is_none() { table.discount(&chosen, decimal)? } else { None },
+        assumptions: table.assumptions(),
         ..Listing::default()
     };
-    let ignored: Vec<&String> = table
-        .records
-        .header
-        .fields
-        .iter()
-        .zip(&table.roles)
-        .filter(|(_, role)| role.is_none())
-        .map(|(name, _)| name)
-        .collect();
-    if !ignored.is_empty() {
-        listing
-            .assumptions
-            .push(format!("These columns were taken not to matter: {}.", listed(&ignored)));
-    }
-    if !table.records.commented.is_empty() {
-        listing.assumptions.push(format!(
-            "The rows that begin with {} were taken as comments.",
-            listed(&table.records.commented)
-        ));
-    }
     let other = if decimal == Decimal::Point { Decimal::Comma } else { Decimal::Point };
     let is_doubtful =
         |text: &&str| decimal.parse_plain(text).is_none() && other.parse_plain(text).is_some();
-    let grouped = distinct(
-        chosen.iter().filter_map(|record| table.field(record, Role::Reward)).filter(is_doubtful),
-    );
+    let payments = chosen.iter().filter_map(|record| table.field(record, table.payment()));
+    let grouped = distinct(payments.filter(is_doubtful));
     if !grouped.is_empty() && options.decimal.is_none() {
         listing.assumptions.push(format!("The mark in these rewards was taken to group thousands, since other numbers have the other mark: {}.", listed(&grouped)));
     }
+    if table.column(Role::Count).is_some() {
+        listing.divide_counts();
+    }
     listing.order_numbers(decimal);
     listing.fold_case();
-    if table.column(Role::Probability).is_none() {
+    if table.column(Role::Probability).or(table.column(Role::Count)).is_none() {
         if is_overfull(listing.rows.iter().map(|row| &row.transition)) {
             return Err(table.lacks(Role::Probability));
         }
@@ -82,6 +65,46 @@ impl Table<'_> {
 
     fn field<'r>(&self, record: &'r Record, role: Role) -> Option<&'r str> {
         Some(&record.fields[self.column(role)?])
+    }
+
+    /// `Reward`, or `Cost` in a list of costs.
+    fn payment(&self) -> Role {
+        if self.column(Role::Cost).is_some() { Role::Cost } else { Role::Reward }
+    }
+
+    /// Where every action has one row there is nothing to count, and a column such as `n` means something else.
+    fn keep_counts_only_if_needed(&mut self) {
+        let mut entries = HashSet::new();
+        let has_repeats = self.records.rows.iter().any(|record| {
+            let entry =
+                [Role::State, Role::Action, Role::Model].map(|role| self.field(record, role));
+            !entries.insert(entry)
+        });
+        if !has_repeats {
+            for role in &mut self.roles {
+                role.take_if(|role| *role == Role::Count);
+            }
+        }
+    }
+
+    /// How the lines and the columns were read, where that is not obvious.
+    fn assumptions(&self) -> Vec<String> {
+        let mut assumptions = Vec::new();
+        let mut ignored = Vec::new();
+        for (name, role) in self.records.header.fields.iter().zip(&self.roles) {
+            match role {
+                None => ignored.push(name),
+                Some(Role::Cost) => assumptions.push(costs_were_negated(name)),
+                Some(Role::Count) => assumptions.push(counts_were_divided(name)),
+                Some(_) => {}
+            }
+        }
+        if !ignored.is_empty() {
+            assumptions
+                .push(format!("These columns were taken not to matter: {}.", listed(&ignored)));
+        }
+        assumptions.extend_from_slice(&self.records.assumptions);
+        assumptions
     }
 
     fn at(&self, record: &Record, error: MdpError) -> MdpError {
@@ -106,7 +129,7 @@ impl Table<'_> {
                 return Err(self.at(&self.records.header, malformed(message)));
             }
         }
-        let missing = [Role::State, Role::Action, Role::Next, Role::Reward]
+        let missing = [Role::State, Role::Action, Role::Next, self.payment()]
             .into_iter()
             .find(|&role| self.column(role).is_none());
         missing.map_or(Ok(()), |role| Err(self.lacks(role)))
@@ -135,7 +158,10 @@ impl Table<'_> {
         if let Some(mark) = mark {
             return Ok(if mark == '.' { Decimal::Point } else { Decimal::Comma });
         }
-        match weigh(fields(Role::Reward), self.records.delimiter == b',') {
+        match weigh(
+            fields(self.payment()).chain(fields(Role::Count)),
+            self.records.delimiter == b',',
+        ) {
             Evidence::For(decimal) => Ok(decimal),
             Evidence::Ambiguous((text, record)) => Err(self.at(
                 record,
@@ -250,21 +276,42 @@ impl Table<'_> {
             name(Role::State)?,
             name(Role::Action)?,
             name(Role::Next)?,
-            self.number(record, Role::Probability, decimal)?.unwrap_or(1.0),
+            self.weight(record, decimal)?,
         );
-        Ok(Row {
-            transition: transition
-                .reward(self.number(record, Role::Reward, decimal)?.unwrap_or_default()),
-            ends,
-            span: record.span.clone(),
-        })
+        let transition = transition.reward(self.reward(record, decimal)?);
+        Ok(Row { transition, ends, span: record.span.clone() })
+    }
+
+    /// The row's probability, or its count.
+    fn weight(&self, record: &Record, decimal: Decimal) -> Result<f64, MdpError> {
+        match self.number(record, Role::Count, decimal)? {
+            Some(count) if count >= 0.0 && count.is_finite() => Ok(count),
+            Some(count) => Err(self
+                .at(record, malformed(format!("the `count` is {count}, but must be 0 or more")))),
+            None => Ok(self.number(record, Role::Probability, decimal)?.unwrap_or(1.0)),
+        }
+    }
+
+    /// A cost counts as minus a reward. Either may be infinite, to mark an unavailable action.
+    fn reward(&self, record: &Record, decimal: Decimal) -> Result<f64, MdpError> {
+        let role = self.payment();
+        let text =
+            self.field(record, role).unwrap_or_default().replace('−', "-").replace('∞', "inf");
+        let value = match text.parse::<f64>() {
+            Ok(infinity) if infinity.is_infinite() && text.to_lowercase().contains("inf") => {
+                infinity
+            }
+            _ => self.number(record, role, decimal)?.unwrap_or_default(),
+        };
+        // 0 − x, because −x would make a cost of 0 a reward of −0.
+        Ok(if role == Role::Cost { 0.0 - value } else { value })
     }
 
     /// It may be given on some rows only.
     fn discount(&self, records: &[&Record], decimal: Decimal) -> Result<Option<f64>, MdpError> {
         let mut found = None;
         for record in records.iter().filter(|record| {
-            self.field(record, Role::Discount).is_some_and(|text| !text.is_empty())
+            self.field(record, Role::Discount).is_some_and(|text| !is_missing(text))
         }) {
             let own = self.number(record, Role::Discount, decimal)?;
             if found.is_some() && found != own {

@@ -1,5 +1,7 @@
 //! The pictures of a comparison, environment by environment.
 
+use std::collections::HashMap;
+
 use super::{Figure, chart, with_interval};
 use crate::report::plot::{Colour, Marker, Point, Scale, Series, Stroke, nth_style};
 use crate::report::text::table::text;
@@ -40,10 +42,14 @@ pub(in crate::report) fn all(comparison: &Comparison) -> Vec<Figure> {
 impl<'a> Field<'a> {
     fn new(comparison: &'a Comparison, env: &'a str, number: usize) -> Self {
         let rows: Vec<&Row> = comparison.rows.iter().filter(|row| row.learner.env == env).collect();
+        let mut best_rows: HashMap<&Learner, &Row> = HashMap::new();
+        for &row in &rows {
+            best_rows.entry(&row.learner).or_insert(row);
+        }
         let mut leaders: Vec<&Row> = comparison
             .cells
             .iter()
-            .filter_map(|cell| rows.iter().find(|row| row.learner == cell.learner).copied())
+            .filter_map(|cell| best_rows.get(&cell.learner).copied())
             .collect();
         let mut ranks: Vec<usize> = leaders.iter().map(|row| row.rank).collect();
         ranks.sort_unstable();

@@ -7,7 +7,7 @@ use crate::report::text::compare::RANKING_HEADER;
 use crate::report::text::table::text;
 use crate::study::{CellState, Comparison, Estimator, Row};
 
-const NOTE: &str = "Errors are against each method's own fixed point, which lies \"to Q*\" from Q*. ± is a 95% interval, paired by replica for the RMSE behind the best. ! marks an estimate whose error is not all bias and noise.";
+const NOTE: &str = "Errors are those of one replica's estimate, over all recurrent entries, against each method's own fixed point, which lies \"to Q*\" from Q*. ± is a 95% interval, paired by replica for the RMSE behind the best. ! marks an estimate whose error is not all bias and noise.";
 
 pub(in crate::report) fn page(result: &Comparison) -> Page {
     let options = &result.options;
@@ -84,10 +84,7 @@ fn winner(result: &Comparison, own: &[usize]) -> String {
     else {
         return said;
     };
-    let behind = result
-        .differences
-        .iter()
-        .find(|difference| (difference.row, difference.baseline) == (second, own[0]));
+    let behind = result.difference(second, own[0]);
     let judgement = match behind.and_then(|difference| difference.metrics.rmse.lower) {
         Some(lower) if lower > 0.0 => "which is clearly behind",
         Some(_) => "which is within the noise of that",

@@ -1,11 +1,12 @@
 //! A [`Comparison`] as text.
 
+use std::collections::HashSet;
 use std::fmt;
 
 use super::table::{text, write_table};
 use crate::estimate::Interval;
 use crate::report::number::{MISSING, grouped, significant, with_error};
-use crate::study::{CellState, Comparison, Estimator, Learner, Row};
+use crate::study::{CellState, Comparison, Difference, Estimator, Learner, Row};
 
 /// The episodes shown: the first, and each further 1, 3 and 10 of a decade.
 const EPISODES: [usize; 11] = [1, 3, 10, 30, 100, 300, 1000, 3000, 10_000, 30_000, 100_000];
@@ -33,10 +34,9 @@ fn with_margin(interval: Option<&Interval>) -> String {
     }
 }
 
-/// Rows that differ only in a constant step size, or only in the numbers of a decay.
-fn are_alike(a: &Row, b: &Row) -> bool {
-    let kind = |row: &Row| row.step_size.split_once(':').map(|(counter, _)| counter.to_owned());
-    (&a.learner, a.estimator, kind(a)) == (&b.learner, b.estimator, kind(b))
+/// The same for rows that differ only in a constant step size, or only in the numbers of a decay.
+fn family(row: &Row) -> (&Learner, Estimator, Option<&str>) {
+    (&row.learner, row.estimator, row.step_size.split_once(':').map(|(counter, _)| counter))
 }
 
 impl fmt::Display for Comparison {
@@ -69,7 +69,7 @@ impl fmt::Display for Comparison {
         )?;
         writeln!(
             f,
-            "mean squares over entries. ± is a 95% interval, paired by replica for the RMSE behind the best."
+            "mean squares over all recurrent entries, converged or not, and are those of one replica, not of all pooled.\n± is a 95% interval, paired by replica for the RMSE behind the best."
         )?;
         if self.rows.iter().any(|row| row.is_flagged) {
             writeln!(
@@ -94,10 +94,8 @@ impl Comparison {
         let own: Vec<usize> =
             (0..self.rows.len()).filter(|&i| self.rows[i].learner.env == env).collect();
         let Some(&best) = own.first() else { return Ok(0) };
-        let is_shown = |&i: &usize| {
-            f.alternate()
-                || !self.rows[best..i].iter().any(|better| are_alike(better, &self.rows[i]))
-        };
+        let mut families = HashSet::new();
+        let is_shown = |&i: &usize| f.alternate() || families.insert(family(&self.rows[i]));
         let shown: Vec<usize> = own.into_iter().filter(is_shown).collect();
         writeln!(f, "\n{}", self.heading(best))?;
         write_table(f, 4, &RANKING_HEADER, shown.iter().map(|&i| self.ranking_row(i, best)))?;
@@ -123,13 +121,16 @@ impl Comparison {
         [vec![text(&learner.env)], self.names(learner, true)].concat().join(", ")
     }
 
+    /// The differences are in the order of their row, and then of their baseline.
+    pub(in crate::report) fn difference(&self, row: usize, baseline: usize) -> Option<&Difference> {
+        let found =
+            self.differences.binary_search_by_key(&(row, baseline), |own| (own.row, own.baseline));
+        self.differences.get(found.ok()?)
+    }
+
     pub(in crate::report) fn ranking_row(&self, i: usize, best: usize) -> Vec<String> {
         let (row, metrics) = (&self.rows[i], &self.rows[i].metrics);
-        let behind = self
-            .differences
-            .iter()
-            .find(|d| (d.row, d.baseline) == (i, best))
-            .map(|d| &d.metrics.rmse);
+        let behind = self.difference(i, best).map(|difference| &difference.metrics.rmse);
         let is_plain = row.estimator == Estimator::Extrapolated && row.exponents.is_empty();
         let labels = [
             format!("{}{}", row.rank, if row.is_flagged { "!" } else { "" }),

@@ -7,7 +7,7 @@ use super::table::{entry_name, select, write_selection, write_table};
 use crate::report::number::{
     MISSING, grouped, interval_of, optional, or_missing, significant, value, with_error,
 };
-use crate::study::{BiasEstimator, Level, RunResult, Status, WarningKind};
+use crate::study::{BiasEstimator, Level, RunResult, Status, Verdict, WarningKind};
 
 impl fmt::Display for RunResult {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -197,16 +197,63 @@ impl RunResult {
             (significant(verdict.plain_error, 3), significant(verdict.extrapolated_error, 3));
         let error = format!("the L2 error of the α = {:?} average", self.options.alpha[0]);
         match verdict.cut {
-            Some(cut @ 1.0..) => writeln!(
-                f,
-                "Extrapolation cut {error} {}-fold, from {before} to {after}.",
-                significant(cut, 2)
-            ),
-            _ if self.extrapolated.exponents.is_empty() => {
-                writeln!(f, "Nothing was extrapolated; {error} is {before}.")
+            Some(cut @ 1.0..) => {
+                write!(
+                    f,
+                    "Extrapolation cut {error} {}-fold, from {before} to {after}.",
+                    significant(cut, 2)
+                )
             }
-            Some(_) => writeln!(f, "Extrapolation raised {error} from {before} to {after}."),
-            None => writeln!(f, "Extrapolation took {error} from {before} to {after}."),
+            _ if self.extrapolated.exponents.is_empty() => {
+                write!(f, "Nothing was extrapolated; {error} is {before}.")
+            }
+            Some(_) => write!(f, "Extrapolation raised {error} from {before} to {after}."),
+            None => write!(f, "Extrapolation took {error} from {before} to {after}."),
+        }?;
+        self.write_scope(f, verdict)
+    }
+
+    /// Which entries and replicas the verdict is about, and the errors without either limit.
+    fn write_scope(&self, f: &mut fmt::Formatter<'_>, verdict: Verdict) -> fmt::Result {
+        let errors = |label: &str, plain: Option<f64>, extrapolated: Option<f64>| match (
+            plain,
+            extrapolated,
+        ) {
+            (Some(plain), _) if self.extrapolated.exponents.is_empty() => {
+                format!(" ({label}: {})", significant(plain, 3))
+            }
+            (Some(plain), Some(extrapolated)) => {
+                format!(
+                    " ({label}: from {} to {})",
+                    significant(plain, 3),
+                    significant(extrapolated, 3)
+                )
+            }
+            _ => String::new(),
+        };
+        let all = self.entries.len();
+        if verdict.entries == all {
+            write!(f, " That is over {all} of {all} entries")?;
+        } else {
+            let of_all = errors(
+                "over all",
+                verdict.plain_error_of_all_entries,
+                verdict.extrapolated_error_of_all_entries,
+            );
+            write!(
+                f,
+                " That is over the {} of {all} entries that are ok{of_all}",
+                verdict.entries
+            )?;
         }
+        if self.options.replicas == 1 {
+            return writeln!(f, ", for one replica.");
+        }
+        let of_one = errors(
+            "one replica alone",
+            verdict.plain_error_of_one_replica,
+            verdict.extrapolated_error_of_one_replica,
+        );
+        writeln!(f, ", with {} replicas pooled{of_one}.", self.options.replicas)
     }
 }

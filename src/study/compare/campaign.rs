@@ -1,9 +1,9 @@
 //! A comparison under way, whoever runs its cells.
 
-use super::cell::Findings;
+use super::cell::Finished;
 use super::folder::{Folder, SavedCell};
 use super::manifest::Manifest;
-use super::ranking::{Outcome, assemble};
+use super::ranking::assemble;
 use super::task::Task;
 use super::{CompareOptions, Comparison, Experiment};
 use crate::study::Error;
@@ -27,7 +27,8 @@ pub struct Campaign {
     options: CompareOptions,
     manifest: Manifest,
     folder: Option<Folder>,
-    outcomes: Vec<Outcome>,
+    /// `None` for a cell that has not run.
+    outcomes: Vec<Option<Finished>>,
 }
 
 impl Campaign {
@@ -49,7 +50,7 @@ impl Campaign {
     /// The cells of the options' shard that are missing or have failed.
     pub fn due(&self) -> Vec<usize> {
         let is_due = |&cell: &usize| {
-            !matches!(self.outcomes[cell], Some(Ok(_)))
+            !matches!(self.outcomes[cell], Some(Finished { outcome: Ok(_), .. }))
                 && self.options.shard.is_none_or(|shard| shard.holds(cell))
         };
         (0..self.outcomes.len()).filter(is_due).collect()
@@ -69,7 +70,7 @@ impl Campaign {
         if !saved.is_of(&self.manifest, cell) {
             return Err(Error::Json(format!("it is not the answer for cell {cell}")));
         }
-        self.record(cell, saved.outcome)
+        self.record(cell, saved.finished())
     }
 
     /// The comparison so far, with what other shards have delivered to the folder in the meantime.
@@ -78,11 +79,7 @@ impl Campaign {
         Ok(assemble(&self.manifest, &self.outcomes))
     }
 
-    pub(super) fn record(
-        &mut self,
-        cell: usize,
-        outcome: Result<Findings, String>,
-    ) -> Result<(), Error> {
+    pub(super) fn record(&mut self, cell: usize, outcome: Finished) -> Result<(), Error> {
         self.folder.iter().try_for_each(|folder| folder.save(cell, &outcome))?;
         self.outcomes[cell] = Some(outcome);
         Ok(())

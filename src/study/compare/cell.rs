@@ -6,14 +6,19 @@ use super::episodes::curves;
 use super::plan::{Cell, Plan};
 use super::result::{Checkpoint, EpisodeCurve, Estimator, Metrics};
 use super::score::Scorer;
-use crate::estimate::{Samples, Statistic, StepSizes, extrapolate_judging};
+use crate::estimate::Statistic;
 use crate::mdp::Mdp;
+use crate::study::advice::{Adviser, Interface};
 use crate::study::crew::Crew;
-use crate::study::run::{Pilot, Replicas, init_warning, not_extrapolated, one_replica};
+use crate::study::run::{ModelFacts, Pilot, Replicas, Trial, option_warnings};
 use crate::study::subject::Subject;
-use crate::study::trust::{Diagnosis, screen};
-use crate::study::{Error, RunSettings, Status, Warning};
-use crate::td::{Diary, Kernel, Linearised, Rate, Reaction, Schedule, Track};
+use crate::study::theory::Theory;
+use crate::study::trust::diagnose_decay;
+use crate::study::{Error, RunSettings, Status, VERSION, Warning};
+use crate::td::{Diary, Kernel, Linearised, Rate, Reaction, Schedule, Track, Window};
+
+/// For advice about an estimate that has the whole budget.
+const WHOLE_BUDGET: Interface = Interface::Experiment { trajectories: 1 };
 
 /// What a cell found, with enough of each replica left in to pair it with other cells.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -35,17 +40,27 @@ pub(super) struct Estimate {
     pub curve: Vec<Checkpoint>,
 }
 
-/// The findings, or why there are none. Only a cancellation is an error.
+/// A cell that has been run.
+#[derive(Clone, Debug)]
+pub(super) struct Finished {
+    /// The release of qbias that ran it.
+    pub version: String,
+    /// The findings, or why there are none.
+    pub outcome: Result<Findings, String>,
+}
+
+/// Only a cancellation is an error; any other failure is the cell's outcome.
 pub(super) fn attempt(
     plan: &Plan,
     mdp: &Mdp,
     cell: &Cell,
     crew: &Crew<'_>,
-) -> Result<Result<Findings, String>, Error> {
-    match run_cell(plan, mdp, cell, crew) {
-        Err(Error::Cancelled) => Err(Error::Cancelled),
-        outcome => Ok(outcome.map_err(|error| error.to_string())),
-    }
+) -> Result<Finished, Error> {
+    let outcome = match run_cell(plan, mdp, cell, crew) {
+        Err(Error::Cancelled) => return Err(Error::Cancelled),
+        outcome => outcome.map_err(|error| error.to_string()),
+    };
+    Ok(Finished { version: VERSION.to_owned(), outcome })
 }
 
 /// All cells use the same seed, so that their replicas share random numbers pair by pair.
@@ -72,73 +87,76 @@ fn run_cell(plan: &Plan, mdp: &Mdp, cell: &Cell, crew: &Crew<'_>) -> Result<Find
         |tracks| tracks,
     )?;
 
-    let outcome = Outcome {
+    let linearised = Linearised::new(&subject.problem).ok();
+    // The tests ask only about entries that one trajectory should update often, so a longer pilot would tell no more.
+    let pilot = Pilot::new(&subject, linearised.as_ref(), plan.samples);
+    let simulated = Simulated {
         plan,
-        subject: &subject,
+        facts: ModelFacts { subject: &subject, linearised: linearised.as_ref(), pilot: &pilot },
         scorer: Scorer::new(&subject, plan.time_limit.is_some()),
-        yardsticks: (!plan.alpha.is_empty())
-            .then(|| (Linearised::new(&subject.problem).ok(), Pilot::fly(&subject))),
         tracks,
     };
-    let (judged, mut doubts) = outcome.diagnose(plan.samples)?;
-    // An extrapolation's trajectories are shorter, and may be too short where a whole one is not.
-    let (judged, shorter_doubts) = if trajectories > 1 {
-        outcome.diagnose(plan.samples / trajectories as u64)?
-    } else {
-        (judged, Vec::new())
-    };
-    let is_ambiguous = subject
-        .status
-        .iter()
-        .any(|status| matches!(status, Status::NotUnique | Status::SeveralClasses));
+    let mut warnings = subject.warnings(WHOLE_BUDGET);
+    // The advice must do for the extrapolation's shorter trajectories too.
+    let interface = Interface::Experiment { trajectories: trajectories as u64 };
+    let whole = simulated.trial(1, interface)?;
+    let doubts = whole.as_ref().map_or(&[][..], |trial| &trial.warnings);
+    warnings.extend_from_slice(doubts);
+
     let mut estimates = Vec::new();
     for (lane, &rate) in rates.iter().enumerate() {
-        let of = |estimator, table: &dyn Fn(&Track, u64) -> Vec<f64>| {
-            outcome.estimate(rate, estimator, 1, |tracks, steps| table(&tracks[lane], steps))
-        };
-        estimates.push(of(Estimator::Last, &|track, steps| track.last(steps)));
-        estimates.push(of(Estimator::Full, &|track, steps| track.mean(0..steps)));
-        estimates.push(of(Estimator::Tail, &|track, steps| track.mean(plan.tail(steps))));
+        let own_doubt = simulated.decay_warning(lane, rate);
+        for estimate in simulated.plain_estimates(lane, rate) {
+            estimates.push(Estimate { is_flagged: own_doubt.is_some(), ..estimate });
+        }
+        warnings.extend(own_doubt);
     }
-    let (extrapolated, fallback) = outcome.extrapolated(trajectories, &judged)?;
-    estimates.extend(
-        extrapolated
-            .map(|estimate| Estimate { is_flagged: !shorter_doubts.is_empty(), ..estimate }),
-    );
-    estimates
-        .iter_mut()
-        .for_each(|estimate| estimate.is_flagged |= is_ambiguous || !doubts.is_empty());
-    if doubts.is_empty() {
-        let about = |doubt: Warning| {
-            doubt.kind.saying(format!("For the extrapolation alone, whose trajectories have 1/{trajectories} of the samples: {}", doubt.message))
-        };
-        doubts.extend(shorter_doubts.into_iter().map(about));
+    // An extrapolation's trajectories are shorter, and may be too short where a whole one is not.
+    let shorter = if trajectories > 1 { simulated.trial(trajectories, interface)? } else { None };
+    let extrapolation = if trajectories > 1 { &shorter } else { &whole };
+    if let Some(trial) = extrapolation.as_ref().filter(|_| plan.extrapolated_levels() > 0) {
+        estimates.push(simulated.extrapolated(trial, trajectories));
+        if doubts.is_empty() {
+            warnings.extend(trial.warnings.iter().map(|doubt| {
+                doubt.kind.saying(format!(
+                    "For the extrapolation alone, whose trajectories have 1/{trajectories} of the samples: {}",
+                    doubt.message
+                ))
+            }));
+        }
+        let theory = Theory::of_ties(&subject);
+        warnings.extend(theory.tie_warning(
+            &subject,
+            "The errors in this comparison are measured, and hold all the same.",
+        ));
+        warnings.extend(trial.estimate_warnings(simulated.facts, &theory));
+    }
+    let is_ambiguous = subject.status.contains(&Status::NotUnique)
+        || subject.status.contains(&Status::SeveralClasses);
+    for estimate in &mut estimates {
+        estimate.is_flagged |= is_ambiguous || !doubts.is_empty() || !subject.cut_off.is_empty();
     }
 
-    let (episodes, few_episodes) = curves(&outcome.tracks, &rates, diary);
-    let others = [fallback, few_episodes, init_warning(plan.init), one_replica(plan.replicas)]
-        .into_iter()
-        .flatten();
-    let warnings = subject.warnings().into_iter().chain(doubts).chain(others).collect();
+    let (episodes, few_episodes) = curves(&simulated.tracks, &rates, diary, plan.samples);
+    warnings.extend(few_episodes);
+    warnings.extend(option_warnings(plan.replicas, plan.init, WHOLE_BUDGET));
     Ok(Findings {
-        distance_to_q_star: outcome.scorer.distance_to_q_star(),
+        distance_to_q_star: simulated.scorer.distance_to_q_star(),
         estimates,
         episodes,
         warnings,
     })
 }
 
-struct Outcome<'a> {
+struct Simulated<'a> {
     plan: &'a Plan,
-    subject: &'a Subject<'a>,
+    facts: ModelFacts<'a>,
     scorer: Scorer<'a>,
-    /// What every diagnosis of the cell is held against. Only constant step sizes are diagnosed.
-    yardsticks: Option<(Option<Linearised<'a>>, Pilot)>,
     /// By replica, then rate.
     tracks: Vec<Vec<Track>>,
 }
 
-impl Outcome<'_> {
+impl Simulated<'_> {
     /// `table` gives a replica's estimate from trajectories of so many steps each.
     fn estimate(
         &self,
@@ -165,15 +183,22 @@ impl Outcome<'_> {
         }
     }
 
-    /// The tests of a run, on the constant step sizes after so many steps: the entries that the samples show to have
-    /// converged, and the warnings.
-    fn diagnose(&self, steps: u64) -> Result<(Vec<usize>, Vec<Warning>), Error> {
-        let (plan, subject) = (self.plan, self.subject);
-        let (Some((linearised, pilot)), 1..) = (&self.yardsticks, steps) else {
-            return Ok(Default::default());
+    fn plain_estimates(&self, lane: usize, rate: Rate) -> [Estimate; 3] {
+        let of = |estimator, table: &dyn Fn(&Track, u64) -> Vec<f64>| {
+            self.estimate(rate, estimator, 1, |tracks, steps| table(&tracks[lane], steps))
         };
-        let settings = RunSettings {
-            setting: subject.setting(),
+        [
+            of(Estimator::Last, &|track, steps| track.last(steps)),
+            of(Estimator::Full, &|track, steps| track.mean(0..steps)),
+            of(Estimator::Tail, &|track, steps| track.mean(self.plan.tail(steps))),
+        ]
+    }
+
+    /// The options of the run whose trajectories have so many steps, burn-in included.
+    fn settings(&self, steps: u64) -> RunSettings {
+        let plan = self.plan;
+        RunSettings {
+            setting: self.facts.subject.setting(),
             alpha: plan.alpha.clone(),
             steps: steps - plan.tail(steps).start,
             burn_in: plan.tail(steps).start,
@@ -183,60 +208,54 @@ impl Outcome<'_> {
             extrapolation: plan.extrapolation.clone(),
             predict: false,
             tolerance: None,
-        };
-        let replicas = Replicas::new(
-            self.tracks.iter().map(|tracks| Replicas::windows(tracks, &settings)).collect(),
-            &settings,
-        )?;
-        let screened = screen(&replicas, &settings);
-        let judged = Status::Ok.positions_in(&screened.status);
-        let diagnosis = Diagnosis {
-            subject,
-            linearised: linearised.as_ref(),
-            pilot,
-            settings: &settings,
-            replicas: &replicas,
-        };
-        Ok((judged, diagnosis.conclude(screened).1))
+        }
     }
 
-    /// The weights are chosen once, from all replicas at the whole budget.
-    fn extrapolated(
-        &self,
-        trajectories: usize,
-        judged: &[usize],
-    ) -> Result<(Option<Estimate>, Option<Warning>), Error> {
-        let (plan, levels) = (self.plan, self.plan.extrapolated_levels());
-        if levels == 0 || plan.samples < trajectories as u64 {
-            return Ok((None, None));
+    /// What `run` would make of the constant step sizes, if so many trajectories share the budget. `None` if there are
+    /// no such step sizes, or no steps.
+    fn trial(&self, trajectories: usize, interface: Interface) -> Result<Option<Trial>, Error> {
+        let steps = self.plan.samples / trajectories as u64;
+        if self.plan.alpha.is_empty() || steps == 0 {
+            return Ok(None);
         }
-        let tails = |tracks: &[Track], steps: u64| {
-            tracks[..levels].iter().map(|track| track.mean(plan.tail(steps))).collect::<Vec<_>>()
-        };
-        let averages = self
+        let settings = self.settings(steps);
+        let windows = self.tracks.iter().map(|tracks| Replicas::windows(tracks, &settings));
+        let replicas = Replicas::new(windows.collect(), &settings)?;
+        Trial::new(self.facts, settings, interface, replicas).map(Some)
+    }
+
+    fn decay_warning(&self, lane: usize, rate: Rate) -> Option<Warning> {
+        if rate.constant().is_some() {
+            return None;
+        }
+        let settings = self.settings(self.plan.samples);
+        let windows: Vec<Window> = self
             .tracks
             .iter()
-            .map(|tracks| tails(tracks, plan.samples / trajectories as u64))
+            .map(|tracks| tracks[lane].window(settings.burn_in, settings.steps))
             .collect();
-        let samples = Samples::new(StepSizes::new(&plan.alpha[..levels])?, averages)?;
-        let (chosen, fallback) = extrapolate_judging(&samples, &plan.extrapolation, judged)?;
+        let adviser = Adviser { interface: WHOLE_BUDGET, settings: &settings };
+        let warning = diagnose_decay(self.facts.subject, self.facts.pilot, adviser, &windows)?;
+        Some(warning.kind.saying(format!("With the step size {rate}: {}", warning.message)))
+    }
+
+    /// The weights are those of the `trial`, so they are chosen once, from all replicas at the whole budget.
+    fn extrapolated(&self, trial: &Trial, trajectories: usize) -> Estimate {
+        let weights = &trial.extrapolated.weights;
         let combine = |tracks: &[Track], steps: u64| {
-            let tails = tails(tracks, steps);
+            let tails: Vec<Vec<f64>> = tracks[..weights.len()]
+                .iter()
+                .map(|track| track.mean(self.plan.tail(steps)))
+                .collect();
             (0..tails[0].len())
-                .map(|entry| {
-                    chosen.weights.iter().zip(&tails).map(|(c, tail)| c * tail[entry]).sum()
-                })
+                .map(|entry| weights.iter().zip(&tails).map(|(c, tail)| c * tail[entry]).sum())
                 .collect()
         };
-        let estimate = self.estimate(
-            Rate::Constant(plan.alpha[0]),
-            Estimator::Extrapolated,
-            trajectories,
-            combine,
-        );
-        Ok((
-            Some(Estimate { exponents: chosen.exponents, ..estimate }),
-            fallback.map(not_extrapolated),
-        ))
+        let rate = Rate::Constant(self.plan.alpha[0]);
+        Estimate {
+            exponents: trial.extrapolated.exponents.clone(),
+            is_flagged: !trial.warnings.is_empty(),
+            ..self.estimate(rate, Estimator::Extrapolated, trajectories, combine)
+        }
     }
 }

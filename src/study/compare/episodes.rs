@@ -2,6 +2,7 @@
 
 use super::result::EpisodeCurve;
 use crate::estimate::{Interval, Link, Statistic};
+use crate::study::warning::rough;
 use crate::study::{Warning, WarningKind};
 use crate::td::{Diary, Episode, Rate, Track};
 
@@ -10,6 +11,7 @@ pub(super) fn curves(
     replicas: &[Vec<Track>],
     rates: &[Rate],
     diary: Diary,
+    samples: u64,
 ) -> (Vec<EpisodeCurve>, Option<Warning>) {
     if diary.episodes == 0 {
         return (Vec::new(), None);
@@ -38,8 +40,16 @@ pub(super) fn curves(
         }
     };
     let warning = (finished < diary.episodes).then(|| {
+        let advice = if finished == 0 {
+            let limit = (samples / diary.episodes as u64).max(1);
+            format!("If episodes never end, `time_limit: {limit}` cuts them off in time; otherwise raise `steps`.")
+        } else {
+            // Twice as many as at this rate, since episodes vary in length.
+            let needed = 2.0 * samples as f64 * diary.episodes as f64 / finished as f64;
+            format!("Try `steps: {}` to finish them.", rough(needed.ceil()))
+        };
         WarningKind::FewEpisodes.saying(format!(
-            "Some replica finished only {finished} of the {} episodes, so the curves end there. Raise `steps`, or set a `time_limit`.",
+            "Some replica finished only {finished} of the {} episodes, so the curves end there. {advice}",
             diary.episodes
         ))
     });

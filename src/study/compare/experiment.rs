@@ -24,7 +24,7 @@ const DEFAULT_ALPHA: [f64; 4] = [0.025, 0.05, 0.1, 0.2];
 const DEFAULT_STEPS: u64 = 2_000_000;
 /// More than a plot can show.
 const MAX_EPISODES: u64 = 100_000;
-/// The differences grow with the square of the methods; this is far beyond any paper's table.
+/// Far beyond any paper's table.
 const MAX_LIST: usize = 100;
 
 /// A comparison, ready to run: every file that it names has been read, and every option checked.
@@ -35,6 +35,7 @@ pub struct Experiment {
     pub(super) envs: Vec<Mdp>,
     pub(super) cells: Vec<Cell>,
     pub(super) source: Option<String>,
+    pub(super) assumptions: Vec<String>,
 }
 
 impl Experiment {
@@ -126,7 +127,20 @@ impl Reader<'_> {
                 }));
             }
         }
-        Ok(Experiment { settings, plan, envs, cells, source: None })
+        let assumptions = self.assumptions(&plan);
+        Ok(Experiment { settings, plan, envs, cells, source: None, assumptions })
+    }
+
+    /// `None` is an option's default. For these two it could also be meant as "none at all", so the reading is said.
+    fn assumptions(&self, plan: &Plan) -> Vec<String> {
+        let mut assumptions = Vec::new();
+        if matches!(self.fields.burn_in, Some(None)) {
+            assumptions.push("`burn_in: None` was taken as the default, which is half of the steps. For no burn-in, write `burn_in: 0`.".to_owned());
+        }
+        if self.fields.alpha == Some(None) && !plan.decay.is_empty() {
+            assumptions.push("`alpha: None` was taken as the default step sizes. For no constant step size, write `alpha: []`.".to_owned());
+        }
+        assumptions
     }
 
     fn plan(&self) -> Result<Plan, ExperimentError> {
@@ -136,8 +150,12 @@ impl Reader<'_> {
         } else {
             self.list("decay", &fields.decay, str::parse)?
         };
-        let extrapolation: Extrapolation = self.word("extrapolation", &fields.extrapolation)?;
-        let mut alpha = fields.alpha.clone().unwrap_or_else(|| DEFAULT_ALPHA.to_vec());
+        let extrapolation = match &fields.extrapolation {
+            None => Extrapolation::default(),
+            Some(None) => Extrapolation::None,
+            Some(word) => self.word("extrapolation", word)?,
+        };
+        let mut alpha = fields.alpha.clone().flatten().unwrap_or_else(|| DEFAULT_ALPHA.to_vec());
         if !alpha.is_empty() || decay.is_empty() {
             let step_sizes =
                 StepSizes::new(alpha).map_err(|error| self.fault(&[Field("alpha")], error))?;
@@ -148,7 +166,8 @@ impl Reader<'_> {
         }
         let steps =
             self.count("steps", fields.steps.as_ref(), 1, MAX_STEPS)?.unwrap_or(DEFAULT_STEPS);
-        let burn_in = self.count("burn_in", fields.burn_in.as_ref(), 0, MAX_STEPS)?;
+        let burn_in =
+            self.count("burn_in", fields.burn_in.as_ref().and_then(Option::as_ref), 0, MAX_STEPS)?;
         let replicas = self.count("replicas", fields.replicas.as_ref(), 1, MAX_REPLICAS)?;
         Ok(Plan {
             alpha,

@@ -1,24 +1,26 @@
 //! The folder in which a comparison keeps its finished cells.
 
 use std::fs;
-use std::io::{self, ErrorKind};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::cell::Findings;
+use super::cell::{Findings, Finished};
 use super::manifest::{CellId, Manifest};
-use super::ranking::Outcome;
 use super::result::ComparisonSettings;
-use crate::study::files::{Existing, make_folder, write_atomically};
-use crate::study::{Error, VERSION};
+use crate::study::{Error, Lock, make_folder, sha256, write_atomically};
 
 const MANIFEST: &str = "experiment.json";
 const CELLS: &str = "cells";
 /// The results that are written beside the cells once all are in.
 pub(crate) const RESULT_FILES: [&str; 5] =
     ["comparison.json", "results.csv", "differences.csv", "curves.csv", "episodes.csv"];
+
+/// The one release that saved cells without a digest.
+const WITHOUT_DIGESTS: &str = "0.1.0";
+/// A cell's file begins with this, the SHA-256 of the JSON without that field, and `",`.
+const DIGEST_FIELD: &str = "{\"sha256\":\"";
 
 /// A cell's file says whose it is, so that one copied from another experiment is not taken.
 #[derive(Serialize, Deserialize)]
@@ -30,6 +32,28 @@ pub(super) struct SavedCell {
 }
 
 impl SavedCell {
+    pub fn finished(self) -> Finished {
+        Finished { version: self.version, outcome: self.outcome }
+    }
+
+    /// The digest is of the text itself, so it does not depend on how a later release prints numbers.
+    fn to_file(&self) -> String {
+        let json = serde_json::to_string(self).expect("findings hold no maps");
+        format!("{DIGEST_FIELD}{}\",{}", sha256(json.as_bytes()), &json[1..])
+    }
+
+    /// `None` if the file is damaged, or has been changed since it was written.
+    fn from_file(bytes: &[u8]) -> Option<Self> {
+        let text = str::from_utf8(bytes).ok()?.trim_end();
+        let saved: Self = serde_json::from_str(text).ok()?;
+        let is_intact =
+            match text.strip_prefix(DIGEST_FIELD).and_then(|rest| rest.split_once("\",")) {
+                Some((digest, rest)) => digest == sha256(format!("{{{rest}").as_bytes()),
+                None => saved.version == WITHOUT_DIGESTS && !text.contains("\"sha256\":"),
+            };
+        is_intact.then_some(saved)
+    }
+
     pub fn is_of(&self, manifest: &Manifest, index: usize) -> bool {
         (&self.options, &self.cell) == (&manifest.options, &manifest.cells[index])
     }
@@ -44,19 +68,21 @@ impl Folder {
     /// Opens the folder of this experiment, or makes it. Several shards may do so at once.
     pub fn claim(path: &Path, manifest: &Manifest) -> Result<Self, Error> {
         make_folder(path)?;
+        let _lock = Lock::for_writing(path)?;
         // Looked for before the manifest, which whoever writes these has written first.
         let taken = RESULT_FILES
             .into_iter()
             .chain([CELLS])
             .find(|name| path.join(name).symlink_metadata().is_ok());
-        if !path.join(MANIFEST).exists() {
+        if path.join(MANIFEST).symlink_metadata().is_err() {
             if let Some(name) = taken {
                 return Err(Error::refusal(
                     path,
                     format!("it holds a `{name}` that is not of this experiment"),
                 ));
             }
-            write_json(&path.join(MANIFEST), manifest, Existing::Keep)?;
+            let json = serde_json::to_vec(manifest).expect("a manifest holds no maps");
+            write_atomically(&path.join(MANIFEST), &json)?;
         }
         let folder = Self::open(path)?;
         folder.require(manifest)?;
@@ -66,7 +92,8 @@ impl Folder {
     }
 
     pub fn open(path: &Path) -> Result<Self, Error> {
-        let manifest = read_json(&path.join(MANIFEST))?;
+        let manifest =
+            read(&path.join(MANIFEST))?.and_then(|bytes| serde_json::from_slice(&bytes).ok());
         let manifest = manifest.ok_or_else(|| {
             Error::refusal(path, format!("it holds no `{MANIFEST}` that `qbias compare` wrote"))
         })?;
@@ -87,40 +114,35 @@ impl Folder {
         self.path.join(CELLS).join(format!("{index:04}.json"))
     }
 
-    /// A damaged file counts as missing, so that its cell is run again.
-    pub fn load(&self, index: usize) -> Result<Outcome, Error> {
-        match read_json::<SavedCell>(&self.cell_path(index))? {
+    /// A damaged or changed file counts as missing, so that its cell is run again.
+    pub fn load(&self, index: usize) -> Result<Option<Finished>, Error> {
+        match read(&self.cell_path(index))?.and_then(|bytes| SavedCell::from_file(&bytes)) {
             Some(saved) if !saved.is_of(&self.manifest, index) => Err(Error::refusal(
                 &self.path,
                 format!("{:?} is of another experiment", self.cell_path(index)),
             )),
-            saved => Ok(saved.map(|saved| saved.outcome)),
+            saved => Ok(saved.map(SavedCell::finished)),
         }
     }
 
-    pub fn save(&self, index: usize, outcome: &Result<Findings, String>) -> Result<(), Error> {
-        let (options, cell) = (self.manifest.options.clone(), self.manifest.cells[index].clone());
-        write_json(
-            &self.cell_path(index),
-            &SavedCell { version: VERSION.to_owned(), options, cell, outcome: outcome.clone() },
-            Existing::Replace,
-        )
+    pub fn save(&self, index: usize, finished: &Finished) -> Result<(), Error> {
+        let saved = SavedCell {
+            version: finished.version.clone(),
+            options: self.manifest.options.clone(),
+            cell: self.manifest.cells[index].clone(),
+            outcome: finished.outcome.clone(),
+        };
+        write_atomically(&self.cell_path(index), saved.to_file().as_bytes())
     }
 }
 
-/// `None` if there is no such file, or if it holds something else.
-fn read_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, Error> {
+/// `None` if there is no such file.
+fn read(path: &Path) -> Result<Option<Vec<u8>>, Error> {
     match fs::read(path) {
-        Ok(bytes) => Ok(serde_json::from_slice(&bytes).ok()),
+        Ok(bytes) => Ok(Some(bytes)),
         Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
             Ok(None)
         }
         Err(error) => Err(Error::io(path, &error)),
     }
-}
-
-fn write_json(path: &Path, value: &impl Serialize, existing: Existing) -> Result<(), Error> {
-    let bytes =
-        serde_json::to_vec(value).map_err(|error| Error::io(path, &io::Error::from(error)))?;
-    write_atomically(path, &bytes, existing)
 }

@@ -20,6 +20,9 @@ pub(super) struct Manifest {
     /// Only for a report to say how to repeat it.
     #[serde(default)]
     pub source: Option<String>,
+    /// How the experiment's file was read, where that is not obvious.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub assumptions: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -57,6 +60,7 @@ impl Manifest {
             options: experiment.settings.clone(),
             cells: experiment.cells.iter().map(id).collect(),
             source: experiment.source.clone(),
+            assumptions: experiment.assumptions.clone(),
         }
     }
 

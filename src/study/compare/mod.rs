@@ -29,9 +29,9 @@ pub use syntax::ExperimentError;
 pub use task::run_task;
 
 use super::crew::Crew;
-use super::{Error, Observer};
+use super::{Error, Observer, VERSION};
 use folder::Folder;
-use ranking::{Outcome, assemble};
+use ranking::assemble;
 
 /// How to carry out a comparison. None of it affects the numbers.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -88,9 +88,12 @@ pub fn merge(folders: &[impl AsRef<Path>], out: Option<&Path>) -> Result<Compari
 
     let mut outcomes = Vec::new();
     for index in 0..manifest.cells.len() {
-        let copies: Vec<Outcome> =
+        let copies: Vec<Option<cell::Finished>> =
             folders.iter().map(|folder| folder.load(index)).collect::<Result<_, _>>()?;
-        let outcome = copies.into_iter().flatten().min_by_key(Result::is_err);
+        let outcome = copies
+            .into_iter()
+            .flatten()
+            .min_by_key(|copy| (copy.outcome.is_err(), copy.version != VERSION));
         if let (Some(target), Some(outcome)) = (&target, &outcome) {
             target.save(index, outcome)?;
         }

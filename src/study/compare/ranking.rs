@@ -1,55 +1,86 @@
 //! From the cells' findings to one comparison.
 
-use super::cell::{Estimate, Findings};
+use std::collections::{BTreeSet, HashMap};
+
+use super::cell::{Estimate, Findings, Finished};
 use super::manifest::Manifest;
 use super::result::{CellReport, CellState, Comparison, Difference, Learner, Row};
 use crate::estimate::Statistic;
 use crate::study::warning::counted;
-use crate::study::{FORMAT, VERSION, Warning};
+use crate::study::{FORMAT, VERSION, Warning, WarningKind};
 
-/// A cell's findings or the reason for its failure; `None` if it has not run.
-pub(super) type Outcome = Option<Result<Findings, String>>;
+/// Up to so many methods are all paired with each other. That is a paper's largest table, and pairs grow with the square.
+const MAX_FULLY_PAIRED: usize = 12;
 
-pub(super) fn assemble(manifest: &Manifest, outcomes: &[Outcome]) -> Comparison {
+/// `finished` has `None` for a cell that has not run.
+pub(super) fn assemble(manifest: &Manifest, finished: &[Option<Finished>]) -> Comparison {
     let learners = || manifest.cells.iter().map(|cell| &cell.learner);
-    let (mut rows, mut differences) = (Vec::new(), Vec::new());
+    let mut rows = Vec::new();
+    let mut differences = Vec::new();
     for env in &manifest.options.envs {
-        let own = learners().zip(outcomes).filter(|(learner, _)| learner.env == *env);
-        let done =
-            own.filter_map(|(learner, outcome)| Some((learner, outcome.as_ref()?.as_ref().ok()?)));
-        let mut ranked: Vec<(Row, &Estimate)> = done
-            .flat_map(|(learner, findings)| {
-                findings
-                    .estimates
-                    .iter()
-                    .map(move |estimate| (row(learner, findings, estimate), estimate))
-            })
-            .collect();
+        let mut ranked: Vec<(Row, &Estimate)> = Vec::new();
+        for (learner, finished) in learners().zip(finished) {
+            if let Some(Finished { outcome: Ok(findings), .. }) = finished
+                && learner.env == *env
+            {
+                ranked.extend(
+                    findings.estimates.iter().map(|own| (row(learner, findings, own), own)),
+                );
+            }
+        }
         ranked.sort_by(|(a, _), (b, _)| a.metrics.rmse.value.total_cmp(&b.metrics.rmse.value));
-        for (i, (row, estimate)) in ranked.iter().enumerate() {
-            let baselines = ranked[..i]
-                .iter()
-                .enumerate()
-                .filter(|(j, (other, _))| *j == 0 || differ_in_method_alone(row, other));
-            differences.extend(baselines.map(|(j, (_, other))| Difference {
-                row: rows.len() + i,
-                baseline: rows.len() + j,
-                metrics: estimate.metrics.zip(&other.metrics, Statistic::less),
-            }));
+        for (worse, better) in pairs(&ranked, &manifest.options.algorithms) {
+            differences.push(Difference {
+                row: rows.len() + worse,
+                baseline: rows.len() + better,
+                metrics: ranked[worse].1.metrics.zip(&ranked[better].1.metrics, Statistic::less),
+            });
         }
         rows.extend(ranked.into_iter().zip(1..).map(|((row, _), rank)| Row { rank, ..row }));
     }
-    let cells: Vec<CellReport> = learners().zip(outcomes).map(report).collect();
+    let cells: Vec<CellReport> = learners().zip(finished).map(report).collect();
+    let mut warnings: Vec<Warning> = manifest
+        .assumptions
+        .iter()
+        .map(|assumption| WarningKind::Assumed.saying(assumption))
+        .collect();
+    warnings.extend(gather_warnings(&cells));
+    warnings.extend(release_warning(&cells));
     Comparison {
         format: FORMAT,
         version: VERSION.to_owned(),
         options: manifest.options.clone(),
-        warnings: gather_warnings(&cells),
+        warnings,
         cells,
         rows,
         differences,
         source: manifest.source.clone(),
     }
+}
+
+/// The positions (worse, better) of the rows whose difference is given.
+fn pairs(ranked: &[(Row, &Estimate)], algorithms: &[String]) -> BTreeSet<(usize, usize)> {
+    let mut pairs: BTreeSet<(usize, usize)> = (1..ranked.len()).map(|worse| (worse, 0)).collect();
+    // The rows that differ in their method alone, from the best on.
+    let mut groups: HashMap<_, Vec<usize>> = HashMap::new();
+    for (i, (row, _)) in ranked.iter().enumerate() {
+        groups.entry((&row.learner.policy, &row.step_size, row.estimator)).or_default().push(i);
+    }
+    for group in groups.values() {
+        let first_listed =
+            group.iter().find(|&&i| Some(&ranked[i].0.learner.algorithm) == algorithms.first());
+        for (place, &i) in group.iter().enumerate().skip(1) {
+            if algorithms.len() <= MAX_FULLY_PAIRED {
+                pairs.extend(group[..place].iter().map(|&better| (i, better)));
+                continue;
+            }
+            pairs.extend([(i, group[0]), (i, group[place - 1])]);
+            if let Some(&baseline) = first_listed.filter(|&&baseline| baseline != i) {
+                pairs.insert((i.max(baseline), i.min(baseline)));
+            }
+        }
+    }
+    pairs
 }
 
 fn row(learner: &Learner, findings: &Findings, estimate: &Estimate) -> Row {
@@ -67,19 +98,16 @@ fn row(learner: &Learner, findings: &Findings, estimate: &Estimate) -> Row {
     }
 }
 
-fn differ_in_method_alone(a: &Row, b: &Row) -> bool {
-    (&a.learner.policy, &a.step_size, a.estimator) == (&b.learner.policy, &b.step_size, b.estimator)
-}
-
-fn report((learner, outcome): (&Learner, &Outcome)) -> CellReport {
+fn report((learner, finished): (&Learner, &Option<Finished>)) -> CellReport {
     let empty = CellReport {
         learner: learner.clone(),
         state: CellState::Missing,
+        version: finished.as_ref().map(|finished| finished.version.clone()),
         error: None,
         warnings: Vec::new(),
         episodes: Vec::new(),
     };
-    match outcome {
+    match finished.as_ref().map(|finished| &finished.outcome) {
         None => empty,
         Some(Err(error)) => {
             CellReport { state: CellState::Failed, error: Some(error.clone()), ..empty }
@@ -93,25 +121,45 @@ fn report((learner, outcome): (&Learner, &Outcome)) -> CellReport {
     }
 }
 
+fn list_cells(learners: &[&Learner]) -> String {
+    counted("cell", "cells", learners.iter().map(ToString::to_string))
+}
+
 /// Each distinct warning once, behind the cells that have it.
 fn gather_warnings(cells: &[CellReport]) -> Vec<Warning> {
-    let mut distinct: Vec<(&Warning, Vec<&Learner>)> = Vec::new();
-    for (cell, warning) in
-        cells.iter().flat_map(|cell| cell.warnings.iter().map(move |warning| (cell, warning)))
-    {
-        match distinct.iter_mut().find(|(known, _)| *known == warning) {
-            Some((_, learners)) => learners.push(&cell.learner),
-            None => distinct.push((warning, vec![&cell.learner])),
+    let mut distinct: Vec<&Warning> = Vec::new();
+    let mut learners: HashMap<&Warning, Vec<&Learner>> = HashMap::new();
+    for cell in cells {
+        for warning in &cell.warnings {
+            if !learners.contains_key(warning) {
+                distinct.push(warning);
+            }
+            learners.entry(warning).or_default().push(&cell.learner);
         }
     }
-    let with_cells = |(warning, learners): (&Warning, Vec<&Learner>)| {
-        warning.kind.saying(format!(
-            "In {}: {}",
-            counted("cell", "cells", learners.iter().map(ToString::to_string)),
-            warning.message
-        ))
+    let with_cells = |warning: &Warning| {
+        warning.kind.saying(format!("In {}: {}", list_cells(&learners[warning]), warning.message))
     };
     distinct.into_iter().map(with_cells).collect()
+}
+
+fn release_warning(cells: &[CellReport]) -> Option<Warning> {
+    let mut versions = BTreeSet::new();
+    let mut learners = Vec::new();
+    for cell in cells {
+        if let Some(version) = cell.version.as_ref().filter(|version| *version != VERSION) {
+            versions.insert(version.escape_debug().to_string());
+            learners.push(&cell.learner);
+        }
+    }
+    (!learners.is_empty()).then(|| {
+        WarningKind::MixedReleases.saying(format!(
+            "This is qbias {VERSION}, but qbias {} ran {}. Releases may differ in their numbers and their warnings. To have \
+             all cells from this one, run the experiment into a new folder.",
+            Vec::from_iter(versions).join(" or "),
+            list_cells(&learners)
+        ))
+    })
 }
 
 impl std::fmt::Display for Learner {

@@ -21,7 +21,8 @@ pub struct Comparison {
     pub cells: Vec<CellReport>,
     /// The estimates, by environment and then from the smallest RMSE up.
     pub rows: Vec<Row>,
-    /// Each row against the best of its environment, and the methods against each other.
+    /// Each row against the best of its environment, and the methods against each other: all pairs of up to 12
+    /// methods, and otherwise each against the best, the next better and the first that the experiment lists.
     pub differences: Vec<Difference>,
     /// The cells' warnings, each once and with the cells that it is about.
     pub warnings: Vec<Warning>,
@@ -73,7 +74,7 @@ pub struct EpisodeSettings {
 }
 
 /// One method under one policy on one environment.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 #[allow(missing_docs)]
 pub struct Learner {
@@ -104,6 +105,9 @@ pub struct CellReport {
     pub learner: Learner,
     /// How far it has come.
     pub state: CellState,
+    /// The release of qbias that ran it; `None` if it has not run, and in results of release 0.1.0.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub version: Option<String>,
     /// Why it failed.
     pub error: Option<String>,
     /// Reasons for doubt.
@@ -127,7 +131,7 @@ pub struct EpisodeCurve {
 }
 
 /// What is taken from a trajectory as the estimate. It prints as its name in the JSON.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Estimator {

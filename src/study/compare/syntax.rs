@@ -5,7 +5,7 @@ use std::fmt;
 use serde::Deserialize;
 use serde::de::{Deserializer, Visitor};
 
-use crate::mdp::{Source, Step};
+use crate::mdp::{Source, Step, as_written};
 
 /// A mistake in an experiment file. It prints with the offending line.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -45,16 +45,19 @@ pub(super) struct Fields {
     pub envs: Vec<String>,
     pub algorithms: Option<Vec<String>>,
     pub policies: Option<Vec<String>>,
-    pub alpha: Option<Vec<f64>>,
+    #[serde(default, deserialize_with = "as_written")]
+    pub alpha: Option<Option<Vec<f64>>>,
     #[serde(default)]
     pub decay: Vec<String>,
     pub steps: Option<Word>,
-    pub burn_in: Option<Word>,
+    #[serde(default, deserialize_with = "as_written")]
+    pub burn_in: Option<Option<Word>>,
     pub replicas: Option<Word>,
     pub seed: Option<u64>,
     pub init: Option<Word>,
     pub discount: Option<f64>,
-    pub extrapolation: Option<Word>,
+    #[serde(default, deserialize_with = "as_written")]
+    pub extrapolation: Option<Option<Word>>,
     pub time_limit: Option<Word>,
     pub episodes: Option<Episodes>,
 }

@@ -67,7 +67,7 @@ pub fn run_task(
         .ok_or_else(|| Error::Json("the task is damaged".to_owned()))?;
     let crew = Crew::new(threads, observer)?;
     crew.expect(plan.updates_per_cell());
-    let saved =
-        SavedCell { version, outcome: attempt(&plan, &mdp, &cell, &crew)?, options, cell: id };
+    let outcome = attempt(&plan, &mdp, &cell, &crew)?.outcome;
+    let saved = SavedCell { version, outcome, options, cell: id };
     Ok(serde_json::to_string(&saved).expect("findings hold no maps"))
 }

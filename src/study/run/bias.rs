@@ -3,6 +3,7 @@
 use super::{BiasEstimator, Level, Replicas};
 use crate::estimate::{Summary, student_quantile};
 use crate::linalg::l2_norm;
+use crate::study::advice::{Adviser, MORE_STEPS};
 use crate::study::subject::Subject;
 use crate::study::theory::Theory;
 use crate::study::warning::alphas;
@@ -11,6 +12,8 @@ use crate::td::{Linearised, control_variate};
 
 /// The chance that pure noise passes for bias somewhere in a table.
 const FALSE_BIAS_RATE: f64 = 0.01;
+/// A thousand times the default steps take about an hour, so no more is advised.
+const MAX_GROWTH: f64 = 1000.0;
 
 pub(super) struct Measurement<'a> {
     pub replicas: &'a Replicas,
@@ -99,7 +102,7 @@ impl Measurement<'_> {
     }
 
     /// Names the step sizes at which no entry's bias is significant.
-    pub fn noise_warning(&self, levels: &[Level]) -> Option<Warning> {
+    pub fn noise_warning(&self, levels: &[Level], adviser: Adviser<'_>) -> Option<Warning> {
         let ok = Some(Status::Ok.positions_in(self.status)).filter(|ok| !ok.is_empty())?;
         let t =
             student_quantile(FALSE_BIAS_RATE / ok.len() as f64, self.replicas.samples.replicas())?;
@@ -108,13 +111,31 @@ impl Measurement<'_> {
                 .filter_map(|&entry| level.bias[entry].zip(level.bias_stderr[entry]))
                 .all(|(bias, stderr)| bias.abs() <= t * stderr)
         };
-        let affected: Vec<f64> = levels.iter().filter(is_noise).map(|level| level.alpha).collect();
-        (!affected.is_empty()).then(|| {
-            WarningKind::BiasWithinNoise.saying(format!(
-                "At {} the bias cannot be told from noise in any entry that is ok. It may be zero, as it is \
-                 without randomness; to see a small one, raise --steps or --alpha.",
-                alphas(affected)
-            ))
-        })
+        let affected: Vec<&Level> = levels.iter().filter(is_noise).collect();
+        let advice = match growth_to_see_the_prediction(affected.first()?, &ok, t) {
+            None => format!(
+                "It may be zero, as it is without randomness. With {} a bias of a third the size would show.",
+                adviser.more_steps(MORE_STEPS)
+            ),
+            Some(growth) if growth <= MAX_GROWTH => {
+                format!(
+                    "The predicted bias would show with {}.",
+                    adviser.more_steps(growth.max(MORE_STEPS))
+                )
+            }
+            Some(_) => "The predicted bias is zero, or far below that noise.".to_owned(),
+        };
+        Some(WarningKind::BiasWithinNoise.saying(format!(
+            "At {} the bias cannot be told from noise in any entry that is ok. {advice}",
+            alphas(affected.iter().map(|level| level.alpha)),
+        )))
     }
+}
+
+/// How many times the steps it takes for the predicted bias of some entry to be twice `t` standard errors.
+fn growth_to_see_the_prediction(level: &Level, ok: &[usize], t: f64) -> Option<f64> {
+    let predicted = level.predicted_bias.as_ref()?;
+    let growth =
+        |&entry: &usize| Some((2.0 * t * level.bias_stderr[entry]? / predicted[entry]?).powi(2));
+    ok.iter().filter_map(growth).reduce(f64::min)
 }

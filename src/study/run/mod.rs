@@ -2,6 +2,7 @@
 
 mod bias;
 mod details;
+mod disagreement;
 mod options;
 mod pilot;
 mod replicas;
@@ -18,8 +19,10 @@ pub(super) use options::{MAX_REPLICAS, MAX_STEPS};
 pub(super) use pilot::Pilot;
 pub(super) use replicas::Replicas;
 pub use result::{BiasEstimator, Level, RunResult, Verdict};
-pub(super) use verdict::{init_warning, not_extrapolated, one_replica};
+pub(super) use trial::{ModelFacts, Trial};
+pub(super) use verdict::{one_replica, option_warnings};
 
+use super::advice::Interface;
 use super::crew::Crew;
 use super::subject::Subject;
 use super::theory::{Depth, Theory};
@@ -28,7 +31,8 @@ use crate::estimate::StepSizes;
 use crate::mdp::Mdp;
 use crate::td::Linearised;
 use bias::Measurement;
-use trial::{Bench, Trial};
+use disagreement::disagreement_warning;
+use trial::Bench;
 
 /// Runs the learner at several step sizes, measures its bias, and extrapolates it away.
 ///
@@ -46,56 +50,41 @@ pub fn run_observed(
     options.check()?;
     let crew = Crew::new(options.threads, observer)?;
     let subject = Subject::new(mdp, &options.algorithm, &options.policy, options.time_limit)?;
-    let pilot = Pilot::fly(&subject);
     let linearised = Linearised::new(&subject.problem).ok();
-    let bench = Bench {
-        subject: &subject,
-        linearised: linearised.as_ref(),
-        pilot: &pilot,
-        crew: &crew,
-        has_details: options.details,
-    };
+    let pilot = Pilot::new(&subject, linearised.as_ref(), u64::MAX);
+    let facts = ModelFacts { subject: &subject, linearised: linearised.as_ref(), pilot: &pilot };
+    let bench = Bench { facts, crew: &crew, has_details: options.details };
     let settings = resolve(&subject, &pilot, options)?;
-    let Trial { settings, replicas, extrapolated, fallback, status, warnings: trust_warnings } =
-        match options.tolerance {
-            Some(tolerance) => bench.pursue(tolerance, options, settings)?,
-            None => bench.trial(settings)?,
-        };
+    let trial = match options.tolerance {
+        Some(tolerance) => bench.pursue(tolerance, options, settings)?,
+        None => bench.trial(settings)?,
+    };
 
-    let fixed_point = &subject.problem.fixed_point;
-    let theory = if settings.predict {
-        crew.install(|| Theory::of(&subject, Depth::Bias, &settings.alpha))
+    let (fixed_point, alphas) = (&subject.problem.fixed_point, &trial.settings.alpha);
+    let theory = if options.predict {
+        // A run's progress counts updates, so the closure's rounds add nothing to it.
+        crew.install(|| Theory::of(&subject, Depth::Bias, alphas, &|_| crew.advance(0)))?
     } else {
-        Theory::of(&subject, Depth::Ties, &[])
+        Theory::of_ties(&subject)
     };
-    let linearised = linearised.as_ref().filter(|_| settings.predict);
     let measurement = Measurement {
-        replicas: &replicas,
+        replicas: &trial.replicas,
         subject: &subject,
-        status: &status,
+        status: &trial.status,
         theory: &theory,
-        linearised,
+        linearised: linearised.as_ref().filter(|_| options.predict),
     };
-    let levels: Vec<Level> =
-        (0..settings.alpha.len()).map(|level| measurement.level(level)).collect();
-    let verdict = verdict::judge(
-        fixed_point,
-        &status,
-        &levels[0].mean,
-        &extrapolated,
-        &replicas.samples.rounding_floors(),
-    );
-    let warnings = [
-        subject.warnings(),
-        trust_warnings,
-        theory.warnings(&subject, &settings.alpha),
-        measurement.noise_warning(&levels).into_iter().collect(),
-        theory
-            .exponent_warning(&subject, settings.alpha[0], &extrapolated.exponents)
-            .into_iter()
-            .collect(),
-        verdict::warnings(&settings, fallback, verdict),
-    ];
+    let levels: Vec<Level> = (0..alphas.len()).map(|level| measurement.level(level)).collect();
+    let verdict = trial.verdict(fixed_point);
+    let mut warnings = subject.warnings(Interface::Flags);
+    warnings.extend_from_slice(&trial.warnings);
+    warnings.extend(theory.warnings(&subject, alphas));
+    warnings.extend(measurement.noise_warning(&levels, trial.adviser()));
+    warnings.extend(disagreement_warning(facts, &trial, &levels));
+    warnings.extend(trial.estimate_warnings(facts, &theory));
+    warnings.extend(option_warnings(options.replicas, options.init, Interface::Flags));
+
+    let Trial { settings, replicas, extrapolated, status, .. } = trial;
     let details = options
         .details
         .then(|| Details::of(&replicas, &settings, fixed_point, &status, &extrapolated.weights));
@@ -110,7 +99,7 @@ pub fn run_observed(
         levels,
         extrapolated,
         verdict,
-        warnings: warnings.concat(),
+        warnings,
         grid: mdp.grid_map(),
         details,
     })

@@ -1,14 +1,12 @@
 //! Default step sizes and lengths, from how fast the model at hand relaxes.
 
-use std::ops::ControlFlow;
-
 use crate::estimate::{EstimateError, StepSizes};
 use crate::linalg::sup_norm;
-use crate::sa::replica_streams;
+use crate::mdp::visit_frequencies;
 use crate::study::subject::Subject;
-use crate::td::{Diary, Kernel, Linearised, Rate, Schedule, Window, contests};
+use crate::td::{Linearised, Sampling, contests};
 
-/// Sees frequencies down to 10⁻⁵, the least that a default run can learn, in 20 ms.
+/// Sees frequencies down to 10⁻⁵, the least that a default run can learn, in 30 ms.
 const MIN_PILOT_STEPS: u64 = 2_000_000;
 /// For large models: enough to see the entries that a policy plays a tenth as often as average.
 const PILOT_STEPS_PER_ENTRY: u64 = 30;
@@ -39,32 +37,30 @@ const MAX_STEPS: u64 = 100_000_000;
 pub(in crate::study) struct Pilot {
     /// How often each entry is played, per step.
     pub frequencies: Vec<f64>,
+    /// The steps that those were counted over.
+    pub length: u64,
     /// α times the steps in which the slowest entry forgets the past.
-    relaxation: f64,
+    pub relaxation: f64,
     /// The step size below which every action gap that is not a tie is clear of the noise.
-    safe_alpha: f64,
+    pub safe_alpha: f64,
     max_steps: u64,
 }
 
 impl Pilot {
-    /// The same for every seed, so that the defaults are too.
-    pub fn fly(subject: &Subject<'_>) -> Self {
+    /// The same for every seed, so that the defaults are too. It takes `max_length` steps at most.
+    pub fn new(
+        subject: &Subject<'_>,
+        linearised: Option<&Linearised<'_>>,
+        max_length: u64,
+    ) -> Self {
         let problem = &subject.problem;
         let entries = problem.fixed_point.len() as u64;
-        let steps = MIN_PILOT_STEPS.max(PILOT_STEPS_PER_ENTRY * entries);
-        let burn_in = steps / MIN_BURN_IN_SHARE;
-        let schedule = Schedule {
-            rates: &[Rate::Constant(0.0)],
-            table: &problem.fixed_point,
-            stops: &Window::stops(burn_in, steps),
-            glances: &[],
-            diary: Diary::default(),
+        let length = MIN_PILOT_STEPS.max(PILOT_STEPS_PER_ENTRY * entries).min(max_length);
+        let frequencies = if problem.algorithm.sampling() == Sampling::Sweep {
+            vec![1.0 / entries as f64; entries as usize]
+        } else {
+            visit_frequencies(&problem.dynamics, &problem.behaviour(), problem.time_limit, length)
         };
-        let tracks = Kernel::new(problem)
-            .replicas(&schedule, &replica_streams(0, 1), &|_| ControlFlow::Continue(()));
-        let visits =
-            tracks.iter().flatten().flatten().flat_map(|track| track.window(burn_in, steps).visits);
-        let frequencies: Vec<f64> = visits.map(|n| n / steps as f64).collect();
 
         // An entry is updated every 1/μ steps, and also waits for those that it bootstraps from:
         // its lag is (−H)⁻¹ 1 = (−B)⁻¹ (1/μ). Entries that no default run could learn are left out,
@@ -74,17 +70,14 @@ impl Pilot {
         let least = tables * BURN_IN_RELAXATIONS / (USUAL_ALPHA * max_steps as f64);
         let waits: Vec<f64> =
             frequencies.iter().map(|&mu| if mu >= least { tables / mu } else { 0.0 }).collect();
-        let linearised = Linearised::new(problem).ok();
-        let relaxation = linearised
-            .as_ref()
-            .and_then(|l| l.response(&waits).ok())
-            .map_or(f64::INFINITY, sup_norm);
+        let relaxation =
+            linearised.and_then(|l| l.response(&waits).ok()).map_or(f64::INFINITY, sup_norm);
         let contests = linearised.iter().flat_map(|linearised| contests(linearised, None));
         let safe_alpha = contests
             .filter(|c| c.gap > 0.0)
             .map(|c| c.safe_step_size())
             .fold(f64::INFINITY, f64::min);
-        Self { frequencies, relaxation, safe_alpha, max_steps }
+        Self { frequencies, length, relaxation, safe_alpha, max_steps }
     }
 
     /// The usual ladder, or half of it where that takes all of it clear of a near tie and the burn-in still

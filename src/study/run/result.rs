@@ -84,7 +84,8 @@ pub enum BiasEstimator {
     ControlVariate,
 }
 
-/// The errors of the estimates, over the entries that are ok.
+/// The errors of the estimates: over the entries that are ok, and with the replicas pooled, unless a name says otherwise.
+/// Results of release 0.1.0 lack the last four.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Verdict {
@@ -98,4 +99,16 @@ pub struct Verdict {
     pub extrapolated_error: f64,
     /// `plain_error / extrapolated_error`; `None` if nothing was extrapolated or both are at rounding level.
     pub cut: Option<f64>,
+    /// `plain_error` of a single replica's average, as a root mean square over the replicas.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub plain_error_of_one_replica: Option<f64>,
+    /// The same of `extrapolated_error`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub extrapolated_error_of_one_replica: Option<f64>,
+    /// `plain_error` over all entries, ok or not.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub plain_error_of_all_entries: Option<f64>,
+    /// The same of `extrapolated_error`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub extrapolated_error_of_all_entries: Option<f64>,
 }

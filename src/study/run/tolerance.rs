@@ -6,11 +6,14 @@
 use super::trial::{Bench, Trial};
 use super::{MAX_STEPS, RunOptions, RunSettings};
 use crate::linalg::sup_norm;
+use crate::study::advice::MORE_STEPS;
 use crate::study::warning::rough;
 use crate::study::{Error, Status, Warning, WarningKind};
 
 /// About a minute on two cores.
 pub(super) const DEFAULT_BUDGET: u64 = 10_000_000_000;
+/// The largest round number that the option takes.
+const MAX_BUDGET: f64 = 1e19;
 /// The first round takes this share of a default run, and at most of the budget.
 const FIRST_SHARE: u64 = 5;
 /// Trends are not trusted further than this from one round to the next.
@@ -69,6 +72,8 @@ impl Bench<'_> {
                 && lacks.doubtful.is_empty()
                 && trial.status.contains(&Status::Ok)
             {
+                // No further round follows: to go on until the answer is right would let the model choose the estimate.
+                trial.warnings.extend(self.refutation(&trial, tolerance));
                 return Ok(trial);
             }
             let next = self
@@ -88,15 +93,46 @@ impl Bench<'_> {
                     continue;
                 }
                 Ok(next) => format!(
-                    "The next round would take {} updates, and more may follow; raise --budget from {}, or the tolerance.",
+                    "The next round would take {} updates, and more may follow. Raise the tolerance, or allow more with --budget {}; the run stops as soon as the tolerance is met.",
                     rough(cost(&next)),
-                    rough(budget)
+                    rough(
+                        (MORE_STEPS * (budget + cost(&next)))
+                            .clamp(DEFAULT_BUDGET as f64, MAX_BUDGET)
+                    )
                 ),
                 Err(obstacle) => obstacle.to_owned(),
             };
             trial.warnings.push(self.missed(tolerance, &lacks, &reason));
             return Ok(trial);
         }
+    }
+
+    /// The warning for intervals that are narrow enough, but that the known fixed point shows to be wrong.
+    fn refutation(&self, trial: &Trial, tolerance: f64) -> Option<Warning> {
+        let subject = self.facts.subject;
+        let fixed_point = &subject.problem.fixed_point;
+        let missed = trial.missed_intervals(fixed_point);
+        let mut too_far = Status::Ok.positions_in(&trial.status);
+        too_far.retain(|&entry| {
+            (trial.extrapolated.mean[entry] - fixed_point[entry]).abs() >= tolerance
+        });
+        let reason = if !missed.is_empty() {
+            format!(
+                "they miss the fixed point in {}. See the warning `interval-misses`",
+                subject.list_entries(&missed)
+            )
+        } else if !too_far.is_empty() {
+            format!(
+                "the estimate is further than that from the fixed point in {}, as chance allows. Try --tolerance {} instead",
+                subject.list_entries(&too_far),
+                rough(tolerance / 2.0)
+            )
+        } else {
+            return None;
+        };
+        Some(WarningKind::ToleranceNotMet.saying(format!(
+            "The tolerance ±{tolerance:?} was not met: the intervals are narrow enough, but {reason}."
+        )))
     }
 
     fn shortfall(&self, trial: &Trial) -> Shortfall {
@@ -106,7 +142,7 @@ impl Bench<'_> {
         };
         let parts: Vec<(f64, f64)> =
             Status::Ok.positions_in(&trial.status).into_iter().filter_map(parts).collect();
-        let eligible = Status::Ok.positions_in(&self.subject.status);
+        let eligible = Status::Ok.positions_in(&self.facts.subject.status);
         Shortfall {
             half_width: sup_norm(parts.iter().map(|&(half_width, _)| half_width)),
             noise: sup_norm(parts.iter().map(|(half_width, remainder)| half_width - remainder)),
@@ -126,10 +162,10 @@ impl Bench<'_> {
         tolerance: f64,
         options: &RunOptions,
     ) -> Option<&'static str> {
-        let played = self.subject.problem.behaviour();
+        let played = self.facts.subject.problem.behaviour();
         let is_shut_out =
             |&entry: &usize| played[entry] == 0.0 && trial.status[entry] == Status::Unvisited;
-        if !self.subject.status.contains(&Status::Ok)
+        if !self.facts.subject.status.contains(&Status::Ok)
             || lacks.doubtful.iter().any(is_shut_out)
             || trial.status.contains(&Status::Stuck)
         {
@@ -156,7 +192,7 @@ impl Bench<'_> {
         if !lacks.doubtful.is_empty() {
             facts.push(format!(
                 "there is no interval to trust for {}",
-                self.subject.list_entries(&lacks.doubtful)
+                self.facts.subject.list_entries(&lacks.doubtful)
             ));
         }
         let facts = if facts.is_empty() {

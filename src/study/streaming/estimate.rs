@@ -6,7 +6,8 @@ use super::StreamingEstimator;
 use super::batches::{Batch, MAX_BATCHES};
 use crate::estimate::{Extrapolated, Samples, Summary, extrapolate_judging};
 use crate::mdp::best_two;
-use crate::study::run::not_extrapolated;
+use crate::study::advice::MORE_STEPS;
+use crate::study::fallback::not_extrapolated;
 use crate::study::trust::MIN_RELAXATIONS;
 use crate::study::warning::{counted, rough};
 use crate::study::{Error, Status, Warning, WarningKind};
@@ -23,7 +24,8 @@ const MAX_MEMORY: f64 = 1e-4;
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct StreamEstimate {
-    /// The (state, action) numbers, in the order of every vector here: state by state.
+    /// The (state, action) numbers, in the order of every vector here: state by state, without those that a mask rules
+    /// out.
     pub entries: Vec<(usize, usize)>,
     /// Whether each entry's numbers can be trusted.
     pub status: Vec<Status>,
@@ -49,7 +51,9 @@ impl StreamingEstimator {
         let batches = &all[all.len().div_ceil(BURN_IN_SHARE)..];
         let rows = self.first_entry.windows(2).enumerate();
         let entries: Vec<(usize, usize)> = rows
-            .flat_map(|(state, ends)| (0..ends[1] - ends[0]).map(move |action| (state, action)))
+            .flat_map(|(state, ends)| {
+                self.action_of[ends[0]..ends[1]].iter().map(move |&action| (state, action))
+            })
             .collect();
         let by_level = |batch: &Batch| {
             (0..levels)
@@ -95,8 +99,12 @@ impl StreamingEstimator {
             Status::Unconverged.positions_in(&status).into_iter().map(lag).fold(0.0, f64::max);
         let needed = (LAGS_PER_BATCH * slowest * MAX_BATCHES as f64 * averaged_steps as f64)
             .max(2.0 * self.steps as f64);
-        let warnings =
-            warnings(&entries, &status, needed).chain(fallback.map(not_extrapolated)).collect();
+        let rare =
+            Status::RarelyVisited.positions_in(&status).into_iter().map(wait).fold(0.0, f64::max);
+        let needed_by_rare = MORE_STEPS * MIN_RELAXATIONS * rare * self.steps as f64;
+        let untried = self.untried_best_actions(&visits);
+        let mut warnings = warnings(&entries, &status, &untried, [needed_by_rare, needed]);
+        warnings.extend(fallback.map(|fallback| not_extrapolated(fallback, |_| None)));
         Ok(StreamEstimate {
             entries,
             status,
@@ -107,6 +115,23 @@ impl StreamingEstimator {
             averaged_steps,
             warnings,
         })
+    }
+
+    /// The entries that were not played, but whose initial value is the maximum of a state that was visited. No number of
+    /// steps corrects what bootstraps from them.
+    fn untried_best_actions(&self, visits: &[u64]) -> Vec<usize> {
+        let value = |entry: usize| self.values[entry * self.step_sizes.len()];
+        let mut untried = Vec::new();
+        for ends in self.first_entry.windows(2) {
+            let row = ends[0]..ends[1];
+            let Some(best_tried) =
+                row.clone().filter(|&entry| visits[entry] > 0).map(value).reduce(f64::max)
+            else {
+                continue;
+            };
+            untried.extend(row.filter(|&entry| visits[entry] == 0 && value(entry) > best_tried));
+        }
+        untried
     }
 
     /// How long an entry waits for those that it bootstraps from: the horizon, times the mean wait of the
@@ -124,25 +149,45 @@ impl StreamingEstimator {
     }
 }
 
+/// `needed_steps` are those that the rarely visited and the unconverged entries need.
 fn warnings(
     entries: &[(usize, usize)],
     status: &[Status],
-    needed_steps: f64,
-) -> impl Iterator<Item = Warning> {
-    let warn = |wanted: Status, kind: WarningKind, advice: &str| {
-        let found = Some(wanted.positions_in(status)).filter(|found| !found.is_empty())?;
+    untried: &[usize],
+    needed_steps: [f64; 2],
+) -> Vec<Warning> {
+    let list = |found: &[usize]| {
         let names = found.iter().map(|&entry| format!("{}/{}", entries[entry].0, entries[entry].1));
-        Some(kind.saying(format!("In {}, {advice}.", counted("entry", "entries", names))))
+        counted("entry", "entries", names)
     };
-    let unconverged = format!(
-        "the batches are too short to forget each other, or the value rests on one that was never learnt. Feed about {} steps in all, use larger step sizes, or explore more",
-        rough(needed_steps)
-    );
-    [
-        warn(Status::Unvisited, WarningKind::Unvisited, "nothing was observed while averaging. That is right for a terminal state; otherwise explore more"),
-        warn(Status::RarelyVisited, WarningKind::RarelyVisited, "there were too few updates to forget the initial value. Feed more steps, or explore more"),
-        warn(Status::Unconverged, WarningKind::Unconverged, &unconverged),
-    ]
-    .into_iter()
-    .flatten()
+    let [for_rare, for_unconverged] =
+        needed_steps.map(|steps| format!("Feed about {} steps in all", rough(steps)));
+    let unconverged = if untried.is_empty() {
+        format!(
+            "the batches are too short to forget each other, or the value rests on one that was never learnt. {for_unconverged}"
+        )
+    } else {
+        format!(
+            "the value may rest on an action that was not played: the maximum takes the initial value of {}. If the states \
+             lack those actions, give the estimator an action mask; otherwise play them",
+            list(untried)
+        )
+    };
+    let advice = [
+        (
+            Status::Unvisited,
+            WarningKind::Unvisited,
+            "nothing was observed while averaging. That is right for a terminal state. For an action that a state lacks, give the estimator an action mask; otherwise explore more".to_owned(),
+        ),
+        (Status::RarelyVisited, WarningKind::RarelyVisited, format!("there were too few updates to forget the initial value. {for_rare}")),
+        (Status::Unconverged, WarningKind::Unconverged, unconverged),
+    ];
+    let mut warnings = Vec::new();
+    for (wanted, kind, advice) in advice {
+        let found = wanted.positions_in(status);
+        if !found.is_empty() {
+            warnings.push(kind.saying(format!("In {}, {advice}.", list(&found))));
+        }
+    }
+    warnings
 }

@@ -62,6 +62,10 @@ pub struct StreamingEstimator {
     discount: f64,
     /// Where each state's entries begin, and a last one for the end.
     first_entry: Vec<usize>,
+    /// Each entry's action. Those of a state ascend.
+    action_of: Vec<usize>,
+    /// Each state's number of actions, those that a mask rules out included.
+    widths: Vec<usize>,
     /// By entry, then level.
     values: Vec<f64>,
     /// By entry: the weight that the initial value still has at the smallest step size. It follows the same
@@ -90,11 +94,37 @@ impl StreamingEstimator {
         discount: f64,
         options: &StreamOptions,
     ) -> Result<Self, Error> {
+        let entries = actions.iter().fold(0, |sum: usize, &count| sum.saturating_add(count));
+        Self::with_rows(actions.iter().map(|&count| (count, 0..count)), entries, discount, options)
+    }
+
+    /// With `mask[state][action]` true for the actions that each state has. A terminal state may have none.
+    ///
+    /// Without the mask, an action that is never played would keep its initial value, and the maximum might take it.
+    pub fn with_action_mask(
+        mask: &[impl AsRef<[bool]>],
+        discount: f64,
+        options: &StreamOptions,
+    ) -> Result<Self, Error> {
+        let rows = mask.iter().map(|row| {
+            let row = row.as_ref();
+            (row.len(), (0..row.len()).filter(|&action| row[action]))
+        });
+        let entries = rows.clone().map(|(_, actions)| actions.count()).sum();
+        Self::with_rows(rows, entries, discount, options)
+    }
+
+    /// Each row is a state's width and its actions. There are so many `entries` in all.
+    fn with_rows(
+        rows: impl Iterator<Item = (usize, impl Iterator<Item = usize>)>,
+        entries: usize,
+        discount: f64,
+        options: &StreamOptions,
+    ) -> Result<Self, Error> {
         let step_sizes = StepSizes::new(options.alpha.clone())?;
         options.extrapolation.fixed_exponents(&step_sizes)?;
         require((0.0..=1.0).contains(&discount), "the discount", discount, "between 0 and 1")?;
         require(options.init.abs() <= MAX_MAGNITUDE, "the initial value", options.init, FINITE)?;
-        let entries = actions.iter().fold(0, |sum: usize, &count| sum.saturating_add(count));
         Error::check_count(
             "entries",
             Some(entries as u64),
@@ -102,14 +132,20 @@ impl StreamingEstimator {
             MAX_VALUES / step_sizes.len() as u64,
         )?;
 
-        let ends = actions.iter().scan(0, |end, count| {
-            *end += count;
-            Some(*end)
-        });
+        let mut first_entry = vec![0];
+        let mut action_of = Vec::with_capacity(entries);
+        let mut widths = Vec::new();
+        for (width, actions) in rows {
+            action_of.extend(actions);
+            first_entry.push(action_of.len());
+            widths.push(width);
+        }
         let values = vec![options.init; entries * step_sizes.len()];
         Ok(Self {
             batches: Batches::new(&values, step_sizes.len()),
-            first_entry: [0].into_iter().chain(ends).collect(),
+            first_entry,
+            action_of,
+            widths,
             extrapolation: options.extrapolation.clone(),
             step_sizes,
             discount,
@@ -133,11 +169,17 @@ impl StreamingEstimator {
         terminated: bool,
     ) -> Result<(), Error> {
         let row = self.row("state", state)?;
-        Error::check_count("action", Some(action as u64), 0, row.len() as u64 - 1)?;
+        Error::check_count("action", Some(action as u64), 0, self.widths[state] as u64 - 1)?;
+        let place =
+            self.action_of[row.clone()].binary_search(&action).map_err(|_| Error::Number {
+                what: "the action",
+                value: action as f64,
+                expected: "one that the mask allows in this state",
+            })?;
         require(reward.abs() <= MAX_MAGNITUDE, "the reward", reward, FINITE)?;
         let next = if terminated { 0..0 } else { self.row("next_state", next_state)? };
 
-        let (entry, levels) = (row.start + action, self.step_sizes.len());
+        let (entry, levels) = (row.start + place, self.step_sizes.len());
         // Among equal values the best known counts, so that an action which is never tried does not.
         let rank = |entry: &usize| (self.values[entry * levels], -self.memories[*entry]);
         let greedy = next
@@ -164,12 +206,15 @@ impl StreamingEstimator {
         Ok(())
     }
 
-    /// A state's current values at the smallest step size, for a policy to act on.
+    /// A state's current values at the smallest step size, for a policy to act on. An action that the mask rules out
+    /// has −∞.
     pub fn values(&self, state: usize) -> Result<Vec<f64>, Error> {
-        Ok(self
-            .row("state", state)?
-            .map(|entry| self.values[entry * self.step_sizes.len()])
-            .collect())
+        let row = self.row("state", state)?;
+        let mut values = vec![f64::NEG_INFINITY; self.widths[state]];
+        for entry in row {
+            values[self.action_of[entry]] = self.values[entry * self.step_sizes.len()];
+        }
+        Ok(values)
     }
 
     fn row(&self, what: &'static str, state: usize) -> Result<Range<usize>, Error> {

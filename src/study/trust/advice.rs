@@ -1,83 +1,111 @@
-//! What to tell the user about entries that have not converged.
+//! The warnings about entries that have not converged.
 
 use super::Diagnosis;
+use super::diagnosis::MIN_DRAWS;
+use super::remedies::{Remedies, SUGGESTED_RELAXATIONS};
 use super::screen::MIN_RELAXATIONS;
-use crate::linalg::sup_norm;
-use crate::study::warning::rough;
-use crate::study::{Init, Status, Warning, WarningKind};
-
-/// The burn-in to suggest, in lags of the slowest entry: e⁻²⁰ of the initial error is left.
-const SUGGESTED_LAGS: f64 = 20.0;
-/// Where the lags do not explain the trouble, ten times the work is the next thing to try.
-const SUGGESTED_GROWTH: f64 = 10.0;
+use crate::study::advice::MORE_STEPS;
+use crate::study::{Status, Warning, WarningKind};
 
 impl Diagnosis<'_> {
-    /// `lag` is that of the slowest entry, in steps.
-    pub(super) fn advice(&self, status: &[Status], shunned: &[usize], lag: f64) -> Vec<Warning> {
-        let listed = |wanted: Status| {
-            Some(wanted.positions_in(status))
-                .filter(|entries| !entries.is_empty())
-                .map(|entries| self.subject.list_entries(&entries))
+    /// `starved` are the entries that make the learner stuck, and `lag` is that of the slowest entry, in steps.
+    pub(super) fn advice(&self, status: &[Status], starved: &[usize], lag: f64) -> Vec<Warning> {
+        if status == self.subject.status {
+            return Vec::new();
+        }
+        let remedies =
+            Remedies::new(self.subject, self.pilot, self.adviser, &self.replicas.windows[0]);
+        let enough = MIN_RELAXATIONS / self.replicas.paces[0];
+        let [stuck, unvisited, rarely_visited, rare_outcome, unconverged] = [
+            Status::Stuck,
+            Status::Unvisited,
+            Status::RarelyVisited,
+            Status::RareOutcome,
+            Status::Unconverged,
+        ]
+        .map(|wanted| wanted.positions_in(status));
+        // More steps would not cure a stuck learner, and its visits say nothing about one that is not.
+        let unless_stuck = |remedy: String| {
+            if starved.is_empty() { remedy } else { "First cure the stuck learner.".to_owned() }
         };
-        let explore = match self.settings.setting.policy.is_uniform() {
-            true => "spread the start distribution",
-            false => "explore more, as with --policy uniform",
-        };
+
         let mut warnings = Vec::new();
-        if !shunned.is_empty() {
-            let optimism = self
-                .optimistic_init()
-                .map(|value| format!("start optimistically, with --init {value}, or "))
-                .unwrap_or_default();
+        if !starved.is_empty() {
             warnings.push(WarningKind::Stuck.saying(format!(
-                "The learner is stuck on a worse policy: it underrates, and so hardly ever reaches, {} that the \
-                 optimal policy plays often. Its error is not bias. To cure it, {optimism}{explore}.",
-                self.subject.list_entries(shunned)
+                "The learner is stuck on a worse policy: it underrates, and so hardly ever reaches, {} that the optimal \
+                 policy plays often. {} of the {} entries are marked `stuck`, and their error is not bias. {}",
+                self.subject.list_entries(starved),
+                stuck.len(),
+                status.len(),
+                remedies.for_being_stuck(Some(self.replicas.paces[0]))
             )));
         }
-        if let Some(entries) = listed(Status::Unvisited) {
+        if !unvisited.is_empty() {
             warnings.push(WarningKind::Unvisited.saying(format!(
-                "The learner never updated {entries} while averaging, at one step size or more, so no bias is \
-                 given there. Raise --steps, or {explore}."
+                "The learner never updated {} while averaging, at one step size or more, so no bias is given there. {}",
+                self.subject.list_entries(&unvisited),
+                unless_stuck(remedies.for_few_visits(&unvisited, enough))
             )));
         }
-        if let Some(entries) = listed(Status::RarelyVisited) {
+        if !rarely_visited.is_empty() {
             warnings.push(WarningKind::RarelyVisited.saying(format!(
-                "Some replica updated {entries} fewer than {MIN_RELAXATIONS}/α times a table, too few to forget the initial \
-                 table. The error there is not bias. Raise --steps or --alpha, or {explore}."
+                "Some replica updated {} too seldom to average: at α = {:?} that takes about {enough:.0} updates. The error \
+                 there is not bias. {}",
+                self.subject.list_entries(&rarely_visited),
+                self.adviser.settings.alpha[0],
+                unless_stuck(remedies.for_few_visits(&rarely_visited, enough))
             )));
         }
-        if let Some(entries) = listed(Status::RareOutcome) {
+        if !rare_outcome.is_empty() {
             warnings.push(WarningKind::RareOutcome.saying(format!(
-                "Outcomes so unlikely that the run hardly drew them make up more of {entries} than the standard \
-                 errors allow for. The error there is not bias. Raise --steps until they are drawn many times."
+                "Outcomes so unlikely that the run hardly drew them make up more of {} than the standard errors allow \
+                 for. The error there is not bias. Try {} to draw them often enough.",
+                self.subject.list_entries(&rare_outcome),
+                self.adviser.longer(self.growth_for_rare_outcomes())
             )));
         }
-        if let Some(entries) = listed(Status::Unconverged) {
-            let (needed, burn_in) = (SUGGESTED_LAGS * lag, self.settings.burn_in as f64);
-            let longer = if needed > 2.0 * burn_in { needed } else { SUGGESTED_GROWTH * burn_in };
+        if !unconverged.is_empty() {
+            let remedy = if !self.subject.cut_off.is_empty() {
+                format!(
+                    "First raise the time limit, as with {}.",
+                    self.subject.ample_time_limit(self.adviser.interface)
+                )
+            } else if !unvisited.is_empty() || !rarely_visited.is_empty() {
+                "First cure the entries that are hardly updated.".to_owned()
+            } else {
+                remedies.or_exploring(format!(
+                    "Try {} to let it settle.",
+                    self.adviser.lengths(0.0, self.longer_burn_in(lag))
+                ))
+            };
             warnings.push(WarningKind::Unconverged.saying(format!(
-                "The learner has not converged in {entries}: the average still drifts, remembers the initial \
-                 table, or depends on an entry that was hardly visited. That looks like bias, and \
-                 extrapolation amplifies it. Try --burn-in {} or a larger --alpha, or {explore}.",
-                rough(longer.max(self.settings.steps as f64 / SUGGESTED_GROWTH).ceil())
+                "The learner has not converged in {}: the average still drifts, remembers the initial table, or depends \
+                 on an entry that was hardly visited. That looks like bias, and extrapolation amplifies it. {}",
+                self.subject.list_entries(&unconverged),
+                unless_stuck(remedy)
             )));
         }
         warnings
     }
 
-    /// A value above all of Q*, unless the run began at least that high: the largest mean reward
-    /// for ever, or twice the largest value where γ = 1 makes that infinite.
-    fn optimistic_init(&self) -> Option<String> {
-        let dynamics = &self.subject.problem.dynamics;
-        let value = if dynamics.discount < 1.0 {
-            (0..dynamics.entries()).map(|entry| dynamics.mean_reward(entry)).fold(0.0, f64::max)
-                / (1.0 - dynamics.discount)
-        } else {
-            2.0 * sup_norm(self.subject.problem.fixed_point.iter().map(|q| q.max(0.0)))
-        };
-        let suggestion = rough(value);
-        let began_at = if let Init::Constant(value) = self.settings.init { value } else { 0.0 };
-        suggestion.parse().is_ok_and(|value: f64| value > began_at).then_some(suggestion)
+    fn longer_burn_in(&self, lag: f64) -> f64 {
+        let settings = self.adviser.settings;
+        let (needed, burn_in) = (SUGGESTED_RELAXATIONS * lag, settings.burn_in as f64);
+        let longer = if needed > 2.0 * burn_in { needed } else { MORE_STEPS * burn_in };
+        longer.max(settings.steps as f64 / MORE_STEPS)
+    }
+
+    /// How much longer a run must be to draw the weightiest of the rare outcomes ten times as often as is needed.
+    fn growth_for_rare_outcomes(&self) -> f64 {
+        let (mut weightiest, mut its_draws) = (0.0, MIN_DRAWS);
+        for entry in 0..self.subject.status.len() {
+            for (share, draws) in self.rare_outcomes(0, entry) {
+                if draws > 0.0 && share.abs() > weightiest {
+                    weightiest = share.abs();
+                    its_draws = draws;
+                }
+            }
+        }
+        MORE_STEPS * MIN_DRAWS / its_draws
     }
 }

@@ -1,30 +1,29 @@
 //! The tests that use the model. They set statuses and warnings, and never touch an estimate.
 
+use super::NEGLIGIBLE;
 use super::screen::{MIN_RELAXATIONS, Screened};
-use super::{NEGLIGIBLE, STARVATION};
+use super::stuck::starved_entries;
 use crate::estimate::scales;
 use crate::linalg::sup_norm;
+use crate::study::advice::Adviser;
 use crate::study::run::{Pilot, Replicas};
 use crate::study::subject::Subject;
-use crate::study::{RunSettings, Status, Warning};
+use crate::study::{Status, Warning};
 use crate::td::{Linearised, Reaction};
 
 /// Outcomes that spreading the errors may visit at one level: a fraction of a second.
 const SPREAD_WORK: usize = 100_000_000;
 
-/// The share of replicas that must starve an entry. Fewer may be a passing whim of the policy.
-const STUCK_SHARE: f64 = 0.25;
-
 /// The bias changes by about the share of the steps that are played otherwise.
 const MISPLAYED_SHARE: f64 = 0.01;
 /// With fewer draws of an outcome in all replicas together, the standard errors may not show it.
-const MIN_DRAWS: f64 = 10.0;
+pub(super) const MIN_DRAWS: f64 = 10.0;
 
 pub(in crate::study) struct Diagnosis<'a> {
     pub subject: &'a Subject<'a>,
     pub linearised: Option<&'a Linearised<'a>>,
     pub pilot: &'a Pilot,
-    pub settings: &'a RunSettings,
+    pub adviser: Adviser<'a>,
     pub replicas: &'a Replicas,
 }
 
@@ -38,74 +37,100 @@ impl Diagnosis<'_> {
         let mut status: Vec<Status> =
             self.subject.status.iter().zip(sampled).map(first_fault).collect();
 
+        // The entries that are still on their way themselves, and do not merely bootstrap from such.
+        let mut is_moving: Vec<bool> =
+            status.iter().map(|&status| status == Status::Unconverged).collect();
         let mut longest_lag: f64 = 0.0;
         for (level, mean) in self.replicas.means.iter().enumerate() {
             let lags = self.lags(level, &is_unlearnt);
             let distance = self.initial_distance(level, &is_unlearnt);
             let negligible = self.negligible(level, &is_unlearnt);
             let inherited = self.inherited_errors(level, &is_unlearnt, &negligible);
-            let (is_misled, unseen) =
-                (self.misled(level, &is_unlearnt), self.unseen_shares(level, &is_unlearnt));
+            let is_misled = self.misled(level, &is_unlearnt);
+            let unseen = self.unseen_shares(level, &is_unlearnt);
             for entry in Status::Ok.positions_in(&status) {
-                let leftover = distance * self.memory(lags[entry]) + inherited[entry];
+                let remembered = distance * self.memory(lags[entry]);
                 let tolerance = mean.noise(entry) + negligible[entry];
                 if unseen[entry] > tolerance {
                     status[entry] = Status::RareOutcome;
-                } else if leftover > tolerance || is_misled[entry] {
+                } else if remembered + inherited[entry] > tolerance || is_misled[entry] {
                     status[entry] = Status::Unconverged;
+                    is_moving[entry] = remembered > tolerance;
                 }
             }
             longest_lag = longest_lag.max(sup_norm(lags));
         }
 
-        self.spread_drift(&mut status, &is_unlearnt);
-
-        let shunned = self.shunned_entries(&is_unlearnt);
-        if !shunned.is_empty() {
-            let is_a_symptom = |status: &&mut Status| {
-                matches!(status, Status::RarelyVisited | Status::Unconverged)
-            };
-            status.iter_mut().filter(is_a_symptom).for_each(|status| *status = Status::Stuck);
-        }
-        let warnings = self.advice(&status, &shunned, longest_lag * self.settings.steps as f64);
-        (status, warnings)
-    }
-
-    /// Lags follow the optimal actions, but a slow action that is still overrated passes its error on as well. So what
-    /// has not converged is held at its average too.
-    fn spread_drift(&self, status: &mut [Status], is_unlearnt: &[bool]) {
-        let is_held: Vec<bool> = status
-            .iter()
-            .zip(is_unlearnt)
-            .map(|(&status, &unlearnt)| unlearnt || status == Status::Unconverged)
-            .collect();
-        if is_held == is_unlearnt {
-            return;
-        }
-        for (level, mean) in self.replicas.means.iter().enumerate() {
-            let negligible = self.negligible(level, is_unlearnt);
-            let inherited = self.inherited_errors(level, &is_held, &negligible);
-            for entry in Status::Ok.positions_in(status) {
-                if inherited[entry] > mean.noise(entry) + negligible[entry] {
+        // Lags follow the optimal actions, but a slow action that is still overrated passes its error on as well.
+        if is_moving.iter().zip(&is_unlearnt).any(|(&moving, &unlearnt)| moving && !unlearnt) {
+            let is_held: Vec<bool> =
+                is_moving.iter().zip(&is_unlearnt).map(|(a, b)| a | b).collect();
+            for entry in self.spoiled_by(&is_held, &is_unlearnt) {
+                if status[entry] == Status::Ok {
                     status[entry] = Status::Unconverged;
                 }
             }
         }
+
+        let is_starved = self.starved(&is_unlearnt);
+        let starved: Vec<usize> = (0..status.len()).filter(|&entry| is_starved[entry]).collect();
+        if !starved.is_empty() {
+            for entry in
+                self.spoiled_by(&is_starved, &is_unlearnt).into_iter().chain(starved.clone())
+            {
+                if matches!(status[entry], Status::RarelyVisited | Status::Unconverged) {
+                    status[entry] = Status::Stuck;
+                }
+            }
+        }
+        let warnings =
+            self.advice(&status, &starved, longest_lag * self.adviser.settings.steps as f64);
+        (status, warnings)
+    }
+
+    /// The entries that take more than their standard error from the errors of the held ones, at some step size.
+    fn spoiled_by(&self, is_held: &[bool], is_unlearnt: &[bool]) -> Vec<usize> {
+        let mut spoiled = Vec::new();
+        for (level, mean) in self.replicas.means.iter().enumerate() {
+            let negligible = self.negligible(level, is_unlearnt);
+            let inherited = self.inherited_errors(level, is_held, &negligible);
+            spoiled.extend(
+                self.recurrent()
+                    .filter(|&entry| inherited[entry] > mean.noise(entry) + negligible[entry]),
+            );
+        }
+        spoiled
+    }
+
+    /// For each entry, whether it is unlearnt because the learner underrates and avoids it, at some step size.
+    fn starved(&self, is_unlearnt: &[bool]) -> Vec<bool> {
+        let mut is_starved = vec![false; is_unlearnt.len()];
+        let steps = self.adviser.settings.steps;
+        for (pace, windows) in self.replicas.paces.iter().zip(&self.replicas.windows) {
+            for entry in
+                starved_entries(self.subject, self.pilot, windows, steps, MIN_RELAXATIONS / pace)
+            {
+                is_starved[entry] = is_unlearnt[entry];
+            }
+        }
+        is_starved
     }
 
     fn fixed_point(&self) -> &[f64] {
         &self.subject.problem.fixed_point
     }
 
-    /// The entries that the learner keeps updating, in theory.
+    /// The entries that the learner keeps updating in theory, and those that only the time limit keeps it from.
     fn recurrent(&self) -> impl Iterator<Item = usize> {
-        (0..self.subject.status.len()).filter(|&entry| self.subject.status[entry] == Status::Ok)
+        (0..self.subject.status.len())
+            .filter(|&entry| self.subject.status[entry] == Status::Ok)
+            .chain(self.subject.cut_off.iter().copied())
     }
 
     /// For each entry, an error that matters to nobody.
     fn negligible(&self, level: usize, is_unlearnt: &[bool]) -> Vec<f64> {
         let (mean, initial) =
-            (&self.replicas.means[level].mean, self.settings.init.table(&[0.0])[0]);
+            (&self.replicas.means[level].mean, self.adviser.settings.init.table(&[0.0])[0]);
         let size = |entry: usize| {
             if is_unlearnt[entry] {
                 0.0
@@ -144,33 +169,31 @@ impl Diagnosis<'_> {
             share * row.map(|entry| self.visits(level, entry)).sum::<f64>()
         });
         let is_misled = problem.reaction() != Reaction::None
-            && misplayed.sum::<f64>() > MISPLAYED_SHARE * self.settings.steps as f64;
+            && misplayed.sum::<f64>() > MISPLAYED_SHARE * self.adviser.settings.steps as f64;
         self.linearised
             .filter(|_| is_misled)
             .map_or_else(|| vec![false; due.len()], Linearised::noisy_entries)
     }
 
+    /// For each outcome of an entry that was hardly drawn: p δ*, and how often all replicas together should draw it.
+    pub(super) fn rare_outcomes(&self, level: usize, entry: usize) -> Vec<(f64, f64)> {
+        let Some(linearised) = self.linearised else { return Vec::new() };
+        let visits = self.visits(level, entry) * self.adviser.settings.replicas as f64;
+        let outcomes = self.subject.problem.dynamics.outcomes(entry).iter();
+        outcomes
+            .filter(|o| o.probability * visits < MIN_DRAWS)
+            .map(|o| (o.probability * linearised.td_error(entry, o), o.probability * visits))
+            .collect()
+    }
+
     /// What each entry owes to outcomes that were hardly drawn: (−B)⁻¹ |Σ p δ*| over those.
     fn unseen_shares(&self, level: usize, is_unlearnt: &[bool]) -> Vec<f64> {
-        let dynamics = &self.subject.problem.dynamics;
-        let share = |linearised: &Linearised<'_>, entry: usize| {
-            let visits = self.visits(level, entry) * self.settings.replicas as f64;
-            let rare = dynamics
-                .outcomes(entry)
-                .iter()
-                .filter(|o| !is_unlearnt[entry] && o.probability * visits < MIN_DRAWS);
-            rare.map(|o| o.probability * linearised.td_error(entry, o)).sum::<f64>().abs()
-        };
-        let shares = self.linearised.and_then(|linearised| {
-            linearised
-                .response(
-                    &(0..dynamics.entries())
-                        .map(|entry| share(linearised, entry))
-                        .collect::<Vec<_>>(),
-                )
-                .ok()
-        });
-        shares.unwrap_or_else(|| vec![0.0; dynamics.entries()])
+        let mut own = vec![0.0; is_unlearnt.len()];
+        for entry in (0..own.len()).filter(|&entry| !is_unlearnt[entry]) {
+            own[entry] =
+                self.rare_outcomes(level, entry).iter().map(|(share, _)| share).sum::<f64>().abs();
+        }
+        self.linearised.and_then(|linearised| linearised.response(&own).ok()).unwrap_or(own)
     }
 
     /// The time in which each entry forgets its past, in windows: (−B)⁻¹ (1/(α · visits)). Its own
@@ -194,14 +217,16 @@ impl Diagnosis<'_> {
 
     /// The mean of exp(−t/lag) over the window: the share of the initial error in the average.
     fn memory(&self, lag: f64) -> f64 {
-        let burn_in = self.settings.burn_in as f64 / self.settings.steps as f64;
+        let burn_in = self.adviser.settings.burn_in as f64 / self.adviser.settings.steps as f64;
         if lag > 0.0 { (-burn_in / lag).exp() * lag * -(-1.0 / lag).exp_m1() } else { 0.0 }
     }
 
     /// How far the table had to travel: to the fixed point, or to where it went if that is further.
     fn initial_distance(&self, level: usize, is_unlearnt: &[bool]) -> f64 {
-        let (initial, mean) =
-            (self.settings.init.table(self.fixed_point()), &self.replicas.means[level].mean);
+        let (initial, mean) = (
+            self.adviser.settings.init.table(self.fixed_point()),
+            &self.replicas.means[level].mean,
+        );
         let learnt = self.recurrent().filter(|&entry| !is_unlearnt[entry]);
         sup_norm(learnt.flat_map(|entry| {
             [mean[entry] - initial[entry], self.fixed_point()[entry] - initial[entry]]
@@ -215,7 +240,7 @@ impl Diagnosis<'_> {
         let (unlearnt, learnt): (Vec<usize>, Vec<usize>) =
             self.recurrent().partition(|&entry| is_unlearnt[entry]);
         let mut table = self.with_unlearnt(level, is_unlearnt);
-        let sweeps = if unlearnt.is_empty() {
+        let sweeps = if unlearnt.is_empty() || learnt.is_empty() {
             0
         } else {
             SPREAD_WORK.div_ceil(problem.dynamics.all_outcomes().len())
@@ -233,26 +258,5 @@ impl Diagnosis<'_> {
             }
         }
         table.iter().zip(self.fixed_point()).map(|(q, fixed)| (q - fixed).abs()).collect()
-    }
-
-    /// Optimal entries that a learner at the fixed point would have learnt well in this run, but
-    /// that many replicas starve and underrate. More steps are then a poor cure.
-    fn shunned_entries(&self, is_unlearnt: &[bool]) -> Vec<usize> {
-        let (dynamics, q) = (&self.subject.problem.dynamics, self.fixed_point());
-        let is_optimal =
-            |entry: usize| dynamics.row(dynamics.state_of(entry)).all(|other| q[other] <= q[entry]);
-        let is_shunned = |entry: usize| {
-            let expected = self.pilot.frequencies[entry] * self.settings.steps as f64;
-            self.replicas.paces.iter().zip(&self.replicas.windows).any(|(alpha, windows)| {
-                let starving = windows.iter().filter(|window| {
-                    STARVATION * window.visits[entry] < expected && window.mean[entry] < q[entry]
-                });
-                alpha * expected >= MIN_RELAXATIONS
-                    && starving.count() as f64 >= STUCK_SHARE * windows.len() as f64
-            })
-        };
-        self.recurrent()
-            .filter(|&entry| is_unlearnt[entry] && is_shunned(entry) && is_optimal(entry))
-            .collect()
     }
 }

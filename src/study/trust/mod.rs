@@ -5,9 +5,13 @@
 //! coverage by looking at the answer.
 
 mod advice;
+mod decay;
 mod diagnosis;
+mod remedies;
 mod screen;
+mod stuck;
 
+pub(super) use decay::diagnose_decay;
 pub(super) use diagnosis::Diagnosis;
 pub(super) use screen::{MIN_RELAXATIONS, drifting, screen};
 

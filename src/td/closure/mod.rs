@@ -17,7 +17,7 @@ mod policy;
 mod solve;
 mod step;
 
-use std::ops::Range;
+use std::ops::{ControlFlow, Range};
 
 use faer::Mat;
 
@@ -82,8 +82,15 @@ impl<'a> Closure<'a> {
         })
     }
 
-    /// The stationary bias of the reported table.
-    pub fn bias(&self, alpha: f64) -> Result<Explained, TheoryError> {
+    /// The rounds that one step size may take.
+    pub const MAX_ROUNDS: usize = solve::MAX_ROUNDS;
+
+    /// The stationary bias of the reported table. `on_round` is called before each round, and may end the iteration.
+    pub fn bias(
+        &self,
+        alpha: f64,
+        on_round: &mut dyn FnMut() -> ControlFlow<()>,
+    ) -> Result<Explained, TheoryError> {
         if !self.can_move.contains(&true) {
             let zeros = || vec![0.0; self.problem.fixed_point.len()];
             return Ok(Explained {
@@ -93,7 +100,7 @@ impl<'a> Closure<'a> {
                 policy: zeros(),
             });
         }
-        let (moments, balance) = self.solve(alpha)?;
+        let (moments, balance) = self.solve(alpha, on_round)?;
         Ok(self.explain(alpha, &moments, &balance)?)
     }
 

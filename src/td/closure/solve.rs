@@ -1,5 +1,7 @@
 //! Iterating the moments until they are stationary.
 
+use std::ops::ControlFlow;
+
 use faer::Mat;
 use num_dual::Dual64;
 
@@ -7,7 +9,7 @@ use super::Closure;
 use super::balance::{Balance, Steering};
 use super::law::{block_length, position, triangle};
 use crate::linalg::{Anderson, l2_norm, sup_norm};
-use crate::td::problem::seeded;
+use crate::td::method::seeded;
 use crate::td::rows::cell;
 use crate::td::{Reaction, TheoryError};
 
@@ -18,7 +20,7 @@ const ACCEPTABLE: f64 = 1e-2;
 /// Rounds without a better iterate after which the iteration has stalled.
 const PATIENCE: usize = 8;
 /// Small models take 10 to 30 rounds.
-const MAX_ROUNDS: usize = 80;
+pub(super) const MAX_ROUNDS: usize = 80;
 /// The rounds at which the Jacobian is taken anew, at once while the noise first spreads over the gaps.
 const STEERING_ROUNDS: [usize; 5] = [0, FIRST_SKEWED_ROUND, 8, 24, 48];
 /// Third moments mean nothing until the variances have roughly settled.
@@ -36,7 +38,11 @@ const NO_BIAS: f64 = 0.01;
 
 impl Closure<'_> {
     /// The overall block then one for each chain state, and the cells' skews; and their balance.
-    pub(super) fn solve(&self, alpha: f64) -> Result<(Vec<f64>, Balance), TheoryError> {
+    pub(super) fn solve(
+        &self,
+        alpha: f64,
+        on_round: &mut dyn FnMut() -> ControlFlow<()>,
+    ) -> Result<(Vec<f64>, Balance), TheoryError> {
         let (cells, length) = (self.fixed_point.len(), block_length(self.fixed_point.len()));
         let mut moments = vec![0.0; length * (self.chain.states + 1) + cells];
         let balance = self.balance(&moments)?;
@@ -53,6 +59,9 @@ impl Closure<'_> {
         let mut anderson = Anderson::new(HISTORY, DAMPING);
         let mut best: Option<(f64, usize, Vec<f64>, Balance)> = None;
         for round in 0..MAX_ROUNDS {
+            if on_round().is_break() {
+                break;
+            }
             let Ok(balance) = self.balance(&moments) else { break };
             if STEERING_ROUNDS.contains(&round)
                 && let Ok(fresh) = self.steering(&moments, &balance)

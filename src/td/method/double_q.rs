@@ -3,7 +3,7 @@
 
 use super::{Kinks, Method, Shortcut, Target};
 use crate::sa::Scalar;
-use crate::td::greedy::{Greedy, top};
+use crate::td::greedy::{Greedy, greedy_shares, top};
 use crate::td::policy::Behaviour;
 use crate::td::registry::Spec;
 use crate::td::rows::Rows;
@@ -18,6 +18,10 @@ impl Method for DoubleQ {
     fn backup<T: Scalar>(&self, next: Rows<'_, T>, table: usize, policy: &impl Behaviour) -> T {
         let values = self.lottery(next, table, policy);
         values.clone().sum::<T>() / values.count() as f64
+    }
+
+    fn slopes(&self, _: usize, row: &[f64], _: &impl Behaviour) -> Vec<f64> {
+        greedy_shares(row)
     }
 
     fn target(&self, _: &impl Behaviour) -> Target {

@@ -19,6 +19,10 @@ impl Method for ExpectedSarsa {
         policy.expectation(next.first_entry(), next.table(0))
     }
 
+    fn slopes(&self, first_entry: usize, row: &[f64], policy: &impl Behaviour) -> Vec<f64> {
+        policy.expectation_slopes(first_entry, row)
+    }
+
     fn target(&self, policy: &impl Behaviour) -> Target {
         // The mean under a softmax can fall when a poor action's value rises (Asadi and Littman, 2017).
         if policy.reaction() == Reaction::Smooth { Target::Several } else { Target::Own }

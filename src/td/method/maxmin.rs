@@ -2,7 +2,7 @@
 
 use super::{Kinks, Method, Shortcut, Target};
 use crate::sa::Scalar;
-use crate::td::greedy::maximum_of;
+use crate::td::greedy::{greedy_shares, maximum_of};
 use crate::td::policy::Behaviour;
 use crate::td::registry::Spec;
 use crate::td::rows::Rows;
@@ -21,6 +21,10 @@ impl Method for Maxmin {
     #[inline(always)]
     fn backup<T: Scalar>(&self, next: Rows<'_, T>, _: usize, _: &impl Behaviour) -> T {
         maximum_of((0..next.actions()).map(move |action| self.combine(next.across(action))))
+    }
+
+    fn slopes(&self, _: usize, row: &[f64], _: &impl Behaviour) -> Vec<f64> {
+        greedy_shares(row)
     }
 
     fn target(&self, _: &impl Behaviour) -> Target {

@@ -16,6 +16,14 @@ pub(super) fn log_mean_exp<T: Scalar>(row: &[T], temperature: f64) -> T {
     (excess / row.len() as f64).ln_1p() * temperature + top
 }
 
+/// The derivative of that by each value: exp(Q(a)/τ) over the sum of those.
+pub(super) fn softmax_shares(row: &[f64], temperature: f64) -> Vec<f64> {
+    let top = top(row);
+    let weights: Vec<f64> = row.iter().map(|q| ((q - top) / temperature).exp()).collect();
+    let total: f64 = weights.iter().sum();
+    weights.iter().map(|weight| weight / total).collect()
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub(in crate::td) struct Mellowmax {
     temperature: f64,
@@ -25,6 +33,10 @@ impl Method for Mellowmax {
     #[inline(always)]
     fn backup<T: Scalar>(&self, next: Rows<'_, T>, _: usize, _: &impl Behaviour) -> T {
         log_mean_exp(next.table(0), self.temperature)
+    }
+
+    fn slopes(&self, _: usize, row: &[f64], _: &impl Behaviour) -> Vec<f64> {
+        softmax_shares(row, self.temperature)
     }
 
     fn temperature(&self) -> Option<f64> {

@@ -1,5 +1,7 @@
 //! Temporal-difference methods. Each is one file, and one line in the list below.
 
+use num_dual::Dual64;
+
 use super::greedy::below;
 use super::policy::Behaviour;
 use super::registry::{Spec, register};
@@ -113,6 +115,12 @@ pub(in crate::td) trait Method: Spec + Sync {
     /// The mean of the value v that an update of `table` bootstraps from.
     fn backup<T: Scalar>(&self, next: Rows<'_, T>, table: usize, policy: &impl Behaviour) -> T;
 
+    /// The derivative of v by each value of `row`, when every table has that row. The default takes one pass over the row
+    /// for each action; a formula takes one in all.
+    fn slopes(&self, first_entry: usize, row: &[f64], policy: &impl Behaviour) -> Vec<f64> {
+        differentiate(self, first_entry, row, policy)
+    }
+
     fn target(&self, _policy: &impl Behaviour) -> Target {
         Target::Own
     }
@@ -156,5 +164,49 @@ pub(in crate::td) trait Method: Spec + Sync {
     fn draw(&self, next: Rows<'_, f64>, table: usize, policy: &impl Behaviour, bits: u32) -> f64 {
         let mut values = self.lottery(next, table, policy);
         values.nth(below(values.clone().count(), bits)).unwrap_or_default()
+    }
+}
+
+/// The row with a unit derivative at one action.
+pub(in crate::td) fn seeded(row: &[f64], action: usize) -> Vec<Dual64> {
+    row.iter().enumerate().map(|(a, &q)| Dual64::new(q, f64::from(a == action))).collect()
+}
+
+/// [`Method::slopes`] by automatic differentiation.
+fn differentiate(
+    method: &impl Method,
+    first_entry: usize,
+    row: &[f64],
+    policy: &impl Behaviour,
+) -> Vec<f64> {
+    let slope = |action: usize| {
+        let cells = seeded(row, action).repeat(method.tables());
+        let rows = Rows::new(&cells, first_entry..first_entry + row.len(), method.tables());
+        method.backup(rows, 0, policy).eps
+    };
+    (0..row.len()).map(slope).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::td::Policy;
+    use crate::td::policy::with_policy;
+
+    #[test]
+    fn the_formulas_for_the_slopes_are_the_derivatives() {
+        let methods = "q-learning sarsa expected-sarsa double-q maxmin:3 soft-q:0.7 mellowmax:2 synchronous-q";
+        for method in methods.split(' ').map(|text| text.parse::<Algorithm>().unwrap()) {
+            for policy in ["uniform", "epsilon-greedy:0.3", "softmax:0.6"] {
+                let policy: Policy = policy.parse().unwrap();
+                for row in [&[4.0][..], &[1.0, 2.5, -3.0], &[2.0, 0.5, 2.0, 2.0]] {
+                    let (formula, derivative) = with_method!(method, method => with_policy!(policy, policy => {
+                        (method.slopes(0, row, policy), differentiate(method, 0, row, policy))
+                    }));
+                    let agree = formula.iter().zip(&derivative).all(|(a, b)| (a - b).abs() < 1e-13);
+                    assert!(agree, "{method} under {policy}: {formula:?} against {derivative:?}");
+                }
+            }
+        }
     }
 }

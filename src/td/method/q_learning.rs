@@ -2,7 +2,7 @@
 
 use super::{Kinks, Method, Shortcut, Target};
 use crate::sa::Scalar;
-use crate::td::greedy::maximum;
+use crate::td::greedy::{greedy_shares, maximum};
 use crate::td::policy::Behaviour;
 use crate::td::registry::Spec;
 use crate::td::rows::Rows;
@@ -16,6 +16,10 @@ impl Method for QLearning {
     #[inline(always)]
     fn backup<T: Scalar>(&self, next: Rows<'_, T>, _: usize, _: &impl Behaviour) -> T {
         maximum(next.table(0))
+    }
+
+    fn slopes(&self, _: usize, row: &[f64], _: &impl Behaviour) -> Vec<f64> {
+        greedy_shares(row)
     }
 
     fn target(&self, _: &impl Behaviour) -> Target {

@@ -18,6 +18,10 @@ impl Method for Sarsa {
         ExpectedSarsa.backup(next, table, policy)
     }
 
+    fn slopes(&self, first_entry: usize, row: &[f64], policy: &impl Behaviour) -> Vec<f64> {
+        policy.expectation_slopes(first_entry, row)
+    }
+
     fn target(&self, policy: &impl Behaviour) -> Target {
         ExpectedSarsa.target(policy)
     }

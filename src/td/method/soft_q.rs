@@ -1,7 +1,7 @@
 //! Soft Q-learning: v = τ log Σₐ exp(Q(s′, a)/τ).
 
 use super::Method;
-use super::mellowmax::log_mean_exp;
+use super::mellowmax::{log_mean_exp, softmax_shares};
 use crate::sa::Scalar;
 use crate::td::policy::Behaviour;
 use crate::td::registry::{Spec, temperature};
@@ -17,6 +17,10 @@ impl Method for SoftQ {
     fn backup<T: Scalar>(&self, next: Rows<'_, T>, _: usize, _: &impl Behaviour) -> T {
         log_mean_exp(next.table(0), self.temperature)
             + self.temperature * (next.actions() as f64).ln()
+    }
+
+    fn slopes(&self, _: usize, row: &[f64], _: &impl Behaviour) -> Vec<f64> {
+        softmax_shares(row, self.temperature)
     }
 
     fn temperature(&self) -> Option<f64> {

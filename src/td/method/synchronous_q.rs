@@ -3,7 +3,7 @@
 
 use super::{Kinks, Method, Sampling, Shortcut, Target};
 use crate::sa::Scalar;
-use crate::td::greedy::maximum;
+use crate::td::greedy::{greedy_shares, maximum};
 use crate::td::policy::Behaviour;
 use crate::td::registry::Spec;
 use crate::td::rows::Rows;
@@ -17,6 +17,10 @@ impl Method for SynchronousQ {
     #[inline(always)]
     fn backup<T: Scalar>(&self, next: Rows<'_, T>, _: usize, _: &impl Behaviour) -> T {
         maximum(next.table(0))
+    }
+
+    fn slopes(&self, _: usize, row: &[f64], _: &impl Behaviour) -> Vec<f64> {
+        greedy_shares(row)
     }
 
     fn target(&self, _: &impl Behaviour) -> Target {

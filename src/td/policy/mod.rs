@@ -98,6 +98,13 @@ pub(in crate::td) trait Behaviour: Spec + Sync {
     /// Σₐ π(a | row) row(a).
     fn expectation<T: Scalar>(&self, first_entry: usize, row: &[T]) -> T;
 
+    /// The derivative of that by each value. The default, π itself, suits probabilities that are locally constant.
+    fn expectation_slopes(&self, first_entry: usize, row: &[f64]) -> Vec<f64> {
+        let mut slopes = vec![0.0; row.len()];
+        self.probabilities(first_entry, row, &mut slopes);
+        slopes
+    }
+
     fn reaction(&self) -> Reaction;
 
     /// The difference of values over which a smooth policy changes its odds by a factor of e.

@@ -47,6 +47,19 @@ impl Behaviour for Softmax {
         moment / total + top
     }
 
+    /// π(a) (1 + (Q(a) − Σ π Q)/T).
+    fn expectation_slopes(&self, first_entry: usize, row: &[f64]) -> Vec<f64> {
+        let top = top(row);
+        let below_top: Vec<f64> = row.iter().map(|q| q - top).collect();
+        let mean = self.expectation(first_entry, &below_top);
+        let mut slopes = vec![0.0; row.len()];
+        self.probabilities(first_entry, row, &mut slopes);
+        for (slope, q) in slopes.iter_mut().zip(below_top) {
+            *slope += *slope * (q - mean) / self.temperature;
+        }
+        slopes
+    }
+
     fn reaction(&self) -> Reaction {
         Reaction::Smooth
     }

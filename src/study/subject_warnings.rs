@@ -1,0 +1,136 @@
+//! What can be said against a model before anything is run.
+
+use super::advice::Interface;
+use super::precision::precision_warning;
+use super::subject::Subject;
+use super::warning::rough;
+use super::{Status, Warning, WarningKind};
+use crate::linalg::{l2_norm, sup_norm};
+use crate::mdp::{Role, steps_from_start};
+
+/// A learner that explores takes several times the shortest path to a state.
+const DETOUR: f64 = 10.0;
+
+impl Subject<'_> {
+    pub(super) fn warnings(&self, interface: Interface) -> Vec<Warning> {
+        let mut warnings = self.assumptions(interface);
+        warnings.extend(precision_warning(self));
+        warnings.extend(self.unreachable_warning());
+        warnings.extend(self.cut_off_warning(interface));
+        warnings.extend(self.transient_warning(interface));
+        warnings.extend(self.classes_warning(interface));
+        warnings.extend(self.uniqueness_warning(interface));
+        warnings
+    }
+
+    /// The option for a time limit within which episodes reach every state that they can.
+    pub(super) fn ample_time_limit(&self, interface: Interface) -> String {
+        let farthest = steps_from_start(self.mdp.dynamics()).into_iter().flatten().max();
+        interface.number("time-limit", DETOUR * (farthest.unwrap_or(0) + 1) as f64)
+    }
+
+    fn restart_advice(&self, interface: Interface) -> String {
+        let place = if interface == Interface::Flags { " in `qbias run`" } else { "" };
+        format!(
+            "To keep Q* as it is and learn every entry, restart the episodes with {}{place}.",
+            self.ample_time_limit(interface)
+        )
+    }
+
+    fn entries_with(&self, role: Role) -> Vec<usize> {
+        let rows = self.mdp.dynamics().rows().zip(&self.structure.roles);
+        rows.filter(|(_, own)| **own == role).flat_map(|(row, _)| row).collect()
+    }
+
+    fn assumptions(&self, interface: Interface) -> Vec<Warning> {
+        let is_file_of_experiment =
+            interface != Interface::Flags && !self.mdp.arguments().is_empty();
+        let mut warnings = Vec::new();
+        for assumption in self.mdp.assumptions() {
+            let mut message = assumption.clone();
+            if is_file_of_experiment && assumption.contains(" --") {
+                message += " An experiment has no such option: give it to `qbias convert`, and use the converted file.";
+            }
+            warnings.push(WarningKind::Assumed.saying(message));
+        }
+        warnings
+    }
+
+    fn unreachable_warning(&self) -> Option<Warning> {
+        let entries = self.entries_with(Role::Unreachable);
+        (!entries.is_empty()).then(|| {
+            WarningKind::Unreachable.saying(format!(
+                "No path leads from the start to {}. What is never updated has no bias. To include a state, \
+                 give it a start probability.",
+                self.list_entries(&entries)
+            ))
+        })
+    }
+
+    fn cut_off_warning(&self, interface: Interface) -> Option<Warning> {
+        (!self.cut_off.is_empty()).then(|| {
+            WarningKind::Unreachable.saying(format!(
+                "The time limit ends every episode before it can play {}. They keep their initial values, which spoil \
+                 the entries that bootstrap from them. Try {} instead.",
+                self.list_entries(&self.cut_off),
+                self.ample_time_limit(interface)
+            ))
+        })
+    }
+
+    fn transient_warning(&self, interface: Interface) -> Option<Warning> {
+        let entries = self.entries_with(Role::Transient);
+        if entries.is_empty() {
+            return None;
+        }
+        let mut message = format!(
+            "The chain leaves {} for good. What stops being updated has no bias. {}",
+            self.list_entries(&entries),
+            self.restart_advice(interface)
+        );
+        // A terminal state is worth 0, so this would change the Q* of any other.
+        if self.entries_with(Role::Recurrent).iter().all(|&entry| self.mdp.q_star()[entry] == 0.0) {
+            message += " The states that are never left are worth 0, so you may also declare them terminal.";
+        }
+        Some(WarningKind::Transient.saying(message))
+    }
+
+    fn classes_warning(&self, interface: Interface) -> Option<Warning> {
+        let classes = &self.structure.classes;
+        (classes.len() > 1).then(|| {
+            WarningKind::SeveralClasses.saying(format!(
+                "The chain has {} recurrent classes, which begin with {}. A replica falls into one and never \
+                 learns the others, so no bias is given. {}",
+                classes.len(),
+                self.list_states(&classes.iter().map(|class| class[0]).collect::<Vec<_>>()),
+                self.restart_advice(interface)
+            ))
+        })
+    }
+
+    fn uniqueness_warning(&self, interface: Interface) -> Option<Warning> {
+        /// The usual discount of long-horizon experiments.
+        const DISCOUNT: f64 = 0.99;
+        let others = &self.problem.other_fixed_points;
+        if !others.is_empty() {
+            let distance = |other: &Vec<f64>| {
+                l2_norm(other.iter().zip(&self.problem.fixed_point).map(|(a, b)| a - b))
+            };
+            return Some(WarningKind::NotUnique.saying(format!(
+                "{} under {} has at least {} fixed points here, up to {} apart. The learner may settle at any, or \
+                 hop between them, so its distance from the one shown is not bias. Mellowmax is a soft maximum with only one.",
+                self.problem.algorithm,
+                self.problem.policy,
+                others.len() + 1,
+                rough(sup_norm(others.iter().map(distance)))
+            )));
+        }
+        self.status.contains(&Status::NotUnique).then(|| {
+            WarningKind::NotUnique.saying(format!(
+                "With discount 1, optimal actions can keep an episode going for ever. The Bellman equation then has other \
+                 solutions beside Q*, and the learner may settle on any. Any discount below 1 leaves only one: try {} instead.",
+                interface.number("discount", DISCOUNT)
+            ))
+        })
+    }
+}

@@ -1,0 +1,43 @@
+//! The tests that a decaying step size can fail. It has no stationary state, so drift and leftover transient are its
+//! ordinary error.
+
+use super::remedies::Remedies;
+use super::stuck::starved_entries;
+use crate::study::advice::Adviser;
+use crate::study::run::Pilot;
+use crate::study::subject::Subject;
+use crate::study::{Status, Warning, WarningKind};
+use crate::td::Window;
+
+/// As many updates as a constant step size of 0.05 needs to learn an entry.
+const ENOUGH_VISITS: f64 = 200.0;
+
+/// A warning if the learner with these `windows`, one for each replica, is stuck or leaves entries out.
+pub(in crate::study) fn diagnose_decay(
+    subject: &Subject<'_>,
+    pilot: &Pilot,
+    adviser: Adviser<'_>,
+    windows: &[Window],
+) -> Option<Warning> {
+    let starved = starved_entries(subject, pilot, windows, adviser.settings.steps, ENOUGH_VISITS);
+    let mut unvisited = Status::Ok.positions_in(&subject.status);
+    unvisited.retain(|&entry| windows.iter().all(|window| window.visits[entry] == 0.0));
+    if starved.is_empty() && unvisited.is_empty() {
+        return None;
+    }
+    let remedies = Remedies::new(subject, pilot, adviser, windows);
+    Some(if starved.is_empty() {
+        WarningKind::Unvisited.saying(format!(
+            "The learner never updated {} while averaging, so the error there is not bias. {}",
+            subject.list_entries(&unvisited),
+            remedies.for_few_visits(&unvisited, ENOUGH_VISITS)
+        ))
+    } else {
+        WarningKind::Stuck.saying(format!(
+            "The learner is stuck on a worse policy: it underrates, and so hardly ever reaches, {} that the optimal \
+             policy plays often. Its error is not bias. {}",
+            subject.list_entries(&starved),
+            remedies.for_being_stuck(None)
+        ))
+    })
+}

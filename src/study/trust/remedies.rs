@@ -1,0 +1,160 @@
+//! What to try when a learner has not converged. Each remedy is worked out from the model and the run.
+
+use crate::linalg::sup_norm;
+use crate::mdp::visit_frequencies;
+use crate::study::advice::{Adviser, MORE_STEPS};
+use crate::study::run::Pilot;
+use crate::study::subject::Subject;
+use crate::study::warning::rough;
+use crate::study::{Init, Status};
+use crate::td::{Sampling, Window};
+
+/// The burn-in to suggest, in relaxation times of the slowest entry: e⁻²⁰ of the initial error is left.
+pub(super) const SUGGESTED_RELAXATIONS: f64 = 20.0;
+
+pub(super) struct Remedies<'a> {
+    subject: &'a Subject<'a>,
+    pilot: &'a Pilot,
+    adviser: Adviser<'a>,
+    /// Each entry's updates while averaging, as a mean over replicas.
+    visits: Vec<f64>,
+    /// The option for the uniform policy, if that would update the rare entries much more often.
+    uniform_policy: Option<String>,
+}
+
+impl<'a> Remedies<'a> {
+    /// `windows` are those of the slowest step size.
+    pub fn new(
+        subject: &'a Subject<'a>,
+        pilot: &'a Pilot,
+        adviser: Adviser<'a>,
+        windows: &[Window],
+    ) -> Self {
+        let mean_visits = |entry: usize| {
+            windows.iter().map(|window| window.visits[entry]).sum::<f64>() / windows.len() as f64
+        };
+        let visits: Vec<f64> = (0..subject.status.len()).map(mean_visits).collect();
+        let uniform_policy = uniform_policy_helps(subject, pilot, &visits, adviser.settings.steps)
+            .then(|| adviser.interface.uniform_policy());
+        Self { subject, pilot, adviser, visits, uniform_policy }
+    }
+
+    /// The `remedy`, and after it the uniform policy if that helps too.
+    pub fn or_exploring(&self, remedy: String) -> String {
+        match &self.uniform_policy {
+            Some(option) => {
+                format!("{remedy} Or explore more, with {option} (the bias is then that policy's).")
+            }
+            None => remedy,
+        }
+    }
+
+    /// For `entries` that need `enough` updates while averaging.
+    pub fn for_few_visits(&self, entries: &[usize], enough: f64) -> String {
+        /// One replica's visits scatter around the mean, and the burn-in takes as many.
+        const MARGIN: f64 = 3.0;
+        let settings = self.adviser.settings;
+        let played = self.subject.problem.behaviour();
+        if entries.iter().any(|&entry| played[entry] == 0.0) {
+            return format!(
+                "The policy never plays some of them at the fixed point, so more steps will not help; {} does.",
+                self.adviser.interface.uniform_policy()
+            );
+        }
+        let visits = |&entry: &usize| {
+            if self.visits[entry] > 0.0 {
+                return self.visits[entry];
+            }
+            let predicted = self.pilot.frequencies[entry] * settings.steps as f64;
+            // Less than one visit in all replicas together.
+            let unseen = 1.0 / settings.replicas as f64;
+            if predicted > 0.0 { predicted.min(unseen) } else { unseen }
+        };
+        let fewest = entries.iter().map(visits).fold(enough, f64::min);
+        let steps = MARGIN * enough / fewest * settings.steps as f64;
+        self.or_exploring(format!(
+            "Try {} to update them often enough.",
+            self.adviser.lengths(steps, steps)
+        ))
+    }
+
+    /// `pace` is how far one visit moves the reported table, if the step size is constant.
+    pub fn for_being_stuck(&self, pace: Option<f64>) -> String {
+        let began_at = match self.adviser.settings.init {
+            Init::Constant(value) => value,
+            Init::Zeros | Init::FixedPoint => 0.0,
+        };
+        let start = self.optimistic_start();
+        if start <= began_at {
+            let burn_in =
+                MORE_STEPS * (self.adviser.settings.steps + self.adviser.settings.burn_in) as f64;
+            return self.or_exploring(format!(
+                "Give it more time to get out, with {} or more.",
+                self.adviser.lengths(0.0, burn_in)
+            ));
+        }
+        let mut remedy = format!(
+            "Start just above the largest Q*, with {}, so that every action gets tried",
+            self.adviser.interface.number("init", start)
+        );
+        if let Some(burn_in) = pace.map(|pace| self.descent() / pace)
+            && burn_in > self.adviser.settings.burn_in as f64
+        {
+            remedy += &format!(
+                ", and allow {} for the table to come down",
+                self.adviser.lengths(0.0, burn_in)
+            );
+        }
+        self.or_exploring(remedy + ".")
+    }
+
+    /// A round number just above the whole fixed point. A higher one would only take longer to forget.
+    fn optimistic_start(&self) -> f64 {
+        /// Of the largest value in size.
+        const MARGIN: f64 = 0.02;
+        let q = &self.subject.problem.fixed_point;
+        let value = q.iter().copied().fold(f64::NEG_INFINITY, f64::max)
+            + MARGIN * sup_norm(q.iter().copied());
+        if value == 0.0 {
+            return 0.0;
+        }
+        // Rounded up to two digits.
+        let unit = 10f64.powf(value.abs().log10().floor() - 1.0);
+        rough((value / unit).ceil() * unit).parse().unwrap_or(value)
+    }
+
+    /// α times the steps that an optimistic table takes to come down. A greedy policy plays whatever is overrated most,
+    /// so all entries sink together, by a factor of e in entries × horizon updates over α.
+    fn descent(&self) -> f64 {
+        /// e⁻¹⁰ of the start is left.
+        const FOLDS: f64 = 10.0;
+        /// With longer horizons it is the ends of episodes that bring values down, and the pilot sees those.
+        const MAX_HORIZON: f64 = 100.0;
+        let problem = &self.subject.problem;
+        let horizon = (1.0 / (1.0 - problem.dynamics.discount)).min(MAX_HORIZON);
+        let together = FOLDS * problem.fixed_point.len() as f64 * horizon;
+        together
+            .max(SUGGESTED_RELAXATIONS * self.pilot.relaxation / problem.algorithm.tables() as f64)
+    }
+}
+
+/// Whether the uniform policy would at least halve the mean wait of an entry for its next update. It need not: in a maze,
+/// it hardly gets away from the start.
+fn uniform_policy_helps(subject: &Subject<'_>, pilot: &Pilot, visits: &[f64], steps: u64) -> bool {
+    let problem = &subject.problem;
+    if problem.policy.is_uniform() || problem.algorithm.sampling() == Sampling::Sweep {
+        return false;
+    }
+    let uniform: Vec<f64> =
+        problem.dynamics.rows().flat_map(|row| vec![1.0 / row.len() as f64; row.len()]).collect();
+    let frequencies =
+        visit_frequencies(&problem.dynamics, &uniform, problem.time_limit, pilot.length);
+    // An entry that was never seen waits at least as long as the shorter of the two trajectories.
+    let least = 1.0 / steps.min(pilot.length) as f64;
+    let (mut wait_now, mut wait_then) = (0.0, 0.0);
+    for entry in Status::Ok.positions_in(&subject.status) {
+        wait_now += 1.0 / (visits[entry] / steps as f64).max(least);
+        wait_then += 1.0 / frequencies[entry].max(least);
+    }
+    2.0 * wait_then < wait_now
+}

@@ -1,0 +1,269 @@
+//! Intervals, predictions and verdicts are held against the known fixed point and against each other.
+
+use qbias::{
+    Garnet, Mdp, Noise, PredictOptions, Regime, RunOptions, RunResult, Status, Transition,
+    WarningKind, predict, run,
+};
+use rand::{RngExt, SeedableRng};
+
+use crate::common::{case, compared, has, kinds, l2, message, options, run_builtin, with_discount};
+
+const LADDER: [f64; 4] = [0.05, 0.1, 0.2, 0.4];
+
+fn load(name: &str) -> Mdp {
+    Mdp::load(case(name)).unwrap()
+}
+
+fn without_theory(policy: &str, steps: u64) -> RunOptions {
+    let mut options = options(policy, &LADDER, steps);
+    options.predict = false;
+    options
+}
+
+/// The largest error of an entry that is ok, in half-widths of its interval.
+fn worst_miss(result: &RunResult) -> f64 {
+    let estimate = &result.extrapolated;
+    let misses = (0..result.status.len()).filter(|&i| result.status[i] == Status::Ok).map(|i| {
+        (estimate.mean[i] - result.fixed_point[i]).abs()
+            / (estimate.upper[i].unwrap() - estimate.mean[i])
+    });
+    misses.fold(0.0, f64::max)
+}
+
+#[test]
+fn an_interval_that_misses_is_pointed_out_without_the_theory() {
+    let mut sarsa = without_theory("epsilon-greedy:0.3", 1_000_000);
+    sarsa.algorithm = "sarsa".parse().unwrap();
+    let uniform = without_theory("uniform", 5_000_000);
+    for (name, options) in
+        [("lottery.ron", &uniform), ("rare-loss.ron", &uniform), ("tiny-gap.ron", &sarsa)]
+    {
+        let result = run(&load(name), options).unwrap();
+        assert!(
+            worst_miss(&result) > 1.0 && has(&result.warnings, WarningKind::IntervalMisses),
+            "{name}"
+        );
+    }
+}
+
+/// 2 to 4 states with two actions. By turns, some actions have a rare gain, a rare loss, or heavy noise.
+fn hard_model(seed: u64) -> Mdp {
+    let mut rng = rand_xoshiro::Xoshiro256PlusPlus::seed_from_u64(seed);
+    let states: usize = rng.random_range(2..=4);
+    let mut builder = Mdp::builder(format!("hard-{seed}"), 0.9).start("0", 1.0);
+    for state in 0..states {
+        for action in 0..2 {
+            let to = |next: usize, p: f64| {
+                Transition::new(state.to_string(), action.to_string(), next.to_string(), p)
+            };
+            let is_hard = rng.random_bool(0.5);
+            let rare = if is_hard && seed % 3 != 2 {
+                10f64.powf(rng.random_range(-3.0..-2.0))
+            } else {
+                0.0
+            };
+            if rare > 0.0 {
+                let sign = if seed.is_multiple_of(3) { 1.0 } else { -1.0 };
+                builder = builder
+                    .transition(to(state, rare).reward(sign * rng.random_range(0.5..1.5) / rare));
+            }
+            let sd = if is_hard && seed % 3 == 2 {
+                rng.random_range(5.0..30.0)
+            } else {
+                rng.random_range(0.0..1.0)
+            };
+            let (reward, share) = (rng.random_range(0.0..2.0), rng.random_range(0.1..0.9));
+            for (next, p) in
+                [((state + 1) % states, share), (rng.random_range(0..states), 1.0 - share)]
+            {
+                builder = builder.transition(
+                    to(next, p * (1.0 - rare)).reward(reward).noise(Noise::Normal { sd }),
+                );
+            }
+        }
+    }
+    builder.build().unwrap()
+}
+
+#[test]
+fn on_hard_models_every_large_miss_has_the_warning_and_every_warning_a_miss() {
+    let mut large_misses = 0;
+    for seed in 1..=50 {
+        let policy = if seed % 2 == 0 { "uniform" } else { "epsilon-greedy:0.3" };
+        let result = run(&hard_model(seed), &without_theory(policy, 500_000)).unwrap();
+        let is_warned = has(&result.warnings, WarningKind::IntervalMisses);
+        let miss = worst_miss(&result);
+        assert!(if is_warned { miss > 1.0 } else { miss < 2.0 }, "seed {seed}: {miss} half-widths");
+        large_misses += usize::from(miss >= 2.0);
+    }
+    assert!(large_misses > 0, "these models no longer test the warning");
+}
+
+#[test]
+fn misses_that_chance_explains_are_not_pointed_out() {
+    // Each action ends the episode, so there is no bias, and one interval in twenty misses.
+    let mut bandit = Mdp::builder("bandit", 0.9).start("s", 1.0).terminal("end");
+    for action in 0..200 {
+        bandit = bandit.transition(
+            Transition::new("s", action.to_string(), "end", 1.0).noise(Noise::Normal { sd: 1.0 }),
+        );
+    }
+    let mut options = options("uniform", &[0.4, 0.8], 400_000);
+    (options.predict, options.extrapolation) = (false, "none".parse().unwrap());
+    let result = run(&bandit.build().unwrap(), &options).unwrap();
+    assert!(worst_miss(&result) > 1.0 && !has(&result.warnings, WarningKind::IntervalMisses));
+}
+
+#[test]
+fn a_tolerance_is_not_met_by_intervals_that_miss() {
+    let mut options = RunOptions::default();
+    (options.tolerance, options.budget, options.predict) = (Some(0.2), Some(1_000_000_000), false);
+    let result = run(&load("lottery.ron"), &options).unwrap();
+    assert!(
+        message(&result.warnings, WarningKind::ToleranceNotMet).contains("miss the fixed point")
+    );
+    assert!(result.to_string().contains("is not met"));
+}
+
+#[test]
+fn a_prediction_that_the_measurement_refutes_is_pointed_out() {
+    let result = run_builtin("sutton-barto-6-7", &options("epsilon-greedy:0.1", &[0.1], 2_000_000));
+    assert!(
+        message(&result.warnings, WarningKind::PredictionDisagrees).contains("1 entry (A/left)")
+    );
+
+    // Too many entries for the closure, and αV misses the bias of the gaps.
+    let mut garnet = Garnet::new(100, 4, 3);
+    garnet.noise = Noise::Normal { sd: 1.0 };
+    let large = run(&garnet.build().unwrap(), &options("uniform", &[0.1], 2_000_000)).unwrap();
+    assert!(has(&large.warnings, WarningKind::PredictionDisagrees));
+
+    for name in ["machine", "twins", "garnet"] {
+        let result = run_builtin(name, &options("epsilon-greedy:0.3", &LADDER, 1_000_000));
+        assert!(!has(&result.warnings, WarningKind::PredictionDisagrees), "{name}");
+    }
+}
+
+#[test]
+fn a_gap_that_one_update_can_jump_is_not_smooth() {
+    let gain = std::fs::read_to_string(case("wide-gap-jackpot.ron")).unwrap();
+    // The same with a rare loss on the better action, and with the jackpot one state further on.
+    let loss = gain.replace("10000.0", "-10000.0").replace("-50.0", "50.0");
+    let later =
+        gain.replace(r#"state: "s", action: "lot""#, r#"state: "t", action: "lot""#).replace(
+            "transitions: [",
+            r#"transitions: [(state: "s", action: "go", next: "t", prob: 1),"#,
+        );
+    for text in [gain, loss, later] {
+        let mut options = PredictOptions::default();
+        (options.policy, options.alpha) = ("uniform".parse().unwrap(), Some(vec![0.001, 0.05]));
+        let prediction = predict(&Mdp::from_ron(&text).unwrap(), &options).unwrap();
+        let regimes: Vec<_> =
+            prediction.levels.iter().map(|level| level.explanation.regime.unwrap()).collect();
+        assert_eq!(regimes, [Regime::Smooth, Regime::Crossover], "{text}");
+        assert!(
+            message(&prediction.warnings, WarningKind::NearlyTiedActions).contains("in one update")
+        );
+    }
+}
+
+#[test]
+fn differences_that_rounding_hides_are_pointed_out_and_subtracting_the_offset_cures_it() {
+    let noisy = std::fs::read_to_string(case("offset-1e13.ron")).unwrap();
+    let is_imprecise = |text: &str| {
+        has(&qbias::check(&Mdp::from_ron(text).unwrap()).warnings, WarningKind::Imprecise)
+    };
+    assert!(is_imprecise(&noisy) && is_imprecise(&noisy.replace(", noise: Normal(sd: 1.0)", "")));
+
+    let shifted = noisy.replace("1000000000000", "");
+    assert!(!is_imprecise(&shifted));
+    assert_eq!(Mdp::from_ron(&shifted).unwrap().action_gaps(), [Some(1.0)]);
+}
+
+#[test]
+fn the_verdict_gives_one_replica_and_all_entries_too() {
+    let mut options = without_theory("epsilon-greedy:0.3", 500_000);
+    options.details = true;
+    let result = run_builtin("frozen-lake-8x8", &options);
+    let verdict = result.verdict.unwrap();
+    let errors = |table: &[f64], only_ok: bool| {
+        let entries = (0..table.len()).filter(|&i| !only_ok || result.status[i] == Status::Ok);
+        l2(entries.map(|i| table[i] - result.fixed_point[i]))
+    };
+    let replicas = &result.details.as_ref().unwrap().replicas;
+    let of_one = l2(replicas.iter().map(|tables| errors(&tables[0], true))) / 4.0;
+    crate::common::assert_close(
+        &[
+            verdict.plain_error_of_one_replica.unwrap(),
+            verdict.extrapolated_error_of_all_entries.unwrap(),
+        ],
+        &[of_one, errors(&result.extrapolated.mean, false)],
+        1e-12,
+        "errors",
+    );
+    let text = result.to_string();
+    let scope = text.lines().last().unwrap();
+    assert!(
+        verdict.entries < 212 && scope.contains(&format!("{} of 212 entries", verdict.entries)),
+        "{scope}"
+    );
+    assert!(
+        scope.contains("over all") && scope.contains("16 replicas pooled (one replica alone"),
+        "{scope}"
+    );
+}
+
+#[test]
+fn a_stuck_corner_condemns_only_what_it_spoils() {
+    let lake = with_discount("frozen-lake-8x8", 0.99);
+    let mut options = options("epsilon-greedy:0.1", &[0.1], 10_000_000);
+    (options.burn_in, options.predict) = (Some(20_000_000), false);
+    let stuck = run(&lake, &options).unwrap();
+    options.init = "0.9".parse().unwrap();
+    let cured = run(&lake, &options).unwrap();
+    assert!(has(&stuck.warnings, WarningKind::Stuck) && !has(&cured.warnings, WarningKind::Stuck));
+
+    let status_of = |state: &str| {
+        stuck.status[stuck.entries.iter().position(|entry| entry.0 == state).unwrap()]
+    };
+    assert_eq!(["48", "56", "40"].map(status_of), [Status::Stuck; 3]);
+    assert_eq!(["7", "15", "23"].map(status_of), [Status::Ok; 3]);
+    for entry in (0..212).filter(|&entry| stuck.status[entry] == Status::Ok) {
+        let of = |result: &RunResult| {
+            (result.levels[0].mean[entry], result.levels[0].stderr.as_ref().unwrap()[entry])
+        };
+        crate::common::assert_within_errors(
+            of(&stuck),
+            of(&cured),
+            &format!("{:?}", stuck.entries[entry]),
+        );
+    }
+}
+
+#[test]
+fn a_decaying_step_size_that_is_stuck_is_flagged() {
+    let with = |env: &str| {
+        compared(&format!(r#"envs: ["{env}"], alpha: [], decay: ["visits:0.7"], steps: 1e5"#))
+    };
+    let (stuck, sound) = (with("river-swim"), with("machine"));
+    assert!(
+        stuck.rows.iter().all(|row| row.is_flagged) && has(&stuck.warnings, WarningKind::Stuck)
+    );
+    assert!(sound.rows.iter().all(|row| !row.is_flagged) && sound.warnings.is_empty());
+}
+
+#[test]
+fn a_comparison_warns_of_its_extrapolation_as_a_run_does() {
+    let lottery = case("lottery.ron").display().to_string();
+    for (env, wanted) in
+        [("twins", WarningKind::DoubtfulExponent), (&lottery, WarningKind::IntervalMisses)]
+    {
+        let comparison = compared(&format!(
+            r#"envs: [{env:?}], policies: ["uniform"], alpha: {LADDER:?}, extrapolation: "1", steps: 1e6, burn_in: 1e5"#
+        ));
+        let mut options = without_theory("uniform", 1_000_000);
+        (options.burn_in, options.extrapolation) = (Some(100_000), "1".parse().unwrap());
+        assert_eq!(kinds(&comparison.warnings), kinds(&run_builtin(env, &options).warnings));
+        assert!(has(&comparison.warnings, wanted));
+    }
+}
