@@ -1,14 +1,15 @@
 """Comparing methods, here or on an executor's workers."""
 
-import json
 import os
+import queue
+import uuid
 from collections.abc import Iterable, Mapping
-from concurrent.futures import Executor, as_completed
+from concurrent.futures import Executor, Future
 from typing import Any
 
 from . import _native
 from ._comparison import Comparison
-from ._flags import Numbers, Path, flags, items, word
+from ._flags import Numbers, Path, extrapolation_word, flags, items, word
 from ._mdp import Mdp
 from ._warnings import issue
 
@@ -57,7 +58,7 @@ def compare(
         "burn_in": burn_in,
         "replicas": replicas,
         "init": init,
-        "extrapolation": extrapolation,
+        "extrapolation": extrapolation_word(extrapolation),
         "time_limit": time_limit,
     }
     fields = {
@@ -92,7 +93,7 @@ def compare(
         if executor is None
         else _spread(campaign, executor, 1 if threads is None else threads)
     )
-    return _conclude(Comparison(text), out)
+    return _conclude(Comparison(text, by_keywords=experiment is None), out)
 
 
 def merge(folders: Path | Iterable[Path], *, out: Path | None = None) -> Comparison:
@@ -101,7 +102,10 @@ def merge(folders: Path | Iterable[Path], *, out: Path | None = None) -> Compari
 
 
 def _quoted(value: object) -> str:
-    return json.dumps(",".join(map(word, items(value))), ensure_ascii=False)
+    """A RON string. Its escapes are not JSON's."""
+    text = ",".join(map(word, items(value)))
+    escaped = (c if c.isprintable() and c not in '"\\' else f"\\u{{{ord(c):x}}}" for c in text)
+    return f'"{"".join(escaped)}"'
 
 
 def _list(parts: Iterable[str]) -> str:
@@ -120,29 +124,44 @@ def _keys(envs: list[Any]) -> tuple[list[str], list[tuple[str, _native.Model]]]:
     return keys, models
 
 
-def _run_task(task: str, threads: int) -> str:
-    """A worker finds this by its name, which it cannot do for a native function."""
+def _run_task(task: str, threads: int, _attempt: str) -> str:
+    """A worker finds this by its name, which it cannot do for a native function.
+
+    `_attempt` differs on every call. Dask takes calls with equal arguments as one, and would answer a retry with the old error.
+    """
     return _native.run_task(task, threads)
 
 
 def _spread(campaign: _native.Campaign, executor: Any, threads: int) -> str:
-    """A cell whose worker is lost does not stop the others from being kept; its error is raised after them."""
+    """A cell that is lost or cancelled does not stop the others from being kept; its error is raised after them."""
     if hasattr(executor, "get_executor"):
         executor = executor.get_executor()
-    futures, lost = {}, None
+    cells: dict[Future[str], int] = {}
+    # Not `as_completed`, which waits for ever on a future that was cancelled as its executor shut down.
+    done: queue.SimpleQueue[Future[str]] = queue.SimpleQueue()
+    errors: list[Exception] = []
     try:
         for cell in campaign.due():
-            futures[executor.submit(_run_task, campaign.task(cell), threads)] = cell
-        for future in as_completed(futures):
-            if error := future.exception():
-                lost = lost or error
+            try:
+                future = executor.submit(_run_task, campaign.task(cell), threads, uuid.uuid4().hex)
+            except Exception as error:  # noqa: BLE001
+                errors.append(error)
+                break
+            cells[future] = cell
+            future.add_done_callback(done.put)
+        for _ in cells:
+            future = done.get()
+            try:
+                answer = future.result()
+            except Exception as error:  # noqa: BLE001
+                errors.append(error)
             else:
-                campaign.deliver(futures[future], future.result())
+                campaign.deliver(cells[future], answer)
     finally:
-        for future in futures:
+        for future in cells:
             future.cancel()
-    if lost:
-        raise lost
+    if errors:
+        raise errors[0]
     return campaign.result()
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from ._document import Document, frame
 from ._layout import Floats
-from ._warnings import QbiasWarning
+from ._warnings import QbiasWarning, with_experiment_keywords
 
 if TYPE_CHECKING:
     import pandas
@@ -33,8 +33,13 @@ class Comparison(Document):
     cells: list[dict[str, Any]]
     """Each environment × policy × method, with its `state`: "done", "failed" or "missing"."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, *, by_keywords: bool = False) -> None:
         data = self._read(text)
+        if by_keywords:
+            self.warnings = [
+                QbiasWarning(warning.kind, with_experiment_keywords(warning.message))
+                for warning in self.warnings
+            ]
         self.rows, self.cells = data["rows"], data["cells"]
         failed = (cell for cell in self.cells if cell["error"])
         self.warnings += (

@@ -28,6 +28,13 @@ def word(value: object) -> str:
     return str(value)
 
 
+def extrapolation_word(value: object) -> str | None:
+    """False is "none", and True is "auto". As other keywords, False would be left out and so mean the default."""
+    if isinstance(value, bool | np.bool_):
+        return "auto" if value else "none"
+    return None if value is None else ",".join(map(word, items(value)))
+
+
 def flags(**options: object) -> list[str]:
     """None and False are left out, True is a bare flag, and a list is joined by commas."""
     given = []

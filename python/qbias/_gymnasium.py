@@ -1,5 +1,6 @@
 """A Gymnasium environment's table as a transition list."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,7 +24,7 @@ HARMLESS_WRAPPERS = {
 class Table:
     name: str
     csv: str
-    start: States
+    start: States | None
     states: list[str]
     time_limit: int | None
     caveats: list[str]
@@ -35,19 +36,63 @@ def rows(table: Any) -> list[tuple[Any, Any]]:
 
 
 def read(env: Any, start: States | None) -> Table:
+    """`env` is an environment, or its table P alone."""
+    if isinstance(env, Mapping | list | tuple):
+        return Table("table", _csv(env, "the table"), start, _states(env), None, [])
     if not hasattr(env, "unwrapped"):
         raise ValueError(
-            f"{env!r} is not a Gymnasium environment; pass what gymnasium.make returns"
+            f"{env!r:.60} is neither a Gymnasium environment nor its table P; pass what gymnasium.make returns"
         )
-    bare, spec = env.unwrapped, getattr(env, "spec", None)
-    name = spec.id if spec else type(bare).__name__
-    if getattr(bare, "P", None) is None:
+    if hasattr(env.unwrapped, "num_envs"):
+        raise ValueError(
+            "this is a vector of environments; pass one environment, as gymnasium.make returns it"
+        )
+    layers = [env]
+    while layers[-1] is not env.unwrapped:
+        layers.append(layers[-1].env)
+    spec = getattr(env, "spec", None)
+    name = spec.id if spec else type(env.unwrapped).__name__
+    # A wrapper that has a table of its own means that one.
+    tabled = [i for i, layer in enumerate(layers) if getattr(layer, "P", None) is not None]
+    if not tabled:
         raise ValueError(
             f"{name} has no transition table, `env.unwrapped.P`; to learn from `env.step` alone, use qbias.StreamingEstimator"
         )
+    table = layers[tabled[0]].P
+    # Old wrappers pass on the attributes of what they wrap, so the table belongs to the innermost layer that has it.
+    owner = max(i for i in tabled if layers[i].P is table)
+    csv = _csv(table, name)
+    if start is None:
+        start = _start(layers[owner:], name)
+    limits = [getattr(layer, "_max_episode_steps", None) for layer in layers[:-1]]
+    time_limit = min(filter(None, limits), default=None)
+
+    caveats = []
+    wrappers = [type(layer).__name__ for layer in layers[:owner]]
+    if foreign := [wrapper for wrapper in wrappers if wrapper not in HARMLESS_WRAPPERS]:
+        source = "the bare environment" if layers[owner] is env.unwrapped else "a wrapper"
+        caveats.append(
+            f"The table is that of {source}, without what {' and '.join(foreign)} may change."
+        )
+    if getattr(env.unwrapped, "fickle_passenger", False):
+        caveats.append(
+            "The table leaves out the fickle passenger, who changes the destination in `step`."
+        )
+    if time_limit:
+        caveats.append(
+            f"{name} truncates episodes after {time_limit} steps, and its table does not. That leaves Q* as it is, but may change the bias; pass time_limit=mdp.time_limit to `run` to truncate too."
+        )
+    return Table(name.replace("/", "-"), csv, start, _states(table), time_limit, caveats)
+
+
+def _states(table: Any) -> list[str]:
+    return [str(int(state)) for state, _ in rows(table)]
+
+
+def _csv(table: Any, name: str) -> str:
     lines = ["state,action,next,prob,reward,terminated"]
     try:
-        for state, actions in rows(bare.P):
+        for state, actions in rows(table):
             for action, outcomes in rows(actions):
                 lines += (
                     f"{int(state)},{int(action)},{int(to)},{float(p)!r},{float(reward)!r},{bool(ends)}"
@@ -57,40 +102,20 @@ def read(env: Any, start: States | None) -> Table:
         raise ValueError(
             f"`P[state][action]` of {name} is not a list of (probability, next state, reward, terminated) with numbered states: {error}"
         ) from error
-    if start is None:
-        law = getattr(bare, "initial_state_distrib", getattr(bare, "isd", None))
-        if law is None:
-            raise ValueError(
-                f"{name} has no `initial_state_distrib`; say where episodes begin with start="
-            )
-        start = {int(state): float(law[state]) for state in np.flatnonzero(law)}
+    return "\n".join(lines)
 
-    time_limit, foreign, layer = None, [], env
-    while layer is not bare:
-        if type(layer).__name__ not in HARMLESS_WRAPPERS:
-            foreign.append(type(layer).__name__)
-        time_limit = getattr(layer, "_max_episode_steps", time_limit)
-        layer = layer.env
-    caveats = (
-        [
-            f"The table is that of the bare environment, without what {' and '.join(foreign)} may change."
-        ]
-        if foreign
-        else []
-    )
-    if getattr(bare, "fickle_passenger", False):
-        caveats.append(
-            "The table leaves out the fickle passenger, who changes the destination in `step`."
-        )
-    if time_limit:
-        caveats.append(
-            f"{name} truncates episodes after {time_limit} steps, and its table does not. That leaves Q* as it is, but may change the bias; pass time_limit=mdp.time_limit to `run` to truncate too."
-        )
-    return Table(
-        name.replace("/", "-"),
-        "\n".join(lines),
-        start,
-        [str(int(state)) for state, _ in rows(bare.P)],
-        time_limit,
-        caveats,
-    )
+
+def _start(layers: list[Any], name: str) -> States:
+    """From the outermost of these layers that has a start distribution. The first of them has the table."""
+    for layer in layers:
+        law = getattr(layer, "initial_state_distrib", getattr(layer, "isd", None))
+        if law is None:
+            continue
+        if isinstance(law, Mapping):
+            return {int(state): float(p) for state, p in law.items()}
+        # The law begins with the first state of the space, which need not be 0. A list P always counts from 0.
+        space = getattr(layers[0], "observation_space", None)
+        is_of_space = isinstance(layers[0].P, Mapping) and len(law) == getattr(space, "n", None)
+        first = int(getattr(space, "start", 0)) if is_of_space else 0
+        return {first + int(place): float(law[place]) for place in np.flatnonzero(law)}
+    raise ValueError(f"{name} has no `initial_state_distrib`; say where episodes begin with start=")

@@ -1,17 +1,17 @@
 """Environments."""
 
-import io
 import json
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _gymnasium, _native
-from ._flags import Path, States, flags, state_flags
+from . import _arrays, _gymnasium, _native
+from ._flags import Path, States, flags, items, state_flags
 from ._layout import Floats, Layout, Tabular, axis
-from ._warnings import QbiasWarning, issue
+from ._warnings import assumed, issue
 
 
 class Mdp(Tabular):
@@ -42,11 +42,25 @@ class Mdp(Tabular):
         self.entries = [(state, action) for state, action in facts["entries"]]
         self.q_star = np.array(facts["fixed_point"])
         self.time_limit = time_limit
-        self._layout = Layout(
-            axis(facts["states"], states or model.terminal_states()),
-            axis(action for _, action in self.entries),
-        )
-        issue(QbiasWarning("assumed", message) for message in model.assumptions())
+        if states is None and facts["grid"]:
+            cells = sum(map(len, facts["grid"]["rows"]))
+            rows = tuple(map(str, range(cells)))
+        else:
+            rows = axis(facts["states"], states or model.terminal_states())
+        self._layout = Layout(rows, axis(action for _, action in self.entries))
+        issue(assumed(model.assumptions()))
+
+    def _check_start(self, start: States | None) -> "Mdp":
+        """With two states, [1, 0] could also be meant as a probability for each."""
+        given = [] if start is None or isinstance(start, Mapping) else items(start)
+        is_numbers = not any(isinstance(state, str) for state in given)
+        if len(self.states) == 2 and is_numbers and sorted(given) == [0, 1]:
+            message = (
+                f"start={[int(state) for state in given]} was taken as a list of two equally likely states, not as their "
+                f"probabilities. To start in one state only, pass start={given.index(1)}."
+            )
+            issue(assumed([message]))
+        return self
 
     @classmethod
     def load(
@@ -77,7 +91,9 @@ class Mdp(Tabular):
             transitions=transitions,
             rewards=rewards,
         )
-        return cls(_native.Model.load(path, given + state_flags(start, terminal)))
+        return cls(_native.Model.load(path, given + state_flags(start, terminal)))._check_start(
+            start
+        )
 
     @classmethod
     def from_ron(cls, text: str) -> "Mdp":
@@ -87,8 +103,8 @@ class Mdp(Tabular):
     @classmethod
     def from_arrays(
         cls,
-        transitions: ArrayLike,
-        rewards: ArrayLike,
+        transitions: ArrayLike | Sequence[Any],
+        rewards: ArrayLike | Sequence[Any],
         *,
         discount: float,
         start: States | None = None,
@@ -96,23 +112,32 @@ class Mdp(Tabular):
         axes: str | None = None,
         name: str = "arrays",
     ) -> "Mdp":
-        """From probabilities of shape (S, A, S) or (A, S, S), and rewards of that shape, (S, A) or (S,).
+        """From probabilities of shape (S, A, S), (A, S, S) or (S, S, A), and rewards of that shape, (S, A) or (S,).
 
-        A row of zeros is an action that the state lacks, and a state with no other is terminal. If S = A, `axes` must
-        be "sas" or "ass". `start` and `terminal` are as for `load`.
+        The transitions may also be a list of one SciPy sparse matrix for each action, or integers of shape (S, A) that
+        give the next state, with -1 for the end. A row of zeros, or a reward that is -inf or masked, is an action that
+        the state lacks, and a state with no other is terminal. If S = A, `axes` must be "sas", "ass" or "ssa". `start`
+        and `terminal` are as for `load`.
         """
-        archive = io.BytesIO()
-        np.savez(archive, transitions=np.asarray(transitions), rewards=np.asarray(rewards))
-        given = flags(discount=discount, axes=axes) + state_flags(start, terminal)
-        mdp = cls(_native.Model.from_bytes(archive.getvalue(), f"{name}.npz", given))
+        if _arrays.is_sparse_list(transitions):
+            if axes not in (None, "ass"):
+                raise ValueError('a list of sparse matrices has the axes "ass"')
+            file = _arrays.sparse_file(transitions, rewards)
+            given = flags(discount=discount, decimal="point")
+        else:
+            file = _arrays.dense_file(transitions, rewards)
+            given = flags(discount=discount, axes=axes)
+        given += state_flags(start, terminal)
+        mdp = cls(_native.Model.from_bytes(file.contents, f"{name}.{file.extension}", given))
+        issue(assumed(file.caveats))
         # An action that no state has still takes a column.
-        actions = range(np.size(transitions) // len(mdp.states) ** 2)
-        mdp._layout = Layout(mdp.states, tuple(map(str, actions)))
-        return mdp
+        actions = _arrays.count_actions(transitions, len(mdp.states))
+        mdp._layout = Layout(mdp.states, tuple(map(str, range(actions))))
+        return mdp._check_start(start)
 
     @classmethod
     def from_gymnasium(cls, env: Any, *, discount: float, start: States | None = None) -> "Mdp":
-        """From the table `env.unwrapped.P` that the toy_text environments have.
+        """From the table `P` that the toy_text environments have: that of the outermost wrapper with one, or `P` itself.
 
         A transition ends the episode if it says `terminated`, whatever its next state's own rows are. States that no
         episode reaches have no entries. `start` replaces the environment's own.
@@ -126,8 +151,8 @@ class Mdp(Tabular):
             table.states,
             table.time_limit,
         )
-        issue(QbiasWarning("assumed", message) for message in table.caveats)
-        return mdp
+        issue(assumed(table.caveats))
+        return mdp._check_start(start)
 
     def to_ron(self) -> str:
         """The text of a RON file that gives the very same numbers, here or on the command line."""

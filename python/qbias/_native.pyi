@@ -59,6 +59,7 @@ class Stream:
         alpha: Sequence[float] | None,
         init: float,
         extrapolation: str,
+        mask: Sequence[Sequence[bool]] | None,
     ) -> Stream: ...
     def observe(
         self, state: int, action: int, reward: float, next_state: int, terminated: bool

@@ -1,14 +1,15 @@
 """Extrapolated Q-learning from one real trajectory, without a model."""
 
 import json
-from typing import TYPE_CHECKING, SupportsFloat
+import operator
+from typing import TYPE_CHECKING, Any, SupportsFloat
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from . import _native
 from ._document import frame
-from ._flags import Numbers, items, word
+from ._flags import Numbers, extrapolation_word, items
 from ._layout import Floats, floats
 from ._warnings import QbiasWarning, issue, listed
 
@@ -17,7 +18,10 @@ if TYPE_CHECKING:
 
 
 class StreamEstimate:
-    """What a `StreamingEstimator` has learnt so far. Its arrays are states × actions."""
+    """What a `StreamingEstimator` has learnt so far. Its arrays are states × actions.
+
+    An action that the mask rules out has NaN, and the status "unavailable".
+    """
 
     q: Floats
     """The extrapolated estimate of Q*."""
@@ -37,15 +41,23 @@ class StreamEstimate:
     def __init__(self, text: str, shape: tuple[int, int]) -> None:
         data = json.loads(text)
         estimate = data["extrapolated"]
+        states, actions = np.transpose(data["entries"])
+
+        def table(values: ArrayLike, fill: object) -> NDArray[Any]:
+            vectors = np.asarray(values)
+            kind = np.result_type(vectors, np.asarray(fill))
+            filled = np.full((*vectors.shape[:-1], *shape), fill, kind)
+            filled[..., states, actions] = vectors
+            return filled
+
         self.q, self.stderr, self.lower, self.upper = (
-            floats(estimate[name], len(data["status"])).reshape(shape)
+            table(floats(estimate[name], len(states)), np.nan)
             for name in ("mean", "stderr", "lower", "upper")
         )
-        self.status, self.visits = (
-            np.reshape(data["status"], shape),
-            np.reshape(data["visits"], shape),
-        )
-        self.alpha, self.mean = np.array(data["alpha"]), np.reshape(data["averages"], (-1, *shape))
+        self.status = table(data["status"], "unavailable")
+        self.visits = table(data["visits"], 0)
+        self.alpha = np.array(data["alpha"])
+        self.mean = table(data["averages"], np.nan)
         self.exponents, self.warnings = estimate["exponents"], listed(data)
 
     def to_pandas(self) -> "pandas.DataFrame":
@@ -59,11 +71,24 @@ class StreamEstimate:
         return f"<StreamEstimate of {self.q.shape[0]} states × {self.q.shape[1]} actions, {np.sum(self.status == 'ok')} ok>"
 
 
+def _number(name: str, value: int) -> int:
+    try:
+        return operator.index(value)
+    except TypeError:
+        raise TypeError(
+            f"`{name}` is {value!r:.60}, but must be an integer from 0 on. Number a tuple with "
+            "numpy.ravel_multi_index(observation, sizes), where sizes = [space.n for space in env.observation_space]"
+        ) from None
+
+
 class StreamingEstimator:
     """Q-learning at several step sizes on one trajectory, in constant memory. States and actions are numbered from 0.
 
     If the actions do not depend on these tables, each is exactly Q-learning at its own step size. If they follow
     `values`, the policy adds a bias at ties that extrapolation does not remove.
+
+    `action_mask`, of shape (states, actions), is true for the actions that each state has. Give it if some states lack
+    some actions: otherwise those keep their initial value, and the maximum may take it.
     """
 
     def __init__(
@@ -75,12 +100,26 @@ class StreamingEstimator:
         alpha: Numbers | None = None,
         init: float = 0.0,
         extrapolation: str | Numbers = "auto",
+        action_mask: ArrayLike | None = None,
     ) -> None:
-        how = ",".join(map(word, items(extrapolation)))
-        self._stream = _native.Stream(
-            states, actions, discount, None if alpha is None else items(alpha), init, how
-        )
         self._shape = (int(states), int(actions))
+        mask = None
+        if action_mask is not None:
+            given = np.asarray(action_mask)
+            if given.shape != self._shape or not np.isin(given, (0, 1)).all():
+                raise ValueError(
+                    f"`action_mask` must hold True or False for each state and action, in the shape {self._shape}"
+                )
+            mask = given.astype(bool).tolist()
+        self._stream = _native.Stream(
+            states,
+            actions,
+            discount,
+            None if alpha is None else items(alpha),
+            init,
+            extrapolation_word(extrapolation) or "auto",
+            mask,
+        )
 
     def observe(
         self,
@@ -96,12 +135,18 @@ class StreamingEstimator:
         No value lies beyond a step that `terminated`. One that was only `truncated` still bootstraps from
         `next_state`, which must be what `step` returned, not what `reset` did.
         """
-        self._stream.observe(state, action, float(reward), next_state, bool(terminated))
+        self._stream.observe(
+            _number("state", state),
+            _number("action", action),
+            float(reward),
+            0 if terminated else _number("next_state", next_state),
+            bool(terminated),
+        )
         return bool(terminated or truncated)
 
     def values(self, state: int) -> Floats:
-        """A state's current values at the smallest step size, for a policy to act on."""
-        return np.array(self._stream.values(state))
+        """A state's current values at the smallest step size, for a policy to act on; -inf for a masked action."""
+        return np.array(self._stream.values(_number("state", state)))
 
     def estimate(self) -> StreamEstimate:
         """The estimate so far. It may be asked for at any time after 16 steps."""

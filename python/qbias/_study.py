@@ -5,7 +5,7 @@ import pathlib
 from typing import TypeVar
 
 from . import _native
-from ._flags import Numbers, Path, flags
+from ._flags import Numbers, Path, extrapolation_word, flags
 from ._mdp import Mdp
 from ._results import Prediction, RunResult
 from ._warnings import issue
@@ -25,9 +25,7 @@ def _subject(env: Mdp | Path, discount: float | None) -> Mdp:
     return Mdp(env._model.with_discount(flags(discount=discount)), list(env.states), env.time_limit)
 
 
-def _conclude(result: Result, out: Path | None) -> Result:
-    if out is not None:
-        result.save(out)
+def _conclude(result: Result) -> Result:
     # What was assumed has been said on loading.
     issue(warning for warning in result.warnings if warning.kind != "assumed")
     return result
@@ -67,7 +65,7 @@ def run(
         time_limit: Truncates episodes after so many steps.
         replicas: Independent repetitions, across which errors are taken; 16 by default.
         init: "zeros", "fixed-point", or a number for every entry.
-        extrapolation: "auto", "none", or the exponents to remove.
+        extrapolation: "auto", "none" (or False), or the exponents to remove.
         tolerance: Goes on, for up to `budget` updates, until every interval is narrower than ± this.
         no_predict: Leaves out the theory.
         out: A folder to `save` the result in.
@@ -83,13 +81,13 @@ def run(
         seed=seed,
         threads=threads,
         init=init,
-        extrapolation=extrapolation,
+        extrapolation=extrapolation_word(extrapolation),
         tolerance=tolerance,
         budget=budget,
         no_predict=no_predict,
     )
     mdp = _subject(env, discount)
-    return _conclude(RunResult(mdp._model.run(given, out), mdp._layout), out)
+    return _conclude(RunResult(mdp._model.run(given, out), mdp._layout))
 
 
 def predict(
@@ -100,15 +98,18 @@ def predict(
     alpha: Numbers | None = None,
     discount: float | None = None,
     first_order: bool = False,
+    threads: int | None = None,
     out: Path | None = None,
 ) -> Prediction:
     """Computes the bias from theory, without running the learner.
 
     The options are as for `run`. `first_order` gives αV as the bias, and skips the Gaussian closure.
     """
-    given = flags(algorithm=algorithm, policy=policy, alpha=alpha, first_order=first_order)
+    given = flags(
+        algorithm=algorithm, policy=policy, alpha=alpha, first_order=first_order, threads=threads
+    )
     mdp = _subject(env, discount)
-    return _conclude(Prediction(mdp._model.predict(given, out), mdp._layout), out)
+    return _conclude(Prediction(mdp._model.predict(given, out), mdp._layout))
 
 
 def report(folder: Path) -> pathlib.Path:

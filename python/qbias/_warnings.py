@@ -1,9 +1,18 @@
 """The library's warnings as Python's."""
 
+import re
 import sys
 import warnings
 from collections.abc import Iterable
 from typing import Any
+
+NUMBER = r"-?\d+(?:\.\d+)?(?:e-?\d+)?"
+WORD = r"uniform|auto|zeros|ass,as|nas|ans|nsa"
+FLAG = rf"--([a-z][a-z-]*)(?: ({NUMBER}(?:,{NUMBER})*|{WORD})\b)?"
+# A user's names stay as they are. They stand in quotes, or in brackets after a count.
+NAMES = r'"(?:[^"\\]|\\.)*"|\d+ (?:entry|entries|states?|cells?) \([^)]*\)'
+FLAGS = re.compile(rf"{NAMES}|(?<!\S)(?P<flags>{FLAG}(?: {FLAG})*)")
+EXPERIMENT_OPTION = r"`([a-z_]+): ([^`]+)`"
 
 
 class QbiasWarning(UserWarning):
@@ -18,8 +27,40 @@ class QbiasWarning(UserWarning):
         return f"[{self.kind}] {self.message}"
 
 
+def _keyword(flag: str, value: str) -> str:
+    name = flag.replace("-", "_")
+    if not value:
+        return f"`{name}=`"
+    if re.fullmatch(WORD, value):
+        return f'{name}="{value}"'
+    return f"{name}=[{value.replace(',', ', ')}]" if "," in value else f"{name}={value}"
+
+
+def with_keywords(message: str) -> str:
+    """The library's advice names flags, as in `--burn-in 1e6`. Here that is `burn_in=1e6`."""
+
+    def respell(found: re.Match[str]) -> str:
+        if found["flags"] is None:
+            return found[0]
+        return ", ".join(_keyword(flag, value) for flag, value in re.findall(FLAG, found[0]))
+
+    return FLAGS.sub(respell, message).replace("`qbias run`", "`qbias.run`")
+
+
+def with_experiment_keywords(message: str) -> str:
+    """For an experiment that was given as keywords and not as a file: `burn_in: 1e6` is `burn_in=1e6`."""
+    return re.sub(EXPERIMENT_OPTION, r"\1=\2", message)
+
+
 def listed(data: dict[str, Any]) -> list[QbiasWarning]:
-    return [QbiasWarning(warning["kind"], warning["message"]) for warning in data["warnings"]]
+    return [
+        QbiasWarning(warning["kind"], with_keywords(warning["message"]))
+        for warning in data["warnings"]
+    ]
+
+
+def assumed(messages: Iterable[str]) -> list[QbiasWarning]:
+    return [QbiasWarning("assumed", with_keywords(message)) for message in messages]
 
 
 def issue(found: Iterable[QbiasWarning]) -> None:

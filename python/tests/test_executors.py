@@ -3,7 +3,13 @@ import os
 import signal
 import threading
 import time
-from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import (
+    BrokenExecutor,
+    CancelledError,
+    Future,
+    ProcessPoolExecutor,
+    ThreadPoolExecutor,
+)
 
 import pytest
 from distributed import Client, LocalCluster
@@ -102,3 +108,56 @@ def test_dask_with_a_worker_killed_midway(tmp_path):
             envs="twins", steps=1e3
         )
     assert spread == qbias.compare(**options)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_forked_worker_predicts_after_its_parent_has():
+    expected = qbias.predict("twins")
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert pool.apply_async(qbias.predict, ["twins"]).get(timeout=120) == expected
+
+
+@pytest.mark.parametrize("fault", [CancelledError, BrokenExecutor])
+def test_a_cancelled_or_refused_cell_does_not_lose_the_others(tmp_path, fault):
+    class Faulty(ThreadPoolExecutor):
+        submitted = 0
+
+        def submit(self, *arguments):
+            self.submitted += 1
+            if self.submitted != len(METHODS):
+                return super().submit(*arguments)
+            if fault is BrokenExecutor:
+                raise BrokenExecutor
+            cancelled = Future()
+            cancelled.cancel()
+            return cancelled
+
+    with pytest.raises(fault):
+        qbias.compare(
+            envs="machine", algorithms=METHODS, steps=1e5, out=tmp_path, executor=Faulty()
+        )
+    assert [cell["state"] for cell in qbias.merge(tmp_path).cells] == ["done"] * 3 + ["missing"]
+
+
+def test_a_retry_on_dask_runs_the_cell_again(tmp_path, monkeypatch):
+    def fail(*_):
+        raise OSError("the node is full")
+
+    options = {"envs": "twins", "steps": 1e3}
+    cluster = LocalCluster(
+        n_workers=1,
+        processes=False,
+        host="127.0.0.1",
+        dashboard_address=None,
+        local_directory=tmp_path,
+    )
+    with cluster, Client(cluster) as client:
+        # Dask remembers a task for as long as somebody holds its future, as a kept traceback does.
+        held, submit = [], client.submit
+        monkeypatch.setattr(
+            client, "submit", lambda *a, **k: held.append(submit(*a, **k)) or held[-1]
+        )
+        with monkeypatch.context() as broken, pytest.raises(OSError, match="full"):
+            broken.setattr(qbias._native, "run_task", fail)
+            qbias.compare(**options, executor=client.get_executor())
+        assert qbias.compare(**options, executor=client.get_executor()) == qbias.compare(**options)

@@ -1,7 +1,9 @@
 import _thread
+import ast
 import html
 import json
 import pickle
+import re
 import signal
 import subprocess
 import sys
@@ -116,3 +118,48 @@ def test_ctrl_c_ends_the_command(tmp_path):
         time.sleep(0.05)
     process.send_signal(signal.SIGINT)
     assert process.wait(timeout=60) == -signal.SIGINT
+
+
+def advice(result, kind):
+    """The keywords in the first alternative of a warning."""
+    assert not any("--" in warning.message for warning in result.warnings)
+    message = next(warning.message for warning in result.warnings if warning.kind == kind)
+    found = re.findall(r'(\w+)=(\[[^]]*\]|"[^"]*"|[\d.e-]*\d)', message.split(" Or ")[0])
+    assert found, message
+    return {name: ast.literal_eval(value) for name, value in found}
+
+
+@pytest.mark.parametrize(
+    ("study", "options", "kind"),
+    [
+        (qbias.run, {"env": "river-swim", "steps": 5e5}, "stuck"),
+        (qbias.run, {"env": "machine", "alpha": 0.1, "steps": 5e5}, "not-extrapolated"),
+        (qbias.run, {"env": "twins", "extrapolation": 1, "steps": 5e5}, "doubtful-exponent"),
+        (qbias.run, {"env": "twins", "policy": "epsilon-greedy:0", "steps": 1e5}, "unvisited"),
+        (qbias.compare, {"envs": "machine", "steps": 2000}, "rarely-visited"),
+        (qbias.compare, {"envs": "twins", "extrapolation": 1, "steps": 4e5}, "doubtful-exponent"),
+    ],
+)
+def test_advice_names_keywords_and_works(study, options, kind):
+    after = study(**options | advice(study(**options), kind))
+    assert kind not in [warning.kind for warning in after.warnings]
+
+
+def test_a_name_that_looks_like_a_flag_stays_as_it_is():
+    ron = 'Table(discount: 0.5, start: {"a": 1}, transitions: [(state: "a", action: "x", next: "a", prob: 1), (state: "b --steps 5", action: "x", next: "a", prob: 1)])'
+    assert "(b --steps 5/x)" in qbias.predict(qbias.Mdp.from_ron(ron)).warnings[0].message
+
+
+def test_names_with_control_characters_reach_a_comparison():
+    name = 'a\x00\x01\b\f\n\x7f"\\\u2028é'
+    mdp = qbias.Mdp.from_arrays([[[1.0]]], [1], discount=0.5, name=name)
+    options = qbias.compare(envs=mdp, name=name, steps=10).options
+    assert options["name"] == name and options["envs"] == [name]
+
+
+def test_a_refused_run_leaves_no_folder(tmp_path):
+    with pytest.raises(ValueError):
+        qbias.run("machine", alpha=7, out=tmp_path / "out")
+    assert not (tmp_path / "out").exists()
+    qbias.predict("machine", threads=1, out=tmp_path / "out")
+    assert (tmp_path / "out" / "report.html").exists()
