@@ -216,17 +216,20 @@ fn each_reason_for_not_extrapolating_has_its_cure() {
 
 #[test]
 fn a_small_bias_shows_in_more_steps() {
-    let mut machine = builtin("machine");
-    let mut options = options(GREEDY, &[0.002], 100_000);
-    options.burn_in = Some(500_000);
-    let (before, after) = before_and_after(&machine, &options, BiasWithinNoise);
-    let noise = |result: &RunResult| result.levels[0].bias_stderr_norm.unwrap();
+    let mut small_step = options(GREEDY, &[0.002], 100_000);
+    small_step.burn_in = Some(500_000);
+    let (before, after) = before_and_after(&builtin("machine"), &small_step, BiasWithinNoise);
+    let noise = |result: &RunResult| l2(result.levels[0].bias_stderr.iter().flatten().copied());
     assert!(noise(&after[0]) < noise(&before) / 2.0);
 
     // The prediction tells how many it takes.
-    let warnings = run(&machine, &options).unwrap().warnings;
-    let options = following(message(&warnings, BiasWithinNoise), &mut machine, &options);
-    assert!(!has(&run(&machine, &options).unwrap().warnings, BiasWithinNoise));
+    let mut ladder = builtin("ladder");
+    let mut few_samples = options(GREEDY, &[0.01], 30_000);
+    few_samples.burn_in = Some(100_000);
+    few_samples.replicas = 4;
+    let warnings = run(&ladder, &few_samples).unwrap().warnings;
+    let advised = following(message(&warnings, BiasWithinNoise), &mut ladder, &few_samples);
+    assert!(!has(&run(&ladder, &advised).unwrap().warnings, BiasWithinNoise));
 }
 
 #[test]

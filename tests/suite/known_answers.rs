@@ -108,7 +108,8 @@ fn misses_that_chance_explains_are_not_pointed_out() {
             Transition::new("s", action.to_string(), "end", 1.0).noise(Noise::Normal { sd: 1.0 }),
         );
     }
-    let mut options = options("uniform", &[0.4, 0.8], 400_000);
+    // Step sizes that are far apart leave hardly any remainder in the intervals.
+    let mut options = options("uniform", &[0.01, 0.8], 4_000_000);
     (options.predict, options.extrapolation) = (false, "none".parse().unwrap());
     let result = run(&bandit.build().unwrap(), &options).unwrap();
     assert!(worst_miss(&result) > 1.0 && !has(&result.warnings, WarningKind::IntervalMisses));
