@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from . import _arrays, _gymnasium, _native
 from ._flags import Path, States, flags, items, state_flags
 from ._layout import Floats, Layout, Tabular, axis
-from ._warnings import assumed, issue
+from ._warnings import assumed, issue, with_keywords
 
 
 class Mdp(Tabular):
@@ -128,7 +128,10 @@ class Mdp(Tabular):
             file = _arrays.dense_file(transitions, rewards)
             given = flags(discount=discount, axes=axes)
         given += state_flags(start, terminal)
-        mdp = cls(_native.Model.from_bytes(file.contents, f"{name}.{file.extension}", given))
+        try:
+            mdp = cls(_native.Model.from_bytes(file.contents, f"{name}.{file.extension}", given))
+        except ValueError as error:
+            raise ValueError(with_keywords(str(error))) from None
         issue(assumed(file.caveats))
         # An action that no state has still takes a column.
         actions = _arrays.count_actions(transitions, len(mdp.states))

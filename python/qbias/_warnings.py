@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import Any
 
 NUMBER = r"-?\d+(?:\.\d+)?(?:e-?\d+)?"
-WORD = r"uniform|auto|zeros|ass,as|nas|ans|nsa"
+WORD = r"uniform|auto|zeros|ass,as|sas|ass|ssa|nas|ans|nsa"
 FLAG = rf"--([a-z][a-z-]*)(?: ({NUMBER}(?:,{NUMBER})*|{WORD})\b)?"
 # A user's names stay as they are. They stand in quotes, or in brackets after a count.
 NAMES = r'"(?:[^"\\]|\\.)*"|\d+ (?:entry|entries|states?|cells?) \([^)]*\)'

@@ -53,7 +53,7 @@ def test_from_arrays():
     assert padded.table(padded.q_star).shape == (3, 4)
     with pytest.raises(ValueError, match="repeats a state"):
         qbias.Mdp.from_arrays(P, R, discount=0.5, terminal=np.array([0, 0, 1]))
-    with pytest.raises(ValueError, match="--axes"):
+    with pytest.raises(ValueError, match='axes="ssa"'):
         qbias.Mdp.from_arrays(np.full((2, 2, 2), 0.5), [1, 2], discount=0.5)
     with pytest.raises(ValueError, match="probabilities as"):
         qbias.Mdp.from_arrays(P, R, discount=0.5, start=np.array([1.0, 0.0, 0.0]))

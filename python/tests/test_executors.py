@@ -100,7 +100,7 @@ def test_dask_with_a_worker_killed_midway(tmp_path):
             finished_then.append(len(list(cells.glob("0*"))))
 
         threading.Thread(target=kill, daemon=True).start()
-        spread = qbias.compare(**options, out=tmp_path / "out", executor=client.get_executor())
+        spread = qbias.compare(**options, out=tmp_path / "out", executor=client)
         assert (
             finished_then[0] < len(spread.cells) and process not in client.run(os.getpid).values()
         )
@@ -147,6 +147,7 @@ def test_a_retry_on_dask_runs_the_cell_again(tmp_path, monkeypatch):
     cluster = LocalCluster(
         n_workers=1,
         processes=False,
+        protocol="tcp://",
         host="127.0.0.1",
         dashboard_address=None,
         local_directory=tmp_path,
@@ -159,5 +160,5 @@ def test_a_retry_on_dask_runs_the_cell_again(tmp_path, monkeypatch):
         )
         with monkeypatch.context() as broken, pytest.raises(OSError, match="full"):
             broken.setattr(qbias._native, "run_task", fail)
-            qbias.compare(**options, executor=client.get_executor())
-        assert qbias.compare(**options, executor=client.get_executor()) == qbias.compare(**options)
+            qbias.compare(**options, executor=client)
+        assert qbias.compare(**options, executor=client) == qbias.compare(**options)
