@@ -31,10 +31,9 @@ impl ClosedForm<'_> {
         };
         let mut lift = vec![0.0; dynamics.states()];
         for (t, row) in dynamics.rows().enumerate() {
-            let axis = |a: usize| (0..row.len()).map(|b| f64::from(a == b)).collect::<Vec<f64>>();
-            if problem.reaction() == Reaction::Smooth
-                || (0..row.len()).any(|a| bend(t, &axis(a)) != 0.0)
-            {
+            // A backup that is curved at all is curved along a direction that moves each action by another amount.
+            let uneven: Vec<f64> = (0..row.len()).map(|action| (action as f64).sqrt()).collect();
+            if problem.reaction() == Reaction::Smooth || bend(t, &uneven) != 0.0 {
                 let block = w()?.submatrix(row.start, row.start, row.len(), row.len());
                 lift[t] = square_root_factors(block)?.iter().map(|l| bend(t, l) / 2.0).sum();
             }
