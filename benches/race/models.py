@@ -1,34 +1,48 @@
 """The models of the race, as arrays for Numba and as files for qbias."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import product
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
-from numba_baseline import Floats
-from numpy.typing import NDArray
+
+END = -1
+
+
+class Outcome(NamedTuple):
+    probability: float
+    # END ends the episode.
+    successor: int
+    reward: float
+    # The standard deviation of the reward's normal noise.
+    noise: float = 0.0
 
 
 @dataclass
 class Model:
-    """Arrays are (states, actions, outcomes). A next state of -1 ends the episode."""
-
     name: str
-    successors: NDArray[np.int64]
-    probabilities: Floats
-    rewards: Floats
-    noise: float
+    # By state, action and outcome.
+    outcomes: list[list[list[Outcome]]]
+    # Equally likely.
+    starts: list[int] = field(default_factory=lambda: [0])
 
     def write(self, folder: Path) -> str:
         """Writes the same model as a RON table, and returns its path."""
-        noise = f", noise: Normal(sd: {self.noise})" if self.noise else ""
-        rows = "".join(
-            f'(state: "{at[0]}", action: "{at[1]}", next: "{successor}", '
-            f"prob: {float(self.probabilities[at])!r}, reward: {float(self.rewards[at])!r}{noise}),\n"
-            for at, successor in np.ndenumerate(self.successors)
-        )
-        path = folder / f"{self.successors.size}.ron"
+        rows = []
+        for state, actions in enumerate(self.outcomes):
+            for action, outcomes in enumerate(actions):
+                for probability, successor, reward, sd in outcomes:
+                    noise = f", noise: Normal(sd: {sd})" if sd else ""
+                    rows.append(
+                        f'(state: "{state}", action: "{action}", next: "{successor}", '
+                        f"prob: {probability}, reward: {reward}{noise}),\n"
+                    )
+        starts = ", ".join(f'"{state}": {1 / len(self.starts)}' for state in self.starts)
+        path = folder / f"{self.name}.ron"
         path.write_text(
-            f'Table(discount: 0.9, start: {{"0": 1}}, terminal: ["-1"], transitions: [\n{rows}])'
+            f'Table(discount: 0.9, start: {{{starts}}}, terminal: ["{END}"], '
+            f"transitions: [\n{''.join(rows)}])"
         )
         return str(path)
 
@@ -36,34 +50,83 @@ class Model:
 def frozen_lake() -> Model:
     """Holes and the goal are not states, as in qbias."""
     tiles = "SFFFFHFHFFFHHFFG"
-    cells = [cell for cell, tile in enumerate(tiles) if tile in "SF"]
-    successors, rewards = np.zeros((len(cells), 4, 3), np.int64), np.zeros((len(cells), 4, 3))
-    for state, action, slip in np.ndindex(len(cells), 4, 3):
-        down, right = [(0, -1), (1, 0), (0, 1), (-1, 0)][(action + slip - 1) % 4]
-        row, column = divmod(cells[state], 4)
-        cell = 4 * min(max(row + down, 0), 3) + min(max(column + right, 0), 3)
-        successors[state, action, slip] = cells.index(cell) if cell in cells else -1
-        rewards[state, action, slip] = tiles[cell] == "G"
-    return Model("FrozenLake 4x4", successors, np.full(rewards.shape, 1 / 3), rewards, 0.0)
+    squares = [square for square, tile in enumerate(tiles) if tile in "SF"]
+
+    def slide(square: int, direction: int) -> Outcome:
+        down, right = [(0, -1), (1, 0), (0, 1), (-1, 0)][direction % 4]
+        row, column = divmod(square, 4)
+        reached = 4 * min(max(row + down, 0), 3) + min(max(column + right, 0), 3)
+        successor = squares.index(reached) if reached in squares else END
+        return Outcome(1 / 3, successor, float(tiles[reached] == "G"))
+
+    outcomes = [
+        [[slide(square, action + slip) for slip in (-1, 0, 1)] for action in range(4)]
+        for square in squares
+    ]
+    return Model("FrozenLake 4x4", outcomes)
 
 
-def garnet(states: int, actions: int, branching: int, noise: float) -> Model:
+def garnet(name: str, actions: list[int], branching: int, noises: list[float]) -> Model:
+    """Each state has so many `actions`, and each entry has one of the `noises`."""
     rng = np.random.default_rng(1)
-    successors = np.array(
-        [
-            [rng.choice(states, branching, replace=False) for _ in range(actions)]
-            for _ in range(states)
+
+    def entry() -> list[Outcome]:
+        successors = rng.choice(len(actions), branching, replace=False).tolist()
+        probabilities = rng.dirichlet(np.ones(branching)).tolist()
+        reward = rng.random()
+        noise = noises[rng.integers(len(noises))]
+        return [
+            Outcome(probability, successor, reward, noise)
+            for probability, successor in zip(probabilities, successors, strict=True)
         ]
-    )
-    rewards = rng.random((states, actions, 1)).repeat(branching, axis=2)
-    probabilities = rng.dirichlet(np.ones(branching), (states, actions))
-    return Model(f"Garnet {states}×{actions}", successors, probabilities, rewards, noise)
+
+    return Model(name, [[entry() for _ in range(count)] for count in actions])
+
+
+def courier(name: str, slip: float) -> Model:
+    """Like Taxi: fetch a parcel from one corner of a 6 × 5 grid and bring it to another. There are four moves, which
+    slip to either side, and actions to load and to unload. An episode starts anywhere."""
+    corners = [(0, 0), (0, 4), (5, 0), (5, 4)]
+    moves = [(0, -1), (1, 0), (0, 1), (-1, 0)]
+    on_board = len(corners)
+    states = [
+        (square, parcel, goal)
+        for square in product(range(6), range(5))
+        for parcel in range(on_board + 1)
+        for goal in range(len(corners))
+        if parcel != goal
+    ]
+    number = {state: index for index, state in enumerate(states)}
+
+    def actions(square: tuple[int, int], parcel: int, goal: int) -> list[list[Outcome]]:
+        def drive(direction: int, probability: float) -> Outcome:
+            down, right = moves[direction % 4]
+            reached = (min(max(square[0] + down, 0), 5), min(max(square[1] + right, 0), 4))
+            return Outcome(probability, number[reached, parcel, goal], -1.0)
+
+        turns = {0: 1 - slip, -1: slip / 2, 1: slip / 2} if slip else {0: 1.0}
+        driving = [[drive(action + turn, p) for turn, p in turns.items()] for action in range(4)]
+        load = unload = Outcome(1.0, number[square, parcel, goal], -10.0)
+        if parcel != on_board and square == corners[parcel]:
+            load = Outcome(1.0, number[square, on_board, goal], -1.0)
+        if parcel == on_board and square == corners[goal]:
+            unload = Outcome(1.0, END, 20.0)
+        return [*driving, [load], [unload]]
+
+    starts = [number[state] for state in states if state[1] != on_board]
+    return Model(name, [actions(*state) for state in states], starts)
 
 
 def machine() -> Model:
-    """The built-in's transitions, to time the loop on. The loop needs two actions in every state, so the
+    """The built-in's transitions, to time the specialised loop on. That loop needs two actions in every state, so the
     broken machine's only one stands twice."""
-    successors = np.array([[[0, 1], [0, 0]], [[1, 2], [0, 1]], [[0, 2], [0, 2]]])
-    first = np.array([[0.7, 1.0], [0.5, 0.8], [0.6, 0.6]])
-    rewards = np.array([[[4.0, 4], [0, 0]], [[1, -6], [-1, -1]], [[-5, -5], [-5, -5]]])
-    return Model("machine", successors, np.stack([first, 1 - first], axis=2), rewards, 1.0)
+    replace = [Outcome(0.6, 0, -5.0, 1.0), Outcome(0.4, 2, -5.0, 1.0)]
+    good = [
+        [Outcome(0.7, 0, 4.0, 1.0), Outcome(0.3, 1, 4.0, 1.0)],
+        [Outcome(1.0, 0, 0.0, 1.0), Outcome(0.0, 0, 0.0, 1.0)],
+    ]
+    worn = [
+        [Outcome(0.5, 1, 1.0, 1.0), Outcome(0.5, 2, -6.0, 1.0)],
+        [Outcome(0.8, 0, -1.0, 1.0), Outcome(0.2, 1, -1.0, 1.0)],
+    ]
+    return Model("machine", [good, worn, [replace, replace]])

@@ -3,19 +3,23 @@
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
 import models
 import numpy as np
 from numba_baseline import Floats
-from timing import GREEDY, Baseline, Finished, qbias, run
+from timing import GREEDY, Baseline, Finished, general, qbias, run, specialised
 
 ROUNDS = 3
 # A load on either core spoils one of these rounds, and they are short.
 THREAD_ROUNDS = 25
-# Of each replica. A race then has over 10⁹ updates, as a real study has, and start-up is a small part of it.
-STEPS = 10_000_000
+# Of each replica, as in a run without flags.
+STEPS = 5_000_000
+REPLICAS = 16
+# The fewest that `qbias run` takes. Such a run measures reading the model, solving it and printing.
+FEWEST_STEPS = 16
 # Of the squared differences in standard errors. Equal laws give a median of about 0.5.
 MAX_DISAGREEMENT = 4.0
 METHODS = [
@@ -29,6 +33,41 @@ METHODS = [
 ]
 
 
+@dataclass
+class Workload:
+    model: models.Model
+    policy: str = "epsilon-greedy:0.1"
+    # 0 is none.
+    time_limit: int = 0
+    # Turns on the control variate.
+    predict: bool = False
+
+    def __str__(self) -> str:
+        limit = f", time limit {self.time_limit}" if self.time_limit else ""
+        control = ", control variate" if self.predict else ""
+        return f"{self.model.name}{limit}{control}"
+
+
+def varied_workloads() -> list[Workload]:
+    uneven = models.garnet("12 states with 2 to 4 actions", [2, 4, 3] * 4, 3, [0.0, 0.5, 1.0, 2.0])
+    slippery = models.courier("slippery courier", 0.2)
+    return [
+        Workload(uneven),
+        Workload(uneven, predict=True),
+        Workload(uneven, "softmax:1"),
+        Workload(uneven, "uniform"),
+        Workload(models.courier("courier", 0.0)),
+        Workload(slippery),
+        Workload(slippery, time_limit=100),
+        Workload(slippery, "softmax:1"),
+        Workload(models.garnet("20 states with 40 actions", [40] * 20, 4, [1.0])),
+        Workload(models.garnet("60 states with 1 to 20 actions", [*range(1, 21)] * 3, 4, [1.0])),
+        Workload(models.garnet("100 outcomes an entry", [4] * 150, 100, [1.0])),
+        Workload(models.garnet("6000 states", [3] * 6000, 4, [1.0])),
+        Workload(models.garnet("100000 states", [2] * 100_000, 3, [1.0]), GREEDY),
+    ]
+
+
 def table(*header: str) -> None:
     print(f"\n| {' | '.join(header)} |\n{'|---' * len(header)}|")
 
@@ -37,51 +76,73 @@ def row(*cells: str) -> None:
     print(f"| {' | '.join(cells)} |", flush=True)
 
 
-def disagreement(tables: list[Floats], finished: Finished) -> float:
+def disagreement(model: models.Model, tables: list[Floats], finished: Finished) -> float:
     """The median over entries and step sizes of the squared difference, in standard errors."""
     result = finished.result
     states, actions = np.array(result["entries"], dtype=int).T
-    means, errors = (
-        np.array([level[key] for level in result["levels"]]) for key in ("mean", "stderr")
-    )
+    entries = np.cumsum([0, *map(len, model.outcomes)])[states] + actions
+    means = np.array([level["mean"] for level in result["levels"]])
+    errors = np.array([level["stderr"] for level in result["levels"]])
     variance = errors**2 * (1 + result["options"]["replicas"] / len(tables))
-    return float(np.median((np.mean(tables, axis=0)[:, states, actions] - means) ** 2 / variance))
+    squares = (np.mean(tables, axis=0)[:, entries] - means) ** 2
+    return float(np.median(squares[variance > 0] / variance[variance > 0]))
 
 
-def against_numba(races: list[tuple[models.Model, str]]) -> None:
-    table("model", "policy", "Numba, ns", "qbias, ns", "ratio", "disagreement")
+def simulate(path: str, flags: str, predict: bool = False) -> tuple[Finished, float]:
+    """A run, and its nanoseconds of CPU time for each update, without what a run of no length takes."""
+    whole = run(path, STEPS, flags, REPLICAS, predict=predict)
+    start_up = run(path, FEWEST_STEPS, flags, REPLICAS, predict=predict)
+    return whole, whole.nanoseconds() * (1 - start_up.cpu / whole.cpu)
+
+
+def race(workload: Workload, baseline: Baseline, folder: Path) -> float:
+    """Prints a row, and returns its ratio."""
+    path = workload.model.write(folder)
+    limit = f" --time-limit {workload.time_limit}" if workload.time_limit else ""
+    tables, theirs, ours = [], [], []
+    for _ in range(ROUNDS):
+        averages, nanoseconds = baseline.run(STEPS)
+        tables.append(averages)
+        theirs.append(nanoseconds)
+        finished, nanoseconds = simulate(
+            path, f"--policy {workload.policy}{limit}", workload.predict
+        )
+        ours.append(nanoseconds)
+    ratio = float(np.median(np.divide(theirs, ours)))
+    apart = disagreement(workload.model, tables, finished)
+    figures = [median(theirs), median(ours), ratio, apart]
+    row(str(workload), workload.policy, *(f"{figure:.3g}" for figure in figures))
+    if apart > MAX_DISAGREEMENT:
+        raise SystemExit("the two loops do not agree")
+    return ratio
+
+
+def against_the_general_loop(folder: Path) -> None:
+    table("model", "policy", "general loop, ns", "qbias, ns", "ratio", "disagreement")
+    ratios = []
+    for workload in varied_workloads():
+        baseline = general(workload.model, workload.policy, workload.time_limit)
+        ratios.append(race(workload, baseline, folder))
+    print(f"\nThe least ratio is {min(ratios):.2g}, and the median {median(ratios):.2g}.")
+
+
+def against_the_specialised_loop(regular: list[models.Model], folder: Path) -> None:
+    table("model", "policy", "specialised loop, ns", "qbias, ns", "ratio", "disagreement")
     for policy in (GREEDY, "uniform"):
-        for model, path in races:
-            baseline = Baseline(model, policy == "uniform")
-            replicas = 96 if policy == "uniform" else 32
-            rounds = [
-                (baseline.run(STEPS), run(path, STEPS, f"--policy {policy}", replicas))
-                for _ in range(ROUNDS)
-            ]
-            apart = disagreement([tables for (tables, _), _ in rounds], rounds[0][1])
-            times = [(theirs, ours.nanoseconds()) for (_, theirs), ours in rounds]
-            figures = [
-                median(t[0] for t in times),
-                median(t[1] for t in times),
-                median(t[0] / t[1] for t in times),
-                apart,
-            ]
-            row(model.name, policy, *(f"{figure:.3g}" for figure in figures))
-            if apart > MAX_DISAGREEMENT:
-                raise SystemExit("the two loops do not agree")
+        for model in regular:
+            race(Workload(model, policy), specialised(model, policy), folder)
 
 
-def methods(races: list[tuple[models.Model, str]]) -> None:
-    table("cost of an update over Q-learning's", *(model.name for model, _ in races))
+def methods(regular: list[models.Model], folder: Path) -> None:
+    table("cost of an update over Q-learning's", *(model.name for model in regular))
+    paths = [model.write(folder) for model in regular]
     for method in METHODS:
-        costs = [
-            [
-                run(path, STEPS, f"--algorithm {name}", 4).nanoseconds()
-                for name in (method, "q-learning")
-            ]
-            for _, path in races
-        ]
-        row(f"`{method}`", *(f"{own / plain:.2f}" for own, plain in costs))
+        costs = []
+        for path in paths:
+            _, own = simulate(path, f"--algorithm {method}")
+            _, plain = simulate(path, "--algorithm q-learning")
+            costs.append(own / plain)
+        row(f"`{method}`", *(f"{cost:.2f}" for cost in costs))
 
 
 def two_cores(env: str) -> list[tuple[float, float]]:
@@ -102,7 +163,7 @@ def two_cores(env: str) -> list[tuple[float, float]]:
 
 def control_variate() -> float:
     """Time to a given standard error is the time of a run times its variance."""
-    baseline = Baseline(models.machine(), uniform=False)
+    baseline = specialised(models.machine(), GREEDY)
     flags = "run machine --alpha 0.01 --steps 1e6 --burn-in 5e4 --replicas 256 --threads 1"
     gains = []
     for _ in range(ROUNDS):
@@ -154,18 +215,19 @@ def scaling(folder: Path) -> None:
 
 
 def main() -> None:
-    wanted = sys.argv[1:] or ["numba", "methods", "scaling"]
+    wanted = sys.argv[1:] or ["general", "specialised", "methods", "scaling"]
+    regular = [
+        models.frozen_lake(),
+        models.garnet("Garnet 50×4", [4] * 50, 5, [1.0]),
+        models.garnet("Garnet 2000×8", [8] * 2000, 10, [0.0]),
+    ]
     with tempfile.TemporaryDirectory() as name:
-        contestants = [
-            models.frozen_lake(),
-            models.garnet(50, 4, 5, 1.0),
-            models.garnet(2000, 8, 10, 0.0),
-        ]
-        races = [(model, model.write(Path(name))) for model in contestants]
-        if "numba" in wanted:
-            against_numba(races)
+        if "general" in wanted:
+            against_the_general_loop(Path(name))
+        if "specialised" in wanted:
+            against_the_specialised_loop(regular, Path(name))
         if "methods" in wanted:
-            methods(races)
+            methods(regular, Path(name))
         if "scaling" in wanted:
             scaling(Path(name))
 

@@ -1,16 +1,18 @@
-"""Running the two contestants."""
+"""Running qbias and the two Numba loops."""
 
 import json
 import os
 import subprocess
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from models import Model
-from numba_baseline import Floats, loop
+from numba_baseline import ALPHAS, Floats, loop
+from numba_general import general_loop
 
 BINARY = (
     Path(os.environ.get("CARGO_TARGET_DIR", Path(__file__).parents[2] / "target"))
@@ -61,28 +63,68 @@ def qbias(arguments: list[str]) -> Finished:
     return Finished(json.loads(output), usage.ru_utime + usage.ru_stime, wall, peak)
 
 
-def run(env: str, steps: int, flags: str = "", replicas: int = 8, threads: int = 1) -> Finished:
-    """As the Numba loop runs: four step sizes, and every step averaged."""
-    fixed = f"--no-predict --alpha 0.025,0.05,0.1,0.2 --burn-in 0 --steps {steps} --replicas {replicas} --threads {threads}"
-    return qbias(["run", env, *fixed.split(), *flags.split()])
+def run(
+    env: str,
+    steps: int,
+    flags: str = "",
+    replicas: int = 8,
+    threads: int = 1,
+    predict: bool = False,
+) -> Finished:
+    """As the Numba loops run: four step sizes, and every step averaged."""
+    alphas = ",".join(map(str, ALPHAS))
+    fixed = (
+        f"--alpha {alphas} --burn-in 0 --steps {steps} --replicas {replicas} --threads {threads}"
+    )
+    theory = [] if predict else ["--no-predict"]
+    return qbias(["run", env, *fixed.split(), *theory, *flags.split()])
 
 
 class Baseline:
-    """The Numba loop for one model, compiled before it is timed."""
+    """A Numba loop for one model, compiled before it is timed."""
 
-    def __init__(self, model: Model, uniform: bool) -> None:
-        self.loop = loop(model.successors.shape[1], model.successors.shape[2], uniform)
-        self.arrays = (
-            model.successors,
-            model.probabilities.cumsum(axis=2),
-            model.rewards,
-            model.noise,
-        )
+    def __init__(self, loop: Callable[..., Floats], *arguments: object) -> None:
+        self.loop = loop
+        self.arguments = arguments
         self.generator = np.random.Generator(np.random.SFC64(1))
         self.run(1)
 
     def run(self, steps: int) -> tuple[Floats, float]:
-        """The averaged tables, and nanoseconds of CPU time for each update."""
+        """The averaged tables by step size and entry, and nanoseconds of CPU time for each update."""
         start = time.process_time()
-        tables = self.loop(*self.arrays, steps, self.generator)
-        return tables, 1e9 * (time.process_time() - start) / (4 * steps)
+        tables = self.loop(*self.arguments, steps, self.generator)
+        seconds = time.process_time() - start
+        return tables.reshape(len(ALPHAS), -1), 1e9 * seconds / (len(ALPHAS) * steps)
+
+
+def specialised(model: Model, policy: str) -> Baseline:
+    """For the uniform policy or GREEDY, on a model with one shape of entry, one noise and one start."""
+    probabilities, successors, rewards, noises = np.moveaxis(np.array(model.outcomes), 3, 0).copy()
+    return Baseline(
+        loop(successors.shape[1], successors.shape[2], policy == "uniform"),
+        successors.astype(np.int64),
+        probabilities.cumsum(axis=2),
+        rewards,
+        noises.max(),
+    )
+
+
+def general(model: Model, policy: str, time_limit: int) -> Baseline:
+    entries = [outcomes for actions in model.outcomes for outcomes in actions]
+    outcomes = np.array([outcome for own in entries for outcome in own])
+    _, successors, rewards, noises = outcomes.T.copy()
+    cumulative = [np.cumsum([outcome.probability for outcome in own]) for own in entries]
+    name, _, parameter = policy.partition(":")
+    return Baseline(
+        general_loop,
+        np.cumsum([0, *map(len, model.outcomes)]),
+        np.cumsum([0, *map(len, entries)]),
+        np.concatenate(cumulative),
+        successors.astype(np.int64),
+        rewards,
+        noises,
+        np.array(model.starts),
+        float(parameter) if name == "epsilon-greedy" else 1.0,
+        float(parameter) if name == "softmax" else 0.0,
+        time_limit,
+    )
