@@ -41,9 +41,11 @@ mod linalg;
 mod mdp;
 mod report;
 mod sa;
+mod simulate;
 mod study;
 mod td;
 mod text_form;
+mod theory;
 
 pub use estimate::{
     EstimateError, Extrapolated, Extrapolation, Interval, Samples, StepSizes, Summary, extrapolate,

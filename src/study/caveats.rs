@@ -6,7 +6,7 @@ use super::subject::Subject;
 use super::theory::Theory;
 use super::warning::{alphas, rough};
 use super::{Warning, WarningKind};
-use crate::td::{Contest, TheoryError};
+use crate::theory::{Contest, TheoryError};
 
 pub(super) const RELY_ON_A_RUN: &str = "Rely on the bias that `qbias run` measures.";
 

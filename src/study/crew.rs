@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::{Error, Observer, Progress};
 use crate::sa::replica_streams;
-use crate::td::{Kernel, Schedule, Track};
+use crate::simulate::{Kernel, Schedule, Track};
 
 /// More than any one machine has cores.
 const MAX_THREADS: u64 = 1024;

@@ -13,7 +13,8 @@ use super::{Error, Explanation, FORMAT, Observer, Setting, Status, Target, VERSI
 use crate::estimate::StepSizes;
 use crate::linalg::l2_norm;
 use crate::mdp::{GridMap, Mdp};
-use crate::td::{Algorithm, Closure, Linearised, Policy};
+use crate::td::{Algorithm, Policy};
+use crate::theory::{Closure, Linearised};
 
 /// The options of [`predict`]. Start from `default()` and set the fields that matter.
 #[derive(Clone, Debug, Default, PartialEq)]

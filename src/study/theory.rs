@@ -7,7 +7,8 @@ use rayon::prelude::*;
 use super::Status;
 use super::explanation::{Approximation, BiasParts, Regime};
 use super::subject::Subject;
-use crate::td::{Closure, Contest, Expansion, Kinks, Linearised, TheoryError, contests};
+use crate::td::Kinks;
+use crate::theory::{Closure, Contest, Expansion, Linearised, TheoryError, contests};
 
 /// A vector over all entries: `None` as a whole where the theory does not apply, and for single
 /// entries that are not recurrent.

@@ -6,18 +6,18 @@ use crate::sa::Scalar;
 
 /// The largest plain value. Rows are never empty and never hold NaN.
 #[inline(always)]
-pub(super) fn top<T: Scalar>(row: &[T]) -> f64 {
+pub(crate) fn top<T: Scalar>(row: &[T]) -> f64 {
     maximum_of(row.iter().map(|q| q.re()))
 }
 
 /// max Q. At a tie its derivatives are the mean of those of the tied actions.
 #[inline(always)]
-pub(super) fn maximum<T: Scalar>(row: &[T]) -> T {
+pub(crate) fn maximum<T: Scalar>(row: &[T]) -> T {
     maximum_of(row.iter().copied())
 }
 
 #[inline(always)]
-pub(super) fn maximum_of<T: Scalar>(values: impl Iterator<Item = T> + Clone) -> T {
+pub(crate) fn maximum_of<T: Scalar>(values: impl Iterator<Item = T> + Clone) -> T {
     let top = values
         .clone()
         .map(|q| q.re())
@@ -31,7 +31,7 @@ pub(super) fn maximum_of<T: Scalar>(values: impl Iterator<Item = T> + Clone) -> 
 }
 
 /// The derivative of the maximum by each value: an equal share for each greedy action, and 0 for the others.
-pub(super) fn greedy_shares(row: &[f64]) -> Vec<f64> {
+pub(crate) fn greedy_shares(row: &[f64]) -> Vec<f64> {
     let top = top(row);
     let tied = row.iter().filter(|&&q| q == top).count() as f64;
     row.iter().map(|&q| f64::from(q == top) / tied).collect()
@@ -39,7 +39,7 @@ pub(super) fn greedy_shares(row: &[f64]) -> Vec<f64> {
 
 /// The greedy actions of a row.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Greedy {
+pub(crate) struct Greedy {
     first: u32,
     is_tied: bool,
 }
@@ -72,13 +72,13 @@ fn break_tie(row: &[f64], first: usize, bits: u32) -> usize {
 
 /// Uniform on 0 … n − 1, each to within 2⁻³².
 #[inline(always)]
-pub(super) fn below(n: usize, bits: u32) -> usize {
+pub(crate) fn below(n: usize, bits: u32) -> usize {
     ((u64::from(bits) * n as u64) >> 32) as usize
 }
 
 /// The index at which the running sum of `weights` passes a uniform share of their `total`.
 #[inline(always)]
-pub(super) fn weighted(weights: &[f64], total: f64, bits: u64) -> usize {
+pub(crate) fn weighted(weights: &[f64], total: f64, bits: u64) -> usize {
     let target = (bits >> 11) as f64 / (1u64 << 53) as f64 * total;
     let mut cumulative = 0.0;
     let passed = weights[..weights.len() - 1].iter().filter(|&weight| {

@@ -39,7 +39,7 @@ impl TdModel {
         ))
     }
 
-    pub(super) fn on_all_of(problem: &Problem<'_>) -> Self {
+    pub(crate) fn on_all_of(problem: &Problem<'_>) -> Self {
         Self::on(problem, &(0..problem.dynamics.states()).collect::<Vec<_>>())
     }
 

@@ -127,31 +127,31 @@ impl<'a> Problem<'a> {
     }
 
     /// π(· | row) in a state.
-    pub(super) fn probabilities<T: Scalar>(&self, state: usize, row: &[T]) -> Vec<T> {
+    pub(crate) fn probabilities<T: Scalar>(&self, state: usize, row: &[T]) -> Vec<T> {
         let mut out = row.to_vec();
         self.play(state, row, &mut out);
         out
     }
 
-    pub(super) fn play<T: Scalar>(&self, state: usize, row: &[T], probabilities: &mut [T]) {
+    pub(crate) fn play<T: Scalar>(&self, state: usize, row: &[T], probabilities: &mut [T]) {
         with_policy!(self.policy, policy => policy.probabilities(self.dynamics.row(state).start, row, probabilities));
     }
 
     /// The mean of v in a state, when every table has this row.
-    pub(super) fn backup<T: Scalar>(&self, state: usize, row: &[T]) -> T {
+    pub(crate) fn backup<T: Scalar>(&self, state: usize, row: &[T]) -> T {
         let tables = self.algorithm.tables();
         let cells = if tables == 1 { Cow::Borrowed(row) } else { Cow::Owned(row.repeat(tables)) };
         self.bootstrap(state, &cells, 0)
     }
 
     /// The mean of v for an update of `table`, from a state's `cells` in all tables.
-    pub(super) fn bootstrap<T: Scalar>(&self, state: usize, cells: &[T], table: usize) -> T {
+    pub(crate) fn bootstrap<T: Scalar>(&self, state: usize, cells: &[T], table: usize) -> T {
         let rows = Rows::new(cells, self.dynamics.row(state), self.algorithm.tables());
         with_method!(self.algorithm, method => with_policy!(self.policy, policy => method.backup(rows, table, policy)))
     }
 
     /// Writes the values that the policy sees in such `cells`.
-    pub(super) fn acting_values(&self, state: usize, cells: &[f64], seen: &mut [f64]) {
+    pub(crate) fn acting_values(&self, state: usize, cells: &[f64], seen: &mut [f64]) {
         let rows = Rows::new(cells, self.dynamics.row(state), self.algorithm.tables());
         with_method!(self.algorithm, method => seen.iter_mut().enumerate().for_each(|(action, seen)| *seen = method.combine(rows.across(action))));
     }
@@ -166,7 +166,7 @@ impl<'a> Problem<'a> {
     }
 
     /// Dv: the derivative of its state's v by each entry of a table.
-    pub(super) fn slopes(&self, table: &[f64]) -> Vec<f64> {
+    pub(crate) fn slopes(&self, table: &[f64]) -> Vec<f64> {
         with_method!(self.algorithm, method => with_policy!(self.policy, policy => {
             self.dynamics.rows().flat_map(|row| method.slopes(row.start, &table[row], policy)).collect()
         }))

@@ -83,7 +83,7 @@ macro_rules! register {
         $(mod $module;)+
 
         #[derive(Clone, Debug, PartialEq)]
-        pub(in crate::td) enum $kind {
+        pub(crate) enum $kind {
             $($member($module::$member),)+
         }
 
@@ -94,7 +94,7 @@ macro_rules! register {
                 }
             };
         }
-        pub(in crate::td) use $dispatch;
+        pub(crate) use $dispatch;
 
         impl std::str::FromStr for $wrapper {
             type Err = $crate::td::SpecError;
@@ -120,7 +120,7 @@ macro_rules! register {
 pub(super) use register;
 
 /// One path to the enums that [`register`] declares, for the macros that it declares with them.
-pub(super) mod kinds {
-    pub(in crate::td) use crate::td::method::MethodKind;
-    pub(in crate::td) use crate::td::policy::PolicyKind;
+pub(crate) mod kinds {
+    pub(crate) use crate::td::method::MethodKind;
+    pub(crate) use crate::td::policy::PolicyKind;
 }

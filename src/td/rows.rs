@@ -6,7 +6,7 @@ use crate::mdp::Dynamics;
 
 /// One state's row in each of a method's tables.
 #[derive(Clone, Copy)]
-pub(in crate::td) struct Rows<'a, T> {
+pub(crate) struct Rows<'a, T> {
     cells: &'a [T],
     actions: usize,
     tables: usize,
@@ -49,19 +49,11 @@ impl<'a, T: Copy> Rows<'a, T> {
 
 /// Where one table's value of an action stands, for the state with these `entries`.
 #[inline(always)]
-pub(in crate::td) fn cell(
-    entries: &Range<usize>,
-    tables: usize,
-    table: usize,
-    action: usize,
-) -> usize {
+pub(crate) fn cell(entries: &Range<usize>, tables: usize, table: usize, action: usize) -> usize {
     entries.start * tables + table * (entries.end - entries.start) + action
 }
 
 /// The entry of each cell, in order.
-pub(in crate::td) fn entries_of_cells(
-    dynamics: &Dynamics,
-    tables: usize,
-) -> impl Iterator<Item = usize> {
+pub(crate) fn entries_of_cells(dynamics: &Dynamics, tables: usize) -> impl Iterator<Item = usize> {
     dynamics.rows().flat_map(move |row| std::iter::repeat_n(row, tables).flatten())
 }

@@ -8,6 +8,7 @@ use super::result::{Checkpoint, EpisodeCurve, Estimator, Metrics};
 use super::score::Scorer;
 use crate::estimate::Statistic;
 use crate::mdp::Mdp;
+use crate::simulate::{Diary, Kernel, Schedule, Track, Window};
 use crate::study::advice::{Adviser, Interface};
 use crate::study::crew::Crew;
 use crate::study::run::{ModelFacts, Pilot, Replicas, Trial, option_warnings};
@@ -15,7 +16,8 @@ use crate::study::subject::Subject;
 use crate::study::theory::Theory;
 use crate::study::trust::diagnose_decay;
 use crate::study::{Error, RunSettings, Status, VERSION, Warning};
-use crate::td::{Diary, Kernel, Linearised, Rate, Reaction, Schedule, Track, Window};
+use crate::td::{Rate, Reaction};
+use crate::theory::Linearised;
 
 /// For advice about an estimate that has the whole budget.
 const WHOLE_BUDGET: Interface = Interface::Experiment { trajectories: 1 };

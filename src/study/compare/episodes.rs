@@ -2,9 +2,10 @@
 
 use super::result::EpisodeCurve;
 use crate::estimate::{Interval, Link, Statistic};
+use crate::simulate::{Diary, Episode, Track};
 use crate::study::warning::rough;
 use crate::study::{Warning, WarningKind};
-use crate::td::{Diary, Episode, Rate, Track};
+use crate::td::Rate;
 
 /// One curve for each rate, as far as every replica got, and a warning if that falls short.
 pub(super) fn curves(

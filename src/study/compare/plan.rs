@@ -5,9 +5,10 @@ use std::ops::Range;
 use super::result::ComparisonSettings;
 use crate::estimate::{Extrapolation, StepSizes};
 use crate::mdp::Mdp;
+use crate::simulate::Window;
 use crate::study::Init;
 use crate::study::run::MAX_REPLICAS;
-use crate::td::{Algorithm, Decay, Policy, Rate, Window};
+use crate::td::{Algorithm, Decay, Policy, Rate};
 
 /// In ratio 2, so three decades.
 const CHECKPOINTS: u32 = 11;

@@ -8,7 +8,7 @@ use crate::study::subject::Subject;
 use crate::study::theory::Theory;
 use crate::study::warning::alphas;
 use crate::study::{Status, Warning, WarningKind};
-use crate::td::{Linearised, control_variate};
+use crate::theory::{Linearised, control_variate};
 
 /// The chance that pure noise passes for bias somewhere in a table.
 const FALSE_BIAS_RATE: f64 = 0.01;
@@ -95,7 +95,7 @@ impl Measurement<'_> {
         };
         let visits: Vec<f64> = visits.iter().zip(self.status).map(mean_visits).collect();
         let corrected = windows.iter().map(|window| {
-            let correction = control_variate(linearised, window, &visits).ok()?;
+            let correction = control_variate(linearised, &window.innovation, &visits).ok()?;
             Some(window.mean.iter().zip(correction).map(|(mean, c)| mean + c).collect::<Vec<f64>>())
         });
         Some(Summary::of(corrected.collect::<Option<Vec<_>>>()?))

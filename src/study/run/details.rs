@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Replicas, RunSettings};
 use crate::estimate::{Interval, Statistic};
+use crate::simulate::{Glance, Track};
 use crate::study::{Estimator, Status};
-use crate::td::{Glance, Track};
 
 /// In ratio 2, so three decades, and one more at which the first tail begins.
 const GLANCES: u32 = 12;

@@ -29,7 +29,7 @@ use super::theory::{Depth, Theory};
 use super::{Error, FORMAT, Observer, VERSION};
 use crate::estimate::StepSizes;
 use crate::mdp::Mdp;
-use crate::td::Linearised;
+use crate::theory::Linearised;
 use bias::Measurement;
 use disagreement::disagreement_warning;
 use trial::Bench;

@@ -4,7 +4,8 @@ use crate::estimate::{EstimateError, StepSizes};
 use crate::linalg::sup_norm;
 use crate::mdp::visit_frequencies;
 use crate::study::subject::Subject;
-use crate::td::{Linearised, Sampling, contests};
+use crate::td::Sampling;
+use crate::theory::{Linearised, contests};
 
 /// Sees frequencies down to 10⁻⁵, the least that a default run can learn, in 30 ms.
 const MIN_PILOT_STEPS: u64 = 2_000_000;

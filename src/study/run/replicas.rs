@@ -3,9 +3,10 @@
 use super::RunSettings;
 use super::details::Watch;
 use crate::estimate::{Samples, StepSizes, Summary};
+use crate::simulate::{Diary, Glance, Kernel, Schedule, Track, Window};
 use crate::study::Error;
 use crate::study::crew::Crew;
-use crate::td::{Diary, Glance, Kernel, Problem, Rate, Schedule, Track, Window};
+use crate::td::{Problem, Rate};
 
 /// Each replica keeps 48 bytes for each step size and entry, so about 5 GB here.
 const MAX_CELLS: u64 = 100_000_000;

@@ -7,7 +7,7 @@ use crate::study::crew::Crew;
 use crate::study::subject::Subject;
 use crate::study::trust::{Diagnosis, screen};
 use crate::study::{Error, Status, Warning};
-use crate::td::Linearised;
+use crate::theory::Linearised;
 
 /// What the model says, which every trial of a run or of a comparison's cell is held against.
 #[derive(Clone, Copy)]

@@ -3,11 +3,11 @@
 
 use super::remedies::Remedies;
 use super::stuck::starved_entries;
+use crate::simulate::Window;
 use crate::study::advice::Adviser;
 use crate::study::run::Pilot;
 use crate::study::subject::Subject;
 use crate::study::{Status, Warning, WarningKind};
-use crate::td::Window;
 
 /// As many updates as a constant step size of 0.05 needs to learn an entry.
 const ENOUGH_VISITS: f64 = 200.0;

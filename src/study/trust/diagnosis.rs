@@ -9,7 +9,8 @@ use crate::study::advice::Adviser;
 use crate::study::run::{Pilot, Replicas};
 use crate::study::subject::Subject;
 use crate::study::{Status, Warning};
-use crate::td::{Linearised, Reaction};
+use crate::td::Reaction;
+use crate::theory::Linearised;
 
 /// Outcomes that spreading the errors may visit at one level: a fraction of a second.
 const SPREAD_WORK: usize = 100_000_000;

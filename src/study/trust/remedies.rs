@@ -2,12 +2,13 @@
 
 use crate::linalg::sup_norm;
 use crate::mdp::visit_frequencies;
+use crate::simulate::Window;
 use crate::study::advice::{Adviser, MORE_STEPS};
 use crate::study::run::Pilot;
 use crate::study::subject::Subject;
 use crate::study::warning::rough;
 use crate::study::{Init, Status};
-use crate::td::{Sampling, Window};
+use crate::td::Sampling;
 
 /// The burn-in to suggest, in relaxation times of the slowest entry: e⁻²⁰ of the initial error is left.
 pub(super) const SUGGESTED_RELAXATIONS: f64 = 20.0;

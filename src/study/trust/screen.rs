@@ -2,9 +2,9 @@
 
 use super::{NEGLIGIBLE, STARVATION};
 use crate::estimate::{Summary, scales, student_quantile};
+use crate::simulate::Window;
 use crate::study::run::Replicas;
 use crate::study::{RunSettings, Status};
-use crate::td::Window;
 
 /// An entry forgets its past in 1/α visits. A window of fewer than ten such times is no average.
 pub(in crate::study) const MIN_RELAXATIONS: f64 = 10.0;

@@ -2,10 +2,10 @@
 
 use super::STARVATION;
 use crate::mdp::best_two;
+use crate::simulate::Window;
 use crate::study::Status;
 use crate::study::run::Pilot;
 use crate::study::subject::Subject;
-use crate::td::Window;
 
 /// The share of replicas that must starve an entry. Fewer may be chance.
 const STUCK_SHARE: f64 = 0.25;

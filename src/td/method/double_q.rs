@@ -9,7 +9,7 @@ use crate::td::registry::Spec;
 use crate::td::rows::Rows;
 
 #[derive(Clone, Debug, PartialEq)]
-pub(in crate::td) struct DoubleQ;
+pub(crate) struct DoubleQ;
 
 impl Method for DoubleQ {
     const SHORTCUT: Option<Shortcut> = Some(Shortcut::Crossed);

@@ -9,7 +9,7 @@ use crate::td::registry::Spec;
 use crate::td::rows::Rows;
 
 #[derive(Clone, Debug, PartialEq)]
-pub(in crate::td) struct ExpectedSarsa;
+pub(crate) struct ExpectedSarsa;
 
 impl Method for ExpectedSarsa {
     const SHORTCUT: Option<Shortcut> = Some(Shortcut::Expectation);

@@ -11,7 +11,7 @@ use crate::td::rows::Rows;
 const MAX_TABLES: usize = 64;
 
 #[derive(Clone, Debug, PartialEq)]
-pub(in crate::td) struct Maxmin {
+pub(crate) struct Maxmin {
     tables: usize,
 }
 

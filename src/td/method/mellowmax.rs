@@ -25,7 +25,7 @@ pub(super) fn softmax_shares(row: &[f64], temperature: f64) -> Vec<f64> {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(in crate::td) struct Mellowmax {
+pub(crate) struct Mellowmax {
     temperature: f64,
 }
 

@@ -34,7 +34,7 @@ register! { $ Algorithm, MethodKind, with_method;
 /// | `mellowmax:τ` | τ log mean exp(Q/τ) |
 /// | `synchronous-q` | max Q, with every entry updated in each sweep |
 #[derive(Clone, Debug, PartialEq)]
-pub struct Algorithm(pub(in crate::td) MethodKind);
+pub struct Algorithm(pub(crate) MethodKind);
 
 impl Default for Algorithm {
     /// `q-learning`.
@@ -83,7 +83,7 @@ pub(crate) enum Kinks {
 
 /// What a method's mean update vanishes at.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(in crate::td) enum Target {
+pub(crate) enum Target {
     QStar,
     /// Its own fixed point, which is unique because the backup never amplifies a difference.
     Own,
@@ -93,7 +93,7 @@ pub(in crate::td) enum Target {
 
 /// A form of v that the kernel can keep at hand, and need not ask the method for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(in crate::td) enum Shortcut {
+pub(crate) enum Shortcut {
     /// The maximum of the values that the policy sees, which with several tables are their minima.
     Maximum,
     /// Their mean under the policy. For one table only.
@@ -108,7 +108,7 @@ pub(in crate::td) enum Shortcut {
 
 /// A method's definition. The mapping, the fixed point, the closed form and the kernel all follow
 /// from it. The defaults are those of a smooth method with one table.
-pub(in crate::td) trait Method: Spec + Sync {
+pub(crate) trait Method: Spec + Sync {
     /// A constant, so that the kernel's loops are only compiled for the methods that gain by them.
     const SHORTCUT: Option<Shortcut> = None;
 
@@ -168,7 +168,7 @@ pub(in crate::td) trait Method: Spec + Sync {
 }
 
 /// The row with a unit derivative at one action.
-pub(in crate::td) fn seeded(row: &[f64], action: usize) -> Vec<Dual64> {
+pub(crate) fn seeded(row: &[f64], action: usize) -> Vec<Dual64> {
     row.iter().enumerate().map(|(a, &q)| Dual64::new(q, f64::from(a == action))).collect()
 }
 

@@ -8,7 +8,7 @@ use crate::td::registry::Spec;
 use crate::td::rows::Rows;
 
 #[derive(Clone, Debug, PartialEq)]
-pub(in crate::td) struct QLearning;
+pub(crate) struct QLearning;
 
 impl Method for QLearning {
     const SHORTCUT: Option<Shortcut> = Some(Shortcut::Maximum);

@@ -8,7 +8,7 @@ use crate::td::registry::Spec;
 use crate::td::rows::Rows;
 
 #[derive(Clone, Debug, PartialEq)]
-pub(in crate::td) struct Sarsa;
+pub(crate) struct Sarsa;
 
 impl Method for Sarsa {
     const SHORTCUT: Option<Shortcut> = Some(Shortcut::Played);

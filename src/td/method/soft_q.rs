@@ -8,7 +8,7 @@ use crate::td::registry::{Spec, temperature};
 use crate::td::rows::Rows;
 
 #[derive(Clone, Debug, PartialEq)]
-pub(in crate::td) struct SoftQ {
+pub(crate) struct SoftQ {
     temperature: f64,
 }
 

@@ -9,7 +9,7 @@ use crate::td::registry::Spec;
 use crate::td::rows::Rows;
 
 #[derive(Clone, Debug, PartialEq)]
-pub(in crate::td) struct SynchronousQ;
+pub(crate) struct SynchronousQ;
 
 impl Method for SynchronousQ {
     const SHORTCUT: Option<Shortcut> = Some(Shortcut::Swept);

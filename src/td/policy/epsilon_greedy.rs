@@ -8,7 +8,7 @@ use crate::td::greedy::{Greedy, below, maximum, top};
 use crate::td::registry::Spec;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(in crate::td) struct EpsilonGreedy {
+pub(crate) struct EpsilonGreedy {
     epsilon: f64,
     /// ε · 2³², to compare with 32 random bits.
     threshold: u64,

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-pub(super) use epsilon_greedy::EpsilonGreedy;
+pub(crate) use epsilon_greedy::EpsilonGreedy;
 
 use super::registry::{Spec, register};
 use crate::mdp::{Mdp, MdpError};
@@ -26,7 +26,7 @@ register! { $ Policy, PolicyKind, with_policy;
 /// | `uniform` | every action equally often |
 /// | `table:FILE` | the fixed probabilities in a RON file, `{"state": {"action": 0.7, …}, …}` |
 #[derive(Clone, Debug, PartialEq)]
-pub struct Policy(pub(in crate::td) PolicyKind);
+pub struct Policy(pub(crate) PolicyKind);
 
 impl Default for Policy {
     /// `epsilon-greedy:0.3`, which explores enough for every entry of a small model to converge.
@@ -67,7 +67,7 @@ impl Policy {
     }
 
     /// The bound policy on some of the entries, renumbered in the order given.
-    pub(in crate::td) fn restricted_to(&self, entries: &[usize]) -> Self {
+    pub(crate) fn restricted_to(&self, entries: &[usize]) -> Self {
         let mut restricted = self.clone();
         if let PolicyKind::Table(table) = &mut restricted.0 {
             table.probabilities = entries.iter().map(|&entry| table.probabilities[entry]).collect();
@@ -88,7 +88,7 @@ pub(crate) enum Reaction {
 
 /// A policy's definition, and the faster way in which the kernel draws from it. `row` holds one
 /// state's values, and `first_entry` says which state that is.
-pub(in crate::td) trait Behaviour: Spec + Sync {
+pub(crate) trait Behaviour: Spec + Sync {
     /// What the kernel keeps for each state, so that a draw need not scan the row.
     type Cache: Copy + Default;
 

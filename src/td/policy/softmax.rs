@@ -12,14 +12,14 @@ use crate::td::registry::{Spec, temperature};
 const SAFE_TOTAL: RangeInclusive<f64> = 1e-100..=1e100;
 
 #[derive(Clone, Debug, PartialEq)]
-pub(in crate::td) struct Softmax {
+pub(crate) struct Softmax {
     temperature: f64,
 }
 
 /// The kernel keeps the weights exp((Q − anchor)/T) as its memo, so that an update costs one
 /// exponential. The anchor moves to the maximum only when the weights drift out of range.
 #[derive(Clone, Copy, Debug, Default)]
-pub(in crate::td) struct Weights {
+pub(crate) struct Weights {
     anchor: f64,
     total: f64,
 }

@@ -9,7 +9,7 @@ use crate::td::greedy::weighted;
 use crate::td::registry::Spec;
 
 #[derive(Clone, Debug, PartialEq)]
-pub(in crate::td) struct Table {
+pub(crate) struct Table {
     path: String,
     /// By entry; empty until the file has been read for an MDP.
     pub(super) probabilities: Vec<f64>,

@@ -6,7 +6,7 @@ use crate::td::greedy::below;
 use crate::td::registry::Spec;
 
 #[derive(Clone, Debug, PartialEq)]
-pub(in crate::td) struct Uniform;
+pub(crate) struct Uniform;
 
 impl Behaviour for Uniform {
     type Cache = ();

@@ -9,9 +9,10 @@ use super::Closure;
 use super::balance::{Balance, Steering};
 use super::law::{block_length, position, triangle};
 use crate::linalg::{Anderson, l2_norm, sup_norm};
+use crate::td::Reaction;
 use crate::td::method::seeded;
 use crate::td::rows::cell;
-use crate::td::{Reaction, TheoryError};
+use crate::theory::TheoryError;
 
 /// The iteration stops at this relative correction, far below the error of the closure itself.
 const TOLERANCE: f64 = 1e-3;

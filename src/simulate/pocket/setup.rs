@@ -6,12 +6,12 @@ use super::memory::*;
 use super::rules::Rules;
 use super::{Pocket, Walk};
 use crate::sa::Stream;
-use crate::td::kernel::draws::Supply;
-use crate::td::kernel::sampler::Sampler;
-use crate::td::kernel::site::{PADDING, one_hot};
-use crate::td::kernel::track::Ledger;
-use crate::td::kernel::vector::{Isa, Quad};
-use crate::td::kernel::{Kernel, Schedule};
+use crate::simulate::draws::Supply;
+use crate::simulate::sampler::Sampler;
+use crate::simulate::site::{PADDING, one_hot};
+use crate::simulate::track::Ledger;
+use crate::simulate::vector::{Isa, Quad};
+use crate::simulate::{Kernel, Schedule};
 
 impl<'a, I: Isa, const Q: usize, const R: usize> Pocket<'a, I, Q, R> {
     const STATE_SPOTS: usize = Rules::<I, Q>::STATE_SPOTS;

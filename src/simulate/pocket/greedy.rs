@@ -3,9 +3,9 @@
 use super::legs::{Leg, unrolled};
 use super::memory::*;
 use super::rules::{Outcome, Rules};
-use crate::td::kernel::choice::{Choices, case};
-use crate::td::kernel::draws::BLOCK;
-use crate::td::kernel::vector::{Isa, Quad};
+use crate::simulate::choice::{Choices, case};
+use crate::simulate::draws::BLOCK;
+use crate::simulate::vector::{Isa, Quad};
 use crate::td::policy::EpsilonGreedy;
 
 /// A lane learns from its move so many turns later, when the loads are done; at the latest just before it moves again.

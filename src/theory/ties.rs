@@ -2,11 +2,12 @@
 
 use faer::Mat;
 
-use super::method::{Method, with_method};
-use super::policy::{Behaviour, with_policy};
-use super::{Kinks, Linearised, Reaction};
+use super::Linearised;
 use crate::mdp::best_two;
 use crate::sa::Noise;
+use crate::td::method::{Method, with_method};
+use crate::td::policy::{Behaviour, with_policy};
+use crate::td::{Kinks, Reaction};
 
 /// The race between a state's best action and its most dangerous rival.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -1,8 +1,8 @@
 //! The mean update near the fixed point: B = γ P Dv − I, and the noise of the TD error.
 
-use super::{Problem, Sampling};
 use crate::linalg::{Graph, IllConditioned, Resolvent};
 use crate::mdp::{Dynamics, Outcome};
+use crate::td::{Problem, Sampling};
 
 /// TD errors this small beside their terms are rounding, not noise.
 const ROUNDING: f64 = 1e-11;

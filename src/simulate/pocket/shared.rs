@@ -3,8 +3,8 @@
 use super::legs::{Leg, unrolled};
 use super::memory::*;
 use super::rules::{Outcome, Rules};
+use crate::simulate::vector::{Isa, Quad};
 use crate::td::greedy::below;
-use crate::td::kernel::vector::{Isa, Quad};
 
 impl<I: Isa, const Q: usize> Rules<I, Q> {
     /// γ max Q in every lane.

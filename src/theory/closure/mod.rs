@@ -21,8 +21,9 @@ use std::ops::{ControlFlow, Range};
 
 use faer::Mat;
 
-use super::rows::entries_of_cells;
-use super::{Linearised, Problem, TheoryError};
+use super::{Linearised, TheoryError};
+use crate::td::Problem;
+use crate::td::rows::entries_of_cells;
 use chain::Chain;
 use law::{Law, SampledRow, block_length};
 pub(crate) use parts::Explained;

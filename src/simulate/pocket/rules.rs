@@ -2,9 +2,9 @@
 
 use super::memory::*;
 use crate::sa::Shape;
-use crate::td::kernel::alias::split;
-use crate::td::kernel::draws::Draw;
-use crate::td::kernel::vector::{Isa, Quad};
+use crate::simulate::alias::split;
+use crate::simulate::draws::Draw;
+use crate::simulate::vector::{Isa, Quad};
 
 /// A state has room for 4 Q actions.
 #[derive(Clone, Copy)]

@@ -10,7 +10,7 @@ use std::marker::PhantomData;
 
 use pulp::cast;
 
-use crate::td::kernel::vector::{Isa, LINE};
+use crate::simulate::vector::{Isa, LINE};
 
 pub(super) const SPOTS: usize = 1 << 16;
 pub(super) const ENTRY_SPOTS: usize = 4;

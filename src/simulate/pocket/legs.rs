@@ -6,9 +6,9 @@ use super::memory::Open;
 use super::rules::Rules;
 use super::{Pocket, Walk};
 use crate::sa::Shape;
-use crate::td::kernel::choice::Choices;
-use crate::td::kernel::draws::Supply;
-use crate::td::kernel::vector::Isa;
+use crate::simulate::choice::Choices;
+use crate::simulate::draws::Supply;
+use crate::simulate::vector::Isa;
 
 /// The next steps of R replicas.
 pub(super) struct Leg<'a, const R: usize> {

@@ -12,7 +12,7 @@ use super::Closure;
 use super::law::{Law, block_length, position, triangle};
 use super::step::{Step, Update};
 use crate::linalg::{Ergodic, IllConditioned, Lu, Lyapunov};
-use crate::td::TheoryError;
+use crate::theory::TheoryError;
 
 /// A skewness of about 2, that of an exponential law. Beyond it the quadratic folds over.
 const MAX_SKEW: f64 = 0.4;

@@ -29,7 +29,7 @@ use std::ops::ControlFlow;
 pub(crate) use diary::{Diary, Episode};
 pub(crate) use track::{Glance, Track, Window};
 
-use super::{Problem, Rate};
+use crate::td::{Problem, Rate};
 use sampler::Sampler;
 
 /// What one replica is to do.
