@@ -12,7 +12,7 @@ use super::sampler::Regular;
 use super::scaled::{Entry, Scaled, State};
 use super::track::{Ledger, Tally};
 use super::vector::{Isa, Quad};
-use super::{Control, Kernel, Schedule};
+use super::{Control, Schedule, Simulator};
 use crate::sa::Stream;
 use crate::td::greedy::{below, weighted};
 
@@ -188,7 +188,7 @@ impl<I: Isa, const N: usize, const A: usize> Rules<'_, I, N, A> {
 impl<'a, I: Isa, const N: usize, const A: usize, const R: usize> Convoy<'a, I, N, A, R> {
     /// For one or two streams. Places beyond the schedule's rates have a step size of 0.
     pub fn new(
-        kernel: &'a Kernel<'a>,
+        kernel: &'a Simulator<'a>,
         schedule: &Schedule<'_>,
         isa: I,
         streams: [&Stream; R],

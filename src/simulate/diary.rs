@@ -2,7 +2,7 @@
 
 /// Which episodes to record.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) struct Diary {
+pub(crate) struct EpisodeLog {
     /// How many, from the first on.
     pub episodes: usize,
     /// An entry of which to note whether it was played.
@@ -19,7 +19,7 @@ pub(crate) struct Episode {
 
 /// Follows one learner's episodes.
 pub(super) struct Pen {
-    diary: Diary,
+    episode_log: EpisodeLog,
     time_limit: Option<u64>,
     current: Episode,
     pub finished: Vec<Episode>,
@@ -27,14 +27,14 @@ pub(super) struct Pen {
 
 impl Pen {
     /// `None` where there is nothing to follow.
-    pub fn new(diary: Diary, time_limit: Option<u64>) -> Option<Self> {
+    pub fn new(episode_log: EpisodeLog, time_limit: Option<u64>) -> Option<Self> {
         let pen = || Self {
-            diary,
+            episode_log,
             time_limit,
             current: Episode::default(),
-            finished: Vec::with_capacity(diary.episodes),
+            finished: Vec::with_capacity(episode_log.episodes),
         };
-        (diary.episodes > 0 || time_limit.is_some()).then(pen)
+        (episode_log.episodes > 0 || time_limit.is_some()).then(pen)
     }
 
     /// Notes a step, and says whether the time limit ends an episode that would have gone on.
@@ -42,11 +42,11 @@ impl Pen {
     pub fn is_cut_off(&mut self, entry: usize, reward: f64, has_ended: bool) -> bool {
         self.current.reward += reward;
         self.current.length += 1;
-        self.current.has_played |= self.diary.entry == Some(entry);
+        self.current.has_played |= self.episode_log.entry == Some(entry);
         let is_cut_off = !has_ended && self.time_limit == Some(self.current.length);
         if has_ended || is_cut_off {
             let episode = std::mem::take(&mut self.current);
-            if self.finished.len() < self.diary.episodes {
+            if self.finished.len() < self.episode_log.episodes {
                 self.finished.push(episode);
             }
         }

@@ -15,9 +15,9 @@ use super::scaled::Entry;
 use super::site::Site;
 use super::track::{Ledger, Tally};
 use super::vector::{Isa, Quad};
-use super::{Kernel, Schedule};
+use super::{Schedule, Simulator};
 use crate::sa::Stream;
-use crate::td::method::Method;
+use crate::td::method::Backup;
 use crate::td::policy::EpsilonGreedy;
 use crate::td::rows::cell;
 
@@ -42,11 +42,11 @@ pub(super) struct GreedyLanes<'a, M, I, const Q: usize, const L: usize, const R:
     uncounted: u64,
 }
 
-impl<'a, M: Method, I: Isa, const Q: usize, const L: usize, const R: usize>
+impl<'a, M: Backup, I: Isa, const Q: usize, const L: usize, const R: usize>
     GreedyLanes<'a, M, I, Q, L, R>
 {
     pub fn new(
-        kernel: &'a Kernel<'a>,
+        kernel: &'a Simulator<'a>,
         schedule: &Schedule<'_>,
         parts: (I, &'a M, EpsilonGreedy),
         streams: [&Stream; R],
@@ -196,7 +196,7 @@ impl<'a, M: Method, I: Isa, const Q: usize, const L: usize, const R: usize>
     }
 }
 
-impl<M: Method, I: Isa, const Q: usize, const L: usize, const R: usize> Learners
+impl<M: Backup, I: Isa, const Q: usize, const L: usize, const R: usize> Learners
     for GreedyLanes<'_, M, I, Q, L, R>
 {
     fn advance(&mut self, steps: u64, remaining: u64) {

@@ -9,11 +9,11 @@ use super::learners::Learners;
 use super::sampler::Sampler;
 use super::track::Ledger;
 use super::vector::Portable;
-use super::{Control, Kernel, Schedule};
+use super::{Control, Schedule, Simulator};
 use crate::mdp::Dynamics;
 use crate::sa::Stream;
 use crate::td::greedy::below;
-use crate::td::method::Method;
+use crate::td::method::Backup;
 use crate::td::policy::Behaviour;
 use crate::td::rows::{Rows, cell};
 use crate::td::{Rate, Sampling};
@@ -67,9 +67,9 @@ pub(super) struct Lanes<'a, M, P: Behaviour> {
     supply: Supply<'a>,
 }
 
-impl<'a, M: Method, P: Behaviour> Lanes<'a, M, P> {
+impl<'a, M: Backup, P: Behaviour> Lanes<'a, M, P> {
     pub fn new(
-        kernel: &'a Kernel<'a>,
+        kernel: &'a Simulator<'a>,
         schedule: &Schedule<'_>,
         (method, policy): (&'a M, &'a P),
         stream: Stream,
@@ -86,14 +86,14 @@ impl<'a, M: Method, P: Behaviour> Lanes<'a, M, P> {
         let supply = Supply::new(sampler, stream);
         let lane = |&rate| {
             let mut ledger = Ledger::starting(kernel, schedule.table, rate);
-            ledger.pen = Pen::new(schedule.diary, kernel.problem.time_limit);
+            ledger.pen = Pen::new(schedule.episode_log, kernel.problem.time_limit);
             Lane::new(&rules, schedule.table, ledger, supply.start)
         };
         Self { lanes: schedule.rates.iter().map(lane).collect(), rules, supply }
     }
 }
 
-impl<M: Method, P: Behaviour> Learners for Lanes<'_, M, P> {
+impl<M: Backup, P: Behaviour> Learners for Lanes<'_, M, P> {
     /// Taking each phase across all lanes lets the processor work on their chains of loads side by side.
     fn advance(&mut self, steps: u64, remaining: u64) {
         let Self { rules, lanes, supply } = self;
@@ -120,7 +120,7 @@ impl<M: Method, P: Behaviour> Learners for Lanes<'_, M, P> {
 
 impl<P: Behaviour> Lane<P> {
     pub fn new(
-        rules: &Rules<'_, impl Method, P>,
+        rules: &Rules<'_, impl Backup, P>,
         table: &[f64],
         ledger: Ledger,
         state: usize,
@@ -168,7 +168,7 @@ impl<P: Behaviour> Lane<P> {
     }
 
     #[inline(always)]
-    fn pick(&self, rules: &Rules<'_, impl Method, P>, state: usize, bits: u64) -> usize {
+    fn pick(&self, rules: &Rules<'_, impl Backup, P>, state: usize, bits: u64) -> usize {
         let entries = self.entries(state);
         let seen = if rules.method.tables() > 1 { &self.acting } else { &self.ledger.cells };
         rules.policy.pick(
@@ -182,7 +182,7 @@ impl<P: Behaviour> Lane<P> {
 
     /// The first phase of a step: chooses the action.
     #[inline(always)]
-    pub fn act(&mut self, rules: &Rules<'_, impl Method, P>, draw: &Draw<'_>) {
+    pub fn act(&mut self, rules: &Rules<'_, impl Backup, P>, draw: &Draw<'_>) {
         match rules.method.sampling() {
             Sampling::State => self.action = self.pick(rules, self.state, draw.action),
             Sampling::StateAction if !self.has_action => {
@@ -194,7 +194,7 @@ impl<P: Behaviour> Lane<P> {
 
     /// The second: sees the reward and the next state.
     #[inline(always)]
-    pub fn observe(&mut self, rules: &Rules<'_, impl Method, P>, draw: &Draw<'_>) {
+    pub fn observe(&mut self, rules: &Rules<'_, impl Backup, P>, draw: &Draw<'_>) {
         (self.reward, self.next) =
             rules.sampler.transition(self.entries(self.state).start + self.action, draw);
         self.landing = select_unpredictable(
@@ -206,7 +206,7 @@ impl<P: Behaviour> Lane<P> {
 
     /// The third: updates one cell, with `remaining` = N − k.
     #[inline(always)]
-    pub fn learn(&mut self, rules: &Rules<'_, impl Method, P>, draw: &Draw<'_>, remaining: f64) {
+    pub fn learn(&mut self, rules: &Rules<'_, impl Backup, P>, draw: &Draw<'_>, remaining: f64) {
         let (entries, tables) = (self.entries(self.state), rules.method.tables());
         let table = if tables > 1 { below(tables, (draw.spare() >> 32) as u32) } else { 0 };
         let updated = cell(&entries, tables, table, self.action);
@@ -229,7 +229,7 @@ impl<P: Behaviour> Lane<P> {
     #[inline(always)]
     fn bootstrap(
         &mut self,
-        rules: &Rules<'_, impl Method, P>,
+        rules: &Rules<'_, impl Backup, P>,
         draw: &Draw<'_>,
         table: usize,
     ) -> f64 {
@@ -250,7 +250,7 @@ impl<P: Behaviour> Lane<P> {
     #[inline(always)]
     fn error_at_fixed_point(
         &mut self,
-        rules: &Rules<'_, impl Method, P>,
+        rules: &Rules<'_, impl Backup, P>,
         control: &Control,
         entry: usize,
     ) -> f64 {
@@ -266,7 +266,7 @@ impl<P: Behaviour> Lane<P> {
 
     /// The last: refreshes what is cached about the row, and moves on.
     #[inline(always)]
-    pub fn settle(&mut self, rules: &Rules<'_, impl Method, P>, draw: &Draw<'_>) {
+    pub fn settle(&mut self, rules: &Rules<'_, impl Backup, P>, draw: &Draw<'_>) {
         if rules.method.sampling() == Sampling::Sweep {
             return self.sweep_on(rules);
         }
@@ -285,7 +285,7 @@ impl<P: Behaviour> Lane<P> {
 
     /// Goes to the next entry. Values are refreshed only between sweeps, so that a whole sweep
     /// bootstraps from the same table.
-    fn sweep_on(&mut self, rules: &Rules<'_, impl Method, P>) {
+    fn sweep_on(&mut self, rules: &Rules<'_, impl Backup, P>) {
         self.action += 1;
         if self.action == self.entries(self.state).len() {
             (self.state, self.action) = (self.state + 1, 0);
@@ -297,7 +297,7 @@ impl<P: Behaviour> Lane<P> {
     }
 
     #[inline(always)]
-    fn refresh(&mut self, rules: &Rules<'_, impl Method, P>, state: usize, changed: Option<usize>) {
+    fn refresh(&mut self, rules: &Rules<'_, impl Backup, P>, state: usize, changed: Option<usize>) {
         let (entries, tables) = (self.entries(state), rules.method.tables());
         let rows = Rows::within(&self.ledger.cells, entries.clone(), tables);
         let Site { mut value, mut policy, .. } = self.sites[state];

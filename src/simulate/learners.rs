@@ -7,9 +7,9 @@ use super::lane::Lanes;
 use super::pocket::{Pocket, Walk};
 use super::track::Ledger;
 use super::vector::{Isa, Portable};
-use super::{Kernel, Path, Schedule};
+use super::{Path, Schedule, Simulator};
 use crate::sa::Stream;
-use crate::td::method::{Method, Shortcut, with_method};
+use crate::td::method::{Backup, Shortcut, with_method};
 use crate::td::policy::{Behaviour, EpsilonGreedy, with_policy};
 use crate::td::{Reaction, Sampling};
 
@@ -42,7 +42,7 @@ const FEW_ROWS: usize = 64;
 /// fetch ahead.
 const MANY_ROWS: usize = 1024;
 
-impl Kernel<'_> {
+impl Simulator<'_> {
     /// The step sizes that one group of learners takes.
     pub(super) fn group_size(&self) -> usize {
         if self.is_convoy() { 2 * LANES } else { LANES }
@@ -50,7 +50,7 @@ impl Kernel<'_> {
 
     /// The shortcut of a method with one table.
     fn lone_shortcut(&self) -> Option<Shortcut> {
-        fn of<M: Method>(method: &M) -> Option<Shortcut> {
+        fn of<M: Backup>(method: &M) -> Option<Shortcut> {
             M::SHORTCUT.filter(|_| method.tables() == 1)
         }
         with_method!(self.problem.algorithm, method => of(method))
@@ -92,7 +92,8 @@ impl Kernel<'_> {
 
     /// A fast path that takes all these replicas at once, if there is one.
     pub(super) fn fastest(&self, schedule: &Schedule<'_>, streams: &[Stream]) -> Option<Boxed<'_>> {
-        let follows_episodes = schedule.diary.episodes > 0 || self.problem.time_limit.is_some();
+        let follows_episodes =
+            schedule.episode_log.episodes > 0 || self.problem.time_limit.is_some();
         if follows_episodes || self.path == Path::Plain {
             return None;
         }
@@ -163,7 +164,7 @@ impl Kernel<'_> {
     }
 
     /// Each of these loops takes a second to compile, so the constant conditions leave out those that gain little.
-    fn lanes_of<'a, M: Method, I: Isa + 'static>(
+    fn lanes_of<'a, M: Backup, I: Isa + 'static>(
         &'a self,
         schedule: &Schedule<'_>,
         parts: (I, &'a M, EpsilonGreedy),

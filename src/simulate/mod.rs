@@ -26,8 +26,8 @@ mod vector;
 
 use std::ops::ControlFlow;
 
-pub(crate) use diary::{Diary, Episode};
-pub(crate) use track::{Glance, Track, Window};
+pub(crate) use diary::{Episode, EpisodeLog};
+pub(crate) use track::{History, Snapshot, Window};
 
 use crate::td::{Problem, Rate};
 use sampler::Sampler;
@@ -40,9 +40,9 @@ pub(crate) struct Schedule<'a> {
     pub table: &'a [f64],
     /// The step numbers at which averages begin or end, in any order. The largest ends the run.
     pub stops: &'a [u64],
-    /// Positive step numbers, ascending, at which to take a [`Glance`]. Unlike stops, they change no sum's rounding.
-    pub glances: &'a [u64],
-    pub diary: Diary,
+    /// Positive step numbers, ascending, at which to take a [`Snapshot`]. Unlike stops, they change no sum's rounding.
+    pub snapshots: &'a [u64],
+    pub episode_log: EpisodeLog,
 }
 
 impl Schedule<'_> {
@@ -93,14 +93,14 @@ enum Path {
     Fastest,
 }
 
-pub(crate) struct Kernel<'a> {
+pub(crate) struct Simulator<'a> {
     problem: &'a Problem<'a>,
     sampler: Sampler,
     control: Option<Control>,
     path: Path,
 }
 
-impl<'a> Kernel<'a> {
+impl<'a> Simulator<'a> {
     pub fn new(problem: &'a Problem<'a>) -> Self {
         Self {
             problem,

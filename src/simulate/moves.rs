@@ -10,10 +10,10 @@ use super::scaled::{Entry, State};
 use super::site::{Site, one_hot};
 use super::track::Ledger;
 use super::vector::{Isa, Quad};
-use super::{Control, Kernel, Schedule};
+use super::{Control, Schedule, Simulator};
 use crate::td::Sampling;
 use crate::td::greedy::below;
-use crate::td::method::{Method, Shortcut};
+use crate::td::method::{Backup, Shortcut};
 use crate::td::policy::{Behaviour, EpsilonGreedy};
 use crate::td::rows::Rows;
 
@@ -75,9 +75,9 @@ impl<'a, const Q: usize> Move<'a, Q> {
     }
 }
 
-impl<'a, M: Method, I: Isa, const L: usize> Rules<'a, M, I, L> {
+impl<'a, M: Backup, I: Isa, const L: usize> Rules<'a, M, I, L> {
     pub fn new(
-        kernel: &'a Kernel<'a>,
+        kernel: &'a Simulator<'a>,
         schedule: &Schedule<'_>,
         (isa, method, policy): (I, &'a M, EpsilonGreedy),
     ) -> Option<Self> {

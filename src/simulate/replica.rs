@@ -3,15 +3,15 @@
 use std::ops::ControlFlow;
 
 use super::learners::Learners;
-use super::track::Track;
-use super::{Kernel, Schedule, Tick};
+use super::track::History;
+use super::{Schedule, Simulator, Tick};
 use crate::sa::Stream;
 use crate::td::rows::entries_of_cells;
 
 /// Steps between ticks: a few milliseconds, so that ticks cost nothing and stopping is prompt.
 const BATCH: u64 = 1 << 18;
 
-impl Kernel<'_> {
+impl Simulator<'_> {
     /// For each replica, one track for each rate; or `None` if `tick` stopped them. A replica's tracks do not depend
     /// on its company.
     pub fn replicas(
@@ -19,7 +19,7 @@ impl Kernel<'_> {
         schedule: &Schedule<'_>,
         streams: &[Stream],
         tick: Tick<'_>,
-    ) -> Option<Vec<Vec<Track>>> {
+    ) -> Option<Vec<Vec<History>>> {
         let mut stops = schedule.stops.to_vec();
         stops.sort_unstable();
         stops.dedup();
@@ -56,23 +56,23 @@ impl Kernel<'_> {
         &self,
         learners: &mut dyn Learners,
         lanes: usize,
-        &Schedule { stops, glances, .. }: &Schedule<'_>,
+        &Schedule { stops, snapshots, .. }: &Schedule<'_>,
         tick: Tick<'_>,
-    ) -> Option<Vec<Track>> {
+    ) -> Option<Vec<History>> {
         let tables = self.problem.algorithm.tables();
         let entry_of: Vec<usize> = entries_of_cells(&self.problem.dynamics, tables).collect();
-        let mut tracks = vec![Track::default(); lanes];
-        let (mut done, mut reported, mut glances) = (0, 0, glances.iter().peekable());
+        let mut tracks = vec![History::default(); lanes];
+        let (mut done, mut reported, mut snapshots) = (0, 0, snapshots.iter().peekable());
         for &stop in stops.iter().filter(|&&stop| stop > 0) {
             let start = done;
             while done < stop {
                 let steps =
-                    (glances.peek().map_or(stop, |&&glance| glance.min(stop)) - done).min(BATCH);
+                    (snapshots.peek().map_or(stop, |&&glance| glance.min(stop)) - done).min(BATCH);
                 learners.advance(steps, stop - done);
                 done += steps;
-                if glances.next_if_eq(&&done).is_some() {
+                if snapshots.next_if_eq(&&done).is_some() {
                     for (lane, track) in tracks.iter_mut().enumerate() {
-                        track.glances.push(learners.ledger(lane).glance(
+                        track.snapshots.push(learners.ledger(lane).glance(
                             (done - start, stop - done),
                             &track.stretches,
                             &entry_of,

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::diary::{Episode, Pen};
-use super::{Kernel, Schedule};
+use super::{Schedule, Simulator};
 use crate::td::Rate;
 use crate::td::rows::entries_of_cells;
 
@@ -41,7 +41,7 @@ pub(super) struct Ledger {
 
 impl Ledger {
     /// With each of the method's tables at `table`.
-    pub fn starting(kernel: &Kernel<'_>, table: &[f64], rate: Rate) -> Self {
+    pub fn starting(kernel: &Simulator<'_>, table: &[f64], rate: Rate) -> Self {
         let (dynamics, tables) = (&kernel.problem.dynamics, kernel.problem.algorithm.tables());
         let cells: Vec<f64> =
             entries_of_cells(dynamics, tables).map(|entry| table[entry]).collect();
@@ -57,7 +57,7 @@ impl Ledger {
 
     /// One for each of the schedule's rates, replica after replica.
     pub fn all_starting(
-        kernel: &Kernel<'_>,
+        kernel: &Simulator<'_>,
         schedule: &Schedule<'_>,
         replicas: usize,
     ) -> Vec<Self> {
@@ -89,7 +89,7 @@ impl Ledger {
         earlier: &[Stretch],
         entry_of: &[usize],
         tables: usize,
-    ) -> Glance {
+    ) -> Snapshot {
         let (mut last, mut sum) =
             (vec![0.0; entry_of.len() / tables], vec![0.0; entry_of.len() / tables]);
         for (cell, &entry) in entry_of.iter().enumerate() {
@@ -104,7 +104,7 @@ impl Ledger {
                 .zip(mean)
                 .for_each(|(sum, mean)| *sum += (steps.end - steps.start) as f64 * mean);
         }
-        Glance { last, sum }
+        Snapshot { last, sum }
     }
 
     /// Closes the books on the `steps` that have passed. `entry_of` gives each cell's entry.
@@ -151,7 +151,7 @@ pub(super) struct Stretch {
 
 /// One learner after some number of steps, by entry.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Glance {
+pub(crate) struct Snapshot {
     pub last: Vec<f64>,
     /// Of all iterates so far.
     pub sum: Vec<f64>,
@@ -159,8 +159,8 @@ pub(crate) struct Glance {
 
 /// One learner's whole run. Every step number that is asked of it must be 0 or a stop.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Track {
-    pub glances: Vec<Glance>,
+pub(crate) struct History {
+    pub snapshots: Vec<Snapshot>,
     pub(super) stretches: Vec<Stretch>,
     pub episodes: Vec<Episode>,
 }
@@ -180,13 +180,13 @@ pub(crate) struct Window {
 }
 
 impl Window {
-    /// The stops that [`Track::window`] needs.
+    /// The stops that [`History::window`] needs.
     pub fn stops(burn_in: u64, steps: u64) -> [u64; 3] {
         [burn_in, burn_in + steps / 2, burn_in + steps]
     }
 }
 
-impl Track {
+impl History {
     /// Σ weight · vector over the stretches within `steps`.
     fn sum(&self, steps: Range<u64>, term: impl Fn(&Stretch) -> (f64, &[f64])) -> Vec<f64> {
         let mut sum = vec![0.0; self.stretches.first().map_or(0, |first| term(first).1.len())];

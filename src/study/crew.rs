@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::{Error, Observer, Progress};
 use crate::sa::replica_streams;
-use crate::simulate::{Kernel, Schedule, Track};
+use crate::simulate::{History, Schedule, Simulator};
 
 /// More than any one machine has cores.
 const MAX_THREADS: u64 = 1024;
@@ -51,20 +51,20 @@ impl<'a> Crew<'a> {
         if self.is_stopped.load(Relaxed) { Err(Error::Cancelled) } else { Ok(result) }
     }
 
-    /// What `digest` makes of each replica's tracks, in the order of the replicas.
+    /// What `digest` makes of each replica's histories, in the order of the replicas.
     pub fn simulate<T: Send>(
         &self,
-        kernel: &Kernel<'_>,
+        simulator: &Simulator<'_>,
         schedule: &Schedule<'_>,
         (seed, replicas): (u64, usize),
-        digest: impl Fn(Vec<Track>) -> T + Sync,
+        digest: impl Fn(Vec<History>) -> T + Sync,
     ) -> Result<Vec<T>, Error> {
         let tick = |updates: u64| self.advance(updates);
         // Put two replicas in a task only if every thread still gets one.
-        let company = kernel.company().min(replicas / self.pool.current_num_threads()).max(1);
+        let company = simulator.company().min(replicas / self.pool.current_num_threads()).max(1);
         let streams = replica_streams(seed, replicas);
         let work = streams.par_chunks(company).with_max_len(1).map(|streams| {
-            Some(kernel.replicas(schedule, streams, &tick)?.into_iter().map(&digest).collect())
+            Some(simulator.replicas(schedule, streams, &tick)?.into_iter().map(&digest).collect())
         });
         let digests: Option<Vec<Vec<T>>> = self.pool.install(|| work.collect());
         Ok(digests.ok_or(Error::Cancelled)?.into_iter().flatten().collect())

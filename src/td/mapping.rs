@@ -1,6 +1,6 @@
 //! A temporal-difference method as stochastic approximation with θ-dependent Markov noise.
 
-use super::method::{Method, with_method};
+use super::method::{Backup, with_method};
 use super::policy::with_policy;
 use super::rows::{Rows, cell, entries_of_cells};
 use super::{Algorithm, Policy, Problem, ProblemError, Sampling};

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::path::Path;
 
 use super::fixed_point::fixed_points;
-use super::method::{Method, with_method};
+use super::method::{Backup, with_method};
 use super::policy::{Behaviour, with_policy};
 use super::rows::Rows;
 use super::{Algorithm, Policy, Reaction, Sampling};

@@ -5,7 +5,7 @@ use faer::Mat;
 use super::Linearised;
 use crate::mdp::best_two;
 use crate::sa::Noise;
-use crate::td::method::{Method, with_method};
+use crate::td::method::{Backup, with_method};
 use crate::td::policy::{Behaviour, with_policy};
 use crate::td::{Kinks, Reaction};
 

@@ -1,4 +1,4 @@
-//! The fastest path, for Q-learning with up to four step sizes on a model that [fits](Kernel::pocket_quads). It takes a
+//! The fastest path, for Q-learning with up to four step sizes on a model that [fits](Simulator::pocket_quads). It takes a
 //! quarter to a third fewer instructions than the general paths, by the layout of its `memory`.
 
 mod greedy;
@@ -8,7 +8,7 @@ mod rules;
 mod setup;
 mod shared;
 
-use super::Kernel;
+use super::Simulator;
 use super::draws::Supply;
 use super::learners::{Learners, MAX_UNCOUNTED};
 use super::track::{Ledger, Tally};
@@ -45,7 +45,7 @@ pub(super) struct Pocket<'a, I, const Q: usize, const R: usize> {
     uncounted: u64,
 }
 
-impl Kernel<'_> {
+impl Simulator<'_> {
     /// The quads of a row, if the model fits: all states have the same number of actions, all outcomes the same noise,
     /// and an episode that ends is always followed by the same start.
     pub(super) fn pocket_quads(&self) -> Option<usize> {

@@ -11,14 +11,14 @@ use crate::simulate::sampler::Sampler;
 use crate::simulate::site::{PADDING, one_hot};
 use crate::simulate::track::Ledger;
 use crate::simulate::vector::{Isa, Quad};
-use crate::simulate::{Kernel, Schedule};
+use crate::simulate::{Schedule, Simulator};
 
 impl<'a, I: Isa, const Q: usize, const R: usize> Pocket<'a, I, Q, R> {
     const STATE_SPOTS: usize = Rules::<I, Q>::STATE_SPOTS;
 
     /// Lanes beyond the schedule's rates repeat the last.
     pub fn new(
-        kernel: &'a Kernel<'a>,
+        kernel: &'a Simulator<'a>,
         schedule: &Schedule<'_>,
         (isa, walk): (I, Walk),
         streams: [&Stream; R],
@@ -53,7 +53,7 @@ impl<'a, I: Isa, const Q: usize, const R: usize> Pocket<'a, I, Q, R> {
         Some(pocket)
     }
 
-    fn write_model(&mut self, kernel: &Kernel<'_>) {
+    fn write_model(&mut self, kernel: &Simulator<'_>) {
         let (rules, mut memory) = (&self.rules, self.memory.open());
         for (entry, spot) in rules.entries().enumerate() {
             for (number, column) in kernel.sampler.columns_of(entry).enumerate() {

@@ -107,7 +107,7 @@ proptest! {
         let policy = policy.replace("table", &format!("table:{}", file.path().display()));
         let problem = Problem::new(&mdp, &algorithm.parse().unwrap(), &policy.parse().unwrap(), None).unwrap();
         let rates: Vec<Rate> = (1..=levels).map(|k| Rate::Constant(1.0 / f64::from(k))).collect();
-        let schedule = Schedule { rates: &rates, table: &vec![0.0; mdp.q_star().len()], stops: &Window::stops(100, 900), glances: &[33, 100, 700], diary: Diary::default() };
+        let schedule = Schedule { rates: &rates, table: &vec![0.0; mdp.q_star().len()], stops: &Window::stops(100, 900), snapshots: &[33, 100, 700], episode_log: EpisodeLog::default() };
         assert_paths_agree(&problem, &schedule, replicas, has_control);
     }
 
@@ -121,9 +121,9 @@ proptest! {
         has_control: bool,
     ) {
         let problem = Problem::new(&mdp, &algorithm.parse().unwrap(), &policy.parse().unwrap(), None).unwrap();
-        prop_assert!(Kernel::new(&problem).pocket_quads().is_some());
+        prop_assert!(Simulator::new(&problem).pocket_quads().is_some());
         let table: Vec<f64> = (0..mdp.q_star().len()).map(|entry| -((entry % 3) as f64)).collect();
-        let schedule = Schedule { rates: &[1.0, 0.5, 0.3, 0.1].map(Rate::Constant)[..levels], table: &table, stops: &Window::stops(100, 2900), glances: &[1, 33, 100, 700], diary: Diary::default() };
+        let schedule = Schedule { rates: &[1.0, 0.5, 0.3, 0.1].map(Rate::Constant)[..levels], table: &table, stops: &Window::stops(100, 2900), snapshots: &[1, 33, 100, 700], episode_log: EpisodeLog::default() };
         assert_paths_agree(&problem, &schedule, replicas, has_control);
     }
 }
@@ -136,7 +136,7 @@ fn assert_paths_agree(
 ) {
     let (burn_in, end) = (schedule.stops[0], schedule.stops[2]);
     let [plain, portable, fastest] = [Path::Plain, Path::Portable, Path::Fastest].map(|path| {
-        let kernel = Kernel { path, ..Kernel::new(problem) };
+        let kernel = Simulator { path, ..Simulator::new(problem) };
         let kernel = if has_control { kernel.with_control_variate() } else { kernel };
         let tracks = kernel
             .replicas(schedule, &replica_streams(1, replicas), &|_| ControlFlow::Continue(()))
@@ -145,7 +145,7 @@ fn assert_paths_agree(
             .iter()
             .flatten()
             .map(|track| {
-                (track.window(burn_in, end - burn_in), track.last(end), track.glances.clone())
+                (track.window(burn_in, end - burn_in), track.last(end), track.snapshots.clone())
             })
             .collect::<Vec<_>>()
     });
@@ -171,8 +171,8 @@ fn assert_paths_agree_on(
         rates: &[0.1, 0.2, 0.5].map(Rate::Constant)[..levels],
         table: &vec![0.0; mdp.q_star().len()],
         stops: &[100, steps - 1, steps],
-        glances: &[],
-        diary: Diary::default(),
+        snapshots: &[],
+        episode_log: EpisodeLog::default(),
     };
     assert_paths_agree(&problem, &schedule, replicas, has_control);
 }
@@ -189,7 +189,7 @@ fn the_paths_for_large_models_equal_the_plain_one() {
         .unwrap();
         assert!(Sampler::new(mdp.dynamics()).regular().unwrap().is_packed());
         let problem = Problem::new(&mdp, &Default::default(), &Default::default(), None).unwrap();
-        assert_eq!(Kernel::new(&problem).pocket_quads().is_some(), states == 2047);
+        assert_eq!(Simulator::new(&problem).pocket_quads().is_some(), states == 2047);
         for algorithm in ["q-learning", "sarsa", "expected-sarsa", "double-q", "maxmin:2"] {
             for (policy, replicas) in [("epsilon-greedy:0.3", 1), ("uniform", 1), ("uniform", 2)] {
                 // The control variate would keep the others from their packed columns.

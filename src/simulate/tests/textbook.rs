@@ -164,10 +164,10 @@ fn assert_equals_textbook(env: &str, algorithm: &str, policy: &str, time_limit: 
         rates: &rates,
         table: &table,
         stops: &stops,
-        glances: &[BURN_IN, 777, BURN_IN + STEPS],
-        diary: Diary::default(),
+        snapshots: &[BURN_IN, 777, BURN_IN + STEPS],
+        episode_log: EpisodeLog::default(),
     };
-    let kernel = Kernel::new(&problem).with_control_variate();
+    let kernel = Simulator::new(&problem).with_control_variate();
     let tracks = kernel
         .replicas(&schedule, &replica_streams(1, 1), &|_| ControlFlow::Continue(()))
         .unwrap()
@@ -189,7 +189,7 @@ fn assert_equals_textbook(env: &str, algorithm: &str, policy: &str, time_limit: 
             "{what}"
         );
         assert!(close(&fast.mean, &plain.mean) && close(&fast.drift, &plain.drift), "{what}");
-        let [start, _, end] = &track.glances[..] else { panic!("{what}") };
+        let [start, _, end] = &track.snapshots[..] else { panic!("{what}") };
         let mean: Vec<f64> = end
             .sum
             .iter()
@@ -234,24 +234,24 @@ fn a_glance_between_stops_sees_what_a_stop_would() {
     let mdp = Mdp::load("ladder").unwrap();
     let problem =
         Problem::new(&mdp, &"double-q".parse().unwrap(), &Default::default(), None).unwrap();
-    let track = |stops: &[u64], glances: &[u64]| {
+    let track = |stops: &[u64], snapshots: &[u64]| {
         let schedule = Schedule {
             rates: &[Rate::Constant(0.1)],
             table: &vec![INITIAL; mdp.q_star().len()],
             stops,
-            glances,
-            diary: Diary::default(),
+            snapshots,
+            episode_log: EpisodeLog::default(),
         };
-        Kernel::new(&problem)
+        Simulator::new(&problem)
             .replicas(&schedule, &replica_streams(1, 1), &|_| ControlFlow::Continue(()))
             .unwrap()
             .remove(0)
             .remove(0)
     };
     let (glanced, stopped) = (track(&[100, 5000], &[700]), track(&[700], &[]));
-    assert_eq!(glanced.glances[0].last, stopped.last(700));
+    assert_eq!(glanced.snapshots[0].last, stopped.last(700));
     assert!(
-        glanced.glances[0]
+        glanced.snapshots[0]
             .sum
             .iter()
             .zip(stopped.mean(0..700))

@@ -8,7 +8,7 @@ use super::result::{Checkpoint, EpisodeCurve, Estimator, Metrics};
 use super::score::Scorer;
 use crate::estimate::Statistic;
 use crate::mdp::Mdp;
-use crate::simulate::{Diary, Kernel, Schedule, Track, Window};
+use crate::simulate::{EpisodeLog, History, Schedule, Simulator, Window};
 use crate::study::advice::{Adviser, Interface};
 use crate::study::crew::Crew;
 use crate::study::run::{ModelFacts, Pilot, Replicas, Trial, option_warnings};
@@ -74,19 +74,20 @@ fn run_cell(plan: &Plan, mdp: &Mdp, cell: &Cell, crew: &Crew<'_>) -> Result<Find
     } else {
         plan.extrapolated_levels().max(1)
     };
-    let (rates, diary) = (plan.rates(), Diary { episodes: plan.episodes, entry: cell.watched });
+    let (rates, episode_log) =
+        (plan.rates(), EpisodeLog { episodes: plan.episodes, entry: cell.watched });
     let schedule = Schedule {
         rates: &rates,
         table: &plan.init.table(&subject.problem.fixed_point),
         stops: &plan.stops(trajectories),
-        glances: &[],
-        diary,
+        snapshots: &[],
+        episode_log,
     };
-    let tracks = crew.simulate(
-        &Kernel::new(&subject.problem),
+    let histories = crew.simulate(
+        &Simulator::new(&subject.problem),
         &schedule,
         (plan.seed, plan.replicas),
-        |tracks| tracks,
+        |histories| histories,
     )?;
 
     let linearised = Linearised::new(&subject.problem).ok();
@@ -96,7 +97,7 @@ fn run_cell(plan: &Plan, mdp: &Mdp, cell: &Cell, crew: &Crew<'_>) -> Result<Find
         plan,
         facts: ModelFacts { subject: &subject, linearised: linearised.as_ref(), pilot: &pilot },
         scorer: Scorer::new(&subject, plan.time_limit.is_some()),
-        tracks,
+        histories,
     };
     let mut warnings = subject.warnings(WHOLE_BUDGET);
     // The advice must do for the extrapolation's shorter trajectories too.
@@ -106,9 +107,9 @@ fn run_cell(plan: &Plan, mdp: &Mdp, cell: &Cell, crew: &Crew<'_>) -> Result<Find
     warnings.extend_from_slice(doubts);
 
     let mut estimates = Vec::new();
-    for (lane, &rate) in rates.iter().enumerate() {
-        let own_doubt = simulated.decay_warning(lane, rate);
-        for estimate in simulated.plain_estimates(lane, rate) {
+    for (level, &rate) in rates.iter().enumerate() {
+        let own_doubt = simulated.decay_warning(level, rate);
+        for estimate in simulated.plain_estimates(level, rate) {
             estimates.push(Estimate { is_flagged: own_doubt.is_some(), ..estimate });
         }
         warnings.extend(own_doubt);
@@ -139,7 +140,7 @@ fn run_cell(plan: &Plan, mdp: &Mdp, cell: &Cell, crew: &Crew<'_>) -> Result<Find
         estimate.is_flagged |= is_ambiguous || !doubts.is_empty() || !subject.cut_off.is_empty();
     }
 
-    let (episodes, few_episodes) = curves(&simulated.tracks, &rates, diary, plan.samples);
+    let (episodes, few_episodes) = curves(&simulated.histories, &rates, episode_log, plan.samples);
     warnings.extend(few_episodes);
     warnings.extend(option_warnings(plan.replicas, plan.init, WHOLE_BUDGET));
     Ok(Findings {
@@ -155,7 +156,7 @@ struct Simulated<'a> {
     facts: ModelFacts<'a>,
     scorer: Scorer<'a>,
     /// By replica, then rate.
-    tracks: Vec<Vec<Track>>,
+    histories: Vec<Vec<History>>,
 }
 
 impl Simulated<'_> {
@@ -165,12 +166,12 @@ impl Simulated<'_> {
         rate: Rate,
         estimator: Estimator,
         trajectories: usize,
-        table: impl Fn(&[Track], u64) -> Vec<f64>,
+        table: impl Fn(&[History], u64) -> Vec<f64>,
     ) -> Estimate {
         let tables = |budget: u64| {
-            self.tracks
+            self.histories
                 .iter()
-                .map(|tracks| table(tracks, budget / trajectories as u64))
+                .map(|histories| table(histories, budget / trajectories as u64))
                 .collect::<Vec<_>>()
         };
         let checkpoint = |budget: u64| self.scorer.checkpoint(budget, &tables(budget));
@@ -185,14 +186,14 @@ impl Simulated<'_> {
         }
     }
 
-    fn plain_estimates(&self, lane: usize, rate: Rate) -> [Estimate; 3] {
-        let of = |estimator, table: &dyn Fn(&Track, u64) -> Vec<f64>| {
-            self.estimate(rate, estimator, 1, |tracks, steps| table(&tracks[lane], steps))
+    fn plain_estimates(&self, level: usize, rate: Rate) -> [Estimate; 3] {
+        let of = |estimator, table: &dyn Fn(&History, u64) -> Vec<f64>| {
+            self.estimate(rate, estimator, 1, |histories, steps| table(&histories[level], steps))
         };
         [
-            of(Estimator::Last, &|track, steps| track.last(steps)),
-            of(Estimator::Full, &|track, steps| track.mean(0..steps)),
-            of(Estimator::Tail, &|track, steps| track.mean(self.plan.tail(steps))),
+            of(Estimator::Last, &|history, steps| history.last(steps)),
+            of(Estimator::Full, &|history, steps| history.mean(0..steps)),
+            of(Estimator::Tail, &|history, steps| history.mean(self.plan.tail(steps))),
         ]
     }
 
@@ -221,20 +222,21 @@ impl Simulated<'_> {
             return Ok(None);
         }
         let settings = self.settings(steps);
-        let windows = self.tracks.iter().map(|tracks| Replicas::windows(tracks, &settings));
+        let windows =
+            self.histories.iter().map(|histories| Replicas::windows(histories, &settings));
         let replicas = Replicas::new(windows.collect(), &settings)?;
         Trial::new(self.facts, settings, interface, replicas).map(Some)
     }
 
-    fn decay_warning(&self, lane: usize, rate: Rate) -> Option<Warning> {
+    fn decay_warning(&self, level: usize, rate: Rate) -> Option<Warning> {
         if rate.constant().is_some() {
             return None;
         }
         let settings = self.settings(self.plan.samples);
         let windows: Vec<Window> = self
-            .tracks
+            .histories
             .iter()
-            .map(|tracks| tracks[lane].window(settings.burn_in, settings.steps))
+            .map(|histories| histories[level].window(settings.burn_in, settings.steps))
             .collect();
         let adviser = Adviser { interface: WHOLE_BUDGET, settings: &settings };
         let warning = diagnose_decay(self.facts.subject, self.facts.pilot, adviser, &windows)?;
@@ -244,10 +246,10 @@ impl Simulated<'_> {
     /// The weights are those of the `trial`, so they are chosen once, from all replicas at the whole budget.
     fn extrapolated(&self, trial: &Trial, trajectories: usize) -> Estimate {
         let weights = &trial.extrapolated.weights;
-        let combine = |tracks: &[Track], steps: u64| {
-            let tails: Vec<Vec<f64>> = tracks[..weights.len()]
+        let combine = |histories: &[History], steps: u64| {
+            let tails: Vec<Vec<f64>> = histories[..weights.len()]
                 .iter()
-                .map(|track| track.mean(self.plan.tail(steps)))
+                .map(|history| history.mean(self.plan.tail(steps)))
                 .collect();
             (0..tails[0].len())
                 .map(|entry| weights.iter().zip(&tails).map(|(c, tail)| c * tail[entry]).sum())

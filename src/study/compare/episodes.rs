@@ -2,28 +2,29 @@
 
 use super::result::EpisodeCurve;
 use crate::estimate::{Interval, Link, Statistic};
-use crate::simulate::{Diary, Episode, Track};
+use crate::simulate::{Episode, EpisodeLog, History};
 use crate::study::warning::rough;
 use crate::study::{Warning, WarningKind};
 use crate::td::Rate;
 
 /// One curve for each rate, as far as every replica got, and a warning if that falls short.
 pub(super) fn curves(
-    replicas: &[Vec<Track>],
+    replicas: &[Vec<History>],
     rates: &[Rate],
-    diary: Diary,
+    episode_log: EpisodeLog,
     samples: u64,
 ) -> (Vec<EpisodeCurve>, Option<Warning>) {
-    if diary.episodes == 0 {
+    if episode_log.episodes == 0 {
         return (Vec::new(), None);
     }
-    let finished = replicas.iter().flatten().map(|track| track.episodes.len()).min().unwrap_or(0);
-    let curve = |(lane, rate): (usize, &Rate)| {
+    let finished =
+        replicas.iter().flatten().map(|history| history.episodes.len()).min().unwrap_or(0);
+    let curve = |(level, rate): (usize, &Rate)| {
         let of = |value: fn(Episode) -> f64| -> Vec<Interval> {
             let at = |i: usize| {
                 Statistic::new(
                     Link::Mean,
-                    replicas.iter().map(|tracks| value(tracks[lane].episodes[i])),
+                    replicas.iter().map(|histories| value(histories[level].episodes[i])),
                 )
                 .interval()
             };
@@ -33,25 +34,25 @@ pub(super) fn curves(
             step_size: rate.to_string(),
             reward: of(|episode| episode.reward),
             length: of(|episode| episode.length as f64),
-            share: if diary.entry.is_some() {
+            share: if episode_log.entry.is_some() {
                 of(|episode| f64::from(episode.has_played))
             } else {
                 Vec::new()
             },
         }
     };
-    let warning = (finished < diary.episodes).then(|| {
+    let warning = (finished < episode_log.episodes).then(|| {
         let advice = if finished == 0 {
-            let limit = (samples / diary.episodes as u64).max(1);
+            let limit = (samples / episode_log.episodes as u64).max(1);
             format!("If episodes never end, `time_limit: {limit}` cuts them off in time; otherwise raise `steps`.")
         } else {
             // Twice as many as at this rate, since episodes vary in length.
-            let needed = 2.0 * samples as f64 * diary.episodes as f64 / finished as f64;
+            let needed = 2.0 * samples as f64 * episode_log.episodes as f64 / finished as f64;
             format!("Try `steps: {}` to finish them.", rough(needed.ceil()))
         };
         WarningKind::FewEpisodes.saying(format!(
             "Some replica finished only {finished} of the {} episodes, so the curves end there. {advice}",
-            diary.episodes
+            episode_log.episodes
         ))
     });
     (rates.iter().enumerate().map(curve).collect(), warning)

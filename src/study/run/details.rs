@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Replicas, RunSettings};
 use crate::estimate::{Interval, Statistic};
-use crate::simulate::{Glance, Track};
+use crate::simulate::{History, Snapshot};
 use crate::study::{Estimator, Status};
 
 /// In ratio 2, so three decades, and one more at which the first tail begins.
@@ -54,11 +54,12 @@ impl Watch {
         }
     }
 
-    /// One replica's glances, by level and then time.
-    pub fn keep(&self, tracks: &[Track]) -> Vec<Vec<Glance>> {
+    /// One replica's snapshots, by level and then time.
+    pub fn keep(&self, histories: &[History]) -> Vec<Vec<Snapshot>> {
         let thin = |values: &[f64]| values.iter().step_by(self.stride).copied().collect();
-        let kept = |glance: &Glance| Glance { last: thin(&glance.last), sum: thin(&glance.sum) };
-        tracks.iter().map(|track| track.glances.iter().map(kept).collect()).collect()
+        let kept =
+            |snapshot: &Snapshot| Snapshot { last: thin(&snapshot.last), sum: thin(&snapshot.sum) };
+        histories.iter().map(|history| history.snapshots.iter().map(kept).collect()).collect()
     }
 }
 
@@ -79,12 +80,12 @@ impl Details {
         let places = Some(kept(&|status| status == Status::Ok))
             .filter(|ok| !ok.is_empty())
             .unwrap_or_else(|| kept(&Status::has_bias));
-        let tail = |own: &[Glance], time: usize, place: usize| {
+        let tail = |own: &[Snapshot], time: usize, place: usize| {
             (own[time].sum[place] - own[time - 1].sum[place])
                 / (steps[time] - steps[time - 1]) as f64
         };
         let curve = |estimator: Estimator, level: usize| {
-            let estimate = |levels: &[Vec<Glance>], time: usize, place: usize| match estimator {
+            let estimate = |levels: &[Vec<Snapshot>], time: usize, place: usize| match estimator {
                 Estimator::Last => levels[level][time].last[place],
                 Estimator::Full => levels[level][time].sum[place] / steps[time] as f64,
                 Estimator::Tail => tail(&levels[level], time, place),
@@ -93,13 +94,14 @@ impl Details {
                 }
             };
             let rmse = |time: usize| {
-                let errors = |levels: &Vec<Vec<Glance>>| {
+                let errors = |levels: &Vec<Vec<Snapshot>>| {
                     places
                         .iter()
                         .map(|&place| estimate(levels, time, place) - fixed_point[place * stride])
                         .collect()
                 };
-                Statistic::rms(&replicas.glances.iter().map(errors).collect::<Vec<_>>()).interval()
+                Statistic::rms(&replicas.snapshots.iter().map(errors).collect::<Vec<_>>())
+                    .interval()
             };
             ErrorCurve {
                 estimator,

@@ -3,7 +3,7 @@
 use super::RunSettings;
 use super::details::Watch;
 use crate::estimate::{Samples, StepSizes, Summary};
-use crate::simulate::{Diary, Glance, Kernel, Schedule, Track, Window};
+use crate::simulate::{EpisodeLog, History, Schedule, Simulator, Snapshot, Window};
 use crate::study::Error;
 use crate::study::crew::Crew;
 use crate::td::{Problem, Rate};
@@ -20,7 +20,7 @@ pub(in crate::study) struct Replicas {
     /// How far one visit moves the reported table at each level: α over the number of tables.
     pub paces: Vec<f64>,
     /// By replica, level and time, if details are wanted.
-    pub glances: Vec<Vec<Vec<Glance>>>,
+    pub snapshots: Vec<Vec<Vec<Snapshot>>>,
 }
 
 impl Replicas {
@@ -30,37 +30,38 @@ impl Replicas {
         crew: &Crew<'_>,
         has_details: bool,
     ) -> Result<Self, Error> {
-        let lanes = (settings.replicas * settings.alpha.len()) as u64;
-        let cells = lanes * problem.fixed_point.len() as u64;
+        let learners = (settings.replicas * settings.alpha.len()) as u64;
+        let cells = learners * problem.fixed_point.len() as u64;
         if cells > MAX_CELLS {
             return Err(Error::TooLarge { cells, limit: MAX_CELLS });
         }
-        let kernel = if settings.predict {
-            Kernel::new(problem).with_control_variate()
+        let simulator = if settings.predict {
+            Simulator::new(problem).with_control_variate()
         } else {
-            Kernel::new(problem)
+            Simulator::new(problem)
         };
         let watch = Watch::new(settings, problem.fixed_point.len(), has_details);
         let schedule = Schedule {
             rates: &settings.alpha.iter().copied().map(Rate::Constant).collect::<Vec<_>>(),
             table: &settings.init.table(&problem.fixed_point),
             stops: &Window::stops(settings.burn_in, settings.steps),
-            glances: &watch.steps,
-            diary: Diary::default(),
+            snapshots: &watch.steps,
+            episode_log: EpisodeLog::default(),
         };
-        crew.expect(lanes.saturating_mul(settings.burn_in + settings.steps));
-        let digest = |tracks: Vec<Track>| (Self::windows(&tracks, settings), watch.keep(&tracks));
-        let (windows, glances) = crew
-            .simulate(&kernel, &schedule, (settings.seed, settings.replicas), digest)?
+        crew.expect(learners.saturating_mul(settings.burn_in + settings.steps));
+        let digest =
+            |histories: Vec<History>| (Self::windows(&histories, settings), watch.keep(&histories));
+        let (windows, snapshots) = crew
+            .simulate(&simulator, &schedule, (settings.seed, settings.replicas), digest)?
             .into_iter()
             .unzip();
-        Ok(Self { glances, ..Self::new(windows, settings)? })
+        Ok(Self { snapshots, ..Self::new(windows, settings)? })
     }
 
-    /// One replica's windows, from tracks that begin with those of the step sizes.
-    pub fn windows(tracks: &[Track], settings: &RunSettings) -> Vec<Window> {
-        let levels = &tracks[..settings.alpha.len()];
-        levels.iter().map(|track| track.window(settings.burn_in, settings.steps)).collect()
+    /// One replica's windows, from histories that begin with those of the step sizes.
+    pub fn windows(histories: &[History], settings: &RunSettings) -> Vec<Window> {
+        let levels = &histories[..settings.alpha.len()];
+        levels.iter().map(|history| history.window(settings.burn_in, settings.steps)).collect()
     }
 
     /// From the windows by replica, then level.
@@ -76,6 +77,6 @@ impl Replicas {
         }
         let tables = settings.setting.algorithm.tables() as f64;
         let paces = settings.alpha.iter().map(|alpha| alpha / tables).collect();
-        Ok(Self { means: samples.levels(), samples, windows, paces, glances: Vec::new() })
+        Ok(Self { means: samples.levels(), samples, windows, paces, snapshots: Vec::new() })
     }
 }

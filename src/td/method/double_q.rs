@@ -1,7 +1,7 @@
 //! Double Q-learning: v is the other table's value of the action that the updated table finds
 //! best. Behaviour follows the mean of the two.
 
-use super::{Kinks, Method, Shortcut, Target};
+use super::{Backup, Kinks, Shortcut, Target};
 use crate::sa::Scalar;
 use crate::td::greedy::{Greedy, greedy_shares, top};
 use crate::td::policy::Behaviour;
@@ -11,7 +11,7 @@ use crate::td::rows::Rows;
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct DoubleQ;
 
-impl Method for DoubleQ {
+impl Backup for DoubleQ {
     const SHORTCUT: Option<Shortcut> = Some(Shortcut::Crossed);
 
     #[inline(always)]

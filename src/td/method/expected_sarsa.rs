@@ -1,7 +1,7 @@
 //! Expected SARSA: v = Σₐ π(a | Q) Q(s′, a), with π the behaviour policy. Under a fixed policy
 //! this is policy evaluation.
 
-use super::{Method, Shortcut, Target};
+use super::{Backup, Shortcut, Target};
 use crate::sa::Scalar;
 use crate::td::policy::Behaviour;
 use crate::td::policy::Reaction;
@@ -11,7 +11,7 @@ use crate::td::rows::Rows;
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct ExpectedSarsa;
 
-impl Method for ExpectedSarsa {
+impl Backup for ExpectedSarsa {
     const SHORTCUT: Option<Shortcut> = Some(Shortcut::Expectation);
 
     #[inline(always)]

@@ -1,6 +1,6 @@
 //! Maxmin Q-learning: v = maxₐ minᵢ Qᵢ(s′, a) over N tables. Behaviour follows the minimum.
 
-use super::{Kinks, Method, Shortcut, Target};
+use super::{Backup, Kinks, Shortcut, Target};
 use crate::sa::Scalar;
 use crate::td::greedy::{greedy_shares, maximum_of};
 use crate::td::policy::Behaviour;
@@ -15,7 +15,7 @@ pub(crate) struct Maxmin {
     tables: usize,
 }
 
-impl Method for Maxmin {
+impl Backup for Maxmin {
     const SHORTCUT: Option<Shortcut> = Some(Shortcut::Maximum);
 
     #[inline(always)]

@@ -1,6 +1,6 @@
 //! Mellowmax: v = τ log meanₐ exp(Q(s′, a)/τ).
 
-use super::Method;
+use super::Backup;
 use crate::sa::Scalar;
 use crate::td::greedy::top;
 use crate::td::policy::Behaviour;
@@ -29,7 +29,7 @@ pub(crate) struct Mellowmax {
     temperature: f64,
 }
 
-impl Method for Mellowmax {
+impl Backup for Mellowmax {
     #[inline(always)]
     fn backup<T: Scalar>(&self, next: Rows<'_, T>, _: usize, _: &impl Behaviour) -> T {
         log_mean_exp(next.table(0), self.temperature)

@@ -108,7 +108,7 @@ pub(crate) enum Shortcut {
 
 /// A method's definition. The mapping, the fixed point, the closed form and the kernel all follow
 /// from it. The defaults are those of a smooth method with one table.
-pub(crate) trait Method: Spec + Sync {
+pub(crate) trait Backup: Spec + Sync {
     /// A constant, so that the kernel's loops are only compiled for the methods that gain by them.
     const SHORTCUT: Option<Shortcut> = None;
 
@@ -172,9 +172,9 @@ pub(crate) fn seeded(row: &[f64], action: usize) -> Vec<Dual64> {
     row.iter().enumerate().map(|(a, &q)| Dual64::new(q, f64::from(a == action))).collect()
 }
 
-/// [`Method::slopes`] by automatic differentiation.
+/// [`Backup::slopes`] by automatic differentiation.
 fn differentiate(
-    method: &impl Method,
+    method: &impl Backup,
     first_entry: usize,
     row: &[f64],
     policy: &impl Behaviour,

@@ -1,6 +1,6 @@
 //! Q-learning: v = maxₐ Q(s′, a).
 
-use super::{Kinks, Method, Shortcut, Target};
+use super::{Backup, Kinks, Shortcut, Target};
 use crate::sa::Scalar;
 use crate::td::greedy::{greedy_shares, maximum};
 use crate::td::policy::Behaviour;
@@ -10,7 +10,7 @@ use crate::td::rows::Rows;
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct QLearning;
 
-impl Method for QLearning {
+impl Backup for QLearning {
     const SHORTCUT: Option<Shortcut> = Some(Shortcut::Maximum);
 
     #[inline(always)]

@@ -1,7 +1,7 @@
 //! SARSA: v = Q(s′, a′), for the action a′ that is played next. Its mean is Expected SARSA's v.
 
 use super::expected_sarsa::ExpectedSarsa;
-use super::{Method, Sampling, Shortcut, Target};
+use super::{Backup, Sampling, Shortcut, Target};
 use crate::sa::Scalar;
 use crate::td::policy::Behaviour;
 use crate::td::registry::Spec;
@@ -10,7 +10,7 @@ use crate::td::rows::Rows;
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Sarsa;
 
-impl Method for Sarsa {
+impl Backup for Sarsa {
     const SHORTCUT: Option<Shortcut> = Some(Shortcut::Played);
 
     #[inline(always)]

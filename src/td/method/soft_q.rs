@@ -1,6 +1,6 @@
 //! Soft Q-learning: v = τ log Σₐ exp(Q(s′, a)/τ).
 
-use super::Method;
+use super::Backup;
 use super::mellowmax::{log_mean_exp, softmax_shares};
 use crate::sa::Scalar;
 use crate::td::policy::Behaviour;
@@ -12,7 +12,7 @@ pub(crate) struct SoftQ {
     temperature: f64,
 }
 
-impl Method for SoftQ {
+impl Backup for SoftQ {
     #[inline(always)]
     fn backup<T: Scalar>(&self, next: Rows<'_, T>, _: usize, _: &impl Behaviour) -> T {
         log_mean_exp(next.table(0), self.temperature)

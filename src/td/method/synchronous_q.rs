@@ -1,7 +1,7 @@
 //! Synchronous Q-learning: v = maxₐ Q(s′, a), and each sweep draws one transition for every entry.
 //! A step is still one sample, so a sweep takes as many steps as there are entries.
 
-use super::{Kinks, Method, Sampling, Shortcut, Target};
+use super::{Backup, Kinks, Sampling, Shortcut, Target};
 use crate::sa::Scalar;
 use crate::td::greedy::{greedy_shares, maximum};
 use crate::td::policy::Behaviour;
@@ -11,7 +11,7 @@ use crate::td::rows::Rows;
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct SynchronousQ;
 
-impl Method for SynchronousQ {
+impl Backup for SynchronousQ {
     const SHORTCUT: Option<Shortcut> = Some(Shortcut::Swept);
 
     #[inline(always)]
