@@ -1,4 +1,4 @@
-//! The kernel, the solvers and the predictions: `cargo bench --bench speed`.
+//! The simulator, the solvers and the predictions: `cargo bench --bench speed`.
 
 use divan::Bencher;
 use divan::counter::ItemsCount;
@@ -28,7 +28,7 @@ fn garnet(states: usize, actions: usize, branching: usize) -> Garnet {
 }
 
 /// One replica with four step sizes on one thread. An item is an update.
-mod kernel {
+mod simulator {
     use super::*;
 
     fn time(bencher: Bencher<'_, '_>, algorithm: &str, policy: &str) {

@@ -60,6 +60,7 @@ pub use sa::{
     Simulation, Trajectory, analyse, check_assumptions, flow, hybrid, recurrence, simulate,
     trajectories,
 };
+pub use simulate::Engine;
 pub use study::{
     Approximation, BiasEstimator, BiasParts, Check, Details, Error, ErrorCurve, Explanation, Init,
     Level, ModelRun, Observer, PredictOptions, PredictedLevel, Prediction, Progress, Regime,

@@ -72,9 +72,9 @@ impl Dynamics {
         self.first_entry.windows(2).map(|ends| ends[0]..ends[1])
     }
 
-    /// The number of actions, if every state has the same.
-    pub fn common_actions(&self) -> Option<usize> {
-        Some(self.row(0).len()).filter(|&actions| self.rows().all(|row| row.len() == actions))
+    /// The most actions that a state has.
+    pub fn widest_row(&self) -> usize {
+        self.rows().map(|row| row.len()).max().unwrap_or(0)
     }
 
     pub fn state_of(&self, entry: usize) -> usize {

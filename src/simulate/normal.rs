@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use rand::{Rng, RngExt};
 
-use super::vector::{Isa, Quad};
+use super::vector::Isa;
 use crate::sa::Stream;
 
 const LAYERS: usize = 256;
@@ -56,11 +56,10 @@ pub(super) fn fill(isa: impl Isa, draws: &mut [f64], words: &[u64], stream: &mut
         {
             let [own, above] =
                 isa.unzip(from_fn(|i| [widths[layer(words[i])], widths[layer(words[i]) + 1]]));
-            let points = isa
-                .mul(isa.sub(Quad(from_fn(|i| from_two_to_four(words[i]))), Quad::splat(3.0)), own);
-            *draws = points.0;
-            outside =
-                outside << 4 | u64::from(isa.reaches(Quad(from_fn(|i| points.0[i].abs())), above));
+            let shares = isa.sub(from_fn(|i| from_two_to_four(words[i])), [3.0; 4]);
+            *draws = isa.mul(shares, own);
+            let beyond = isa.reaches(from_fn(|i| draws[i].abs()), above);
+            outside = outside << 4 | u64::from(beyond);
         }
         while outside != 0 {
             let i = outside.trailing_zeros() as usize;

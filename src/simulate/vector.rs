@@ -2,199 +2,153 @@
 //!
 //! Every set gives the same bits, because no sum is fused or reordered.
 
-use std::cell::Cell;
-
 /// The states of four xoshiro256++ generators side by side: by word, then generator.
-pub(super) type Fourfold = [[u64; 4]; 4];
+pub(super) type FourGenerators = [[u64; 4]; 4];
 
-/// Four numbers that instructions work on at once.
-#[derive(Clone, Copy, Default)]
-#[repr(C, align(32))]
-pub(super) struct Quad(pub [f64; 4]);
+/// Four numbers that one instruction works on.
+pub(super) type F64x4 = [f64; 4];
 
-impl Quad {
-    #[inline(always)]
-    pub fn splat(value: f64) -> Self {
-        Self([value; 4])
-    }
+#[inline(always)]
+fn zip(a: F64x4, b: F64x4, operation: impl Fn(f64, f64) -> f64) -> F64x4 {
+    std::array::from_fn(|i| operation(a[i], b[i]))
+}
 
-    #[inline(always)]
-    fn zip(self, other: Self, f: impl Fn(f64, f64) -> f64) -> Self {
-        Self(std::array::from_fn(|i| f(self.0[i], other.0[i])))
+/// The instruction set to use.
+#[derive(Clone, Copy)]
+pub(super) enum Instructions {
+    Portable,
+    #[cfg(target_arch = "x86_64")]
+    Avx2(pulp::x86::V3),
+}
+
+impl Instructions {
+    pub fn detect() -> Self {
+        #[cfg(target_arch = "x86_64")]
+        if let Some(avx2) = pulp::x86::V3::try_new() {
+            return Self::Avx2(avx2);
+        }
+        Self::Portable
     }
 }
 
-/// The bytes of a cache line.
-pub(super) const LINE: usize = 64;
-
-/// Items that begin where a cache line does, so that short rows of them do not straddle two.
-#[derive(Default)]
-pub(super) struct Aligned<T> {
-    padded: Vec<T>,
-    first: usize,
-}
-
-impl<T: Clone + Default> Aligned<T> {
-    pub fn new(items: impl ExactSizeIterator<Item = T>) -> Self {
-        let per_line = LINE / size_of::<T>();
-        let mut padded = Vec::<T>::with_capacity(items.len() + per_line);
-        let first = padded.as_ptr().align_offset(LINE).min(per_line);
-        padded.extend(std::iter::repeat_n(T::default(), first).chain(items));
-        Self { padded, first }
-    }
-
-    #[inline(always)]
-    pub fn as_slice(&self) -> &[T] {
-        &self.padded[self.first..]
-    }
-}
-
-/// What differs between sets of instructions.
-pub(super) trait Isa: Copy {
-    /// Whether one instruction takes a whole [`Quad`].
-    const IS_WIDE: bool = false;
+/// What differs between instruction set architectures.
+pub(super) trait Isa: Copy + 'static {
+    /// Whether enough machines use this set to compile the loops for each width of a row.
+    const IS_COMMON: bool = true;
 
     /// Runs `work`, which must be inlined, compiled for this set.
     fn run<T>(self, work: impl FnOnce() -> T) -> T;
 
-    /// Begins to bring a place into the cache. Any address will do.
-    fn prefetch<T>(self, _place: *const T) {}
+    /// Begins to bring an item into the cache. Any address will do.
+    #[inline(always)]
+    fn prefetch<T>(self, _item: *const T) {}
 
     /// Fills `words`, whose length is a multiple of four, from each generator in turn.
-    fn fill(self, generators: &mut Fourfold, words: &mut [u64]);
+    fn fill(self, generators: &mut FourGenerators, words: &mut [u64]);
 
     #[inline(always)]
-    fn add(self, a: Quad, b: Quad) -> Quad {
-        a.zip(b, |a, b| a + b)
+    fn add(self, a: F64x4, b: F64x4) -> F64x4 {
+        zip(a, b, |a, b| a + b)
     }
 
     #[inline(always)]
-    fn sub(self, a: Quad, b: Quad) -> Quad {
-        a.zip(b, |a, b| a - b)
+    fn sub(self, a: F64x4, b: F64x4) -> F64x4 {
+        zip(a, b, |a, b| a - b)
     }
 
     #[inline(always)]
-    fn mul(self, a: Quad, b: Quad) -> Quad {
-        a.zip(b, |a, b| a * b)
+    fn mul(self, a: F64x4, b: F64x4) -> F64x4 {
+        zip(a, b, |a, b| a * b)
     }
 
     #[inline(always)]
-    fn max(self, a: Quad, b: Quad) -> Quad {
-        a.zip(b, |a, b| if a > b { a } else { b })
-    }
-
-    #[inline(always)]
-    fn min(self, a: Quad, b: Quad) -> Quad {
-        a.zip(b, |a, b| if a < b { a } else { b })
-    }
-
-    #[inline(always)]
-    fn zero_unless_above(self, a: Quad, floor: Quad) -> Quad {
-        a.zip(floor, |a, floor| if a > floor { a } else { 0.0 })
+    fn max(self, a: F64x4, b: F64x4) -> F64x4 {
+        zip(a, b, |a, b| if a > b { a } else { b })
     }
 
     /// The first of each pair, and the second.
     #[inline(always)]
-    fn unzip(self, pairs: [[f64; 2]; 4]) -> [Quad; 2] {
-        [Quad(pairs.map(|pair| pair[0])), Quad(pairs.map(|pair| pair[1]))]
+    fn unzip(self, pairs: [[f64; 2]; 4]) -> [F64x4; 2] {
+        [pairs.map(|pair| pair[0]), pairs.map(|pair| pair[1])]
     }
 
     /// The largest of the four, in every place.
     #[inline(always)]
-    fn top(self, Quad([a, b, c, d]): Quad) -> Quad {
-        let Quad([first, second, ..]) = self.max(Quad([a, b, a, b]), Quad([c, d, c, d]));
-        Quad::splat(if first > second { first } else { second })
+    fn top(self, [a, b, c, d]: F64x4) -> F64x4 {
+        let [first, second, ..] = self.max([a, b, a, b], [c, d, c, d]);
+        [if first > second { first } else { second }; 4]
     }
 
     /// A bit for each place where `a` is at least `b`.
     #[inline(always)]
-    fn reaches(self, a: Quad, b: Quad) -> u32 {
-        (0..4).map(|i| u32::from(a.0[i] >= b.0[i]) << i).sum()
-    }
-
-    /// The maximum of a row of quads, and a bit for each place that has it.
-    #[inline(always)]
-    fn best(self, row: &[Quad]) -> (f64, u32) {
-        let mut top = row[0];
-        for &values in &row[1..] {
-            top = self.max(top, values);
-        }
-        let (top, mut greedy) = (self.top(top), 0);
-        for (i, &values) in row.iter().enumerate() {
-            greedy |= self.reaches(values, top) << (4 * i);
-        }
-        (top.0[0], greedy)
-    }
-
-    /// [`Tally::update`](super::track::Tally::update) in each place: the new values, and their weighted changes.
-    /// Where α is 0, nothing changes.
-    #[inline(always)]
-    fn step(self, old: Quad, alphas: Quad, target: Quad, remaining: Quad) -> (Quad, Quad) {
-        let new = self.add(old, self.mul(alphas, self.sub(target, old)));
-        (new, self.mul(self.sub(new, old), remaining))
-    }
-
-    /// The same in place.
-    #[inline(always)]
-    fn learn(
-        self,
-        (values, weighted_changes): (&Cell<[f64; 4]>, &Cell<[f64; 4]>),
-        alphas: Quad,
-        target: Quad,
-        remaining: Quad,
-    ) {
-        let sums = Quad(weighted_changes.get());
-        let (new, change) = self.step(Quad(values.get()), alphas, target, remaining);
-        values.set(new.0);
-        weighted_changes.set(self.add(sums, change).0);
+    fn reaches(self, a: F64x4, b: F64x4) -> u32 {
+        (0..4).map(|i| u32::from(a[i] >= b[i]) << i).sum()
     }
 }
+
+/// Evaluates an expression in a function of its own, which is compiled for the instruction set. All that it calls must be
+/// inlined.
+macro_rules! run {
+    ($isa:expr, $work:expr) => {
+        $isa.run(
+            #[inline(always)]
+            || $work,
+        )
+    };
+}
+pub(super) use run;
 
 /// Whatever the target has by default.
 #[derive(Clone, Copy)]
 pub(super) struct Portable;
 
 impl Isa for Portable {
+    /// Nearly every x86-64 processor has AVX2. The tests try all widths anyway, for the sake of other processors.
+    const IS_COMMON: bool = cfg!(any(test, not(target_arch = "x86_64")));
+
     #[inline(always)]
     fn run<T>(self, work: impl FnOnce() -> T) -> T {
         work()
     }
 
     #[inline(never)]
-    fn fill(self, generators: &mut Fourfold, words: &mut [u64]) {
+    fn fill(self, generators: &mut FourGenerators, words: &mut [u64]) {
         for i in 0..4 {
             let [mut a, mut b, mut c, mut d] = generators.map(|word| word[i]);
             for words in words.as_chunks_mut::<4>().0 {
                 words[i] = a.wrapping_add(d).rotate_left(23).wrapping_add(a);
                 (a, b, c, d) = (a ^ d ^ b, b ^ c ^ a, c ^ a ^ (b << 17), (d ^ b).rotate_left(45));
             }
-            generators.iter_mut().zip([a, b, c, d]).for_each(|(word, value)| word[i] = value);
+            for (word, value) in generators.iter_mut().zip([a, b, c, d]) {
+                word[i] = value;
+            }
         }
     }
 }
 
 #[cfg(target_arch = "x86_64")]
 mod avx2 {
-    use std::arch::x86_64::{__m256i, _CMP_GE_OQ};
+    use std::arch::x86_64::{__m256i, _CMP_GE_OQ, _MM_HINT_T0};
 
     // The macro, because with debug assertions the function of that name sends every value through memory.
     use pulp::cast;
     use pulp::x86::V3;
 
-    use super::Quad;
+    use super::F64x4;
+
+    /// In bytes.
+    const CACHE_LINE: usize = 64;
 
     impl super::Isa for V3 {
-        const IS_WIDE: bool = true;
-
         #[inline(always)]
         fn run<T>(self, work: impl FnOnce() -> T) -> T {
             self.vectorize(work)
         }
 
         #[inline(always)]
-        fn fill(self, generators: &mut super::Fourfold, words: &mut [u64]) {
-            let (x, [mut a, mut b, mut c, mut d]): (_, [__m256i; 4]) =
-                (self.avx2, cast!(*generators));
+        fn fill(self, generators: &mut super::FourGenerators, words: &mut [u64]) {
+            let x = self.avx2;
+            let [mut a, mut b, mut c, mut d]: [__m256i; 4] = cast!(*generators);
             for words in words.as_chunks_mut::<4>().0 {
                 let sum = x._mm256_add_epi64(a, d);
                 let rotated = x._mm256_or_si256(
@@ -211,73 +165,60 @@ mod avx2 {
         }
 
         #[inline(always)]
-        fn add(self, a: Quad, b: Quad) -> Quad {
-            Quad(cast!(self.avx._mm256_add_pd(cast!(a.0), cast!(b.0))))
+        fn add(self, a: F64x4, b: F64x4) -> F64x4 {
+            cast!(self.avx._mm256_add_pd(cast!(a), cast!(b)))
         }
 
         #[inline(always)]
-        fn sub(self, a: Quad, b: Quad) -> Quad {
-            Quad(cast!(self.avx._mm256_sub_pd(cast!(a.0), cast!(b.0))))
+        fn sub(self, a: F64x4, b: F64x4) -> F64x4 {
+            cast!(self.avx._mm256_sub_pd(cast!(a), cast!(b)))
         }
 
         #[inline(always)]
-        fn mul(self, a: Quad, b: Quad) -> Quad {
-            Quad(cast!(self.avx._mm256_mul_pd(cast!(a.0), cast!(b.0))))
+        fn mul(self, a: F64x4, b: F64x4) -> F64x4 {
+            cast!(self.avx._mm256_mul_pd(cast!(a), cast!(b)))
         }
 
         #[inline(always)]
-        fn max(self, a: Quad, b: Quad) -> Quad {
-            Quad(cast!(self.avx._mm256_max_pd(cast!(a.0), cast!(b.0))))
+        fn max(self, a: F64x4, b: F64x4) -> F64x4 {
+            cast!(self.avx._mm256_max_pd(cast!(a), cast!(b)))
         }
 
         #[inline(always)]
-        fn min(self, a: Quad, b: Quad) -> Quad {
-            Quad(cast!(self.avx._mm256_min_pd(cast!(a.0), cast!(b.0))))
+        fn prefetch<T>(self, item: *const T) {
+            for offset in (0..size_of::<T>()).step_by(CACHE_LINE) {
+                self.sse._mm_prefetch::<_MM_HINT_T0>(item.cast::<i8>().wrapping_add(offset));
+            }
         }
 
         #[inline(always)]
-        fn prefetch<T>(self, place: *const T) {
-            self.sse._mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(place.cast());
-        }
-
-        #[inline(always)]
-        fn unzip(self, [a, b, c, d]: [[f64; 2]; 4]) -> [Quad; 2] {
+        fn unzip(self, [a, b, c, d]: [[f64; 2]; 4]) -> [F64x4; 2] {
             let (even, odd) = (
                 self.avx._mm256_set_m128d(cast!(c), cast!(a)),
                 self.avx._mm256_set_m128d(cast!(d), cast!(b)),
             );
             [
-                Quad(cast!(self.avx._mm256_unpacklo_pd(even, odd))),
-                Quad(cast!(self.avx._mm256_unpackhi_pd(even, odd))),
+                cast!(self.avx._mm256_unpacklo_pd(even, odd)),
+                cast!(self.avx._mm256_unpackhi_pd(even, odd)),
             ]
-        }
-
-        #[inline(always)]
-        fn zero_unless_above(self, a: Quad, floor: Quad) -> Quad {
-            Quad(cast!(self.avx._mm256_andnot_pd(
-                self.avx._mm256_cmp_pd::<_CMP_GE_OQ>(cast!(floor.0), cast!(a.0)),
-                cast!(a.0),
-            )))
         }
 
         /// The pairs' maxima are taken twice over, or else the halves are swapped by an instruction that takes
         /// twice as long on AMD's processors.
         #[inline(always)]
-        fn top(self, a: Quad) -> Quad {
-            let swapped = Quad(cast!(self.avx._mm256_permute_pd::<0b0101>(cast!(a.0))));
-            let (pairs, again) = (self.max(a, swapped), self.max(swapped, a));
+        fn top(self, a: F64x4) -> F64x4 {
+            let swapped = cast!(self.avx._mm256_permute_pd::<0b0101>(cast!(a)));
+            let pairs = self.max(a, swapped);
+            let again = self.max(swapped, a);
             self.max(
                 pairs,
-                Quad(cast!(
-                    self.avx._mm256_permute2f128_pd::<0x21>(cast!(pairs.0), cast!(again.0))
-                )),
+                cast!(self.avx._mm256_permute2f128_pd::<0x21>(cast!(pairs), cast!(again))),
             )
         }
 
         #[inline(always)]
-        fn reaches(self, a: Quad, b: Quad) -> u32 {
-            self.avx
-                ._mm256_movemask_pd(self.avx._mm256_cmp_pd::<_CMP_GE_OQ>(cast!(a.0), cast!(b.0)))
+        fn reaches(self, a: F64x4, b: F64x4) -> u32 {
+            self.avx._mm256_movemask_pd(self.avx._mm256_cmp_pd::<_CMP_GE_OQ>(cast!(a), cast!(b)))
                 as u32
         }
     }
@@ -292,7 +233,7 @@ mod tests {
 
     #[test]
     fn each_of_the_four_generators_is_xoshiro() {
-        let mut generators: Fourfold =
+        let mut generators: FourGenerators =
             [[1, 2, 3, 4], [5, 6, 7, 8], [9, 10, 11, 12], [13, 14, 15, 16]];
         let mut streams = [0, 1, 2, 3].map(|i| {
             Stream::from_seed(

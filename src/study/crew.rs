@@ -59,12 +59,13 @@ impl<'a> Crew<'a> {
         (seed, replicas): (u64, usize),
         digest: impl Fn(Vec<History>) -> T + Sync,
     ) -> Result<Vec<T>, Error> {
-        let tick = |updates: u64| self.advance(updates);
-        // Put two replicas in a task only if every thread still gets one.
-        let company = simulator.company().min(replicas / self.pool.current_num_threads()).max(1);
+        let report = |updates: u64| self.advance(updates);
+        // Put several replicas in a task only if every thread still gets one.
+        let for_each_thread = replicas / self.pool.current_num_threads();
+        let at_once = simulator.replicas_at_once(schedule).min(for_each_thread).max(1);
         let streams = replica_streams(seed, replicas);
-        let work = streams.par_chunks(company).with_max_len(1).map(|streams| {
-            Some(simulator.replicas(schedule, streams, &tick)?.into_iter().map(&digest).collect())
+        let work = streams.par_chunks(at_once).with_max_len(1).map(|streams| {
+            Some(simulator.replicas(schedule, streams, &report)?.into_iter().map(&digest).collect())
         });
         let digests: Option<Vec<Vec<T>>> = self.pool.install(|| work.collect());
         Ok(digests.ok_or(Error::Cancelled)?.into_iter().flatten().collect())

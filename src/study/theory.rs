@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::Status;
 use super::explanation::{Approximation, BiasParts, Regime};
 use super::subject::Subject;
-use crate::td::Kinks;
+use crate::td::{Backup, Kinks};
 use crate::theory::{Closure, Contest, Expansion, Linearised, TheoryError, contests};
 
 /// A vector over all entries: `None` as a whole where the theory does not apply, and for single

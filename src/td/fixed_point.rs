@@ -3,7 +3,7 @@
 use rand::RngExt;
 
 use super::Problem;
-use super::method::Target;
+use super::backup::Target;
 use crate::linalg::sup_norm;
 use crate::mdp::equalise_ties;
 use crate::sa::replica_streams;

@@ -1,5 +1,8 @@
 //! Choosing from a row: its maximum, with exact ties shared equally, and random draws.
 
+// The compiler unrolls a loop over indices if it knows that the row is short, but not one over an iterator.
+#![allow(clippy::needless_range_loop)]
+
 use std::hint::select_unpredictable;
 
 use crate::sa::Scalar;
@@ -7,7 +10,12 @@ use crate::sa::Scalar;
 /// The largest plain value. Rows are never empty and never hold NaN.
 #[inline(always)]
 pub(crate) fn top<T: Scalar>(row: &[T]) -> f64 {
-    maximum_of(row.iter().map(|q| q.re()))
+    let mut top = row[0].re();
+    for action in 1..row.len() {
+        let q = row[action].re();
+        top = if q > top { q } else { top };
+    }
+    top
 }
 
 /// max Q. At a tie its derivatives are the mean of those of the tied actions.
@@ -37,37 +45,48 @@ pub(crate) fn greedy_shares(row: &[f64]) -> Vec<f64> {
     row.iter().map(|&q| f64::from(q == top) / tied).collect()
 }
 
-/// The greedy actions of a row.
+/// The actions with the largest value.
+pub(crate) fn greedy_actions<T: Scalar>(row: &[T]) -> impl Iterator<Item = usize> + Clone {
+    let top = top(row);
+    (0..row.len()).filter(move |&action| row[action].re() == top)
+}
+
+/// What it takes to draw a greedy action without reading the row again, unless several tie.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Greedy {
-    first: u32,
-    is_tied: bool,
+    /// One of the greedy actions.
+    pub action: u32,
+    pub is_tied: bool,
 }
 
 impl Greedy {
     #[inline(always)]
-    pub fn of(row: &[f64]) -> Self {
-        let (mut first, mut top, mut second) = (0, row[0], f64::NEG_INFINITY);
-        for (action, &q) in row.iter().enumerate().skip(1) {
+    pub fn of<T: Scalar>(row: &[T]) -> Self {
+        let mut best = 0;
+        let mut top = row[0].re();
+        let mut second = f64::NEG_INFINITY;
+        for action in 1..row.len() {
+            let q = row[action].re();
             let lesser = if q < top { q } else { top };
             second = if lesser > second { lesser } else { second };
-            first = select_unpredictable(q > top, action as u32, first);
+            best = select_unpredictable(q > top, action as u32, best);
             top = if q > top { q } else { top };
         }
-        Self { first, is_tied: second >= top }
+        Self { action: best, is_tied: second >= top }
     }
 
     /// One of the greedy actions, uniformly.
     #[inline(always)]
-    pub fn pick(self, row: &[f64], bits: u32) -> usize {
-        if self.is_tied { break_tie(row, self.first as usize, bits) } else { self.first as usize }
+    pub fn pick<T: Scalar>(self, row: &[T], bits: u32) -> usize {
+        if self.is_tied { break_tie(row, bits) } else { self.action as usize }
     }
 }
 
 #[cold]
-fn break_tie(row: &[f64], first: usize, bits: u32) -> usize {
-    let tied = || (first..row.len()).filter(|&action| row[action] == row[first]);
-    tied().nth(below(tied().count(), bits)).unwrap_or(first)
+fn break_tie<T: Scalar>(row: &[T], bits: u32) -> usize {
+    let mut tied = greedy_actions(row);
+    let choice = below(tied.clone().count(), bits);
+    tied.nth(choice).unwrap_or_default()
 }
 
 /// Uniform on 0 … n − 1, each to within 2⁻³².

@@ -5,7 +5,7 @@ use std::path::Path;
 use ndarray::{Array2, ArrayView1};
 
 use super::greedy::maximum;
-use super::policy::{Behaviour, with_policy};
+use super::policy::Behaviour;
 use super::{Policy, ProblemError};
 use crate::mdp::{Dynamics, Mdp, Outcome};
 use crate::sa::{Model, Outcomes, Scalar};
@@ -160,7 +160,7 @@ impl Model for LinearQ {
                 .collect::<Vec<T>>()
         };
         let (own, mut played) = (values(state), values(state));
-        with_policy!(self.policy, policy => policy.probabilities(dynamics.row(state).start, &own, &mut played));
+        self.policy.probabilities(dynamics.row(state).start, &own, &mut played);
         for (action, entry) in dynamics.row(state).enumerate() {
             for outcome in dynamics.outcomes(entry) {
                 let delta = outcome.next.map_or(T::from(0.0), |next| maximum(&values(next)))

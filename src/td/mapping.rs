@@ -1,7 +1,6 @@
 //! A temporal-difference method as stochastic approximation with θ-dependent Markov noise.
 
-use super::method::{Backup, with_method};
-use super::policy::with_policy;
+use super::backup::{Backup, NextState, equally_likely_values};
 use super::rows::{Rows, cell, entries_of_cells};
 use super::{Algorithm, Policy, Problem, ProblemError, Sampling};
 use crate::mdp::Mdp;
@@ -11,7 +10,7 @@ use crate::sa::{Model, Outcomes, Scalar};
 ///
 /// θ holds the method's tables, and the chain is the MDP's state. An outcome is an action, drawn
 /// from the current table, together with one of its transitions and the table to update; that is how
-/// the kernel comes to depend on θ. Its increment is the TD error, placed at the entry played. On
+/// the chain's kernel comes to depend on θ. Its increment is the TD error, placed at the entry played. On
 /// entering a terminal state the bootstrap value is 0, and the chain moves to a start state within
 /// the same step.
 ///
@@ -72,7 +71,7 @@ impl TdModel {
     /// The entries of a state, with the probabilities that they are played.
     fn actions<T: Scalar>(&self, q: &[T], state: usize) -> impl Iterator<Item = (usize, T)> {
         let rows = self.rows(q, state);
-        let seen = |action| with_method!(self.problem.algorithm, method => method.combine(rows.across(action)));
+        let seen = |action| self.problem.algorithm.acting_value(rows.across(action));
         let row: Vec<T> = (0..rows.actions()).map(seen).collect();
         self.problem.dynamics.row(state).zip(self.problem.probabilities(state, &row))
     }
@@ -80,9 +79,8 @@ impl TdModel {
     /// The equally likely values that an update of `table` bootstraps from.
     fn bootstrap<T: Scalar>(&self, q: &[T], next: Option<usize>, table: usize) -> Vec<T> {
         let Some(next) = next else { return vec![T::from(0.0)] };
-        with_method!(self.problem.algorithm, method => with_policy!(self.problem.policy, policy => {
-            method.lottery(self.rows(q, next), table, policy).collect()
-        }))
+        let next = NextState::new(self.rows(q, next), table, &self.problem.policy);
+        equally_likely_values(&self.problem.algorithm, next).collect()
     }
 
     /// δ = r + γ v(Q(s′, ·)) − Q(s, a), from the chain state s.

@@ -1,6 +1,8 @@
 //! Definitions: temporal-difference methods, behaviour policies and step sizes, their fixed points, and their mapping
 //! onto stochastic approximation.
 
+pub(crate) mod backup;
+pub(crate) mod exponential;
 mod fixed_point;
 pub(crate) mod greedy;
 mod linear;
@@ -11,11 +13,12 @@ mod problem;
 mod rate;
 pub(crate) mod registry;
 pub(crate) mod rows;
+mod soft_maximum;
 
+pub(crate) use backup::{Backup, Kinks, NextState, Sampling};
 pub use linear::{LinearQ, LinearTd};
 pub use mapping::TdModel;
 pub use method::Algorithm;
-pub(crate) use method::{Kinks, Sampling};
 pub use policy::Policy;
 pub(crate) use policy::Reaction;
 pub(crate) use problem::Problem;

@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 use std::path::Path;
 
+use super::backup::{Backup, NextState, mean_value};
 use super::fixed_point::fixed_points;
-use super::method::{Backup, with_method};
-use super::policy::{Behaviour, with_policy};
+use super::policy::Behaviour;
 use super::rows::Rows;
 use super::{Algorithm, Policy, Reaction, Sampling};
 use crate::mdp::{Dynamics, Mdp, MdpError, Structure};
@@ -43,7 +43,7 @@ pub enum ProblemError {
     Synchronous,
 }
 
-/// Everything that the theory and the kernel need, without names.
+/// Everything that the theory and the simulator need, without names.
 #[derive(Clone, Debug)]
 pub(crate) struct Problem<'a> {
     pub dynamics: Cow<'a, Dynamics>,
@@ -82,7 +82,7 @@ impl<'a> Problem<'a> {
             time_limit: time_limit.filter(|_| algorithm.sampling() != Sampling::Sweep),
             ..Self::q_learning(mdp)
         };
-        let target = with_method!(problem.algorithm, method => with_policy!(problem.policy, policy => method.target(policy)));
+        let target = algorithm.target(&problem.policy);
         let mut found = fixed_points(&problem, target, mdp.q_star()).into_iter();
         problem.fixed_point =
             found.next().ok_or_else(|| ProblemError::NoFixedPoint(algorithm.to_string()))?;
@@ -134,7 +134,7 @@ impl<'a> Problem<'a> {
     }
 
     pub(crate) fn play<T: Scalar>(&self, state: usize, row: &[T], probabilities: &mut [T]) {
-        with_policy!(self.policy, policy => policy.probabilities(self.dynamics.row(state).start, row, probabilities));
+        self.policy.probabilities(self.dynamics.row(state).start, row, probabilities);
     }
 
     /// The mean of v in a state, when every table has this row.
@@ -147,13 +147,15 @@ impl<'a> Problem<'a> {
     /// The mean of v for an update of `table`, from a state's `cells` in all tables.
     pub(crate) fn bootstrap<T: Scalar>(&self, state: usize, cells: &[T], table: usize) -> T {
         let rows = Rows::new(cells, self.dynamics.row(state), self.algorithm.tables());
-        with_method!(self.algorithm, method => with_policy!(self.policy, policy => method.backup(rows, table, policy)))
+        mean_value(&self.algorithm, NextState::new(rows, table, &self.policy))
     }
 
     /// Writes the values that the policy sees in such `cells`.
     pub(crate) fn acting_values(&self, state: usize, cells: &[f64], seen: &mut [f64]) {
         let rows = Rows::new(cells, self.dynamics.row(state), self.algorithm.tables());
-        with_method!(self.algorithm, method => seen.iter_mut().enumerate().for_each(|(action, seen)| *seen = method.combine(rows.across(action))));
+        for (action, seen) in seen.iter_mut().enumerate() {
+            *seen = self.algorithm.acting_value(rows.across(action));
+        }
     }
 
     /// v for every state of a table.
@@ -167,9 +169,8 @@ impl<'a> Problem<'a> {
 
     /// Dv: the derivative of its state's v by each entry of a table.
     pub(crate) fn slopes(&self, table: &[f64]) -> Vec<f64> {
-        with_method!(self.algorithm, method => with_policy!(self.policy, policy => {
-            self.dynamics.rows().flat_map(|row| method.slopes(row.start, &table[row], policy)).collect()
-        }))
+        let rows = self.dynamics.rows();
+        rows.flat_map(|row| self.algorithm.slopes(row.start, &table[row], &self.policy)).collect()
     }
 
     /// The probability of each entry in its state, at the fixed point.

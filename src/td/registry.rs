@@ -94,6 +94,7 @@ macro_rules! register {
                 }
             };
         }
+        #[allow(unused_imports)]
         pub(crate) use $dispatch;
 
         impl std::str::FromStr for $wrapper {

@@ -17,7 +17,8 @@ impl<'a, T: Copy> Rows<'a, T> {
     /// The rows of the state with these `entries`, within all `tables` tables.
     #[inline(always)]
     pub fn within(all: &'a [T], entries: Range<usize>, tables: usize) -> Self {
-        Self::new(&all[entries.start * tables..entries.end * tables], entries, tables)
+        let count = (entries.end - entries.start) * tables;
+        Self::new(&all[entries.start * tables..][..count], entries, tables)
     }
 
     /// `cells` holds this state's rows alone.
@@ -34,7 +35,7 @@ impl<'a, T: Copy> Rows<'a, T> {
     /// One action's value in each table.
     #[inline(always)]
     pub fn across(self, action: usize) -> impl Iterator<Item = T> + Clone {
-        (0..self.tables).map(move |table| self.table(table)[action])
+        (0..self.tables).map(move |table| self.cells[table * self.actions + action])
     }
 
     pub fn actions(self) -> usize {

@@ -1,7 +1,7 @@
 //! Why the theory gives no answer.
 
 use crate::linalg::{ChainError, IllConditioned};
-use crate::td::{Problem, Sampling};
+use crate::td::{Backup, Problem, Sampling};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum TheoryError {

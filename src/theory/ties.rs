@@ -5,9 +5,8 @@ use faer::Mat;
 use super::Linearised;
 use crate::mdp::best_two;
 use crate::sa::Noise;
-use crate::td::method::{Backup, with_method};
-use crate::td::policy::{Behaviour, with_policy};
-use crate::td::{Kinks, Reaction};
+use crate::td::policy::Behaviour;
+use crate::td::{Backup, Kinks, Reaction};
 
 /// The race between a state's best action and its most dangerous rival.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -64,9 +63,9 @@ pub(crate) fn contests(linearised: &Linearised<'_>, w: Option<&Mat<f64>>) -> Vec
     let mut is_bootstrapped = vec![false; dynamics.states()];
     let successors = dynamics.all_outcomes().iter().filter_map(|outcome| outcome.next);
     successors.for_each(|next| is_bootstrapped[next] = dynamics.discount > 0.0);
-    let softness = with_method!(problem.algorithm, method => method.temperature());
-    let temperature = with_policy!(problem.policy, policy => policy.temperature())
-        .filter(|_| problem.reaction() == Reaction::Smooth);
+    let softness = problem.algorithm.temperature();
+    let temperature =
+        problem.policy.temperature().filter(|_| problem.reaction() == Reaction::Smooth);
     let margin = |state: usize, gap: f64| {
         let is_kinked = problem.reaction() == Reaction::Jumps
             || is_bootstrapped[state] && problem.algorithm.kinks() != Kinks::None;

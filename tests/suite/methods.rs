@@ -42,7 +42,7 @@ fn the_measured_bias_agrees_with_the_prediction() {
 }
 
 #[test]
-fn the_kernel_agrees_with_the_generic_simulator() {
+fn the_fast_engine_agrees_with_the_generic_simulator() {
     // At α = 0.4 the bias is many standard errors, so a different process would show.
     let cases = [("machine", "softmax:3"), ("ladder", "uniform"), ("twins", "epsilon-greedy:0.3")];
     for (algorithm, (env, policy)) in

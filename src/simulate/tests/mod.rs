@@ -1,2 +1,19 @@
-mod paths;
+mod agents;
+mod engines;
 mod textbook;
+
+use std::ops::ControlFlow;
+
+use super::{History, Schedule, Simulator};
+use crate::sa::replica_streams;
+
+/// By replica and rate.
+fn histories(simulator: &Simulator<'_>, schedule: &Schedule<'_>, replicas: usize) -> Vec<History> {
+    let streams = replica_streams(1, replicas);
+    let by_replica = simulator.replicas(schedule, &streams, &|_| ControlFlow::Continue(()));
+    by_replica.unwrap().concat()
+}
+
+fn are_close(first: &[f64], second: &[f64]) -> bool {
+    first.len() == second.len() && first.iter().zip(second).all(|(a, b)| (a - b).abs() < 1e-9)
+}

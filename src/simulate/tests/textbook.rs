@@ -1,11 +1,15 @@
-//! The kernel against textbook loops, on the same draws.
+//! The reference engine against each method as its paper has it, on the same draws.
 
-use super::super::draws::{Draw, Supply};
-use super::super::*;
+use super::{are_close, histories};
 use crate::mdp::Mdp;
 use crate::sa::replica_streams;
+use crate::simulate::random::{RandomBuffer, StepDraws};
+use crate::simulate::sampler::Sampler;
+use crate::simulate::vector::Portable;
+use crate::simulate::{Engine, EpisodeLog, Schedule, Simulator, Window};
 use crate::td::greedy::below;
-use crate::td::policy::{Behaviour, with_policy};
+use crate::td::policy::Behaviour;
+use crate::td::{Backup, Problem, Rate};
 
 const BURN_IN: u64 = 300;
 const STEPS: u64 = 2001;
@@ -21,12 +25,6 @@ struct Textbook<'a> {
 
 fn max(values: &[f64]) -> f64 {
     values.iter().copied().fold(f64::MIN, f64::max)
-}
-
-fn pick<P: Behaviour>(policy: &P, row: &[f64], bits: u64) -> usize {
-    let (mut cache, mut memo) = (P::Cache::default(), row.to_vec());
-    policy.refresh(row, None, &mut cache, &mut memo);
-    policy.pick(0, row, &cache, &memo, bits)
 }
 
 impl Textbook<'_> {
@@ -45,11 +43,11 @@ impl Textbook<'_> {
     }
 
     fn play(&self, state: usize, bits: u64) -> usize {
-        self.problem.dynamics.row(state).start
-            + with_policy!(self.problem.policy, policy => pick(policy, &self.seen(state), bits))
+        let first_entry = self.problem.dynamics.row(state).start;
+        first_entry + self.problem.policy.sample(first_entry, &self.seen(state), bits)
     }
 
-    fn value(&self, state: usize, table: usize, next_entry: usize, draw: &Draw<'_>) -> f64 {
+    fn value(&self, state: usize, table: usize, next_entry: usize, draw: &StepDraws<'_>) -> f64 {
         let (row, q) = (self.problem.dynamics.row(state), self.seen(state));
         let sum_exp: f64 = q.iter().map(|q| (q / 2.0).exp()).sum();
         match self.name.as_str() {
@@ -63,7 +61,7 @@ impl Textbook<'_> {
                 let own = &self.tables[table];
                 let best: Vec<usize> =
                     row.clone().filter(|&entry| own[entry] == max(&own[row.clone()])).collect();
-                self.tables[1 - table][best[below(best.len(), draw.spare() as u32)]]
+                self.tables[1 - table][best[below(best.len(), draw.extra_bits().draw() as u32)]]
             }
             _ => max(&q),
         }
@@ -73,8 +71,10 @@ impl Textbook<'_> {
     fn run(mut self, rate: Rate) -> (Window, Vec<f64>) {
         let (problem, dynamics) = (self.problem, &self.problem.dynamics);
         let sampler = Sampler::new(dynamics);
-        let mut supply = Supply::new(&sampler, replica_streams(1, 1).remove(0));
-        let (mut state, mut planned, mut age) = (supply.start, None, 0);
+        let mut buffer = RandomBuffer::for_each(&sampler.needs, &replica_streams(1, 1)).remove(0);
+        let mut state = buffer.first_state;
+        let mut planned = None;
+        let mut age = 0;
         let (entries, fixed_values) = (dynamics.entries(), problem.values(&problem.fixed_point));
         let zeros = || vec![0.0; entries];
         let mut window = Window {
@@ -86,21 +86,21 @@ impl Textbook<'_> {
         };
         let (mut counts, mut frozen) = (vec![vec![0; entries]; self.tables.len()], Vec::new());
         for step in 0..BURN_IN + STEPS {
-            let index = supply.take(vector::Portable, 1).start;
-            let draw = supply.draw(index);
+            let index = buffer.take(Portable, 1).start;
+            let draw = buffer.draws(index);
             let entry = match self.name.as_str() {
                 "synchronous-q" => step as usize % entries,
-                "sarsa" => planned.unwrap_or_else(|| self.play(state, draw.spare())),
-                _ => self.play(state, draw.action),
+                "sarsa" => planned.unwrap_or_else(|| self.play(state, draw.extra_bits().draw())),
+                _ => self.play(state, draw.action_bits),
             };
             if self.name == "synchronous-q" && entry == 0 {
                 frozen = self.tables[0].clone();
             }
-            let table = below(self.tables.len(), (draw.spare() >> 32) as u32);
-            let (reward, next) = sampler.transition(entry, &draw);
+            let table = below(self.tables.len(), (draw.extra_bits().draw() >> 32) as u32);
+            let (reward, next) = sampler.view::<false>().draw(draw).transition(entry);
             let has_ended = next == sampler.terminal;
-            state = if has_ended { draw.restart.index() } else { next };
-            let next_entry = self.play(state, draw.action);
+            state = if has_ended { draw.restart } else { next };
+            let next_entry = self.play(state, draw.action_bits);
             let (value, fixed_value) = match self.name.as_str() {
                 _ if has_ended => (0.0, 0.0),
                 "synchronous-q" => (max(&frozen[dynamics.row(next)]), fixed_values[next]),
@@ -126,7 +126,7 @@ impl Textbook<'_> {
                 };
             (planned, age) = (Some(next_entry), if has_ended { 0 } else { age + 1 });
             if problem.time_limit == Some(age) {
-                (state, planned, age) = (draw.restart.index(), None, 0);
+                (state, planned, age) = (draw.restart, None, 0);
             }
 
             let Some(k) = step.checked_sub(BURN_IN) else {
@@ -167,46 +167,33 @@ fn assert_equals_textbook(env: &str, algorithm: &str, policy: &str, time_limit: 
         snapshots: &[BURN_IN, 777, BURN_IN + STEPS],
         episode_log: EpisodeLog::default(),
     };
-    let kernel = Simulator::new(&problem).with_control_variate();
-    let tracks = kernel
-        .replicas(&schedule, &replica_streams(1, 1), &|_| ControlFlow::Continue(()))
-        .unwrap()
-        .remove(0);
-    for (track, rate) in tracks.iter().zip(rates) {
+    let mut simulator = Simulator::new(&problem).with_control_variate();
+    simulator.engine = Engine::Reference;
+    for (history, rate) in histories(&simulator, &schedule, 1).iter().zip(rates) {
         let tables = vec![table.clone(); problem.algorithm.tables()];
-        let (plain, last) =
+        let (expected, last) =
             Textbook { problem: &problem, name: algorithm.to_owned(), tables }.run(rate);
-        let (fast, what) = (
-            track.window(BURN_IN, STEPS),
-            format!("{env}, {algorithm}, {policy}, {rate}, {time_limit:?}"),
-        );
-        let close = |a: &[f64], b: &[f64]| {
-            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| (a - b).abs() < 1e-9)
-        };
-        assert_eq!(
-            (&fast.visits, &fast.burn_in_visits),
-            (&plain.visits, &plain.burn_in_visits),
-            "{what}"
-        );
-        assert!(close(&fast.mean, &plain.mean) && close(&fast.drift, &plain.drift), "{what}");
-        let [start, _, end] = &track.snapshots[..] else { panic!("{what}") };
-        let mean: Vec<f64> = end
-            .sum
-            .iter()
-            .zip(&start.sum)
-            .map(|(end, start)| (end - start) / STEPS as f64)
-            .collect();
-        assert!(close(&mean, &plain.mean) && close(&end.last, &last), "{what}");
-        assert!(close(&track.last(BURN_IN + STEPS), &last), "{what}");
-        assert!(
-            matches!(rate, Rate::Decaying(_)) || close(&fast.innovation, &plain.innovation),
-            "{what}"
-        );
+        let window = history.window(BURN_IN, STEPS);
+        let case = format!("{env}, {algorithm}, {policy}, {rate}, {time_limit:?}");
+        assert_eq!(window.visits, expected.visits, "{case}");
+        assert_eq!(window.burn_in_visits, expected.burn_in_visits, "{case}");
+        assert!(are_close(&window.mean, &expected.mean), "{case}");
+        assert!(are_close(&window.drift, &expected.drift), "{case}");
+        assert!(are_close(&history.last(BURN_IN + STEPS), &last), "{case}");
+        if rate.constant().is_some() {
+            assert!(are_close(&window.innovation, &expected.innovation), "{case}");
+        }
+
+        let [start, _, end] = &history.snapshots[..] else { panic!("{case}") };
+        let sums = end.sum.iter().zip(&start.sum);
+        let mean: Vec<f64> = sums.map(|(end, start)| (end - start) / STEPS as f64).collect();
+        assert!(are_close(&mean, &expected.mean), "{case}");
+        assert!(are_close(&end.last, &last), "{case}");
     }
 }
 
 #[test]
-fn every_lane_equals_the_textbook_loop() {
+fn the_reference_engine_equals_the_textbook_loop() {
     let algorithms = [
         "q-learning",
         "sarsa",
@@ -221,20 +208,20 @@ fn every_lane_equals_the_textbook_loop() {
     for env in ["machine", "ladder", "van-hasselt-3x3", "garnet"] {
         for policy in ["uniform", "epsilon-greedy:0.3", "softmax:2"] {
             for time_limit in [None, Some(3)] {
-                algorithms.iter().for_each(|algorithm| {
-                    assert_equals_textbook(env, algorithm, policy, time_limit)
-                });
+                for algorithm in algorithms {
+                    assert_equals_textbook(env, algorithm, policy, time_limit);
+                }
             }
         }
     }
 }
 
 #[test]
-fn a_glance_between_stops_sees_what_a_stop_would() {
+fn a_snapshot_between_stops_sees_what_a_stop_would() {
     let mdp = Mdp::load("ladder").unwrap();
     let problem =
         Problem::new(&mdp, &"double-q".parse().unwrap(), &Default::default(), None).unwrap();
-    let track = |stops: &[u64], snapshots: &[u64]| {
+    let history = |stops: &[u64], snapshots: &[u64]| {
         let schedule = Schedule {
             rates: &[Rate::Constant(0.1)],
             table: &vec![INITIAL; mdp.q_star().len()],
@@ -242,20 +229,13 @@ fn a_glance_between_stops_sees_what_a_stop_would() {
             snapshots,
             episode_log: EpisodeLog::default(),
         };
-        Simulator::new(&problem)
-            .replicas(&schedule, &replica_streams(1, 1), &|_| ControlFlow::Continue(()))
-            .unwrap()
-            .remove(0)
-            .remove(0)
+        histories(&Simulator::new(&problem), &schedule, 1).remove(0)
     };
-    let (glanced, stopped) = (track(&[100, 5000], &[700]), track(&[700], &[]));
-    assert_eq!(glanced.snapshots[0].last, stopped.last(700));
-    assert!(
-        glanced.snapshots[0]
-            .sum
-            .iter()
-            .zip(stopped.mean(0..700))
-            .all(|(sum, mean)| (sum / 700.0 - mean).abs() < 1e-12)
-    );
-    assert_eq!(glanced.mean(100..5000), track(&[100, 5000], &[]).mean(100..5000));
+    let with_snapshot = history(&[100, 5000], &[700]);
+    let stopped = history(&[700], &[]);
+    let snapshot = &with_snapshot.snapshots[0];
+    let mean: Vec<f64> = snapshot.sum.iter().map(|sum| sum / 700.0).collect();
+    assert_eq!(snapshot.last, stopped.last(700));
+    assert!(are_close(&mean, &stopped.mean(0..700)));
+    assert_eq!(with_snapshot.mean(100..5000), history(&[100, 5000], &[]).mean(100..5000));
 }

@@ -29,6 +29,7 @@ use super::theory::{Depth, Theory};
 use super::{Error, FORMAT, Observer, VERSION};
 use crate::estimate::StepSizes;
 use crate::mdp::Mdp;
+use crate::simulate::engine_for;
 use crate::theory::Linearised;
 use bias::Measurement;
 use disagreement::disagreement_warning;
@@ -102,6 +103,7 @@ pub fn run_observed(
         warnings,
         grid: mdp.grid_map(),
         details,
+        engine: Some(engine_for(&subject.problem)),
     })
 }
 

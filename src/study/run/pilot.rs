@@ -4,7 +4,7 @@ use crate::estimate::{EstimateError, StepSizes};
 use crate::linalg::sup_norm;
 use crate::mdp::visit_frequencies;
 use crate::study::subject::Subject;
-use crate::td::Sampling;
+use crate::td::{Backup, Sampling};
 use crate::theory::{Linearised, contests};
 
 /// Sees frequencies down to 10⁻⁵, the least that a default run can learn, in 30 ms.

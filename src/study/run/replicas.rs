@@ -6,7 +6,7 @@ use crate::estimate::{Samples, StepSizes, Summary};
 use crate::simulate::{EpisodeLog, History, Schedule, Simulator, Snapshot, Window};
 use crate::study::Error;
 use crate::study::crew::Crew;
-use crate::td::{Problem, Rate};
+use crate::td::{Backup, Problem, Rate};
 
 /// Each replica keeps 48 bytes for each step size and entry, so about 5 GB here.
 const MAX_CELLS: u64 = 100_000_000;

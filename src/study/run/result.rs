@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{Details, RunSettings};
 use crate::estimate::Extrapolated;
 use crate::mdp::GridMap;
+use crate::simulate::Engine;
 use crate::study::{Explanation, Status, Target, Warning};
 
 /// The result of a run. It prints as text for people, without its warnings.
@@ -40,6 +41,9 @@ pub struct RunResult {
     /// `None` unless they were asked for.
     #[serde(default)]
     pub details: Option<Details>,
+    /// The loop that simulated the learners; `None` in results of release 0.1.0.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub engine: Option<Engine>,
 }
 
 /// The measurements at one step size.

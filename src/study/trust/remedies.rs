@@ -8,7 +8,7 @@ use crate::study::run::Pilot;
 use crate::study::subject::Subject;
 use crate::study::warning::rough;
 use crate::study::{Init, Status};
-use crate::td::Sampling;
+use crate::td::{Backup, Sampling};
 
 /// The burn-in to suggest, in relaxation times of the slowest entry: e⁻²⁰ of the initial error is left.
 pub(super) const SUGGESTED_RELAXATIONS: f64 = 20.0;

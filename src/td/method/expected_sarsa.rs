@@ -1,31 +1,31 @@
-//! Expected SARSA: v = Σₐ π(a | Q) Q(s′, a), with π the behaviour policy. Under a fixed policy
-//! this is policy evaluation.
+//! Expected SARSA (van Seijen, van Hasselt, Whiteson and Wiering, 2009): v = Σₐ π(a | Q) Q(s′, a), with π the behaviour
+//! policy. Under a fixed policy this is policy evaluation.
 
-use super::{Backup, Shortcut, Target};
 use crate::sa::Scalar;
-use crate::td::policy::Behaviour;
-use crate::td::policy::Reaction;
+use crate::td::backup::{Backup, Kinks, NextState, Target};
+use crate::td::policy::{Behaviour, Policy, Reaction};
 use crate::td::registry::Spec;
-use crate::td::rows::Rows;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct ExpectedSarsa;
 
 impl Backup for ExpectedSarsa {
-    const SHORTCUT: Option<Shortcut> = Some(Shortcut::Expectation);
-
     #[inline(always)]
-    fn backup<T: Scalar>(&self, next: Rows<'_, T>, _: usize, policy: &impl Behaviour) -> T {
-        policy.expectation(next.first_entry(), next.table(0))
+    fn value<T: Scalar>(&self, next: NextState<'_, T>) -> T {
+        next.policy.expectation(next.rows.first_entry(), next.q())
     }
 
-    fn slopes(&self, first_entry: usize, row: &[f64], policy: &impl Behaviour) -> Vec<f64> {
-        policy.expectation_slopes(first_entry, row)
-    }
-
-    fn target(&self, policy: &impl Behaviour) -> Target {
+    fn target(&self, policy: &Policy) -> Target {
         // The mean under a softmax can fall when a poor action's value rises (Asadi and Littman, 2017).
         if policy.reaction() == Reaction::Smooth { Target::Several } else { Target::Own }
+    }
+
+    fn kinks(&self) -> Kinks {
+        Kinks::None
+    }
+
+    fn slopes(&self, first_entry: usize, row: &[f64], policy: &Policy) -> Vec<f64> {
+        policy.expectation_slopes(first_entry, row)
     }
 }
 

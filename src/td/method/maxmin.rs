@@ -1,11 +1,11 @@
-//! Maxmin Q-learning: v = maxₐ minᵢ Qᵢ(s′, a) over N tables. Behaviour follows the minimum.
+//! Maxmin Q-learning (Lan, Pan, Fyshe and White, 2020): v = maxₐ minᵢ Qᵢ(s′, a) over N tables. Behaviour follows the
+//! minimum.
 
-use super::{Backup, Kinks, Shortcut, Target};
 use crate::sa::Scalar;
+use crate::td::backup::{Backup, Kinks, NextState, Target};
 use crate::td::greedy::{greedy_shares, maximum_of};
-use crate::td::policy::Behaviour;
+use crate::td::policy::Policy;
 use crate::td::registry::Spec;
-use crate::td::rows::Rows;
 
 /// Several times what published experiments use.
 const MAX_TABLES: usize = 64;
@@ -16,23 +16,10 @@ pub(crate) struct Maxmin {
 }
 
 impl Backup for Maxmin {
-    const SHORTCUT: Option<Shortcut> = Some(Shortcut::Maximum);
-
     #[inline(always)]
-    fn backup<T: Scalar>(&self, next: Rows<'_, T>, _: usize, _: &impl Behaviour) -> T {
-        maximum_of((0..next.actions()).map(move |action| self.combine(next.across(action))))
-    }
-
-    fn slopes(&self, _: usize, row: &[f64], _: &impl Behaviour) -> Vec<f64> {
-        greedy_shares(row)
-    }
-
-    fn target(&self, _: &impl Behaviour) -> Target {
-        Target::QStar
-    }
-
-    fn kinks(&self) -> Kinks {
-        if self.tables > 1 { Kinks::AtEqualTables } else { Kinks::AtTiedActions }
+    fn value<T: Scalar>(&self, next: NextState<'_, T>) -> T {
+        let actions = 0..next.rows.actions();
+        maximum_of(actions.map(move |action| self.acting_value(next.rows.across(action))))
     }
 
     fn tables(&self) -> usize {
@@ -40,8 +27,24 @@ impl Backup for Maxmin {
     }
 
     #[inline(always)]
-    fn combine<T: Scalar>(&self, values: impl Iterator<Item = T> + Clone) -> T {
+    fn acting_value<T: Scalar>(&self, values: impl Iterator<Item = T> + Clone) -> T {
         -maximum_of(values.map(|q| -q))
+    }
+
+    fn target(&self, _: &Policy) -> Target {
+        Target::QStar
+    }
+
+    fn kinks(&self) -> Kinks {
+        if self.tables > 1 { Kinks::AtEqualTables } else { Kinks::AtTiedActions }
+    }
+
+    fn is_maximum(&self) -> bool {
+        true
+    }
+
+    fn slopes(&self, _: usize, row: &[f64], _: &Policy) -> Vec<f64> {
+        greedy_shares(row)
     }
 }
 

@@ -1,33 +1,34 @@
-//! Q-learning: v = maxₐ Q(s′, a).
+//! Q-learning (Watkins, 1989): v = maxₐ Q(s′, a).
 
-use super::{Backup, Kinks, Shortcut, Target};
 use crate::sa::Scalar;
+use crate::td::backup::{Backup, Kinks, NextState, Target};
 use crate::td::greedy::{greedy_shares, maximum};
-use crate::td::policy::Behaviour;
+use crate::td::policy::Policy;
 use crate::td::registry::Spec;
-use crate::td::rows::Rows;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct QLearning;
 
 impl Backup for QLearning {
-    const SHORTCUT: Option<Shortcut> = Some(Shortcut::Maximum);
-
     #[inline(always)]
-    fn backup<T: Scalar>(&self, next: Rows<'_, T>, _: usize, _: &impl Behaviour) -> T {
-        maximum(next.table(0))
+    fn value<T: Scalar>(&self, next: NextState<'_, T>) -> T {
+        maximum(next.q())
     }
 
-    fn slopes(&self, _: usize, row: &[f64], _: &impl Behaviour) -> Vec<f64> {
-        greedy_shares(row)
-    }
-
-    fn target(&self, _: &impl Behaviour) -> Target {
+    fn target(&self, _: &Policy) -> Target {
         Target::QStar
     }
 
     fn kinks(&self) -> Kinks {
         Kinks::AtTiedActions
+    }
+
+    fn is_maximum(&self) -> bool {
+        true
+    }
+
+    fn slopes(&self, _: usize, row: &[f64], _: &Policy) -> Vec<f64> {
+        greedy_shares(row)
     }
 }
 

@@ -1,33 +1,35 @@
-//! SARSA: v = Q(s′, a′), for the action a′ that is played next. Its mean is Expected SARSA's v.
+//! SARSA (Rummery and Niranjan, 1994): v = Q(s′, a′), for the action a′ that is played next. The engines draw a′; the
+//! theory needs v's mean over it, which is Expected SARSA's v.
 
 use super::expected_sarsa::ExpectedSarsa;
-use super::{Backup, Sampling, Shortcut, Target};
 use crate::sa::Scalar;
-use crate::td::policy::Behaviour;
+use crate::td::backup::{Backup, Kinks, NextState, Sampling, Target};
+use crate::td::policy::{Behaviour, Policy};
 use crate::td::registry::Spec;
-use crate::td::rows::Rows;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Sarsa;
 
 impl Backup for Sarsa {
-    const SHORTCUT: Option<Shortcut> = Some(Shortcut::Played);
-
     #[inline(always)]
-    fn backup<T: Scalar>(&self, next: Rows<'_, T>, table: usize, policy: &impl Behaviour) -> T {
-        ExpectedSarsa.backup(next, table, policy)
-    }
-
-    fn slopes(&self, first_entry: usize, row: &[f64], policy: &impl Behaviour) -> Vec<f64> {
-        policy.expectation_slopes(first_entry, row)
-    }
-
-    fn target(&self, policy: &impl Behaviour) -> Target {
-        ExpectedSarsa.target(policy)
+    fn value<T: Scalar>(&self, next: NextState<'_, T>) -> T {
+        ExpectedSarsa.value(next)
     }
 
     fn sampling(&self) -> Sampling {
         Sampling::StateAction
+    }
+
+    fn target(&self, policy: &Policy) -> Target {
+        ExpectedSarsa.target(policy)
+    }
+
+    fn kinks(&self) -> Kinks {
+        Kinks::None
+    }
+
+    fn slopes(&self, first_entry: usize, row: &[f64], policy: &Policy) -> Vec<f64> {
+        policy.expectation_slopes(first_entry, row)
     }
 }
 

@@ -1,11 +1,10 @@
-//! Soft Q-learning: v = τ log Σₐ exp(Q(s′, a)/τ).
+//! Soft Q-learning (Haarnoja, Tang, Abbeel and Levine, 2017): v = τ log Σₐ exp(Q(s′, a)/τ).
 
-use super::Backup;
-use super::mellowmax::{log_mean_exp, softmax_shares};
 use crate::sa::Scalar;
-use crate::td::policy::Behaviour;
+use crate::td::backup::{Backup, Kinks, NextState, Target};
+use crate::td::policy::Policy;
 use crate::td::registry::{Spec, temperature};
-use crate::td::rows::Rows;
+use crate::td::soft_maximum::{log_sum_exp, softmax_shares};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct SoftQ {
@@ -14,17 +13,24 @@ pub(crate) struct SoftQ {
 
 impl Backup for SoftQ {
     #[inline(always)]
-    fn backup<T: Scalar>(&self, next: Rows<'_, T>, _: usize, _: &impl Behaviour) -> T {
-        log_mean_exp(next.table(0), self.temperature)
-            + self.temperature * (next.actions() as f64).ln()
-    }
-
-    fn slopes(&self, _: usize, row: &[f64], _: &impl Behaviour) -> Vec<f64> {
-        softmax_shares(row, self.temperature)
+    fn value<T: Scalar>(&self, next: NextState<'_, T>) -> T {
+        log_sum_exp(next.q(), self.temperature)
     }
 
     fn temperature(&self) -> Option<f64> {
         Some(self.temperature)
+    }
+
+    fn target(&self, _: &Policy) -> Target {
+        Target::Own
+    }
+
+    fn kinks(&self) -> Kinks {
+        Kinks::None
+    }
+
+    fn slopes(&self, _: usize, row: &[f64], _: &Policy) -> Vec<f64> {
+        softmax_shares(row, self.temperature)
     }
 }
 

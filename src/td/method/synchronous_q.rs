@@ -1,29 +1,26 @@
 //! Synchronous Q-learning: v = maxₐ Q(s′, a), and each sweep draws one transition for every entry.
 //! A step is still one sample, so a sweep takes as many steps as there are entries.
 
-use super::{Backup, Kinks, Sampling, Shortcut, Target};
 use crate::sa::Scalar;
+use crate::td::backup::{Backup, Kinks, NextState, Sampling, Target};
 use crate::td::greedy::{greedy_shares, maximum};
-use crate::td::policy::Behaviour;
+use crate::td::policy::Policy;
 use crate::td::registry::Spec;
-use crate::td::rows::Rows;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct SynchronousQ;
 
 impl Backup for SynchronousQ {
-    const SHORTCUT: Option<Shortcut> = Some(Shortcut::Swept);
-
     #[inline(always)]
-    fn backup<T: Scalar>(&self, next: Rows<'_, T>, _: usize, _: &impl Behaviour) -> T {
-        maximum(next.table(0))
+    fn value<T: Scalar>(&self, next: NextState<'_, T>) -> T {
+        maximum(next.q())
     }
 
-    fn slopes(&self, _: usize, row: &[f64], _: &impl Behaviour) -> Vec<f64> {
-        greedy_shares(row)
+    fn sampling(&self) -> Sampling {
+        Sampling::Sweep
     }
 
-    fn target(&self, _: &impl Behaviour) -> Target {
+    fn target(&self, _: &Policy) -> Target {
         Target::QStar
     }
 
@@ -31,8 +28,12 @@ impl Backup for SynchronousQ {
         Kinks::AtTiedActions
     }
 
-    fn sampling(&self) -> Sampling {
-        Sampling::Sweep
+    fn is_maximum(&self) -> bool {
+        true
+    }
+
+    fn slopes(&self, _: usize, row: &[f64], _: &Policy) -> Vec<f64> {
+        greedy_shares(row)
     }
 }
 

@@ -1,7 +1,5 @@
 //! π(a) = ε/|A| + (1 − ε) [a is greedy] / (number of greedy actions).
 
-use std::hint::select_unpredictable;
-
 use super::{Behaviour, Reaction};
 use crate::sa::Scalar;
 use crate::td::greedy::{Greedy, below, maximum, top};
@@ -21,20 +19,12 @@ impl EpsilonGreedy {
         bits >> 32 < self.threshold
     }
 
-    /// Σ π(a) Q(a), from a row's sum and maximum.
-    #[inline(always)]
-    pub fn mean<T: Scalar>(self, sum: T, top: T, actions: usize) -> T {
-        sum * (self.epsilon / actions as f64) + top * (1.0 - self.epsilon)
-    }
-
-    pub(super) fn new(epsilon: f64) -> Self {
+    pub fn new(epsilon: f64) -> Self {
         Self { epsilon, threshold: (epsilon * (1u64 << 32) as f64).ceil() as u64 }
     }
 }
 
 impl Behaviour for EpsilonGreedy {
-    type Cache = Greedy;
-
     fn probabilities<T: Scalar>(&self, _: usize, row: &[T], out: &mut [T]) {
         let top = top(row);
         let greedy_share =
@@ -48,29 +38,20 @@ impl Behaviour for EpsilonGreedy {
 
     #[inline(always)]
     fn expectation<T: Scalar>(&self, _: usize, row: &[T]) -> T {
-        self.mean(row.iter().copied().sum(), maximum(row), row.len())
-    }
-
-    fn as_epsilon_greedy(&self) -> Option<Self> {
-        Some(*self)
+        let sum: T = row.iter().copied().sum();
+        sum * (self.epsilon / row.len() as f64) + maximum(row) * (1.0 - self.epsilon)
     }
 
     fn reaction(&self) -> Reaction {
         if self.epsilon < 1.0 { Reaction::Jumps } else { Reaction::None }
     }
 
-    #[inline(always)]
-    fn refresh(&self, row: &[f64], _: Option<usize>, cache: &mut Greedy, _: &mut [f64]) {
-        *cache = Greedy::of(row);
-    }
-
-    #[inline(always)]
-    fn pick(&self, _: usize, row: &[f64], greedy: &Greedy, _: &[f64], bits: u64) -> usize {
-        select_unpredictable(
-            self.explores(bits),
-            below(row.len(), bits as u32),
-            greedy.pick(row, bits as u32),
-        )
+    fn sample(&self, _: usize, row: &[f64], bits: u64) -> usize {
+        if self.explores(bits) {
+            below(row.len(), bits as u32)
+        } else {
+            Greedy::of(row).pick(row, bits as u32)
+        }
     }
 }
 

@@ -4,7 +4,7 @@ use std::path::Path;
 
 pub(crate) use epsilon_greedy::EpsilonGreedy;
 
-use super::registry::{Spec, register};
+use super::registry::register;
 use crate::mdp::{Mdp, MdpError};
 use crate::sa::Scalar;
 
@@ -38,10 +38,6 @@ impl Default for Policy {
 impl Policy {
     pub(crate) fn is_uniform(&self) -> bool {
         matches!(self.0, PolicyKind::Uniform(_))
-    }
-
-    pub(crate) fn reaction(&self) -> Reaction {
-        with_policy!(self, policy => policy.reaction())
     }
 
     /// The policy ready for use on this MDP: a table is read, from a path relative to `folder`,
@@ -86,12 +82,8 @@ pub(crate) enum Reaction {
     Smooth,
 }
 
-/// A policy's definition, and the faster way in which the kernel draws from it. `row` holds one
-/// state's values, and `first_entry` says which state that is.
-pub(crate) trait Behaviour: Spec + Sync {
-    /// What the kernel keeps for each state, so that a draw need not scan the row.
-    type Cache: Copy + Default;
-
+/// A policy's definition. `row` holds one state's values, and `first_entry` says which state that is.
+pub(crate) trait Behaviour {
     /// π(· | row).
     fn probabilities<T: Scalar>(&self, first_entry: usize, row: &[T], out: &mut [T]);
 
@@ -112,30 +104,36 @@ pub(crate) trait Behaviour: Spec + Sync {
         None
     }
 
-    /// The same policy, draw for draw, if it is one of these. They have a faster path.
-    fn as_epsilon_greedy(&self) -> Option<EpsilonGreedy> {
-        None
+    /// Draws an action from 64 random bits.
+    fn sample(&self, first_entry: usize, row: &[f64], bits: u64) -> usize;
+}
+
+/// Every call goes to the policy that was chosen.
+impl Behaviour for Policy {
+    fn probabilities<T: Scalar>(&self, first_entry: usize, row: &[T], out: &mut [T]) {
+        with_policy!(self, policy => policy.probabilities(first_entry, row, out));
     }
 
-    /// Brings a state's cache up to date after `changed` was updated, or anew for `None`. `memo`
-    /// is the policy's own number for each action.
-    fn refresh(
-        &self,
-        row: &[f64],
-        changed: Option<usize>,
-        cache: &mut Self::Cache,
-        memo: &mut [f64],
-    );
+    #[inline(always)]
+    fn expectation<T: Scalar>(&self, first_entry: usize, row: &[T]) -> T {
+        with_policy!(self, policy => policy.expectation(first_entry, row))
+    }
 
-    /// Draws an action from 64 random bits.
-    fn pick(
-        &self,
-        first_entry: usize,
-        row: &[f64],
-        cache: &Self::Cache,
-        memo: &[f64],
-        bits: u64,
-    ) -> usize;
+    fn expectation_slopes(&self, first_entry: usize, row: &[f64]) -> Vec<f64> {
+        with_policy!(self, policy => policy.expectation_slopes(first_entry, row))
+    }
+
+    fn reaction(&self) -> Reaction {
+        with_policy!(self, policy => policy.reaction())
+    }
+
+    fn temperature(&self) -> Option<f64> {
+        with_policy!(self, policy => policy.temperature())
+    }
+
+    fn sample(&self, first_entry: usize, row: &[f64], bits: u64) -> usize {
+        with_policy!(self, policy => policy.sample(first_entry, row, bits))
+    }
 }
 
 #[cfg(test)]
@@ -147,7 +145,7 @@ mod tests {
 
     fn probabilities(policy: &str, row: &[f64]) -> Vec<f64> {
         let mut out = vec![0.0; row.len()];
-        with_policy!(policy.parse::<Policy>().unwrap(), p => p.probabilities(0, row, &mut out));
+        policy.parse::<Policy>().unwrap().probabilities(0, row, &mut out);
         out
     }
 
@@ -170,33 +168,24 @@ mod tests {
         for text in ["uniform", "epsilon-greedy:0.3", "softmax:0.7"] {
             let mean: f64 = probabilities(text, &row).iter().zip(row).map(|(p, q)| p * q).sum();
             assert!(
-                (with_policy!(text.parse::<Policy>().unwrap(), p => p.expectation(0, &row)) - mean)
-                    .abs()
-                    < 1e-14,
+                (text.parse::<Policy>().unwrap().expectation(0, &row) - mean).abs() < 1e-14,
                 "{text}"
             );
         }
     }
 
-    /// The counts of draws from `row`, which is reached from zeros by one update at a time.
-    fn counts<P: Behaviour>(policy: &P, row: &[f64], draws: usize) -> Vec<f64> {
-        let (mut current, mut memo, mut cache) =
-            (vec![0.0; row.len()], vec![0.0; row.len()], P::Cache::default());
-        policy.refresh(&current, None, &mut cache, &mut memo);
-        for action in 0..row.len() {
-            current[action] = row[action];
-            policy.refresh(&current, Some(action), &mut cache, &mut memo);
-        }
+    fn counts(policy: &Policy, row: &[f64], draws: usize) -> Vec<f64> {
         let mut stream = replica_streams(1, 1).remove(0);
         let mut counts = vec![0.0; row.len()];
-        (0..draws)
-            .for_each(|_| counts[policy.pick(0, row, &cache, &memo, stream.next_u64())] += 1.0);
+        for _ in 0..draws {
+            counts[policy.sample(0, row, stream.next_u64())] += 1.0;
+        }
         counts
     }
 
     /// A measurement of bias hardly notices unfair tie-breaking, so it is tested directly.
     #[test]
-    fn the_kernel_draws_with_those_probabilities() {
+    fn actions_are_drawn_with_those_probabilities() {
         let rows: [&[f64]; 6] = [
             &[7.0],
             &[0.0; 4],
@@ -210,8 +199,7 @@ mod tests {
             ["uniform", "epsilon-greedy:0", "epsilon-greedy:0.3", "epsilon-greedy:1", "softmax:0.7"]
         {
             for row in rows {
-                let counts =
-                    with_policy!(text.parse::<Policy>().unwrap(), p => counts(p, row, draws));
+                let counts = counts(&text.parse().unwrap(), row, draws);
                 for (count, p) in counts.iter().zip(probabilities(text, row)) {
                     let expected = draws as f64 * p;
                     let tolerance = 4.5 * (expected * (1.0 - p)).sqrt();

@@ -1,32 +1,17 @@
 //! π(a) ∝ exp(Q(a)/T).
 
-use std::ops::RangeInclusive;
-
 use super::{Behaviour, Reaction};
 use crate::sa::Scalar;
+use crate::td::exponential::exp;
 use crate::td::greedy::{top, weighted};
 use crate::td::registry::{Spec, temperature};
 
-/// While the weights sum to something in here, none has overflowed and none that matters has
-/// underflowed.
-const SAFE_TOTAL: RangeInclusive<f64> = 1e-100..=1e100;
-
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Softmax {
-    temperature: f64,
-}
-
-/// The kernel keeps the weights exp((Q − anchor)/T) as its memo, so that an update costs one
-/// exponential. The anchor moves to the maximum only when the weights drift out of range.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Weights {
-    anchor: f64,
-    total: f64,
+    pub temperature: f64,
 }
 
 impl Behaviour for Softmax {
-    type Cache = Weights;
-
     fn probabilities<T: Scalar>(&self, _: usize, row: &[T], out: &mut [T]) {
         let top = top(row);
         out.iter_mut()
@@ -64,30 +49,17 @@ impl Behaviour for Softmax {
         Reaction::Smooth
     }
 
-    #[inline(always)]
-    fn refresh(
-        &self,
-        row: &[f64],
-        changed: Option<usize>,
-        cache: &mut Weights,
-        weights: &mut [f64],
-    ) {
-        let weight = |q: f64, anchor: f64| ((q - anchor) / self.temperature).exp();
-        if let Some(action) = changed {
-            weights[action] = weight(row[action], cache.anchor);
-            cache.total = weights.iter().sum();
-            if SAFE_TOTAL.contains(&cache.total) {
-                return;
-            }
+    /// It rounds as the fast engine does, which sums the weights four at a time.
+    fn sample(&self, _: usize, row: &[f64], bits: u64) -> usize {
+        let top = top(row);
+        let mut weights = Vec::with_capacity(row.len());
+        let mut totals = [0.0; 4];
+        for (action, q) in row.iter().enumerate() {
+            let [weight, ..] = exp([(q - top) * self.temperature.recip(); 4]);
+            weights.push(weight);
+            totals[action % 4] += weight;
         }
-        cache.anchor = top(row);
-        weights.iter_mut().zip(row).for_each(|(w, &q)| *w = weight(q, cache.anchor));
-        cache.total = weights.iter().sum();
-    }
-
-    #[inline(always)]
-    fn pick(&self, _: usize, _: &[f64], cache: &Weights, weights: &[f64], bits: u64) -> usize {
-        weighted(weights, cache.total, bits)
+        weighted(&weights, (totals[0] + totals[2]) + (totals[1] + totals[3]), bits)
     }
 
     fn temperature(&self) -> Option<f64> {

@@ -33,8 +33,6 @@ impl Table {
 }
 
 impl Behaviour for Table {
-    type Cache = ();
-
     fn probabilities<T: Scalar>(&self, first_entry: usize, row: &[T], out: &mut [T]) {
         out.iter_mut()
             .zip(self.row(first_entry, row.len()))
@@ -50,11 +48,7 @@ impl Behaviour for Table {
         Reaction::None
     }
 
-    #[inline(always)]
-    fn refresh(&self, _: &[f64], _: Option<usize>, (): &mut (), _: &mut [f64]) {}
-
-    #[inline(always)]
-    fn pick(&self, first_entry: usize, row: &[f64], (): &(), _: &[f64], bits: u64) -> usize {
+    fn sample(&self, first_entry: usize, row: &[f64], bits: u64) -> usize {
         weighted(self.row(first_entry, row.len()), 1.0, bits)
     }
 }

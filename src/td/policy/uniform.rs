@@ -1,6 +1,6 @@
 //! π(a) = 1/|A|, whatever the table says.
 
-use super::{Behaviour, EpsilonGreedy, Reaction};
+use super::{Behaviour, Reaction};
 use crate::sa::Scalar;
 use crate::td::greedy::below;
 use crate::td::registry::Spec;
@@ -9,8 +9,6 @@ use crate::td::registry::Spec;
 pub(crate) struct Uniform;
 
 impl Behaviour for Uniform {
-    type Cache = ();
-
     fn probabilities<T: Scalar>(&self, _: usize, row: &[T], out: &mut [T]) {
         out.fill(T::from(1.0 / row.len() as f64));
     }
@@ -20,19 +18,11 @@ impl Behaviour for Uniform {
         row.iter().copied().sum::<T>() * (1.0 / row.len() as f64)
     }
 
-    fn as_epsilon_greedy(&self) -> Option<EpsilonGreedy> {
-        Some(EpsilonGreedy::new(1.0))
-    }
-
     fn reaction(&self) -> Reaction {
         Reaction::None
     }
 
-    #[inline(always)]
-    fn refresh(&self, _: &[f64], _: Option<usize>, (): &mut (), _: &mut [f64]) {}
-
-    #[inline(always)]
-    fn pick(&self, _: usize, row: &[f64], (): &(), _: &[f64], bits: u64) -> usize {
+    fn sample(&self, _: usize, row: &[f64], bits: u64) -> usize {
         below(row.len(), bits as u32)
     }
 }

@@ -7,7 +7,7 @@ use num_dual::Dual2_64;
 use super::{ClosedForm, TheoryError};
 use crate::linalg::square_root_factors;
 use crate::td::Reaction;
-use crate::td::method::seeded;
+use crate::td::backup::seeded;
 
 impl ClosedForm<'_> {
     /// (½ H₂ : W)/μ. Where neither the policy nor the backup is curved it is zero, and `w` may be

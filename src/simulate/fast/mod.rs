@@ -1,0 +1,54 @@
+//! The fast engine. It runs several learners side by side, because a single one leaves the processor waiting for its own
+//! last result, and it avoids branches that depend on a draw, because no processor can foresee those.
+//!
+//! Each loop is compiled once for each instruction set and width of a row. Nothing is allocated in it.
+
+mod independent;
+mod layout;
+mod learner;
+mod shared;
+mod updates;
+
+use super::engine::{Learners, Task};
+use super::vector::{F64x4, Isa};
+use crate::sa::Stream;
+use independent::Independent;
+use shared::Shared;
+
+/// How many replicas are best taken at once: enough to keep a processor busy while each learner waits for its last result.
+/// More only crowd the caches. The numbers are the fastest that were measured.
+pub(super) fn replicas_at_once(task: Task<'_>, is_shared: bool) -> usize {
+    if is_shared {
+        return 2;
+    }
+    let learners: usize =
+        if independent::is_usual_case(task) || task.sampler.is_large() { 4 } else { 8 };
+    learners.div_ceil(task.schedule.rates.len())
+}
+
+/// With one trajectory for each replica if it `is_shared`, and else one for each replica and step size.
+pub(super) fn start<'a, I: Isa>(
+    task: Task<'a>,
+    is_shared: bool,
+    isa: I,
+    streams: &[Stream],
+) -> Box<dyn Learners + 'a> {
+    if I::IS_COMMON {
+        match (is_shared, task.problem.dynamics.widest_row()) {
+            (true, ..=4) => return Box::new(Shared::<[F64x4; 4], I>::new(task, isa, streams)),
+            (true, 5..=8) => return Box::new(Shared::<[F64x4; 8], I>::new(task, isa, streams)),
+            (false, ..=4) => {
+                return Box::new(Independent::<[F64x4; 1], I>::new(task, isa, streams));
+            }
+            (false, 5..=8) => {
+                return Box::new(Independent::<[F64x4; 2], I>::new(task, isa, streams));
+            }
+            _ => {}
+        }
+    }
+    if is_shared {
+        Box::new(Shared::<Box<[F64x4]>, I>::new(task, isa, streams))
+    } else {
+        Box::new(Independent::<Box<[F64x4]>, I>::new(task, isa, streams))
+    }
+}

@@ -1,0 +1,96 @@
+//! The part of a step that depends on the method. It is compiled for each [`Backup`], and the rest of the loop only once.
+
+use super::layout::Vectors;
+use super::learner::{Learner, Transition, by_replica, select};
+use crate::simulate::agent::table_and_tie_break;
+use crate::simulate::engine::Task;
+use crate::simulate::random::RandomBuffer;
+use crate::simulate::vector::{Isa, run};
+use crate::td::rows::{Rows, cell};
+use crate::td::{Backup, NextState};
+
+/// One step of all learners, which have played their actions.
+pub(super) struct Step<'a, 'b, V> {
+    pub task: &'b Task<'a>,
+    pub learners: &'b mut [Learner<'a, V>],
+    /// By replica, with the step's `index` in each.
+    pub buffers: &'b [RandomBuffer<'a>],
+    pub index: usize,
+    /// The steps up to the next stop, with this one.
+    pub remaining: f64,
+}
+
+/// A [`Backup`] at work on many learners, so that one dynamic call serves them all.
+pub(super) trait BatchBackup<V, I> {
+    /// With one table: sets each learner's `value` to v.
+    fn set_values(&self, isa: I, step: Step<'_, '_, V>);
+
+    /// With several tables: updates one of each learner's, and its acting value.
+    fn update_tables(&self, isa: I, step: Step<'_, '_, V>);
+}
+
+impl<B: Backup, V: Vectors, I: Isa> BatchBackup<V, I> for B {
+    fn set_values(&self, isa: I, step: Step<'_, '_, V>) {
+        // For most methods this is a constant, and what follows is not compiled.
+        if self.tables() == 1 && !self.is_maximum() {
+            run!(isa, set_values(self, step));
+        }
+    }
+
+    fn update_tables(&self, isa: I, step: Step<'_, '_, V>) {
+        if self.tables() > 1 {
+            run!(isa, update_tables(self, isa, step));
+        }
+    }
+}
+
+#[inline(always)]
+fn set_values<V: Vectors>(backup: &impl Backup, step: Step<'_, '_, V>) {
+    let Step { task, learners, buffers, index, .. } = step;
+    let policy = &task.problem.policy;
+    for (learners, draws) in by_replica(learners, task.schedule.rates.len(), buffers, index) {
+        let (table, tie_break) = table_and_tie_break(1, draws.extra_bits().draw());
+        for learner in learners {
+            // After an episode's end this is a start state, and its v is not used.
+            let next = &learner.rows[learner.state];
+            let rows = Rows::new(next.values(), next.entries(), 1);
+            let value = backup.value(NextState { rows, table, policy, tie_break });
+            learner.value = select(learner.last.next == task.sampler.terminal, 0.0, value);
+        }
+    }
+}
+
+#[inline(always)]
+fn update_tables<V: Vectors>(backup: &impl Backup, isa: impl Isa, step: Step<'_, '_, V>) {
+    let Step { task, learners, buffers, index, remaining } = step;
+    let policy = &task.problem.policy;
+    let discount = task.problem.dynamics.discount;
+    let terminal = task.sampler.terminal;
+    let count = backup.tables();
+    for (learners, draws) in by_replica(learners, task.schedule.rates.len(), buffers, index) {
+        let (table, tie_break) = table_and_tie_break(count, draws.extra_bits().draw());
+        for learner in learners {
+            let Transition { state, action, reward, next, .. } = learner.last;
+            let Learner { rows, tables, step_size, state: landing, .. } = learner;
+            let value = if backup.is_maximum() {
+                rows[next].top
+            } else {
+                // After an episode's end this is a start state, and its v is not used.
+                let rows = Rows::within(&tables.values, rows[*landing].entries(), count);
+                select(
+                    next == terminal,
+                    0.0,
+                    backup.value(NextState { rows, table, policy, tie_break }),
+                )
+            };
+            let row = &mut rows[state];
+            let entries = row.entries();
+            let cell = cell(&entries, count, table, action);
+            let alpha = step_size.for_update_of(cell);
+            tables.remaining = remaining;
+            tables.add(cell, alpha * (reward + discount * value - tables.get(cell)));
+            let updated = Rows::within(&tables.values, entries, count);
+            row.set_value(isa, action, backup.acting_value(updated.across(action)));
+        }
+    }
+}

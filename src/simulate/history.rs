@@ -1,0 +1,175 @@
+//! What a learner leaves behind: averages between the stops of its schedule.
+
+use std::ops::Range;
+
+use super::episodes::Episode;
+use crate::td::Rate;
+
+/// A learner's tables, and its sums since the last stop.
+pub(super) struct Totals {
+    /// By cell.
+    pub values: Vec<f64>,
+    /// Σ Δₖ (N − k) by cell, for the change Δₖ at step k of the N between two stops.
+    pub weighted_changes: Vec<f64>,
+    /// By entry.
+    pub visits: Vec<f64>,
+    /// Σ δ* by entry; empty without the control variate.
+    pub control_sums: Vec<f64>,
+}
+
+/// Turns a learner's totals into its history.
+pub(super) struct Averager<'a> {
+    rate: Rate,
+    /// The entry of each cell.
+    entry_of: &'a [usize],
+    /// The value of each cell at the last stop.
+    at_last_stop: Vec<f64>,
+    pub history: History,
+}
+
+impl<'a> Averager<'a> {
+    /// For a learner whose tables all start at `table`.
+    pub fn new(rate: Rate, entry_of: &'a [usize], table: &[f64]) -> Self {
+        let at_last_stop = entry_of.iter().map(|&entry| table[entry]).collect();
+        Self { rate, entry_of, at_last_stop, history: History::default() }
+    }
+
+    /// For each of so many entries, the sum of `term` over its cells.
+    fn by_entry(&self, entries: usize, term: impl Fn(usize) -> f64) -> Vec<f64> {
+        let mut sums = vec![0.0; entries];
+        for (cell, &entry) in self.entry_of.iter().enumerate() {
+            sums[entry] += term(cell);
+        }
+        sums
+    }
+
+    /// Takes a snapshot, t = `done` steps after the last stop and N − t = `left` before the next:
+    /// θ₁ + … + θₜ = t θ₀ + Σ Δₖ (N − k) − (N − t)(θₜ − θ₀).
+    pub fn snapshot(&mut self, totals: &Totals, done: u64, left: u64) {
+        let Totals { values, weighted_changes, .. } = totals;
+        let entries = totals.visits.len();
+        let tables = (values.len() / entries) as f64;
+        let last = self.by_entry(entries, |cell| values[cell] / tables);
+        let mut sum = self.by_entry(entries, |cell| {
+            let before = self.at_last_stop[cell];
+            let overcount = left as f64 * (values[cell] - before);
+            (done as f64 * before + weighted_changes[cell] - overcount) / tables
+        });
+        for earlier in &self.history.segments {
+            for (sum, mean) in sum.iter_mut().zip(&earlier.mean) {
+                *sum += (earlier.steps.end - earlier.steps.start) as f64 * mean;
+            }
+        }
+        self.history.snapshots.push(Snapshot { last, sum });
+    }
+
+    /// Ends a segment of these `steps`.
+    pub fn stop(&mut self, totals: Totals, steps: Range<u64>) {
+        let Totals { values, weighted_changes, visits, control_sums } = totals;
+        let entries = visits.len();
+        let tables = (values.len() / entries) as f64;
+        let length = (steps.end - steps.start) as f64;
+        let before = &self.at_last_stop;
+        let mean = self
+            .by_entry(entries, |cell| (before[cell] + weighted_changes[cell] / length) / tables);
+        let last = self.by_entry(entries, |cell| values[cell] / tables);
+        let mut innovation = Vec::new();
+        if let Rate::Constant(alpha) = self.rate {
+            let moved = self.by_entry(entries, |cell| (values[cell] - before[cell]) / alpha);
+            innovation.extend(control_sums.iter().zip(moved).map(|(sum, moved)| sum - moved));
+        }
+        self.history.segments.push(Segment { steps, mean, last, visits, innovation });
+        self.at_last_stop = values;
+    }
+}
+
+/// One learner between two stops. Vectors are by entry, and values are the mean of the tables.
+#[derive(Clone, Debug, PartialEq)]
+struct Segment {
+    steps: Range<u64>,
+    mean: Vec<f64>,
+    last: Vec<f64>,
+    visits: Vec<f64>,
+    innovation: Vec<f64>,
+}
+
+/// One learner after some number of steps, by entry.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Snapshot {
+    pub last: Vec<f64>,
+    /// Of all iterates so far.
+    pub sum: Vec<f64>,
+}
+
+/// One learner's whole run. Every step number that is asked of it must be 0 or a stop.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct History {
+    pub snapshots: Vec<Snapshot>,
+    segments: Vec<Segment>,
+    pub episodes: Vec<Episode>,
+}
+
+/// What one replica saw at one step size while it averaged, entry by entry.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Window {
+    /// θ̄.
+    pub mean: Vec<f64>,
+    /// The average over the second half of the window, less that over the first.
+    pub drift: Vec<f64>,
+    pub visits: Vec<f64>,
+    /// The visits before the window began.
+    pub burn_in_visits: Vec<f64>,
+    /// Σ δ* − (θ_N − θ₀)/α, for the control variate; empty without it.
+    pub innovation: Vec<f64>,
+}
+
+impl Window {
+    /// The stops that [`History::window`] needs.
+    pub fn stops(burn_in: u64, steps: u64) -> [u64; 3] {
+        [burn_in, burn_in + steps / 2, burn_in + steps]
+    }
+}
+
+impl History {
+    /// Σ weight · vector over the segments within `steps`.
+    fn sum(&self, steps: Range<u64>, term: impl Fn(&Segment) -> (f64, &[f64])) -> Vec<f64> {
+        let mut sum = vec![0.0; self.segments.first().map_or(0, |first| term(first).1.len())];
+        for segment in self
+            .segments
+            .iter()
+            .filter(|s| steps.start <= s.steps.start && s.steps.end <= steps.end)
+        {
+            let (weight, vector) = term(segment);
+            for (sum, x) in sum.iter_mut().zip(vector) {
+                *sum += weight * x;
+            }
+        }
+        sum
+    }
+
+    /// The mean of the iterates after `steps.start` and up to `steps.end`.
+    pub fn mean(&self, steps: Range<u64>) -> Vec<f64> {
+        let length = (steps.end - steps.start) as f64;
+        self.sum(steps, |segment| {
+            ((segment.steps.end - segment.steps.start) as f64 / length, &segment.mean)
+        })
+    }
+
+    /// The iterate after so many steps.
+    pub fn last(&self, steps: u64) -> Vec<f64> {
+        self.sum(0..steps, |segment| (f64::from(segment.steps.end == steps), &segment.last))
+    }
+
+    pub fn window(&self, burn_in: u64, steps: u64) -> Window {
+        let [start, middle, end] = Window::stops(burn_in, steps);
+        let early = self.mean(if middle > start { start..middle } else { start..end });
+        let late = self.mean(middle..end);
+        Window {
+            mean: self.mean(start..end),
+            drift: late.iter().zip(early).map(|(late, early)| late - early).collect(),
+            visits: self.sum(start..end, |segment| (1.0, &segment.visits)),
+            burn_in_visits: self.sum(0..start, |segment| (1.0, &segment.visits)),
+            innovation: self.sum(start..end, |segment| (1.0, &segment.innovation)),
+        }
+    }
+}

@@ -1,0 +1,175 @@
+//! A replica's random numbers, made a block of steps ahead in tight loops of their own.
+//!
+//! Blocks are always whole, so the numbers do not depend on where a run stops or on the engine.
+
+use std::ops::Range;
+
+use rand::Rng;
+
+use super::vector::{FourGenerators, Isa, Portable};
+use super::{alias, normal};
+use crate::mdp::Dynamics;
+use crate::sa::{NOISE_SHAPES, Shape, Stream};
+
+/// The steps in a block. Their numbers take at most 6 KiB, a small part of the first-level cache.
+pub(super) const BLOCK: usize = 128;
+
+/// The random numbers of one step, which all step sizes of a replica share.
+#[derive(Clone, Copy)]
+pub(super) struct StepDraws<'a> {
+    pub action_bits: u64,
+    pub outcome_bits: u64,
+    /// The state to go to if the episode ends.
+    pub restart: usize,
+    noises: &'a [[f64; BLOCK]; NOISE_SHAPES.len()],
+    index: usize,
+}
+
+impl StepDraws<'_> {
+    /// A unit noise; 0 for a shape that the model does not have.
+    #[inline(always)]
+    pub fn noise(&self, shape: Shape) -> f64 {
+        self.noises[shape as usize][self.index]
+    }
+
+    #[inline(always)]
+    pub fn extra_bits(&self) -> ExtraBits {
+        ExtraBits(self.action_bits ^ self.outcome_bits.rotate_left(32))
+    }
+}
+
+/// The randomness that a method needs for itself in one step, as for choosing a table.
+///
+/// It is SplitMix64, seeded by the step's other bits and not drawn from the replica's stream. So every method sees the
+/// same stream, and differences between methods are paired.
+pub(super) struct ExtraBits(u64);
+
+impl ExtraBits {
+    #[inline(always)]
+    pub fn draw(&mut self) -> u64 {
+        let z = self.0;
+        self.0 = z.wrapping_add(0x9e37_79b9_7f4a_7c15);
+        let z = (z ^ (z >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        let z = (z ^ (z >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+        z ^ (z >> 31)
+    }
+}
+
+pub(super) struct RandomBuffer<'a> {
+    needs: &'a Needs,
+    generators: FourGenerators,
+    /// For what not every model needs.
+    stream: Stream,
+    /// Two for each step.
+    words: [u64; 2 * BLOCK],
+    noises: [[f64; BLOCK]; NOISE_SHAPES.len()],
+    restarts: [u32; BLOCK],
+    /// How many of the block's steps have been taken.
+    used: usize,
+    /// Where the first episode starts.
+    pub first_state: usize,
+}
+
+/// What a model needs drawn beside actions and outcomes.
+pub(super) struct Needs {
+    starts: Vec<usize>,
+    start_columns: Vec<(u64, usize)>,
+    /// The shapes of noise that the model has, so that no others are drawn.
+    shapes: Vec<Shape>,
+}
+
+impl Needs {
+    pub fn of(dynamics: &Dynamics) -> Self {
+        let is_used = |&wanted: &Shape| {
+            let mut noises = dynamics.all_outcomes().iter().map(|o| o.noise.scaled_shape());
+            noises.any(|(scale, shape)| scale > 0.0 && shape == wanted)
+        };
+        Self {
+            starts: dynamics.start.iter().map(|&(state, _)| state).collect(),
+            start_columns: alias::columns(dynamics.start.iter().map(|&(_, p)| p)),
+            shapes: NOISE_SHAPES.into_iter().filter(is_used).collect(),
+        }
+    }
+
+    #[inline(always)]
+    fn start(&self, bits: u64) -> usize {
+        self.starts[alias::sample(&self.start_columns, bits)]
+    }
+}
+
+impl<'a> RandomBuffer<'a> {
+    /// One for each replica's stream.
+    pub fn for_each(needs: &'a Needs, streams: &[Stream]) -> Vec<Self> {
+        streams.iter().map(|stream| Self::new(needs, stream.clone())).collect()
+    }
+
+    fn new(needs: &'a Needs, mut stream: Stream) -> Self {
+        let generators = [[(); 4]; 4].map(|word| word.map(|()| stream.next_u64()));
+        let first_state = needs.start(stream.next_u64());
+        let mut buffer = Self {
+            needs,
+            generators,
+            stream,
+            words: [0; 2 * BLOCK],
+            noises: [[0.0; BLOCK]; NOISE_SHAPES.len()],
+            restarts: [first_state as u32; BLOCK],
+            used: 0,
+            first_state,
+        };
+        buffer.refill(Portable);
+        buffer
+    }
+
+    /// The indices of the next steps: at least one, and at most `wanted`.
+    #[inline(always)]
+    pub fn take(&mut self, isa: impl Isa, wanted: u64) -> Range<usize> {
+        if self.used == BLOCK {
+            self.refill(isa);
+        }
+        let first = self.used;
+        self.used += wanted.min((BLOCK - first) as u64) as usize;
+        first..self.used
+    }
+
+    #[inline(always)]
+    pub fn draws(&self, index: usize) -> StepDraws<'_> {
+        let [action_bits, outcome_bits] = self.words.as_chunks().0[index];
+        let restart = self.restarts[index] as usize;
+        StepDraws { action_bits, outcome_bits, restart, noises: &self.noises, index }
+    }
+
+    #[inline(never)]
+    fn refill(&mut self, isa: impl Isa) {
+        isa.run(
+            #[inline(always)]
+            || {
+                if self.needs.starts.len() > 1 || !self.needs.shapes.is_empty() {
+                    self.refill_restarts_and_noises(isa);
+                }
+                isa.fill(&mut self.generators, &mut self.words);
+            },
+        );
+        self.used = 0;
+    }
+
+    #[inline(always)]
+    fn refill_restarts_and_noises(&mut self, isa: impl Isa) {
+        // These words are spent on normal noise, the usual kind.
+        isa.fill(&mut self.generators, &mut self.words[..BLOCK]);
+        if self.needs.starts.len() > 1 {
+            // A copy stays in registers.
+            let mut stream = self.stream.clone();
+            for restart in &mut self.restarts {
+                *restart = self.needs.start(stream.next_u64()) as u32;
+            }
+            self.stream = stream;
+        }
+        for &shape in &self.needs.shapes {
+            let noises = &mut self.noises[shape as usize];
+            match shape {
+                Shape::Normal => normal::fill(isa, noises, &self.words, &mut self.stream),
+                Shape::Uniform | Shape::Coin => noises.fill_with(|| shape.sample(&mut self.stream)),
+            }
+        }
+    }
+}

@@ -1,0 +1,159 @@
+//! The reference engine: the textbook loop, for any agent. It defines what the fast engine must compute.
+
+use super::agent::{Agent, Experience};
+use super::engine::{Learners, Task};
+use super::episodes::{Episode, EpisodeRecorder};
+use super::history::Totals;
+use super::random::{RandomBuffer, StepDraws};
+use super::tables::{StepSize, Tables};
+use super::vector::Portable;
+use crate::sa::Stream;
+use crate::td::policy::Behaviour;
+use crate::td::{Rate, Sampling};
+
+pub(super) struct Reference<'a, A: Agent> {
+    task: Task<'a>,
+    agent: A,
+    /// By replica.
+    buffers: Vec<RandomBuffer<'a>>,
+    learners: Vec<Learner<'a, A>>,
+}
+
+struct Learner<'a, A: Agent> {
+    own: A::State,
+    tables: Tables<'a>,
+    step_size: StepSize,
+    state: usize,
+    /// The action to play there, if it is settled already: SARSA has drawn it, or a sweep has come to it.
+    planned_action: Option<usize>,
+    episodes: EpisodeRecorder,
+    /// By entry, since the last stop.
+    visits: Vec<f64>,
+    control_sums: Vec<f64>,
+}
+
+impl<'a, A: Agent> Reference<'a, A> {
+    pub fn new(task: Task<'a>, agent: A, streams: &[Stream]) -> Self {
+        let buffers = RandomBuffer::for_each(&task.sampler.needs, streams);
+        let mut learners = Vec::new();
+        for buffer in &buffers {
+            for &rate in task.schedule.rates {
+                learners.push(Learner::new(task, &agent, rate, buffer.first_state));
+            }
+        }
+        Self { task, agent, buffers, learners }
+    }
+}
+
+impl<'a, A: Agent> Learner<'a, A> {
+    fn new(task: Task<'a>, agent: &A, rate: Rate, first_state: usize) -> Self {
+        let tables = Tables::new(&task.problem.dynamics, agent.tables(), task.schedule.table);
+        let is_sweep = agent.sampling() == Sampling::Sweep;
+        Self {
+            own: agent.start(&tables),
+            step_size: StepSize::new(rate, tables.values.len()),
+            tables,
+            state: if is_sweep { 0 } else { first_state },
+            planned_action: is_sweep.then_some(0),
+            episodes: task.episode_recorder(),
+            visits: vec![0.0; task.schedule.table.len()],
+            control_sums: task.control_sums(),
+        }
+    }
+
+    fn acting_values(&self, agent: &A, state: usize) -> Vec<f64> {
+        let actions = 0..self.tables.rows(state).actions();
+        actions.map(|action| agent.acting_value(&self.tables, state, action)).collect()
+    }
+
+    fn choose(&self, task: Task<'_>, agent: &A, state: usize, bits: u64) -> usize {
+        let first_entry = task.problem.dynamics.row(state).start;
+        task.problem.policy.sample(first_entry, &self.acting_values(agent, state), bits)
+    }
+
+    fn step(&mut self, task: Task<'_>, agent: &A, draws: StepDraws<'_>) {
+        let dynamics = &task.problem.dynamics;
+        let is_sweep = agent.sampling() == Sampling::Sweep;
+        let draws_next_action = agent.sampling() == Sampling::StateAction;
+
+        // Act. SARSA spends a step's action bits on the next action, so a first action takes the extra ones.
+        let state = self.state;
+        let bits = if draws_next_action { draws.extra_bits().draw() } else { draws.action_bits };
+        let action = self.planned_action.unwrap_or_else(|| self.choose(task, agent, state, bits));
+        let entry = dynamics.row(state).start + action;
+
+        // Observe.
+        let (reward, reached) = task.sampler.view::<false>().draw(draws).transition(entry);
+        let next = (reached != task.sampler.terminal).then_some(reached);
+        let is_truncated = !is_sweep && self.episodes.record(entry, reward, next.is_none());
+        let landing = next.unwrap_or(draws.restart);
+        let next_action =
+            draws_next_action.then(|| self.choose(task, agent, landing, draws.action_bits));
+
+        // Count.
+        self.visits[entry] += 1.0;
+        if let Some(control) = task.control {
+            let mut td_error = control.td_error(entry, reward, reached);
+            if let Some(pair) = next.zip(next_action) {
+                let row = self.acting_values(agent, landing);
+                td_error += control.next_action_term(task.problem, pair, &row, &mut row.clone());
+            }
+            self.control_sums[entry] += td_error;
+        }
+
+        // Learn.
+        let experience = Experience { state, action, reward, next, next_action, is_truncated };
+        let extra_bits = &mut draws.extra_bits();
+        agent.update(&mut self.own, &mut self.tables, experience, &mut self.step_size, extra_bits);
+
+        // Move on.
+        if is_sweep {
+            let following = (entry + 1) % dynamics.entries();
+            self.state = dynamics.state_of(following);
+            self.planned_action = Some(following - dynamics.row(self.state).start);
+        } else if is_truncated {
+            self.state = draws.restart;
+            self.planned_action = None;
+        } else {
+            self.state = landing;
+            self.planned_action = next_action;
+        }
+    }
+}
+
+impl<A: Agent> Learners for Reference<'_, A> {
+    fn advance(&mut self, steps: u64, remaining: u64) {
+        let replicas = self.learners.chunks_mut(self.task.schedule.rates.len());
+        for (learners, buffer) in replicas.zip(&mut self.buffers) {
+            for step in 0..steps {
+                let index = buffer.take(Portable, 1).start;
+                for learner in learners.iter_mut() {
+                    learner.tables.remaining = (remaining - step) as f64;
+                    learner.step(self.task, &self.agent, buffer.draws(index));
+                }
+            }
+        }
+    }
+
+    fn totals(&self, learner: usize) -> Totals {
+        let learner = &self.learners[learner];
+        Totals {
+            values: learner.tables.values.clone(),
+            weighted_changes: learner.tables.weighted_changes.clone(),
+            visits: learner.visits.clone(),
+            control_sums: learner.control_sums.clone(),
+        }
+    }
+
+    fn reset_sums(&mut self) {
+        for learner in &mut self.learners {
+            learner.tables.weighted_changes.fill(0.0);
+            learner.visits.fill(0.0);
+            learner.control_sums.fill(0.0);
+        }
+    }
+
+    fn episodes(&self, learner: usize) -> &[Episode] {
+        &self.learners[learner].episodes.finished
+    }
+}

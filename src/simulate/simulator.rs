@@ -1,0 +1,168 @@
+//! Choosing the engine, and running it from stop to stop.
+
+use std::ops::ControlFlow;
+
+use super::agent::OneStep;
+use super::control::ControlVariate;
+use super::engine::{Engine, Learners, Schedule, Task};
+use super::fast;
+use super::history::{Averager, History};
+use super::reference::Reference;
+use super::sampler::Sampler;
+use super::vector::{Instructions, Portable};
+use crate::sa::Stream;
+use crate::td::rows::entries_of_cells;
+use crate::td::{Backup, Problem, Reaction, Sampling};
+
+/// Steps between reports of progress: a few milliseconds, so that reports cost nothing and stopping is prompt.
+const BATCH: u64 = 1 << 17;
+
+/// Is told of each batch of updates that is finished, and may stop the work.
+pub(crate) type Report<'a> = &'a dyn Fn(u64) -> ControlFlow<()>;
+
+pub(crate) struct Simulator<'a> {
+    problem: &'a Problem<'a>,
+    sampler: Sampler,
+    control: Option<ControlVariate>,
+    pub(super) engine: Engine,
+    pub(super) instructions: Instructions,
+}
+
+/// The fastest engine that serves the problem.
+pub(crate) fn engine_for(problem: &Problem<'_>) -> Engine {
+    let algorithm = &problem.algorithm;
+    match (problem.reaction(), algorithm.sampling()) {
+        // The samples do not depend on the table, so one trajectory or sweep serves all step sizes.
+        (Reaction::None, _) if algorithm.is_q_learning() => Engine::FastShared,
+        (_, Sampling::State | Sampling::StateAction) => Engine::FastIndependent,
+        (_, Sampling::Sweep) => Engine::Reference,
+    }
+}
+
+impl<'a> Simulator<'a> {
+    pub fn new(problem: &'a Problem<'a>) -> Self {
+        Self {
+            problem,
+            sampler: Sampler::new(&problem.dynamics),
+            control: None,
+            engine: engine_for(problem),
+            instructions: Instructions::detect(),
+        }
+    }
+
+    /// Also sums δ*.
+    pub fn with_control_variate(self) -> Self {
+        Self { control: Some(ControlVariate::new(self.problem)), ..self }
+    }
+
+    /// How many replicas are best taken at once.
+    pub fn replicas_at_once(&self, schedule: &Schedule<'_>) -> usize {
+        match self.engine {
+            Engine::Reference => 1,
+            fast => fast::replicas_at_once(self.task(*schedule), fast == Engine::FastShared),
+        }
+    }
+
+    /// For each replica, one history for each rate; or `None` if `report` stopped them. A replica's histories do not
+    /// depend on which others it is run with.
+    pub fn replicas(
+        &self,
+        schedule: &Schedule<'_>,
+        streams: &[Stream],
+        report: Report<'_>,
+    ) -> Option<Vec<Vec<History>>> {
+        let mut replicas = vec![Vec::new(); streams.len()];
+        // Decaying step sizes go apart, so that they do not slow the constant ones.
+        let kinds =
+            schedule.rates.chunk_by(|a, b| a.constant().is_some() == b.constant().is_some());
+        for rates in kinds.flat_map(|rates| rates.chunks(4)) {
+            let task = self.task(Schedule { rates, ..*schedule });
+            let mut learners = self.start(task, streams);
+            let tables = self.problem.algorithm.tables();
+            let mut histories =
+                follow(&mut *learners, task, streams.len(), tables, report)?.into_iter();
+            for replica in &mut replicas {
+                replica.extend(histories.by_ref().take(rates.len()));
+            }
+        }
+        Some(replicas)
+    }
+
+    pub(super) fn task<'b>(&'b self, schedule: Schedule<'b>) -> Task<'b> {
+        Task {
+            problem: self.problem,
+            sampler: &self.sampler,
+            control: self.control.as_ref(),
+            schedule,
+        }
+    }
+
+    fn start<'b>(&self, task: Task<'b>, streams: &[Stream]) -> Box<dyn Learners + 'b> {
+        let Problem { algorithm, policy, dynamics, .. } = task.problem;
+        if self.engine == Engine::Reference {
+            let agent = OneStep {
+                backup: algorithm,
+                policy,
+                discount: dynamics.discount,
+                states: dynamics.states(),
+            };
+            return Box::new(Reference::new(task, agent, streams));
+        }
+        let is_shared = self.engine == Engine::FastShared;
+        match self.instructions {
+            Instructions::Portable => fast::start(task, is_shared, Portable, streams),
+            #[cfg(target_arch = "x86_64")]
+            Instructions::Avx2(avx2) => fast::start(task, is_shared, avx2, streams),
+        }
+    }
+}
+
+/// Runs learners with so many `tables` to the last stop, and gives the history of each.
+pub(super) fn follow(
+    learners: &mut dyn Learners,
+    Task { problem, schedule, .. }: Task<'_>,
+    replicas: usize,
+    tables: usize,
+    report: Report<'_>,
+) -> Option<Vec<History>> {
+    let mut stops: Vec<u64> = schedule.stops.iter().copied().filter(|&stop| stop > 0).collect();
+    stops.sort_unstable();
+    stops.dedup();
+    let entry_of: Vec<usize> = entries_of_cells(&problem.dynamics, tables).collect();
+    let rates = schedule.rates.repeat(replicas).into_iter();
+    let mut averagers: Vec<Averager<'_>> =
+        rates.map(|rate| Averager::new(rate, &entry_of, schedule.table)).collect();
+
+    let mut snapshots = schedule.snapshots.iter().peekable();
+    let mut done = 0;
+    let mut reported = 0;
+    for &stop in &stops {
+        let start = done;
+        while done < stop {
+            let pause = snapshots.peek().map_or(stop, |&&snapshot| snapshot.min(stop));
+            let steps = (pause - done).min(BATCH);
+            learners.advance(steps, stop - done);
+            done += steps;
+            if snapshots.next_if_eq(&&done).is_some() {
+                for (learner, averager) in averagers.iter_mut().enumerate() {
+                    averager.snapshot(&learners.totals(learner), done - start, stop - done);
+                }
+            }
+            if done - reported >= BATCH || Some(&done) == stops.last() {
+                report((done - reported) * averagers.len() as u64).continue_value()?;
+                reported = done;
+            }
+        }
+        for (learner, averager) in averagers.iter_mut().enumerate() {
+            averager.stop(learners.totals(learner), start..stop);
+        }
+        learners.reset_sums();
+    }
+
+    let mut histories = Vec::new();
+    for (learner, mut averager) in averagers.into_iter().enumerate() {
+        averager.history.episodes = learners.episodes(learner).to_vec();
+        histories.push(averager.history);
+    }
+    Some(histories)
+}

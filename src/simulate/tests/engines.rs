@@ -1,0 +1,210 @@
+//! The fast engine against the reference one, bit for bit.
+
+use std::io::Write;
+
+use proptest::prelude::*;
+use proptest::sample::select;
+use proptest::test_runner::{Config, RngSeed};
+
+use super::histories;
+use crate::mdp::{Mdp, Transition};
+use crate::sa::Noise;
+use crate::simulate::sampler::Sampler;
+use crate::simulate::vector::Instructions;
+use crate::simulate::{Engine, EpisodeLog, Schedule, Simulator};
+use crate::td::{Problem, Rate};
+
+const METHODS: [&str; 10] = [
+    "q-learning",
+    "sarsa",
+    "expected-sarsa",
+    "double-q",
+    "maxmin:1",
+    "maxmin:2",
+    "maxmin:5",
+    "soft-q:2",
+    "mellowmax:2",
+    "synchronous-q",
+];
+const POLICIES: [&str; 4] = ["uniform", "epsilon-greedy:0.3", "softmax:0.5", "table"];
+
+/// States with up to 18 actions, all the same number or each its own; whole rewards, so that values tie; and
+/// every kind of noise, terminal outcomes and two starts.
+fn random_mdp() -> impl Strategy<Value = Mdp> {
+    let noises = vec![
+        Noise::None,
+        Noise::None,
+        Noise::Normal { sd: 1.0 },
+        Noise::Uniform { half_width: 1.0 },
+        Noise::Coin { size: 1.0 },
+    ];
+    let common_noise = prop::option::of(select(noises.clone()));
+    let outcomes = prop::collection::vec((0..5usize, 0..2i32, select(noises)), 1..=3);
+    let actions = (select(&[1, 2, 3, 4, 5, 8, 9, 16, 18]), any::<bool>());
+    let states = actions.prop_flat_map(move |(most, is_even)| {
+        let fewest = if is_even { most } else { 1 };
+        prop::collection::vec(prop::collection::vec(outcomes.clone(), fewest..=most), 4)
+    });
+    (states, any::<bool>(), common_noise).prop_map(|(states, has_one_start, common_noise)| {
+        let builder = Mdp::builder("random", 0.9).terminal("4");
+        let mut builder = if has_one_start {
+            builder.start("1", 1.0)
+        } else {
+            builder.start("0", 0.7).start("1", 0.3)
+        };
+        for (state, actions) in states.iter().enumerate() {
+            for (action, outcomes) in actions.iter().enumerate() {
+                for (&(next, reward, noise), weight) in outcomes.iter().zip(1..) {
+                    let p = f64::from(2 * weight) / (outcomes.len() * (outcomes.len() + 1)) as f64;
+                    builder = builder.transition(
+                        Transition::new(state.to_string(), action.to_string(), next.to_string(), p)
+                            .reward(f64::from(reward))
+                            .noise(common_noise.unwrap_or(noise)),
+                    );
+                }
+            }
+        }
+        builder.build().unwrap()
+    })
+}
+
+/// Everything but the model, the method and the policy.
+#[derive(Clone, Debug)]
+struct Protocol {
+    rates: Vec<Rate>,
+    replicas: usize,
+    steps: u64,
+    time_limit: Option<u64>,
+    recorded_episodes: usize,
+    has_control_variate: bool,
+}
+
+fn random_protocol() -> impl Strategy<Value = Protocol> {
+    let decays = select(vec![vec![], vec![], vec!["visits:0.6"], vec!["steps:0.5", "visits:1"]]);
+    let episodes = (select(&[None, None, Some(1), Some(4)]), select(&[0, 0, 25]));
+    (1..=9u32, decays, 1..=3usize, episodes, any::<bool>()).prop_map(
+        |(constants, decays, replicas, (time_limit, recorded_episodes), has_control_variate)| {
+            let constant = (1..=constants).map(|k| Rate::Constant(1.0 / f64::from(k)));
+            let decaying = decays.iter().map(|text| Rate::Decaying(text.parse().unwrap()));
+            Protocol {
+                rates: constant.chain(decaying).collect(),
+                replicas,
+                steps: 600,
+                time_limit,
+                recorded_episodes,
+                has_control_variate,
+            }
+        },
+    )
+}
+
+/// The policy `table` plays the first and the last action of each state.
+fn problem<'a>(mdp: &'a Mdp, method: &str, policy: &str, time_limit: Option<u64>) -> Problem<'a> {
+    let mut file = tempfile::NamedTempFile::new().unwrap();
+    let mut policy = policy.to_owned();
+    if policy == "table" {
+        let mut text = String::new();
+        for (state, row) in mdp.dynamics().rows().enumerate() {
+            text += &match row.len() - 1 {
+                0 => format!(r#""{state}": {{"0": 1}},"#),
+                last => format!(r#""{state}": {{"0": 0.25, "{last}": 0.75}},"#),
+            };
+        }
+        write!(file, "{{{text}}}").unwrap();
+        policy = format!("table:{}", file.path().display());
+    }
+    Problem::new(mdp, &method.parse().unwrap(), &policy.parse().unwrap(), time_limit).unwrap()
+}
+
+/// The engine that is chosen must be a fast one. It is tried with and without this machine's vector instructions.
+fn assert_engines_agree(mdp: &Mdp, method: &str, policy: &str, protocol: &Protocol) {
+    let problem = problem(mdp, method, policy, protocol.time_limit);
+    let table: Vec<f64> = (0..mdp.q_star().len()).map(|entry| -((entry % 3) as f64)).collect();
+    let schedule = Schedule {
+        rates: &protocol.rates,
+        table: &table,
+        stops: &[100, protocol.steps - 1, protocol.steps],
+        snapshots: &[1, 33, 100, 500],
+        episode_log: EpisodeLog { episodes: protocol.recorded_episodes, entry: Some(0) },
+    };
+    let mut simulator = Simulator::new(&problem);
+    if protocol.has_control_variate {
+        simulator = simulator.with_control_variate();
+    }
+
+    let is_shared = match method {
+        "synchronous-q" => true,
+        "q-learning" | "maxmin:1" => ["uniform", "table"].contains(&policy),
+        _ => false,
+    };
+    let fast_engine = if is_shared { Engine::FastShared } else { Engine::FastIndependent };
+    assert_eq!(simulator.engine, fast_engine, "{method} under {policy}");
+    let fastest = histories(&simulator, &schedule, protocol.replicas);
+    simulator.instructions = Instructions::Portable;
+    let portable = histories(&simulator, &schedule, protocol.replicas);
+    simulator.engine = Engine::Reference;
+    let reference = histories(&simulator, &schedule, protocol.replicas);
+
+    assert_eq!(reference.len(), protocol.replicas * protocol.rates.len());
+    assert!(fastest == reference, "{method} under {policy}");
+    assert!(portable == reference, "{method} under {policy}, without vector instructions");
+}
+
+proptest! {
+    #![proptest_config(Config { cases: 100, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn the_fast_engine_equals_the_reference_one(mdp in random_mdp(), protocol in random_protocol()) {
+        for method in METHODS {
+            for policy in POLICIES {
+                assert_engines_agree(&mdp, method, policy, &protocol);
+            }
+        }
+    }
+}
+
+fn assert_engines_agree_for_every_method(mdp: &Mdp) {
+    let protocol = Protocol {
+        rates: [0.1, 0.2, 0.5].map(Rate::Constant).into(),
+        replicas: 2,
+        steps: 50_000,
+        time_limit: None,
+        recorded_episodes: 0,
+        has_control_variate: true,
+    };
+    for method in METHODS {
+        for policy in ["uniform", "epsilon-greedy:0.3"] {
+            assert_engines_agree(mdp, method, policy, &protocol);
+        }
+    }
+}
+
+#[test]
+fn the_engines_agree_on_models_that_outgrow_the_cache() {
+    for (states, actions) in [(2500, 3), (1000, 7), (700, 11)] {
+        let mdp = Mdp::from_ron(&format!(
+            "Garnet(discount: 0.5, states: {states}, actions: {actions}, branching: 3, seed: 1)"
+        ))
+        .unwrap();
+        let problem = problem(&mdp, "q-learning", "uniform", None);
+        assert!(Sampler::new(&problem.dynamics).is_large());
+        assert_engines_agree_for_every_method(&mdp);
+    }
+}
+
+#[test]
+fn the_engines_agree_where_one_entry_has_most_of_the_outcomes() {
+    let states = 300;
+    let mut builder = Mdp::builder("hub", 0.9).start("0", 1.0);
+    for state in 0..states {
+        let name = state.to_string();
+        let onwards = ((state + 1) % states).to_string();
+        builder = builder
+            .transition(Transition::new("0", "jump", &name, 1.0 / f64::from(states)).reward(1.0))
+            .transition(Transition::new(&name, "on", onwards, 1.0).reward(f64::from(state % 3)))
+            .transition(Transition::new(&name, "home", "0", 1.0));
+    }
+    let mdp = builder.build().unwrap();
+    assert!(!Sampler::new(mdp.dynamics()).is_regular());
+    assert_engines_agree_for_every_method(&mdp);
+}
