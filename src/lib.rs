@@ -34,11 +34,25 @@
 //!
 //! The library never prints or exits. Bad input gives a typed error, and doubtful results carry
 //! [`Warning`]s.
+//!
+//! # Features
+//!
+//! All are on by default. A program that needs fewer builds faster with `default-features = false`.
+//!
+//! | feature | gives |
+//! |---|---|
+//! | `import` | environments from CSV and NumPy files, and the [`LoadOptions`] that change terminal and start states |
+//! | `report` | `Display`, `to_json`, `to_html` and `save` of results, and [`redraw`]; results are `Serialize` without it |
+//! | `cli` | the `qbias` command, with both of those |
+
+// Some crate-private items serve only the reports or the importers.
+#![cfg_attr(not(all(feature = "report", feature = "import")), allow(dead_code, unused_imports))]
 
 pub mod catalogue;
 mod estimate;
 mod linalg;
 mod mdp;
+#[cfg(feature = "report")]
 mod report;
 mod sa;
 mod simulate;
@@ -54,6 +68,7 @@ pub use mdp::{
     Builtin, Garnet, GridMap, LoadOptions, Mdp, MdpBuilder, MdpError, MdpErrorKind, Transition,
     builtins,
 };
+#[cfg(feature = "report")]
 pub use report::redraw;
 pub use sa::{
     Analysis, Draws, Dual, Increment, Model, ModelError, Noise, Outcomes, Recursion, Scalar,

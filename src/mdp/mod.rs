@@ -9,6 +9,7 @@ mod file;
 mod garnet;
 mod greedy;
 mod grid;
+#[cfg(feature = "import")]
 mod import;
 mod limits;
 mod named;

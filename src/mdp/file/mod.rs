@@ -20,6 +20,7 @@ pub(super) use text::open;
 pub(crate) use text::{read as read_text, read_saved};
 
 use super::error::Step;
+#[cfg(feature = "import")]
 use super::import::{
     Listing, NPY_MAGIC, ZIP_MAGIC, has_header, other_format, read_archive, read_pair, read_table,
 };
@@ -68,7 +69,7 @@ impl Mdp {
                 (pipe, u64::MAX) => {
                     Self::from_bytes(&text::read_all(pipe, u64::MAX, path)?, path, options)
                 }
-                (file, size) => read(file, size, path, options),
+                (mut file, size) => read(&mut file, size, path, options),
             },
         }?;
         mdp.origin.arguments = [origin.into_owned()].into_iter().chain(options.flags()).collect();
@@ -81,7 +82,7 @@ impl Mdp {
         file_name: impl AsRef<Path>,
         options: &LoadOptions,
     ) -> Result<Self, MdpError> {
-        read(Cursor::new(bytes), bytes.len() as u64, file_name.as_ref(), options)
+        read(&mut Cursor::new(bytes), bytes.len() as u64, file_name.as_ref(), options)
     }
 
     /// Reads the text of a RON file.
@@ -94,9 +95,15 @@ impl Mdp {
     }
 }
 
+/// A file or its bytes, behind one type so that the readers are compiled once.
+trait ReadSeek: Read + Seek {}
+
+impl<T: Read + Seek> ReadSeek for T {}
+
 /// The contents tell the format. Where they leave a doubt, the extension decides whose errors to give.
+#[cfg(feature = "import")]
 fn read(
-    mut reader: impl Read + Seek,
+    mut reader: &mut dyn ReadSeek,
     size: u64,
     path: &Path,
     options: &LoadOptions,
@@ -128,6 +135,29 @@ fn read(
     }
     parse(source, &name, options)
         .map_err(|error| if is_ron(source.text) { error } else { name_the_format(error) })
+}
+
+#[cfg(not(feature = "import"))]
+fn read(
+    reader: &mut dyn ReadSeek,
+    size: u64,
+    path: &Path,
+    options: &LoadOptions,
+) -> Result<Mdp, MdpError> {
+    let name = path.file_stem().unwrap_or_default().to_string_lossy();
+    let is_named_ron = path.extension().is_some_and(|extension| extension == "ron");
+    match text::decode(&text::read_all(reader, size, path)?) {
+        Ok(text) if is_named_ron || is_ron(&text) => {
+            parse(Source { origin: &path.to_string_lossy(), text: &text }, &name, options)
+        }
+        Err(error) if is_named_ron => Err(error),
+        _ => Err(needs_import("reading a file that is not RON")),
+    }
+}
+
+#[cfg(not(feature = "import"))]
+fn needs_import(what: &str) -> MdpError {
+    MdpErrorKind::Syntax(format!("{what} needs the cargo feature `import` of qbias")).into()
 }
 
 /// A list's title may begin like one of the forms, but hardly go on to name their field.
@@ -171,8 +201,10 @@ fn parse(source: Source<'_>, default_name: &str, options: &LoadOptions) -> Resul
         _ => source.place(error),
     })?;
     if options.changes_states() {
-        Listing::of(&mdp).build(mdp.name(), options, None)
-    } else {
-        Ok(mdp)
+        #[cfg(feature = "import")]
+        return Listing::of(&mdp).build(mdp.name(), options, None);
+        #[cfg(not(feature = "import"))]
+        return Err(needs_import("changing the terminal or start states of a file"));
     }
+    Ok(mdp)
 }

@@ -92,8 +92,9 @@ impl Folder {
     }
 
     pub fn open(path: &Path) -> Result<Self, Error> {
-        let manifest =
-            read(&path.join(MANIFEST))?.and_then(|bytes| serde_json::from_slice(&bytes).ok());
+        // As text, like a task's manifest, so that its reader is compiled once.
+        let text = read(&path.join(MANIFEST))?.and_then(|bytes| String::from_utf8(bytes).ok());
+        let manifest = text.and_then(|text| serde_json::from_str(&text).ok());
         let manifest = manifest.ok_or_else(|| {
             Error::refusal(path, format!("it holds no `{MANIFEST}` that `qbias compare` wrote"))
         })?;
