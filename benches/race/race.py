@@ -17,7 +17,9 @@ ROUNDS = 3
 THREAD_ROUNDS = 25
 # Of each replica, as in a run without flags.
 STEPS = 5_000_000
-REPLICAS = 16
+REPLICAS = 8
+# Fewer, since there are many methods and some are slow.
+METHOD_STEPS = 1_500_000
 # The fewest that `qbias run` takes. Such a run measures reading the model, solving it and printing.
 FEWEST_STEPS = 16
 # Of the squared differences in standard errors. Equal laws give a median of about 0.5.
@@ -88,9 +90,11 @@ def disagreement(model: models.Model, tables: list[Floats], finished: Finished) 
     return float(np.median(squares[variance > 0] / variance[variance > 0]))
 
 
-def simulate(path: str, flags: str, predict: bool = False) -> tuple[Finished, float]:
+def simulate(
+    path: str, flags: str, predict: bool = False, steps: int = STEPS
+) -> tuple[Finished, float]:
     """A run, and its nanoseconds of CPU time for each update, without what a run of no length takes."""
-    whole = run(path, STEPS, flags, REPLICAS, predict=predict)
+    whole = run(path, steps, flags, REPLICAS, predict=predict)
     start_up = run(path, FEWEST_STEPS, flags, REPLICAS, predict=predict)
     return whole, whole.nanoseconds() * (1 - start_up.cpu / whole.cpu)
 
@@ -136,12 +140,14 @@ def against_the_specialised_loop(regular: list[models.Model], folder: Path) -> N
 def methods(regular: list[models.Model], folder: Path) -> None:
     table("cost of an update over Q-learning's", *(model.name for model in regular))
     paths = [model.write(folder) for model in regular]
+
+    def cost(path: str, method: str) -> float:
+        _, own = simulate(path, f"--algorithm {method}", steps=METHOD_STEPS)
+        _, plain = simulate(path, "--algorithm q-learning", steps=METHOD_STEPS)
+        return own / plain
+
     for method in METHODS:
-        costs = []
-        for path in paths:
-            _, own = simulate(path, f"--algorithm {method}")
-            _, plain = simulate(path, "--algorithm q-learning")
-            costs.append(own / plain)
+        costs = [median(cost(path, method) for _ in range(ROUNDS)) for path in paths]
         row(f"`{method}`", *(f"{cost:.2f}" for cost in costs))
 
 
