@@ -72,7 +72,7 @@ impl<'a> Simulator<'a> {
         report: Report<'_>,
     ) -> Option<Vec<Vec<History>>> {
         let mut replicas = vec![Vec::new(); streams.len()];
-        // Decaying step sizes go apart, so that they do not slow the constant ones.
+        // Decaying step sizes go apart, so that they do not slow the constant ones. A vector holds at most four step sizes.
         let kinds =
             schedule.rates.chunk_by(|a, b| a.constant().is_some() == b.constant().is_some());
         for rates in kinds.flat_map(|rates| rates.chunks(4)) {

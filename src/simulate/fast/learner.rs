@@ -19,7 +19,7 @@ use crate::td::{Backup, Policy, Rate};
 pub(super) const ONE_HOT: [F64x4; 4] =
     [[1.0, 0.0, 0.0, 0.0], [0.0, 1.0, 0.0, 0.0], [0.0, 0.0, 1.0, 0.0], [0.0, 0.0, 0.0, 1.0]];
 
-/// The actions of a set of up to eight, which has a bit for each, in their order.
+/// The actions in a set, in ascending order. Bit a of `set` says whether action a is in it, for a below 8.
 const fn members(set: usize) -> [u8; 8] {
     let mut members = [0; 8];
     let mut action = 0;
@@ -32,7 +32,7 @@ const fn members(set: usize) -> [u8; 8] {
     members
 }
 
-/// Those of every set.
+/// [`members`] of every set.
 const MEMBERS: [[u8; 8]; 256] = {
     let mut all = [[0; 8]; 256];
     let mut set = 0;
@@ -43,10 +43,10 @@ const MEMBERS: [[u8; 8]; 256] = {
     all
 };
 
-/// Every number of actions up to four divides this, so a draw's twelfth settles every choice among them.
+/// 1, 2, 3 and 4 all divide 12, so one uniform draw from 0 … 11 chooses uniformly among any set of up to four actions.
 const TWELFTHS: usize = 12;
 
-/// The member that each twelfth picks from each set of up to four actions. Any byte is an index.
+/// `PICKS[draw][set]` is the action that such a draw chooses. It has room for 256 sets, so that indexing by a byte needs no check.
 const PICKS: [[u8; 256]; TWELFTHS] = {
     let mut picks = [[0; 256]; TWELFTHS];
     let mut index = 0;
@@ -141,6 +141,7 @@ impl<V: Vectors> StateRow<V> {
                 action,
             );
         }
+        // The largest value of the other actions: padding is put in the place of the greedy one.
         let mut others = isa.add(vectors[action / 4], isa.mul(ONE_HOT[action % 4], [PADDING; 4]));
         for (index, &vector) in vectors.iter().enumerate() {
             others =

@@ -1,7 +1,7 @@
 //! The fast engine. It runs several learners side by side, because a single one leaves the processor waiting for its own
 //! last result, and it avoids branches that depend on a draw, because no processor can foresee those.
 //!
-//! Each loop is compiled once for each instruction set and width of a row. Nothing is allocated in it.
+//! Each loop is compiled once for each instruction set and width of a row.
 
 mod independent;
 mod layout;
