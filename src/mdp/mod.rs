@@ -2,6 +2,7 @@
 
 mod builder;
 mod builtin;
+mod counts;
 mod dynamics;
 mod endless;
 mod error;
@@ -20,6 +21,7 @@ mod visits;
 
 pub use builder::{MdpBuilder, Transition};
 pub use builtin::{Builtin, builtins};
+pub(crate) use counts::{EmpiricalMdp, TransitionCounts};
 pub(crate) use dynamics::{Dynamics, Outcome};
 pub(crate) use endless::has_endless_optimum;
 pub use error::{MdpError, MdpErrorKind};
@@ -31,6 +33,6 @@ pub(crate) use greedy::{greedy_policy, value_lost};
 pub(crate) use limits::{MAX_MAGNITUDE, check_fraction};
 pub use named::Mdp;
 pub use origin::GridMap;
-pub(crate) use solve::{best_two, equalise_ties};
+pub(crate) use solve::{best_two, equalise_ties, solve};
 pub(crate) use structure::{Role, Structure, steps_from_start};
 pub(crate) use visits::visit_frequencies;

@@ -18,7 +18,7 @@ const MAX_DOUBTFUL_ROUNDS: usize = 8;
 /// Value-iteration sweeps in each direction between two solves, which cost about as much.
 const SWEEPS: usize = 30;
 
-pub(super) enum SolveError {
+pub(crate) enum SolveError {
     /// γ = 1, and no policy ends the episode from this state.
     NeverEnds(usize),
     /// γ = 1, and a policy collects reward for ever from this state.
@@ -46,7 +46,7 @@ pub(crate) fn best_two(table: &[f64], row: Range<usize>) -> (usize, Option<usize
 ///
 /// For γ = 1 the iteration starts from a policy that ends. A strict improvement can then give
 /// one that does not end only by closing a cycle of positive mean reward.
-pub(super) fn solve(dynamics: &Dynamics) -> Result<Vec<f64>, SolveError> {
+pub(crate) fn solve(dynamics: &Dynamics) -> Result<Vec<f64>, SolveError> {
     let is_discounted = dynamics.discount < 1.0;
     let mut policy = if is_discounted {
         sweep(

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::control::ControlVariate;
+use super::counter::TransitionCounter;
 use super::episodes::{Episode, EpisodeLog, EpisodeRecorder};
 use super::history::Totals;
 use super::sampler::Sampler;
@@ -32,6 +33,9 @@ pub(crate) struct Schedule<'a> {
     pub stops: &'a [u64],
     /// Positive step numbers, ascending, at which to take a snapshot. Unlike stops, they change no sum's rounding.
     pub snapshots: &'a [u64],
+    /// The stops at which to keep the counts of all transitions so far. Only the first rate's learner counts: the others
+    /// use the same random numbers, so their transitions would be no independent samples.
+    pub counted_stops: &'a [u64],
     pub episode_log: EpisodeLog,
 }
 
@@ -57,6 +61,11 @@ impl Task<'_> {
         EpisodeRecorder::new(self.schedule.episode_log, self.problem.time_limit)
     }
 
+    /// For the learner of the rate with this number.
+    pub fn transition_counter(&self, level: usize) -> TransitionCounter {
+        TransitionCounter::new(self.sampler, level == 0 && !self.schedule.counted_stops.is_empty())
+    }
+
     /// Room for Σ δ* by entry; none without the control variate.
     pub fn control_sums(&self) -> Vec<f64> {
         vec![0.0; if self.control.is_some() { self.schedule.table.len() } else { 0 }]
@@ -72,6 +81,8 @@ pub(super) trait Learners {
 
     /// Sets the sums of all learners to 0, as at a stop.
     fn reset_sums(&mut self);
+
+    fn transition_counter(&self, replica: usize) -> &TransitionCounter;
 
     /// The recorded episodes that a learner has finished.
     fn episodes(&self, learner: usize) -> &[Episode];

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::episodes::Episode;
+use crate::mdp::TransitionCounts;
 use crate::td::Rate;
 
 /// A learner's tables, and its sums since the last stop.
@@ -107,6 +108,8 @@ pub(crate) struct History {
     pub snapshots: Vec<Snapshot>,
     segments: Vec<Segment>,
     pub episodes: Vec<Episode>,
+    /// At each counted stop, in ascending order; empty but for the first rate.
+    pub transitions: Vec<TransitionCounts>,
 }
 
 /// What one replica saw at one step size while it averaged, entry by entry.

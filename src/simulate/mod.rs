@@ -6,6 +6,7 @@
 mod agent;
 mod alias;
 mod control;
+mod counter;
 mod engine;
 mod episodes;
 mod fast;

@@ -1,15 +1,17 @@
 //! The reference engine: the textbook loop, for any agent. It defines what the fast engine must compute.
 
 use super::agent::{Agent, Experience};
+use super::counter::TransitionCounter;
 use super::engine::{Learners, Task};
 use super::episodes::{Episode, EpisodeRecorder};
 use super::history::Totals;
 use super::random::{RandomBuffer, StepDraws};
+use super::sampler::Observation;
 use super::tables::{StepSize, Tables};
 use super::vector::Portable;
 use crate::sa::Stream;
+use crate::td::Sampling;
 use crate::td::policy::Behaviour;
-use crate::td::{Rate, Sampling};
 
 pub(super) struct Reference<'a, A: Agent> {
     task: Task<'a>,
@@ -27,6 +29,7 @@ struct Learner<'a, A: Agent> {
     /// The action to play there, if it is settled already: SARSA has drawn it, or a sweep has come to it.
     planned_action: Option<usize>,
     episodes: EpisodeRecorder,
+    transitions: TransitionCounter,
     /// By entry, since the last stop.
     visits: Vec<f64>,
     control_sums: Vec<f64>,
@@ -37,8 +40,8 @@ impl<'a, A: Agent> Reference<'a, A> {
         let buffers = RandomBuffer::for_each(&task.sampler.needs, streams);
         let mut learners = Vec::new();
         for buffer in &buffers {
-            for &rate in task.schedule.rates {
-                learners.push(Learner::new(task, &agent, rate, buffer.first_state));
+            for level in 0..task.schedule.rates.len() {
+                learners.push(Learner::new(task, &agent, level, buffer.first_state));
             }
         }
         Self { task, agent, buffers, learners }
@@ -46,16 +49,17 @@ impl<'a, A: Agent> Reference<'a, A> {
 }
 
 impl<'a, A: Agent> Learner<'a, A> {
-    fn new(task: Task<'a>, agent: &A, rate: Rate, first_state: usize) -> Self {
+    fn new(task: Task<'a>, agent: &A, level: usize, first_state: usize) -> Self {
         let tables = Tables::new(&task.problem.dynamics, agent.tables(), task.schedule.table);
         let is_sweep = agent.sampling() == Sampling::Sweep;
         Self {
             own: agent.start(&tables),
-            step_size: StepSize::new(rate, tables.values.len()),
+            step_size: StepSize::new(task.schedule.rates[level], tables.values.len()),
             tables,
             state: if is_sweep { 0 } else { first_state },
             planned_action: is_sweep.then_some(0),
             episodes: task.episode_recorder(),
+            transitions: task.transition_counter(level),
             visits: vec![0.0; task.schedule.table.len()],
             control_sums: task.control_sums(),
         }
@@ -83,7 +87,8 @@ impl<'a, A: Agent> Learner<'a, A> {
         let entry = dynamics.row(state).start + action;
 
         // Observe.
-        let (reward, reached) = task.sampler.view::<false>().draw(draws).transition(entry);
+        let observation = task.sampler.view::<false>().draw(draws).observe(entry);
+        let Observation { reward, next: reached, .. } = observation;
         let next = (reached != task.sampler.terminal).then_some(reached);
         let is_truncated = !is_sweep && self.episodes.record(entry, reward, next.is_none());
         let landing = next.unwrap_or(draws.restart);
@@ -92,6 +97,7 @@ impl<'a, A: Agent> Learner<'a, A> {
 
         // Count.
         self.visits[entry] += 1.0;
+        self.transitions.count(Portable, observation);
         if let Some(control) = task.control {
             let mut td_error = control.td_error(entry, reward, reached);
             if let Some(pair) = next.zip(next_action) {
@@ -151,6 +157,10 @@ impl<A: Agent> Learners for Reference<'_, A> {
             learner.visits.fill(0.0);
             learner.control_sums.fill(0.0);
         }
+    }
+
+    fn transition_counter(&self, replica: usize) -> &TransitionCounter {
+        &self.learners[replica * self.task.schedule.rates.len()].transitions
     }
 
     fn episodes(&self, learner: usize) -> &[Episode] {

@@ -105,6 +105,24 @@ impl Sampler {
         own_bytes + ENTRY_BYTES * self.entries > CACHE_BYTES
     }
 
+    /// A slot is one of the two outcomes of a column.
+    pub fn slots(&self) -> usize {
+        2 * self.columns.len()
+    }
+
+    /// The entry, the mean reward and the next state of the outcome in a slot.
+    pub fn outcome_in(&self, slot: usize) -> (usize, f64, Option<usize>) {
+        let at = slot / 2;
+        let entry = if self.first_columns.is_empty() {
+            at % self.entries
+        } else {
+            self.first_columns.partition_point(|&first| first <= at) - 1
+        };
+        let column = &self.columns[at];
+        let next = column.nexts[slot % 2] as usize;
+        (entry, column.rewards[slot % 2], (next != self.terminal).then_some(next))
+    }
+
     /// `REGULAR` may be set if the sampler [is](Self::is_regular) so. That is then not asked again.
     #[inline(always)]
     pub fn view<const REGULAR: bool>(&self) -> SamplerView<'_> {
@@ -147,6 +165,18 @@ impl<'a> SamplerView<'a> {
     }
 }
 
+/// What a learner sees after playing an entry.
+#[derive(Clone, Copy)]
+pub(super) struct Observation {
+    pub reward: f64,
+    /// The terminal state, if the episode has ended.
+    pub next: usize,
+    /// Where the sampler keeps this outcome.
+    pub slot: usize,
+    /// The part of the reward that is noise.
+    pub noise: f64,
+}
+
 /// What a step's random numbers settle for every entry.
 #[derive(Clone, Copy)]
 pub(super) struct OutcomeDraw<'a> {
@@ -171,7 +201,7 @@ impl OutcomeDraw<'_> {
         (first + column, height)
     }
 
-    /// Begins to fetch what [`transition`](Self::transition) will read for so many entries from the first on. If the columns
+    /// Begins to fetch what [`observe`](Self::observe) will read for so many entries from the first on. If the columns
     /// are not padded, this is a wrong guess.
     #[inline(always)]
     pub fn prefetch_row(&self, isa: impl Isa, first_entry: usize, entries: usize) {
@@ -182,9 +212,8 @@ impl OutcomeDraw<'_> {
         }
     }
 
-    /// The reward and the next state after playing `entry`.
     #[inline(always)]
-    pub fn transition(&self, entry: usize) -> (f64, usize) {
+    pub fn observe(&self, entry: usize) -> Observation {
         let (at, height) = self.column(entry);
         let column = &self.sampler.columns[at];
         let side = usize::from(height >= column.threshold);
@@ -193,7 +222,8 @@ impl OutcomeDraw<'_> {
             let (scale, shape) = self.sampler.noises[at][side];
             noise = scale * self.draws.noise(shape);
         }
-        (column.rewards[side] + noise, column.nexts[side] as usize)
+        let next = column.nexts[side] as usize;
+        Observation { reward: column.rewards[side] + noise, next, slot: 2 * at + side, noise }
     }
 
     /// Where a learner goes on from after reaching `next`: there, or at a new start if the episode has ended.

@@ -12,7 +12,7 @@ use super::sampler::Sampler;
 use super::vector::{Instructions, Portable};
 use crate::sa::Stream;
 use crate::td::rows::entries_of_cells;
-use crate::td::{Backup, Problem, Reaction, Sampling};
+use crate::td::{Backup, Problem, Rate, Reaction, Sampling};
 
 /// Steps between reports of progress: a few milliseconds, so that reports cost nothing and stopping is prompt.
 const BATCH: u64 = 1 << 17;
@@ -57,10 +57,17 @@ impl<'a> Simulator<'a> {
 
     /// How many replicas are best taken at once.
     pub fn replicas_at_once(&self, schedule: &Schedule<'_>) -> usize {
+        let rates = groups_of_rates(schedule.rates).next().unwrap_or_default();
+        let task = self.task(Schedule { rates, ..*schedule });
         match self.engine {
             Engine::Reference => 1,
-            fast => fast::replicas_at_once(self.task(*schedule), fast == Engine::FastShared),
+            fast => fast::replicas_at_once(task, fast == Engine::FastShared),
         }
+    }
+
+    /// The most distinct transitions that a replica can count.
+    pub fn outcomes(&self) -> usize {
+        self.problem.dynamics.all_outcomes().len()
     }
 
     /// For each replica, one history for each rate; or `None` if `report` stopped them. A replica's histories do not
@@ -72,11 +79,9 @@ impl<'a> Simulator<'a> {
         report: Report<'_>,
     ) -> Option<Vec<Vec<History>>> {
         let mut replicas = vec![Vec::new(); streams.len()];
-        // Decaying step sizes go apart, so that they do not slow the constant ones. A vector holds at most four step sizes.
-        let kinds =
-            schedule.rates.chunk_by(|a, b| a.constant().is_some() == b.constant().is_some());
-        for rates in kinds.flat_map(|rates| rates.chunks(4)) {
-            let task = self.task(Schedule { rates, ..*schedule });
+        for (group, rates) in groups_of_rates(schedule.rates).enumerate() {
+            let counted_stops = if group == 0 { schedule.counted_stops } else { &[] };
+            let task = self.task(Schedule { rates, counted_stops, ..*schedule });
             let mut learners = self.start(task, streams);
             let tables = self.problem.algorithm.tables();
             let mut histories =
@@ -117,10 +122,17 @@ impl<'a> Simulator<'a> {
     }
 }
 
+/// The rates that are simulated together. Decaying step sizes go apart, so that they do not slow the constant ones, and a
+/// vector holds at most four step sizes.
+fn groups_of_rates(rates: &[Rate]) -> impl Iterator<Item = &[Rate]> {
+    let kinds = rates.chunk_by(|a, b| a.constant().is_some() == b.constant().is_some());
+    kinds.flat_map(|rates| rates.chunks(4))
+}
+
 /// Runs learners with so many `tables` to the last stop, and gives the history of each.
 pub(super) fn follow(
     learners: &mut dyn Learners,
-    Task { problem, schedule, .. }: Task<'_>,
+    Task { problem, sampler, schedule, .. }: Task<'_>,
     replicas: usize,
     tables: usize,
     report: Report<'_>,
@@ -157,6 +169,14 @@ pub(super) fn follow(
             averager.stop(learners.totals(learner), start..stop);
         }
         learners.reset_sums();
+        if schedule.counted_stops.contains(&stop) {
+            for (replica, own) in averagers.chunks_mut(schedule.rates.len()).enumerate() {
+                own[0]
+                    .history
+                    .transitions
+                    .push(learners.transition_counter(replica).counts(sampler));
+            }
+        }
     }
 
     let mut histories = Vec::new();

@@ -10,11 +10,12 @@ use super::learner::{Learner, ONE_HOT, StateRow, Transition, by_replica};
 use super::updates::{BatchBackup, Step};
 use crate::sa::Stream;
 use crate::simulate::control::ControlVariate;
+use crate::simulate::counter::TransitionCounter;
 use crate::simulate::engine::{Learners, Task};
 use crate::simulate::episodes::Episode;
 use crate::simulate::history::Totals;
 use crate::simulate::random::{BLOCK, RandomBuffer, StepDraws};
-use crate::simulate::sampler::SamplerView;
+use crate::simulate::sampler::{Observation, SamplerView};
 use crate::simulate::vector::{Isa, run};
 use crate::td::method::with_method;
 use crate::td::policy::{Behaviour, EpsilonGreedy, PolicyKind};
@@ -90,8 +91,8 @@ impl<'a, V: Vectors, I: Isa> Independent<'a, V, I> {
         let buffers = RandomBuffer::for_each(&task.sampler.needs, streams);
         let mut learners = Vec::new();
         for buffer in &buffers {
-            for &rate in task.schedule.rates {
-                learners.push(Learner::new(task, isa, rate, buffer.first_state));
+            for level in 0..task.schedule.rates.len() {
+                learners.push(Learner::new(task, isa, level, buffer.first_state));
             }
         }
         Self {
@@ -131,10 +132,12 @@ impl<'a, V: Vectors, I: Isa> Independent<'a, V, I> {
                     let action =
                         rows[state].epsilon_greedy_action(explores, draws.action_bits as u32);
                     let entry = rows[state].first_entry as usize + action;
-                    let (reward, next) = outcome.transition(entry);
+                    let observation = outcome.observe(entry);
+                    let Observation { reward, next, .. } = observation;
                     let target = reward + discount * rows[next].top;
                     rows[state].learn(isa, action, learner.alphas[action % 4], target, remaining);
                     learner.state = outcome.landing(next);
+                    learner.transitions.count(isa, observation);
                     if let Some(control) = task.control {
                         learner.control_sums[entry] += control.td_error(entry, reward, next);
                     }
@@ -170,15 +173,18 @@ impl<'a, V: Vectors, I: Isa> Independent<'a, V, I> {
         index: usize,
         action: impl Fn(&Learner<'_, V>, StepDraws<'_>) -> usize,
     ) {
-        for (learners, draws) in by_replica(&mut self.learners, self.levels, &self.buffers, index) {
+        let Self { isa, levels, .. } = *self;
+        for (learners, draws) in by_replica(&mut self.learners, levels, &self.buffers, index) {
             let outcome = sampler.draw(draws);
             for learner in learners {
                 let state = learner.state;
                 let action = action(learner, draws);
                 let entry = learner.rows[state].first_entry as usize + action;
-                let (reward, next) = outcome.transition(entry);
+                let observation = outcome.observe(entry);
+                let Observation { reward, next, .. } = observation;
                 learner.last = Transition { state, action, entry, reward, next };
                 learner.state = outcome.landing(next);
+                learner.transitions.count(isa, observation);
             }
         }
     }
@@ -330,6 +336,10 @@ impl<V: Vectors, I: Isa> Learners for Independent<'_, V, I> {
         for learner in &mut self.learners {
             learner.reset_sums();
         }
+    }
+
+    fn transition_counter(&self, replica: usize) -> &TransitionCounter {
+        &self.learners[replica * self.task.schedule.rates.len()].transitions
     }
 
     fn episodes(&self, learner: usize) -> &[Episode] {

@@ -4,6 +4,7 @@ use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use super::layout::{PADDING, Row, Vectors};
+use crate::simulate::counter::TransitionCounter;
 use crate::simulate::engine::Task;
 use crate::simulate::episodes::EpisodeRecorder;
 use crate::simulate::history::Totals;
@@ -13,7 +14,7 @@ use crate::simulate::vector::{F64x4, Isa};
 use crate::td::exponential::exp;
 use crate::td::greedy::{Greedy, below, weighted};
 use crate::td::policy::Behaviour;
-use crate::td::{Backup, Policy, Rate};
+use crate::td::{Backup, Policy};
 
 /// For each place of a vector: 1 there, and 0 in the others.
 pub(super) const ONE_HOT: [F64x4; 4] =
@@ -258,11 +259,13 @@ pub(super) struct Learner<'a, V> {
     pub tables: Tables<'a>,
     pub step_size: StepSize,
     pub episodes: EpisodeRecorder,
+    pub transitions: TransitionCounter,
     pub control_sums: Vec<f64>,
 }
 
 impl<'a, V: Vectors> Learner<'a, V> {
-    pub fn new(task: Task<'a>, isa: impl Isa, rate: Rate, first_state: usize) -> Self {
+    pub fn new(task: Task<'a>, isa: impl Isa, level: usize, first_state: usize) -> Self {
+        let rate = task.schedule.rates[level];
         let dynamics = &task.problem.dynamics;
         let algorithm = &task.problem.algorithm;
         let table = task.schedule.table;
@@ -284,6 +287,7 @@ impl<'a, V: Vectors> Learner<'a, V> {
             tables: Tables::new(dynamics, if count > 1 { count } else { 0 }, table),
             step_size: StepSize::new(rate, count * table.len()),
             episodes: task.episode_recorder(),
+            transitions: task.transition_counter(level),
             control_sums: task.control_sums(),
         }
     }

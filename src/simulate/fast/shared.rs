@@ -5,10 +5,12 @@ use std::ops::Range;
 
 use super::layout::{Row, Vectors};
 use crate::sa::Stream;
+use crate::simulate::counter::TransitionCounter;
 use crate::simulate::engine::{Learners, Task};
 use crate::simulate::episodes::{Episode, EpisodeRecorder};
 use crate::simulate::history::Totals;
 use crate::simulate::random::{BLOCK, RandomBuffer};
+use crate::simulate::sampler::Observation;
 use crate::simulate::tables::StepSize;
 use crate::simulate::vector::{F64x4, Isa, run};
 use crate::td::greedy::{below, weighted};
@@ -32,6 +34,7 @@ struct Replica<'a, V> {
     /// Those that decay, with their places.
     decaying: Vec<(usize, StepSize)>,
     episodes: EpisodeRecorder,
+    transitions: TransitionCounter,
     /// By entry, since the last stop.
     visits: Vec<u64>,
     control_sums: Vec<f64>,
@@ -74,6 +77,7 @@ impl<'a, V: Vectors> Replica<'a, V> {
             alphas,
             decaying,
             episodes: task.episode_recorder(),
+            transitions: task.transition_counter(0),
             visits: vec![0; table.len()],
             control_sums: task.control_sums(),
         }
@@ -123,7 +127,8 @@ impl<'a, V: Vectors, I: Isa> Shared<'a, V, I> {
                 };
                 let entry = first_entry + action;
                 let outcome = sampler.draw(draws);
-                let (reward, next) = outcome.transition(entry);
+                let observation = outcome.observe(entry);
+                let Observation { reward, next, .. } = observation;
 
                 // Learn: Q(s, a) += α (r + γ max Q(s′, ·) − Q(s, a)).
                 if !PLAIN {
@@ -143,6 +148,7 @@ impl<'a, V: Vectors, I: Isa> Shared<'a, V, I> {
 
                 // Count.
                 replica.visits[entry] += 1;
+                replica.transitions.count(isa, observation);
                 if let Some(control) = task.control {
                     replica.control_sums[entry] += control.td_error(entry, reward, next);
                 }
@@ -218,6 +224,10 @@ impl<V: Vectors, I: Isa> Learners for Shared<'_, V, I> {
                 row.reset_sums();
             }
         }
+    }
+
+    fn transition_counter(&self, replica: usize) -> &TransitionCounter {
+        &self.replicas[replica].transitions
     }
 
     fn episodes(&self, learner: usize) -> &[Episode] {

@@ -79,6 +79,7 @@ fn with_and_without_traces(lambda: f64, time_limit: u64) -> (History, History, V
         table: &table,
         stops: &[700, STEPS],
         snapshots: &[],
+        counted_stops: &[],
         episode_log: EpisodeLog::default(),
     };
     let simulator = Simulator::new(&problem);

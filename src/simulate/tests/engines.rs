@@ -125,6 +125,7 @@ fn assert_engines_agree(mdp: &Mdp, method: &str, policy: &str, protocol: &Protoc
         table: &table,
         stops: &[100, protocol.steps - 1, protocol.steps],
         snapshots: &[1, 33, 100, 500],
+        counted_stops: &[100, protocol.steps],
         episode_log: EpisodeLog { episodes: protocol.recorded_episodes, entry: Some(0) },
     };
     let mut simulator = Simulator::new(&problem);
@@ -146,6 +147,15 @@ fn assert_engines_agree(mdp: &Mdp, method: &str, policy: &str, protocol: &Protoc
     let reference = histories(&simulator, &schedule, protocol.replicas);
 
     assert_eq!(reference.len(), protocol.replicas * protocol.rates.len());
+    for (entry, visits) in
+        reference[0].window(100, protocol.steps - 100).burn_in_visits.iter().enumerate()
+    {
+        let counts = &reference[0].transitions[0];
+        assert_eq!(counts.visits(entry), *visits);
+        for (next, _) in counts.after(entry) {
+            assert!(mdp.dynamics().outcomes(entry).iter().any(|outcome| outcome.next == *next));
+        }
+    }
     assert!(fastest == reference, "{method} under {policy}");
     assert!(portable == reference, "{method} under {policy}, without vector instructions");
 }

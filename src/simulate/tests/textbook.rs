@@ -4,7 +4,7 @@ use super::{are_close, histories};
 use crate::mdp::Mdp;
 use crate::sa::replica_streams;
 use crate::simulate::random::{RandomBuffer, StepDraws};
-use crate::simulate::sampler::Sampler;
+use crate::simulate::sampler::{Observation, Sampler};
 use crate::simulate::vector::Portable;
 use crate::simulate::{Engine, EpisodeLog, Schedule, Simulator, Window};
 use crate::td::greedy::below;
@@ -97,7 +97,8 @@ impl Textbook<'_> {
                 frozen = self.tables[0].clone();
             }
             let table = below(self.tables.len(), (draw.extra_bits().draw() >> 32) as u32);
-            let (reward, next) = sampler.view::<false>().draw(draw).transition(entry);
+            let Observation { reward, next, .. } =
+                sampler.view::<false>().draw(draw).observe(entry);
             let has_ended = next == sampler.terminal;
             state = if has_ended { draw.restart } else { next };
             let next_entry = self.play(state, draw.action_bits);
@@ -165,6 +166,7 @@ fn assert_equals_textbook(env: &str, algorithm: &str, policy: &str, time_limit: 
         table: &table,
         stops: &stops,
         snapshots: &[BURN_IN, 777, BURN_IN + STEPS],
+        counted_stops: &[],
         episode_log: EpisodeLog::default(),
     };
     let mut simulator = Simulator::new(&problem).with_control_variate();
@@ -227,6 +229,7 @@ fn a_snapshot_between_stops_sees_what_a_stop_would() {
             table: &vec![INITIAL; mdp.q_star().len()],
             stops,
             snapshots,
+            counted_stops: &[],
             episode_log: EpisodeLog::default(),
         };
         histories(&Simulator::new(&problem), &schedule, 1).remove(0)

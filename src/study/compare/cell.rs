@@ -81,6 +81,7 @@ fn run_cell(plan: &Plan, mdp: &Mdp, cell: &Cell, crew: &Crew<'_>) -> Result<Find
         table: &plan.init.table(&subject.problem.fixed_point),
         stops: &plan.stops(trajectories),
         snapshots: &[],
+        counted_stops: &[],
         episode_log,
     };
     let histories = crew.simulate(

@@ -46,6 +46,7 @@ impl Replicas {
             table: &settings.init.table(&problem.fixed_point),
             stops: &Window::stops(settings.burn_in, settings.steps),
             snapshots: &watch.steps,
+            counted_stops: &[],
             episode_log: EpisodeLog::default(),
         };
         crew.expect(learners.saturating_mul(settings.burn_in + settings.steps));
