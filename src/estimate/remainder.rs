@@ -9,14 +9,14 @@ use crate::linalg::sup_norm;
 const SLOWEST: f64 = 0.5;
 /// A gap that crosses the noise below the smallest step size leaves no trace in the samples, so this
 /// share of the correction is never trusted. With the next, it gives the coverage in docs/accuracy.md.
-const DISTRUST: f64 = 0.3;
+const CORRECTION_SHARE: f64 = 0.3;
 /// The share that counts of the error which the disagreement between extrapolants implies.
-const DISAGREEMENT: f64 = 0.75;
+const DISAGREEMENT_SHARE: f64 = 0.75;
 /// Errors spread between coordinates, and one coordinate's own terms can vanish by chance. So each takes
 /// this share from the largest of all, and the rest from its own.
 const SHARED: f64 = 0.75;
 /// With nothing to compare with, the correction may be short by twice itself, as exponent 1 nearly is on √α.
-const BLIND: f64 = 2.0;
+const UNCHECKED_FACTOR: f64 = 2.0;
 
 /// For the estimate that removes `exponents`; `None` for a single step size.
 pub(super) fn remainder(
@@ -59,7 +59,9 @@ pub(super) fn remainder(
             );
             (near.iter().zip(far).map(|(near, far)| near.max(far)).collect(), 1.0)
         }
-        [_] if alphas.len() == 2 => (correction.iter().map(|c| BLIND * c).collect(), 1.0),
+        [_] if alphas.len() == 2 => {
+            (correction.iter().map(|c| UNCHECKED_FACTOR * c).collect(), 1.0)
+        }
         [lead, ..] => {
             // After √α, what is left is ∝ α. After α, it grows as the samples do. A steeper exponent corrects
             // little, and any slower term may lie beneath it.
@@ -75,7 +77,7 @@ pub(super) fn remainder(
                 implied
                     .iter()
                     .zip(&correction)
-                    .map(|(implied, c)| DISAGREEMENT * implied + DISTRUST * c)
+                    .map(|(implied, c)| DISAGREEMENT_SHARE * implied + CORRECTION_SHARE * c)
                     .collect(),
                 SHARED,
             )

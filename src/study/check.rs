@@ -3,9 +3,9 @@
 use serde::Serialize;
 
 use super::advice::Interface;
-use super::caveats::RELY_ON_A_RUN;
 use super::subject::Subject;
 use super::theory::Theory;
+use super::theory_warnings::RELY_ON_A_RUN;
 use super::{FORMAT, Status, VERSION, Warning};
 use crate::mdp::{GridMap, Mdp, Role};
 use crate::td::Problem;

@@ -1,11 +1,10 @@
 //! Runs and predictions: options in, plain serialisable results and typed warnings out.
 
 mod advice;
-mod caveats;
 mod check;
 mod compare;
+mod convergence;
 mod count;
-mod crew;
 mod error;
 mod explanation;
 mod fallback;
@@ -21,8 +20,9 @@ mod streaming;
 mod subject;
 mod subject_warnings;
 mod theory;
-mod trust;
+mod theory_warnings;
 mod warning;
+mod workers;
 
 pub use check::{Check, check};
 pub(crate) use compare::RESULT_FILES;

@@ -1,8 +1,8 @@
 //! A run of any recursion, with the estimate and the warnings that a run of Q-learning gets.
 
+use super::convergence::drifting;
 use super::fallback::not_extrapolated;
 use super::run::one_replica;
-use super::trust::drifting;
 use super::warning::{alphas, counted};
 use super::{Status, Warning, WarningKind};
 use crate::estimate::{Extrapolated, Extrapolation, Summary, extrapolate_judging};

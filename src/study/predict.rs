@@ -5,10 +5,10 @@ use std::ops::ControlFlow;
 use serde::{Deserialize, Serialize};
 
 use super::advice::Interface;
-use super::crew::Crew;
 use super::run::Pilot;
 use super::subject::Subject;
 use super::theory::{Depth, Theory};
+use super::workers::WorkerPool;
 use super::{Error, Explanation, FORMAT, Observer, Setting, Status, Target, VERSION, Warning};
 use crate::estimate::StepSizes;
 use crate::linalg::l2_norm;
@@ -99,7 +99,7 @@ pub fn predict_observed(
     options: &PredictOptions,
     observer: &dyn Observer,
 ) -> Result<Prediction, Error> {
-    let crew = Crew::new(options.threads, observer)?;
+    let workers = WorkerPool::new(options.threads, observer)?;
     let subject = Subject::new(mdp, &options.algorithm, &options.policy, None)?;
     let step_sizes = match &options.alpha {
         Some(alphas) => StepSizes::new(alphas.clone())?,
@@ -109,9 +109,9 @@ pub fn predict_observed(
         }
     };
     let alphas = if options.first_order { &[] } else { step_sizes.as_slice() };
-    crew.expect((alphas.len() * Closure::MAX_ROUNDS) as u64);
-    let theory = crew.install(|| {
-        Theory::of(&subject, Depth::Variances, alphas, &|rounds| crew.advance(rounds))
+    workers.expect((alphas.len() * Closure::MAX_ROUNDS) as u64);
+    let theory = workers.install(|| {
+        Theory::of(&subject, Depth::Variances, alphas, &|rounds| workers.advance(rounds))
     })?;
     let level = |&alpha: &f64| {
         let bias = theory.bias(alpha);

@@ -10,11 +10,11 @@ use crate::estimate::Statistic;
 use crate::mdp::Mdp;
 use crate::simulate::{EpisodeLog, History, Schedule, Simulator, Window};
 use crate::study::advice::{Adviser, Interface};
-use crate::study::crew::Crew;
+use crate::study::convergence::diagnose_decay;
 use crate::study::run::{ModelFacts, Pilot, Replicas, Trial, option_warnings};
 use crate::study::subject::Subject;
 use crate::study::theory::Theory;
-use crate::study::trust::diagnose_decay;
+use crate::study::workers::WorkerPool;
 use crate::study::{Error, RunSettings, Status, VERSION, Warning};
 use crate::td::{Rate, Reaction};
 use crate::theory::Linearised;
@@ -56,9 +56,9 @@ pub(super) fn attempt(
     plan: &Plan,
     mdp: &Mdp,
     cell: &Cell,
-    crew: &Crew<'_>,
+    workers: &WorkerPool<'_>,
 ) -> Result<Finished, Error> {
-    let outcome = match run_cell(plan, mdp, cell, crew) {
+    let outcome = match run_cell(plan, mdp, cell, workers) {
         Err(Error::Cancelled) => return Err(Error::Cancelled),
         outcome => outcome.map_err(|error| error.to_string()),
     };
@@ -66,7 +66,12 @@ pub(super) fn attempt(
 }
 
 /// All cells use the same seed, so that their replicas share random numbers pair by pair.
-fn run_cell(plan: &Plan, mdp: &Mdp, cell: &Cell, crew: &Crew<'_>) -> Result<Findings, Error> {
+fn run_cell(
+    plan: &Plan,
+    mdp: &Mdp,
+    cell: &Cell,
+    workers: &WorkerPool<'_>,
+) -> Result<Findings, Error> {
     let subject = Subject::new(mdp, &cell.algorithm, &cell.policy, plan.time_limit)?;
     // A policy that ignores the table lets one trajectory feed all step sizes.
     let trajectories = if subject.problem.reaction() == Reaction::None {
@@ -84,7 +89,7 @@ fn run_cell(plan: &Plan, mdp: &Mdp, cell: &Cell, crew: &Crew<'_>) -> Result<Find
         counted_stops: &[],
         episode_log,
     };
-    let histories = crew.simulate(
+    let histories = workers.simulate(
         &Simulator::new(&subject.problem),
         &schedule,
         (plan.seed, plan.replicas),

@@ -28,7 +28,7 @@ pub use shard::Shard;
 pub use syntax::ExperimentError;
 pub use task::run_task;
 
-use super::crew::Crew;
+use super::workers::WorkerPool;
 use super::{Error, Observer, VERSION};
 use folder::Folder;
 use ranking::assemble;
@@ -58,15 +58,15 @@ pub fn compare_observed(
     options: &CompareOptions,
     observer: &dyn Observer,
 ) -> Result<Comparison, Error> {
-    let crew = Crew::new(options.threads, observer)?;
+    let workers = WorkerPool::new(options.threads, observer)?;
     let mut campaign = Campaign::open(experiment, options)?;
     let due = campaign.due();
-    crew.expect(experiment.plan.updates_per_cell().saturating_mul(due.len() as u64));
+    workers.expect(experiment.plan.updates_per_cell().saturating_mul(due.len() as u64));
     for index in due {
         let cell = &experiment.cells[index];
         campaign.record(
             index,
-            cell::attempt(&experiment.plan, &experiment.envs[cell.env], cell, &crew)?,
+            cell::attempt(&experiment.plan, &experiment.envs[cell.env], cell, &workers)?,
         )?;
     }
     campaign.result()

@@ -9,7 +9,7 @@ use super::manifest::{CellId, Manifest};
 use super::plan::{Cell, Plan};
 use super::result::ComparisonSettings;
 use crate::mdp::Mdp;
-use crate::study::crew::Crew;
+use crate::study::workers::WorkerPool;
 use crate::study::{Error, Observer, VERSION};
 use crate::td::{Algorithm, Policy};
 
@@ -65,9 +65,9 @@ pub fn run_task(
     let plan = Plan::of(&options)
         .filter(|_| CellId::of(id.learner.clone(), &mdp, &cell.policy) == id)
         .ok_or_else(|| Error::Json("the task is damaged".to_owned()))?;
-    let crew = Crew::new(threads, observer)?;
-    crew.expect(plan.updates_per_cell());
-    let outcome = attempt(&plan, &mdp, &cell, &crew)?.outcome;
+    let workers = WorkerPool::new(threads, observer)?;
+    workers.expect(plan.updates_per_cell());
+    let outcome = attempt(&plan, &mdp, &cell, &workers)?.outcome;
     let saved = SavedCell { version, outcome, options, cell: id };
     Ok(serde_json::to_string(&saved).expect("findings hold no maps"))
 }

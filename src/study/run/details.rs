@@ -8,7 +8,7 @@ use crate::simulate::{History, Snapshot};
 use crate::study::{Estimator, Status};
 
 /// In ratio 2, so three decades, and one more at which the first tail begins.
-const GLANCES: u32 = 12;
+const SNAPSHOTS: u32 = 12;
 /// Replicas × step sizes × entries that are followed. Each takes 200 bytes, so 400 MB here.
 const MAX_CELLS: usize = 2_000_000;
 
@@ -40,14 +40,14 @@ pub struct ErrorCurve {
 }
 
 /// When a run is looked at, and at which entries.
-pub(super) struct Watch {
+pub(super) struct SnapshotPlan {
     pub steps: Vec<u64>,
     stride: usize,
 }
 
-impl Watch {
+impl SnapshotPlan {
     pub fn new(settings: &RunSettings, entries: usize, is_wanted: bool) -> Self {
-        let halvings = (0..GLANCES).rev().map(|k| (settings.burn_in + settings.steps) >> k);
+        let halvings = (0..SNAPSHOTS).rev().map(|k| (settings.burn_in + settings.steps) >> k);
         Self {
             steps: halvings.filter(|&steps| is_wanted && steps > 0).collect(),
             stride: (settings.replicas * settings.alpha.len() * entries).div_ceil(MAX_CELLS),
@@ -71,7 +71,7 @@ impl Details {
         status: &[Status],
         weights: &[f64],
     ) -> Self {
-        let Watch { steps, stride } = Watch::new(settings, fixed_point.len(), true);
+        let SnapshotPlan { steps, stride } = SnapshotPlan::new(settings, fixed_point.len(), true);
         let kept = |is_such: &dyn Fn(Status) -> bool| -> Vec<usize> {
             (0..status.len().div_ceil(stride))
                 .filter(|place| is_such(status[place * stride]))

@@ -23,9 +23,9 @@ pub(super) use trial::{ModelFacts, Trial};
 pub(super) use verdict::{one_replica, option_warnings};
 
 use super::advice::Interface;
-use super::crew::Crew;
 use super::subject::Subject;
 use super::theory::{Depth, Theory};
+use super::workers::WorkerPool;
 use super::{Error, FORMAT, Observer, VERSION};
 use crate::estimate::StepSizes;
 use crate::mdp::Mdp;
@@ -33,7 +33,7 @@ use crate::simulate::engine_for;
 use crate::theory::Linearised;
 use bias::Measurement;
 use disagreement::disagreement_warning;
-use trial::Bench;
+use trial::RunContext;
 
 /// Runs the learner at several step sizes, measures its bias, and extrapolates it away.
 ///
@@ -49,22 +49,22 @@ pub fn run_observed(
     observer: &dyn Observer,
 ) -> Result<RunResult, Error> {
     options.check()?;
-    let crew = Crew::new(options.threads, observer)?;
+    let workers = WorkerPool::new(options.threads, observer)?;
     let subject = Subject::new(mdp, &options.algorithm, &options.policy, options.time_limit)?;
     let linearised = Linearised::new(&subject.problem).ok();
     let pilot = Pilot::new(&subject, linearised.as_ref(), u64::MAX);
     let facts = ModelFacts { subject: &subject, linearised: linearised.as_ref(), pilot: &pilot };
-    let bench = Bench { facts, crew: &crew, has_details: options.details };
+    let context = RunContext { facts, workers: &workers, has_details: options.details };
     let settings = resolve(&subject, &pilot, options)?;
     let trial = match options.tolerance {
-        Some(tolerance) => bench.pursue(tolerance, options, settings)?,
-        None => bench.trial(settings)?,
+        Some(tolerance) => context.run_to_tolerance(tolerance, options, settings)?,
+        None => context.trial(settings)?,
     };
 
     let (fixed_point, alphas) = (&subject.problem.fixed_point, &trial.settings.alpha);
     let theory = if options.predict {
         // A run's progress counts updates, so the closure's rounds add nothing to it.
-        crew.install(|| Theory::of(&subject, Depth::Bias, alphas, &|_| crew.advance(0)))?
+        workers.install(|| Theory::of(&subject, Depth::Bias, alphas, &|_| workers.advance(0)))?
     } else {
         Theory::of_ties(&subject)
     };

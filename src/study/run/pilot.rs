@@ -64,7 +64,7 @@ impl Pilot {
         };
 
         // An entry is updated every 1/μ steps, and also waits for those that it bootstraps from:
-        // its lag is (−H)⁻¹ 1 = (−B)⁻¹ (1/μ). Entries that no default run could learn are left out,
+        // its relaxation time is (−H)⁻¹ 1 = (−B)⁻¹ (1/μ). Entries that no default run could learn are left out,
         // so that they do not spoil the choice for the others.
         let max_steps = (STEPS_PER_ENTRY * entries).clamp(USUAL_MAX_STEPS, MAX_STEPS);
         let tables = problem.algorithm.tables() as f64;

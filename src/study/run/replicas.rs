@@ -1,11 +1,11 @@
 //! What the replicas of a run saw.
 
 use super::RunSettings;
-use super::details::Watch;
+use super::details::SnapshotPlan;
 use crate::estimate::{Samples, StepSizes, Summary};
 use crate::simulate::{EpisodeLog, History, Schedule, Simulator, Snapshot, Window};
 use crate::study::Error;
-use crate::study::crew::Crew;
+use crate::study::workers::WorkerPool;
 use crate::td::{Backup, Problem, Rate};
 
 /// Each replica keeps 48 bytes for each step size and entry, so about 5 GB here.
@@ -27,7 +27,7 @@ impl Replicas {
     pub(super) fn simulate(
         problem: &Problem<'_>,
         settings: &RunSettings,
-        crew: &Crew<'_>,
+        workers: &WorkerPool<'_>,
         has_details: bool,
     ) -> Result<Self, Error> {
         let learners = (settings.replicas * settings.alpha.len()) as u64;
@@ -40,19 +40,20 @@ impl Replicas {
         } else {
             Simulator::new(problem)
         };
-        let watch = Watch::new(settings, problem.fixed_point.len(), has_details);
+        let snapshot_plan = SnapshotPlan::new(settings, problem.fixed_point.len(), has_details);
         let schedule = Schedule {
             rates: &settings.alpha.iter().copied().map(Rate::Constant).collect::<Vec<_>>(),
             table: &settings.init.table(&problem.fixed_point),
             stops: &Window::stops(settings.burn_in, settings.steps),
-            snapshots: &watch.steps,
+            snapshots: &snapshot_plan.steps,
             counted_stops: &[],
             episode_log: EpisodeLog::default(),
         };
-        crew.expect(learners.saturating_mul(settings.burn_in + settings.steps));
-        let digest =
-            |histories: Vec<History>| (Self::windows(&histories, settings), watch.keep(&histories));
-        let (windows, snapshots) = crew
+        workers.expect(learners.saturating_mul(settings.burn_in + settings.steps));
+        let digest = |histories: Vec<History>| {
+            (Self::windows(&histories, settings), snapshot_plan.keep(&histories))
+        };
+        let (windows, snapshots) = workers
             .simulate(&simulator, &schedule, (settings.seed, settings.replicas), digest)?
             .into_iter()
             .unzip();

@@ -3,7 +3,7 @@
 //! Each round starts afresh, so the last one is an ordinary run that its recorded options repeat. The
 //! remainder shrinks with the step sizes and the noise with the steps, so each is given half the tolerance.
 
-use super::trial::{Bench, Trial};
+use super::trial::{RunContext, Trial};
 use super::{MAX_STEPS, RunOptions, RunSettings};
 use crate::linalg::sup_norm;
 use crate::study::advice::MORE_STEPS;
@@ -21,7 +21,7 @@ const MAX_HALVINGS: f64 = 3.0;
 /// The margins are themselves noisy, so a round aims this much below them.
 const SAFETY: f64 = 1.15;
 /// How much longer to run when some entry has not converged.
-const PATIENCE: f64 = 4.0;
+const LARGE_GROWTH: f64 = 4.0;
 /// Every round is at least this much longer than the last, so that the rounds end.
 const MIN_GROWTH: f64 = 1.5;
 
@@ -49,9 +49,9 @@ struct Shortfall {
     doubtful: Vec<usize>,
 }
 
-impl Bench<'_> {
+impl RunContext<'_> {
     /// The last trial, with a warning if it misses the tolerance.
-    pub fn pursue(
+    pub fn run_to_tolerance(
         &self,
         tolerance: f64,
         options: &RunOptions,
@@ -85,7 +85,7 @@ impl Bench<'_> {
                     continue;
                 }
                 // What is left still buys a much better answer, though hardly a good enough one.
-                Ok(_) if left >= PATIENCE * cost(&trial.settings) => {
+                Ok(_) if left >= LARGE_GROWTH * cost(&trial.settings) => {
                     let affordable = left / cost(&trial.settings);
                     let goal = (lacks.noise * 2.0 * SAFETY / affordable.sqrt()).max(tolerance);
                     let next = next_round(&trial.settings, &lacks, goal, options);
@@ -214,21 +214,21 @@ fn next_round(
     // A remainder below the noise may be noise itself. Otherwise it is taken to be ∝ α.
     let is_limiting =
         options.alpha.is_none() && lacks.remainder > (tolerance / 2.0).max(lacks.noise);
-    let wanted = (tolerance / 2.0).max(lacks.noise / PATIENCE);
+    let wanted = (tolerance / 2.0).max(lacks.noise / LARGE_GROWTH);
     let shrink = if is_limiting {
         (lacks.remainder / wanted).log2().ceil().min(MAX_HALVINGS).exp2()
     } else {
         1.0
     };
     let room = (tolerance - lacks.remainder / shrink).max(tolerance / 2.0);
-    let least = if lacks.doubtful.is_empty() { MIN_GROWTH } else { PATIENCE };
+    let least = if lacks.doubtful.is_empty() { MIN_GROWTH } else { LARGE_GROWTH };
     let growth = (SAFETY * lacks.noise / room).powi(2).max(least);
 
     let mut next = stretched(settings, growth);
     next.alpha.iter_mut().for_each(|alpha| *alpha /= shrink);
     // The learner relaxes in a time ∝ 1/α.
     next.burn_in =
-        stretched(settings, shrink * if lacks.doubtful.is_empty() { 1.0 } else { PATIENCE })
+        stretched(settings, shrink * if lacks.doubtful.is_empty() { 1.0 } else { LARGE_GROWTH })
             .burn_in
             .max(next.steps / 10);
     next.steps = next.steps.max(next.burn_in);

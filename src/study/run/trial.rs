@@ -3,9 +3,9 @@
 use super::{Pilot, Replicas, RunSettings};
 use crate::estimate::{Extrapolated, Fallback, extrapolate_judging};
 use crate::study::advice::{Adviser, Interface};
-use crate::study::crew::Crew;
+use crate::study::convergence::{Diagnosis, screen};
 use crate::study::subject::Subject;
-use crate::study::trust::{Diagnosis, screen};
+use crate::study::workers::WorkerPool;
 use crate::study::{Error, Status, Warning};
 use crate::theory::Linearised;
 
@@ -18,9 +18,9 @@ pub(in crate::study) struct ModelFacts<'a> {
 }
 
 /// What every trial of a run shares.
-pub(super) struct Bench<'a> {
+pub(super) struct RunContext<'a> {
     pub facts: ModelFacts<'a>,
-    pub crew: &'a Crew<'a>,
+    pub workers: &'a WorkerPool<'a>,
     pub has_details: bool,
 }
 
@@ -35,10 +35,10 @@ pub(in crate::study) struct Trial {
     pub warnings: Vec<Warning>,
 }
 
-impl Bench<'_> {
+impl RunContext<'_> {
     pub fn trial(&self, settings: RunSettings) -> Result<Trial, Error> {
         let problem = &self.facts.subject.problem;
-        let replicas = Replicas::simulate(problem, &settings, self.crew, self.has_details)?;
+        let replicas = Replicas::simulate(problem, &settings, self.workers, self.has_details)?;
         Trial::new(self.facts, settings, Interface::Flags, replicas)
     }
 }

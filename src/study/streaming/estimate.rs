@@ -7,15 +7,15 @@ use super::batches::{Batch, MAX_BATCHES};
 use crate::estimate::{Extrapolated, Samples, Summary, extrapolate_judging};
 use crate::mdp::best_two;
 use crate::study::advice::MORE_STEPS;
+use crate::study::convergence::MIN_RELAXATIONS;
 use crate::study::fallback::not_extrapolated;
-use crate::study::trust::MIN_RELAXATIONS;
 use crate::study::warning::{counted, rough};
 use crate::study::{Error, Status, Warning, WarningKind};
 
 /// One batch in this many is burn-in, so at least four.
 const BURN_IN_SHARE: usize = 4;
-/// Batches this many lags long are correlated by about a tenth, and the burn-in leaves e⁻²⁰ of the start.
-const LAGS_PER_BATCH: f64 = 5.0;
+/// Batches this many relaxation times long are correlated by about a tenth, and the burn-in leaves e⁻²⁰ of the start.
+const RELAXATIONS_PER_BATCH: f64 = 5.0;
 
 /// A run of 10⁸ steps resolves about this share of a value.
 const MAX_MEMORY: f64 = 1e-4;
@@ -72,14 +72,14 @@ impl StreamingEstimator {
         // In units of the averaged steps.
         let wait =
             |entry: usize| (1.0 / (self.step_sizes.smallest() * visits[entry] as f64)).min(1.0);
-        let inherited = self.inherited_lag(&averages[0], &visits, wait);
-        let lag = |entry: usize| wait(entry) + inherited;
+        let inherited = self.inherited_relaxation(&averages[0], &visits, wait);
+        let relaxation = |entry: usize| wait(entry) + inherited;
         let judge = |entry: usize| match visits[entry] {
             0 => Status::Unvisited,
             _ if wait(entry) * MIN_RELAXATIONS > 1.0 => Status::RarelyVisited,
             _ if self.memories[entry] > MAX_MEMORY => Status::Unconverged,
             // An entry that the burn-in never saw, or that a batch misses, is not yet in a steady state.
-            _ if LAGS_PER_BATCH * lag(entry) * batches.len() as f64 > 1.0
+            _ if RELAXATIONS_PER_BATCH * relaxation(entry) * batches.len() as f64 > 1.0
                 || all[all.len() - batches.len() - 1..]
                     .iter()
                     .any(|batch| batch.visits[entry] == 0) =>
@@ -95,9 +95,12 @@ impl StreamingEstimator {
         for entry in Status::Unvisited.positions_in(&status) {
             extrapolated.drop_interval(entry);
         }
-        let slowest =
-            Status::Unconverged.positions_in(&status).into_iter().map(lag).fold(0.0, f64::max);
-        let needed = (LAGS_PER_BATCH * slowest * MAX_BATCHES as f64 * averaged_steps as f64)
+        let slowest = Status::Unconverged
+            .positions_in(&status)
+            .into_iter()
+            .map(relaxation)
+            .fold(0.0, f64::max);
+        let needed = (RELAXATIONS_PER_BATCH * slowest * MAX_BATCHES as f64 * averaged_steps as f64)
             .max(2.0 * self.steps as f64);
         let rare =
             Status::RarelyVisited.positions_in(&status).into_iter().map(wait).fold(0.0, f64::max);
@@ -136,7 +139,12 @@ impl StreamingEstimator {
 
     /// How long an entry waits for those that it bootstraps from: the horizon, times the mean wait of the
     /// greedy entry in the states where the learner is.
-    fn inherited_lag(&self, table: &[f64], visits: &[u64], wait: impl Fn(usize) -> f64) -> f64 {
+    fn inherited_relaxation(
+        &self,
+        table: &[f64],
+        visits: &[u64],
+        wait: impl Fn(usize) -> f64,
+    ) -> f64 {
         let rows =
             self.first_entry.windows(2).map(|ends| ends[0]..ends[1]).filter(|row| !row.is_empty());
         let weighted: f64 = rows

@@ -14,7 +14,7 @@ const FALSE_DRIFT_RATE: f64 = 1e-3;
 pub(in crate::study) struct Screened {
     pub status: Vec<Status>,
     /// The entries that some replica had too few visits to learn, whose values may be anything.
-    pub(super) is_unlearnt: Vec<bool>,
+    pub(super) is_undersampled: Vec<bool>,
 }
 
 pub(in crate::study) fn screen(replicas: &Replicas, settings: &RunSettings) -> Screened {
@@ -48,8 +48,8 @@ pub(in crate::study) fn screen(replicas: &Replicas, settings: &RunSettings) -> S
             (if drifts[entry] { Status::Unconverged } else { Status::Ok }, false)
         }
     };
-    let (status, is_unlearnt) = (0..entries).map(judge).unzip();
-    Screened { status, is_unlearnt }
+    let (status, is_undersampled) = (0..entries).map(judge).unzip();
+    Screened { status, is_undersampled }
 }
 
 /// A t-test across replicas of the difference between the halves of the window, given that and the mean at

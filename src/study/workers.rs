@@ -12,7 +12,7 @@ use crate::simulate::{History, Schedule, Simulator};
 /// More than any one machine has cores.
 const MAX_THREADS: u64 = 1024;
 
-pub(super) struct Crew<'a> {
+pub(super) struct WorkerPool<'a> {
     pool: rayon::ThreadPool,
     observer: &'a dyn Observer,
     total: AtomicU64,
@@ -20,7 +20,7 @@ pub(super) struct Crew<'a> {
     is_stopped: AtomicBool,
 }
 
-impl<'a> Crew<'a> {
+impl<'a> WorkerPool<'a> {
     pub fn new(threads: Option<usize>, observer: &'a dyn Observer) -> Result<Self, Error> {
         Error::check_count("threads", threads.map(|threads| threads as u64), 1, MAX_THREADS)?;
         // Zero threads means one for each core.

@@ -8,8 +8,13 @@ use crate::study::advice::MORE_STEPS;
 use crate::study::{Status, Warning, WarningKind};
 
 impl Diagnosis<'_> {
-    /// `starved` are the entries that make the learner stuck, and `lag` is that of the slowest entry, in steps.
-    pub(super) fn advice(&self, status: &[Status], starved: &[usize], lag: f64) -> Vec<Warning> {
+    /// `starved` are the entries that make the learner stuck, and `relaxation` is the relaxation time of the slowest entry, in steps.
+    pub(super) fn warnings(
+        &self,
+        status: &[Status],
+        starved: &[usize],
+        relaxation: f64,
+    ) -> Vec<Warning> {
         if status == self.subject.status {
             return Vec::new();
         }
@@ -75,7 +80,7 @@ impl Diagnosis<'_> {
             } else {
                 remedies.or_exploring(format!(
                     "Try {} to let it settle.",
-                    self.adviser.lengths(0.0, self.longer_burn_in(lag))
+                    self.adviser.lengths(0.0, self.longer_burn_in(relaxation))
                 ))
             };
             warnings.push(WarningKind::Unconverged.saying(format!(
@@ -88,9 +93,9 @@ impl Diagnosis<'_> {
         warnings
     }
 
-    fn longer_burn_in(&self, lag: f64) -> f64 {
+    fn longer_burn_in(&self, relaxation: f64) -> f64 {
         let settings = self.adviser.settings;
-        let (needed, burn_in) = (SUGGESTED_RELAXATIONS * lag, settings.burn_in as f64);
+        let (needed, burn_in) = (SUGGESTED_RELAXATIONS * relaxation, settings.burn_in as f64);
         let longer = if needed > 2.0 * burn_in { needed } else { MORE_STEPS * burn_in };
         longer.max(settings.steps as f64 / MORE_STEPS)
     }

@@ -4,12 +4,12 @@
 //! No test here compares an entry's own error with its interval, so "ok" does not vouch for
 //! coverage by looking at the answer.
 
-mod advice;
 mod decay;
 mod diagnosis;
 mod remedies;
 mod screen;
 mod stuck;
+mod warnings;
 
 pub(super) use decay::diagnose_decay;
 pub(super) use diagnosis::Diagnosis;

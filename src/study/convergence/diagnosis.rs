@@ -31,7 +31,7 @@ pub(in crate::study) struct Diagnosis<'a> {
 impl Diagnosis<'_> {
     /// The final status of each entry, and the warnings about convergence.
     pub fn conclude(&self, screened: Screened) -> (Vec<Status>, Vec<Warning>) {
-        let Screened { status: sampled, is_unlearnt } = screened;
+        let Screened { status: sampled, is_undersampled } = screened;
         let first_fault = |(&structural, sampled): (&Status, Status)| {
             if structural == Status::Ok { sampled } else { structural }
         };
@@ -41,59 +41,66 @@ impl Diagnosis<'_> {
         // The entries that are still on their way themselves, and do not merely bootstrap from such.
         let mut is_moving: Vec<bool> =
             status.iter().map(|&status| status == Status::Unconverged).collect();
-        let mut longest_lag: f64 = 0.0;
+        let mut longest_relaxation: f64 = 0.0;
         for (level, mean) in self.replicas.means.iter().enumerate() {
-            let lags = self.lags(level, &is_unlearnt);
-            let distance = self.initial_distance(level, &is_unlearnt);
-            let negligible = self.negligible(level, &is_unlearnt);
-            let inherited = self.inherited_errors(level, &is_unlearnt, &negligible);
-            let is_misled = self.misled(level, &is_unlearnt);
-            let unseen = self.unseen_shares(level, &is_unlearnt);
+            let relaxation_times = self.relaxation_times(level, &is_undersampled);
+            let distance = self.initial_distance(level, &is_undersampled);
+            let negligible = self.negligible(level, &is_undersampled);
+            let inherited = self.inherited_errors(level, &is_undersampled, &negligible);
+            let is_policy_distorted = self.policy_distorted(level, &is_undersampled);
+            let unseen = self.unseen_shares(level, &is_undersampled);
             for entry in Status::Ok.positions_in(&status) {
-                let remembered = distance * self.memory(lags[entry]);
+                let remembered = distance * self.memory(relaxation_times[entry]);
                 let tolerance = mean.noise(entry) + negligible[entry];
                 if unseen[entry] > tolerance {
                     status[entry] = Status::RareOutcome;
-                } else if remembered + inherited[entry] > tolerance || is_misled[entry] {
+                } else if remembered + inherited[entry] > tolerance || is_policy_distorted[entry] {
                     status[entry] = Status::Unconverged;
                     is_moving[entry] = remembered > tolerance;
                 }
             }
-            longest_lag = longest_lag.max(sup_norm(lags));
+            longest_relaxation = longest_relaxation.max(sup_norm(relaxation_times));
         }
 
-        // Lags follow the optimal actions, but a slow action that is still overrated passes its error on as well.
-        if is_moving.iter().zip(&is_unlearnt).any(|(&moving, &unlearnt)| moving && !unlearnt) {
+        // Relaxation times follow the optimal actions, but a slow action that is still overrated passes its error on as well.
+        if is_moving
+            .iter()
+            .zip(&is_undersampled)
+            .any(|(&moving, &undersampled)| moving && !undersampled)
+        {
             let is_held: Vec<bool> =
-                is_moving.iter().zip(&is_unlearnt).map(|(a, b)| a | b).collect();
-            for entry in self.spoiled_by(&is_held, &is_unlearnt) {
+                is_moving.iter().zip(&is_undersampled).map(|(a, b)| a | b).collect();
+            for entry in self.spoiled_by(&is_held, &is_undersampled) {
                 if status[entry] == Status::Ok {
                     status[entry] = Status::Unconverged;
                 }
             }
         }
 
-        let is_starved = self.starved(&is_unlearnt);
+        let is_starved = self.starved(&is_undersampled);
         let starved: Vec<usize> = (0..status.len()).filter(|&entry| is_starved[entry]).collect();
         if !starved.is_empty() {
             for entry in
-                self.spoiled_by(&is_starved, &is_unlearnt).into_iter().chain(starved.clone())
+                self.spoiled_by(&is_starved, &is_undersampled).into_iter().chain(starved.clone())
             {
                 if matches!(status[entry], Status::RarelyVisited | Status::Unconverged) {
                     status[entry] = Status::Stuck;
                 }
             }
         }
-        let warnings =
-            self.advice(&status, &starved, longest_lag * self.adviser.settings.steps as f64);
+        let warnings = self.warnings(
+            &status,
+            &starved,
+            longest_relaxation * self.adviser.settings.steps as f64,
+        );
         (status, warnings)
     }
 
     /// The entries that take more than their standard error from the errors of the held ones, at some step size.
-    fn spoiled_by(&self, is_held: &[bool], is_unlearnt: &[bool]) -> Vec<usize> {
+    fn spoiled_by(&self, is_held: &[bool], is_undersampled: &[bool]) -> Vec<usize> {
         let mut spoiled = Vec::new();
         for (level, mean) in self.replicas.means.iter().enumerate() {
-            let negligible = self.negligible(level, is_unlearnt);
+            let negligible = self.negligible(level, is_undersampled);
             let inherited = self.inherited_errors(level, is_held, &negligible);
             spoiled.extend(
                 self.recurrent()
@@ -103,15 +110,15 @@ impl Diagnosis<'_> {
         spoiled
     }
 
-    /// For each entry, whether it is unlearnt because the learner underrates and avoids it, at some step size.
-    fn starved(&self, is_unlearnt: &[bool]) -> Vec<bool> {
-        let mut is_starved = vec![false; is_unlearnt.len()];
+    /// For each entry, whether it is undersampled because the learner underrates and avoids it, at some step size.
+    fn starved(&self, is_undersampled: &[bool]) -> Vec<bool> {
+        let mut is_starved = vec![false; is_undersampled.len()];
         let steps = self.adviser.settings.steps;
         for (pace, windows) in self.replicas.paces.iter().zip(&self.replicas.windows) {
             for entry in
                 starved_entries(self.subject, self.pilot, windows, steps, MIN_RELAXATIONS / pace)
             {
-                is_starved[entry] = is_unlearnt[entry];
+                is_starved[entry] = is_undersampled[entry];
             }
         }
         is_starved
@@ -129,11 +136,11 @@ impl Diagnosis<'_> {
     }
 
     /// For each entry, an error that matters to nobody.
-    fn negligible(&self, level: usize, is_unlearnt: &[bool]) -> Vec<f64> {
+    fn negligible(&self, level: usize, is_undersampled: &[bool]) -> Vec<f64> {
         let (mean, initial) =
             (&self.replicas.means[level].mean, self.adviser.settings.init.table(&[0.0])[0]);
         let size = |entry: usize| {
-            if is_unlearnt[entry] {
+            if is_undersampled[entry] {
                 0.0
             } else {
                 sup_norm([mean[entry], self.fixed_point()[entry]])
@@ -144,11 +151,11 @@ impl Diagnosis<'_> {
         scales((0..mean.len()).map(size)).into_iter().map(of_scale).collect()
     }
 
-    /// The fixed point, with the unlearnt entries at their measured averages.
-    fn with_unlearnt(&self, level: usize, is_unlearnt: &[bool]) -> Vec<f64> {
+    /// The fixed point, with the undersampled entries at their measured averages.
+    fn with_undersampled(&self, level: usize, is_undersampled: &[bool]) -> Vec<f64> {
         let mut table = self.fixed_point().to_vec();
-        let unlearnt = self.recurrent().filter(|&entry| is_unlearnt[entry]);
-        unlearnt.for_each(|entry| table[entry] = self.replicas.means[level].mean[entry]);
+        let undersampled = self.recurrent().filter(|&entry| is_undersampled[entry]);
+        undersampled.for_each(|entry| table[entry] = self.replicas.means[level].mean[entry]);
         table
     }
 
@@ -158,21 +165,23 @@ impl Diagnosis<'_> {
         windows.iter().map(|window| window.visits[entry]).sum::<f64>() / windows.len() as f64
     }
 
-    /// Where unlearnt entries change how the learner plays, the bias of every noisy entry is that
+    /// Where undersampled entries change how the learner plays, the bias of every noisy entry is that
     /// of another policy.
-    fn misled(&self, level: usize, is_unlearnt: &[bool]) -> Vec<bool> {
+    fn policy_distorted(&self, level: usize, is_undersampled: &[bool]) -> Vec<bool> {
         let problem = &self.subject.problem;
-        let (played, due) =
-            (problem.behaviour_at(&self.with_unlearnt(level, is_unlearnt)), problem.behaviour());
+        let (played, due) = (
+            problem.behaviour_at(&self.with_undersampled(level, is_undersampled)),
+            problem.behaviour(),
+        );
         let misplayed = problem.dynamics.rows().map(|row| {
             let share: f64 =
                 row.clone().map(|entry| (played[entry] - due[entry]).abs() / 2.0).sum();
             share * row.map(|entry| self.visits(level, entry)).sum::<f64>()
         });
-        let is_misled = problem.reaction() != Reaction::None
+        let is_policy_distorted = problem.reaction() != Reaction::None
             && misplayed.sum::<f64>() > MISPLAYED_SHARE * self.adviser.settings.steps as f64;
         self.linearised
-            .filter(|_| is_misled)
+            .filter(|_| is_policy_distorted)
             .map_or_else(|| vec![false; due.len()], Linearised::noisy_entries)
     }
 
@@ -188,9 +197,9 @@ impl Diagnosis<'_> {
     }
 
     /// What each entry owes to outcomes that were hardly drawn: (−B)⁻¹ |Σ p δ*| over those.
-    fn unseen_shares(&self, level: usize, is_unlearnt: &[bool]) -> Vec<f64> {
-        let mut own = vec![0.0; is_unlearnt.len()];
-        for entry in (0..own.len()).filter(|&entry| !is_unlearnt[entry]) {
+    fn unseen_shares(&self, level: usize, is_undersampled: &[bool]) -> Vec<f64> {
+        let mut own = vec![0.0; is_undersampled.len()];
+        for entry in (0..own.len()).filter(|&entry| !is_undersampled[entry]) {
             own[entry] =
                 self.rare_outcomes(level, entry).iter().map(|(share, _)| share).sum::<f64>().abs();
         }
@@ -199,16 +208,16 @@ impl Diagnosis<'_> {
 
     /// The time in which each entry forgets its past, in windows: (−B)⁻¹ (1/(α · visits)). Its own
     /// wait is added to those of the entries that it bootstraps from, so a long horizon counts.
-    fn lags(&self, level: usize, is_unlearnt: &[bool]) -> Vec<f64> {
+    fn relaxation_times(&self, level: usize, is_undersampled: &[bool]) -> Vec<f64> {
         let (alpha, windows) = (self.replicas.paces[level], &self.replicas.windows[level]);
         let wait = |entry: usize| {
             windows.iter().map(|window| 1.0 / (alpha * window.visits[entry])).sum::<f64>()
                 / windows.len() as f64
         };
-        let waits: Vec<f64> = is_unlearnt
+        let waits: Vec<f64> = is_undersampled
             .iter()
             .enumerate()
-            .map(|(entry, &unlearnt)| if unlearnt { 0.0 } else { wait(entry) })
+            .map(|(entry, &undersampled)| if undersampled { 0.0 } else { wait(entry) })
             .collect();
         // Equations too ill-conditioned to solve have a horizon that no run outlasts.
         self.linearised
@@ -216,32 +225,41 @@ impl Diagnosis<'_> {
             .unwrap_or_else(|| vec![1.0 / f64::EPSILON; waits.len()])
     }
 
-    /// The mean of exp(−t/lag) over the window: the share of the initial error in the average.
-    fn memory(&self, lag: f64) -> f64 {
+    /// The mean of exp(−t/relaxation) over the window: the share of the initial error in the average.
+    fn memory(&self, relaxation: f64) -> f64 {
         let burn_in = self.adviser.settings.burn_in as f64 / self.adviser.settings.steps as f64;
-        if lag > 0.0 { (-burn_in / lag).exp() * lag * -(-1.0 / lag).exp_m1() } else { 0.0 }
+        if relaxation > 0.0 {
+            (-burn_in / relaxation).exp() * relaxation * -(-1.0 / relaxation).exp_m1()
+        } else {
+            0.0
+        }
     }
 
     /// How far the table had to travel: to the fixed point, or to where it went if that is further.
-    fn initial_distance(&self, level: usize, is_unlearnt: &[bool]) -> f64 {
+    fn initial_distance(&self, level: usize, is_undersampled: &[bool]) -> f64 {
         let (initial, mean) = (
             self.adviser.settings.init.table(self.fixed_point()),
             &self.replicas.means[level].mean,
         );
-        let learnt = self.recurrent().filter(|&entry| !is_unlearnt[entry]);
+        let learnt = self.recurrent().filter(|&entry| !is_undersampled[entry]);
         sup_norm(learnt.flat_map(|entry| {
             [mean[entry] - initial[entry], self.fixed_point()[entry] - initial[entry]]
         }))
     }
 
-    /// The error that each entry takes over from unlearnt ones: value iteration from the fixed
+    /// The error that each entry takes over from undersampled ones: value iteration from the fixed
     /// point, with those held at their measured averages.
-    fn inherited_errors(&self, level: usize, is_unlearnt: &[bool], negligible: &[f64]) -> Vec<f64> {
+    fn inherited_errors(
+        &self,
+        level: usize,
+        is_undersampled: &[bool],
+        negligible: &[f64],
+    ) -> Vec<f64> {
         let problem = &self.subject.problem;
-        let (unlearnt, learnt): (Vec<usize>, Vec<usize>) =
-            self.recurrent().partition(|&entry| is_unlearnt[entry]);
-        let mut table = self.with_unlearnt(level, is_unlearnt);
-        let sweeps = if unlearnt.is_empty() || learnt.is_empty() {
+        let (undersampled, learnt): (Vec<usize>, Vec<usize>) =
+            self.recurrent().partition(|&entry| is_undersampled[entry]);
+        let mut table = self.with_undersampled(level, is_undersampled);
+        let sweeps = if undersampled.is_empty() || learnt.is_empty() {
             0
         } else {
             SPREAD_WORK.div_ceil(problem.dynamics.all_outcomes().len())
