@@ -26,11 +26,11 @@
 //! |---|---|
 //! | get an environment | [`Mdp::load`], [`Mdp::builder`], [`Garnet`] |
 //! | study a learner on it | [`run()`], [`predict()`], [`check()`] |
-//! | learn from a real trajectory, without a model | [`StreamingEstimator`] |
+//! | learn from a real trajectory, without a model | [`StreamingEstimator`]; from a log in a file, [`estimate()`] |
 //! | save pictures and a report | [`RunResult::save`], [`RunResult::to_html`], [`redraw`] |
 //! | compare methods | [`Experiment::load`], [`compare()`], [`merge`]; on other machines, [`Campaign`] |
 //! | study any stochastic approximation | [`Model`] or [`Recursion`], [`analyse`], [`run_model`]; see the [`catalogue`] and [`TdModel`] |
-//! | extrapolate your own averages | [`Samples`], [`extrapolate`] |
+//! | extrapolate your own averages | [`Samples`], [`extrapolate`], [`extrapolate_with_warnings`] |
 //!
 //! The library never prints or exits. Bad input gives a typed error, and doubtful results carry
 //! [`Warning`]s.
@@ -41,7 +41,7 @@
 //!
 //! | feature | gives |
 //! |---|---|
-//! | `import` | environments from CSV and NumPy files, and the [`LoadOptions`] that change terminal and start states |
+//! | `import` | environments from CSV and NumPy files, [`estimate()`], and the [`LoadOptions`] that change terminal and start states |
 //! | `report` | `Display`, `to_json`, `to_html` and `save` of results, and [`redraw`]; results are `Serialize` without it |
 //! | `cli` | the `qbias` command, with both of those |
 
@@ -62,7 +62,8 @@ mod text_form;
 mod theory;
 
 pub use estimate::{
-    EstimateError, Extrapolated, Extrapolation, Interval, Samples, StepSizes, Summary, extrapolate,
+    EstimateError, Extrapolated, Extrapolation, Interval, RemainderSource, Samples, StepSizes,
+    Summary, extrapolate,
 };
 pub use mdp::{
     Builtin, Garnet, GridMap, LoadOptions, Mdp, MdpBuilder, MdpError, MdpErrorKind, Transition,
@@ -77,16 +78,20 @@ pub use sa::{
 };
 pub use simulate::Engine;
 pub use study::{
-    Approximation, BiasEstimator, BiasParts, Check, Details, Error, ErrorCurve, Explanation, Init,
-    Level, ModelRun, Observer, PredictOptions, PredictedLevel, Prediction, Progress, Regime,
-    ReservedFolder, RunOptions, RunResult, RunSettings, Setting, Status, StreamEstimate,
-    StreamOptions, StreamingEstimator, Target, Verdict, Warning, WarningKind, check, predict,
-    predict_observed, run, run_model, run_observed,
+    Advice, Approximation, BiasEstimator, BiasParts, Check, Details, Error, ErrorCurve,
+    Explanation, Init, Level, ModelRun, Observer, PlugIn, PredictOptions, PredictedLevel,
+    Prediction, Progress, Regime, ReservedFolder, RunOptions, RunResult, RunSettings, Setting,
+    Status, StreamEstimate, StreamOptions, StreamingEstimator, Target, Verdict, Warning,
+    WarningKind, check, extrapolate_with_warnings, predict, predict_observed, run, run_model,
+    run_observed,
 };
 pub use study::{
     Campaign, CellReport, CellState, Checkpoint, CompareOptions, Comparison, ComparisonSettings,
     Difference, EpisodeCurve, EpisodeSettings, Estimator, Experiment, ExperimentError, Learner,
     Metrics, Row, Shard, compare, compare_observed, merge, parse_count, run_task,
 };
+#[cfg(feature = "import")]
+pub use study::{EstimateOptions, estimate, estimate_observed};
+pub use study::{EstimateResult, EstimateSettings, EstimatedLevel};
 pub use td::{Algorithm, Policy, ProblemError, SpecError, TdModel};
 pub use {ndarray, num_dual};

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use super::examples;
 use clap::{Args, Parser, Subcommand, ValueHint};
 use qbias::{
-    Algorithm, CompareOptions, Extrapolation, Init, LoadOptions, Mdp, MdpError, Policy,
-    PredictOptions, RunOptions, Shard, parse_count,
+    Algorithm, CompareOptions, EstimateOptions, Extrapolation, Init, LoadOptions, Mdp, MdpError,
+    Policy, PredictOptions, RunOptions, Shard, parse_count,
 };
 
 const ENVIRONMENT: &str = "Environment";
@@ -27,6 +27,9 @@ pub enum Command {
     /// Compute the bias from theory, without running the learner
     #[command(after_help = examples::PREDICT)]
     Predict(PredictArgs),
+    /// Estimate Q* and Q-learning's bias from a log of your own transitions, without a model
+    #[command(after_help = examples::ESTIMATE)]
+    Estimate(EstimateArgs),
     /// Compare methods, step sizes and estimators at an equal number of samples
     #[command(after_help = examples::COMPARE)]
     Compare(CompareArgs),
@@ -120,6 +123,37 @@ pub struct OutputArgs {
     /// Show every row of a large table
     #[arg(long, help_heading = "Output")]
     pub all: bool,
+}
+
+#[derive(Debug, Args)]
+#[command(allow_negative_numbers = true)]
+pub struct EstimateArgs {
+    /// A CSV or TSV file with one step in each row: state, action, reward, next, terminated, and perhaps truncated
+    #[arg(value_hint = ValueHint::FilePath)]
+    pub log: PathBuf,
+    /// The discount
+    #[arg(long, value_name = "G")]
+    pub discount: f64,
+    /// Step sizes in (0, 1] [default: 0.025,0.05,0.1,0.2]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', allow_hyphen_values = true, value_parser = |text: &str| text.trim().parse::<f64>())]
+    alpha: Option<Vec<f64>>,
+    /// The value that every entry starts from
+    #[arg(long, value_name = "X", default_value_t)]
+    init: f64,
+    /// The powers of α to remove: auto, none, or exponents such as 1,2 or 0.5,1
+    #[arg(long, value_name = "HOW", default_value_t)]
+    extrapolation: Extrapolation,
+    /// States that end an episode, such as 5,7, for a log that does not say so itself
+    #[arg(long, value_name = "STATES")]
+    terminal: Vec<String>,
+    /// The decimal mark, where the rewards leave a doubt: point or comma
+    #[arg(long, value_name = "MARK")]
+    decimal: Option<String>,
+    /// Write the JSON, CSV, pictures and report.html into this folder
+    #[arg(long, value_name = "DIR", help_heading = "Output", value_hint = ValueHint::DirPath)]
+    pub out: Option<PathBuf>,
+    #[command(flatten)]
+    pub output: OutputArgs,
 }
 
 #[derive(Debug, Args)]
@@ -235,6 +269,18 @@ impl EnvArgs {
         options.axes.clone_from(&self.axes);
         options.transitions.clone_from(&self.transitions);
         options.rewards.clone_from(&self.rewards);
+        options
+    }
+}
+
+impl EstimateArgs {
+    pub fn options(&self) -> EstimateOptions {
+        let mut options = EstimateOptions::default();
+        options.alpha = self.alpha.clone().unwrap_or(options.alpha);
+        options.init = self.init;
+        options.extrapolation = self.extrapolation.clone();
+        options.terminal.clone_from(&self.terminal);
+        options.decimal.clone_from(&self.decimal);
         options
     }
 }

@@ -5,6 +5,7 @@ Examples:
   qbias run machine
   qbias run frozen-lake-4x4 --policy uniform --alpha 0.05,0.1,0.2 --steps 1e7 --out lake
   qbias predict ladder --policy softmax:3 --json
+  qbias estimate log.csv --discount 0.9
   qbias compare experiments/methods.ron --out results
   qbias convert transitions.csv --discount 0.9 --start 0 > mine.ron
   qbias envs twins > mine.ron && qbias check mine.ron";
@@ -21,6 +22,12 @@ Examples:
   qbias predict ladder --policy softmax:3
   qbias predict frozen-lake-4x4 --policy uniform --out results
   qbias predict model.npz --discount 0.95 --first-order --json";
+
+pub const ESTIMATE: &str = "\
+Examples:
+  qbias estimate log.csv --discount 0.9 --out results
+  qbias estimate log.csv --discount 0.99 --alpha 0.05,0.1,0.2,0.4 --json
+  gunzip -c log.csv.gz | qbias estimate /dev/stdin --discount 0.9";
 
 pub const COMPARE: &str = "\
 Examples:

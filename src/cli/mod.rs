@@ -11,8 +11,8 @@ use std::path::Path;
 
 use clap::{CommandFactory, Parser};
 use qbias::{
-    Builtin, CellState, Comparison, Experiment, Mdp, Prediction, ReservedFolder, RunResult,
-    Warning, builtins,
+    Builtin, CellState, Comparison, EstimateResult, Experiment, Mdp, Prediction, ReservedFolder,
+    RunResult, Warning, builtins,
 };
 
 use args::{Cli, Command, OutputArgs};
@@ -91,6 +91,19 @@ fn execute(command: Command) -> Result<(), Failure> {
                 show(&args.learner.output, &result, || result.to_json(), &result.warnings),
                 saved,
             )
+        }
+        Command::Estimate(args) => {
+            let out = args.out.as_deref();
+            let _reserved = out.map(ReservedFolder::new).transpose()?;
+            out.map_or(Ok(()), EstimateResult::check_folder)?;
+            let result = qbias::estimate_observed(
+                &args.log,
+                args.discount,
+                &args.options(),
+                &Bar::new("bytes"),
+            )?;
+            let saved = out.map(|out| result.save(out).map(|()| out));
+            conclude(show(&args.output, &result, || result.to_json(), &result.warnings), saved)
         }
         Command::Compare(args) => {
             let experiment = Experiment::load(&args.experiment).map_err(qbias::Error::from)?;
@@ -206,7 +219,8 @@ fn show(
         (false, true) => format!("{text:#}"),
         (false, false) => format!("{text}"),
     });
-    for warning in warnings.iter().map(Warning::to_string) {
+    for Warning { kind, message, .. } in warnings {
+        let warning = format!("warning[{kind}]: {message}");
         if io::stderr().is_terminal() {
             let layout = textwrap::Options::new(WARNING_WIDTH)
                 .subsequent_indent("  ")

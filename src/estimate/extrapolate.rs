@@ -39,15 +39,58 @@ pub struct Extrapolated {
     pub mean: Vec<f64>,
     /// Its standard error across replicas; `None` for a single replica.
     pub stderr: Option<Vec<f64>>,
-    /// A heuristic bound on the bias that is left; `None` for a single step size.
+    /// What is left of the error, as `remainder_source` explains; `None` for a single step size.
     pub remainder: Vec<Option<f64>>,
-    /// The interval's lower end: 95% for the noise, plus the remainder. `None` without both.
+    /// The interval's lower end; `None` for a single replica or step size.
     pub lower: Vec<Option<f64>>,
     /// The interval's upper end.
     pub upper: Vec<Option<f64>>,
+    /// Where the remainder and the interval come from. Results of release 0.1.0 do not say, and have the heuristic.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub remainder_source: Option<RemainderSource>,
+}
+
+/// How the interval of an [`Extrapolated`] was found. It prints as its name in the JSON.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum RemainderSource {
+    /// The remainder is the measured distance to the plug-in estimate. The half-width is that plus the plug-in's own, and
+    /// with a chance of 95% or more all the intervals hold at once.
+    PlugIn,
+    /// There were no transitions to count, so the remainder is a guess from how the averages change with α. The half-width
+    /// is that plus a 95% margin for each coordinate's noise. It misses a bias that does not change with α.
+    Heuristic,
+}
+
+impl fmt::Display for RemainderSource {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
 }
 
 impl Extrapolated {
+    /// Replaces the heuristic by the distance to the plug-in estimate. `plug_in` gives a coordinate's estimate and
+    /// half-width, if it has them.
+    pub(crate) fn measure_remainder(&mut self, plug_in: impl Fn(usize) -> Option<(f64, f64)>) {
+        self.remainder_source = Some(RemainderSource::PlugIn);
+        for coordinate in 0..self.mean.len() {
+            let Some((estimate, half_width)) = plug_in(coordinate) else {
+                self.drop_interval(coordinate);
+                continue;
+            };
+            let mean = self.mean[coordinate];
+            let remainder = (mean - estimate).abs();
+            if self.remainder[coordinate].is_some() {
+                self.remainder[coordinate] = Some(remainder);
+            }
+            if self.lower[coordinate].is_some() {
+                self.lower[coordinate] = Some(mean - (remainder + half_width));
+                self.upper[coordinate] = Some(mean + (remainder + half_width));
+            }
+        }
+    }
+
     /// Withdraws the interval of a coordinate whose samples cannot support one.
     pub(crate) fn drop_interval(&mut self, coordinate: usize) {
         self.remainder[coordinate] = None;
@@ -116,7 +159,20 @@ pub(crate) fn extrapolate_judging(
     };
     let (lower, upper) = (end(-1.0), end(1.0));
     let (mean, stderr) = (estimate.mean, estimate.stderr);
-    Ok((Extrapolated { exponents, weights, mean, stderr, remainder, lower, upper }, fallback))
+    let remainder_source = Some(RemainderSource::Heuristic);
+    Ok((
+        Extrapolated {
+            exponents,
+            weights,
+            mean,
+            stderr,
+            remainder,
+            lower,
+            upper,
+            remainder_source,
+        },
+        fallback,
+    ))
 }
 
 /// Whether the extrapolation has usable weights, and so have those that its remainder compares.

@@ -11,7 +11,7 @@ mod scale;
 mod summary;
 mod weights;
 
-pub use extrapolate::{Extrapolated, Extrapolation, extrapolate};
+pub use extrapolate::{Extrapolated, Extrapolation, RemainderSource, extrapolate};
 pub(crate) use extrapolate::{Fallback, extrapolate_judging};
 pub use jackknife::Interval;
 pub(crate) use jackknife::{Link, Statistic};
@@ -20,7 +20,7 @@ pub(crate) use moments::Moments;
 pub use samples::Samples;
 pub(crate) use scale::scales;
 pub use summary::Summary;
-pub(crate) use summary::student_quantile;
+pub(crate) use summary::{TAIL, student_quantile};
 
 /// Why step sizes, exponents or samples cannot be used.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]

@@ -30,6 +30,11 @@ impl Moments {
         }
     }
 
+    /// The sample standard deviation; 0 for a single number.
+    pub fn deviation(&self) -> f64 {
+        (self.squares / (self.count - 1.0).max(1.0)).sqrt()
+    }
+
     /// Of the same numbers with `shift` added to each.
     pub fn shifted(self, shift: f64) -> Self {
         Self { mean: self.mean + shift, ..self }

@@ -42,8 +42,8 @@ impl Summary {
     }
 }
 
-/// The noise part of every interval is a two-sided 95% one.
-pub(super) const TAIL: f64 = 0.05;
+/// The chance that an interval misses.
+pub(crate) const TAIL: f64 = 0.05;
 
 /// The t with P(|T| > t) = `tail` for the mean of so many replicas; `None` for fewer than two.
 pub(crate) fn student_quantile(tail: f64, replicas: usize) -> Option<f64> {

@@ -58,6 +58,17 @@ impl TransitionCounts {
         self.after(entry).iter().fold(0.0, |sum, (_, rewards)| sum + rewards.count)
     }
 
+    /// The same counts with the `entries` renumbered from 0, in that order.
+    pub fn of_entries(&self, entries: impl Iterator<Item = usize>) -> Self {
+        Self { observed: entries.map(|entry| self.after(entry).to_vec()).collect() }
+    }
+
+    /// Whether these could be the counts of an MDP with so many `states`.
+    pub fn fit(&self, states: usize) -> bool {
+        let mut all = self.observed.iter().flatten();
+        all.all(|(next, rewards)| next.is_none_or(|next| next < states) && rewards.count >= 1.0)
+    }
+
     /// `rows` are the entries of each state. `None` if nothing was observed.
     pub fn empirical_mdp(&self, rows: &[Range<usize>], discount: f64) -> Option<EmpiricalMdp> {
         let tried = |row: &Range<usize>| row.clone().filter(|&entry| !self.after(entry).is_empty());

@@ -101,6 +101,14 @@ pub enum MdpErrorKind {
     Unsettled { cause: String, flag: String },
     #[error("this is {format}, which qbias does not read; {conversion}")]
     OtherFormat { format: &'static str, conversion: &'static str },
+    #[error(
+        "this looks like a log of observed transitions, not a model: it has no column `prob`, and transitions repeat; `qbias estimate LOG --discount G` reads a log"
+    )]
+    LogForModel,
+    #[error(
+        "this looks like a model, not a log of observed transitions; `qbias run` takes a model. A log has one row for each step, with the columns state, action, reward, next and terminated"
+    )]
+    ModelForLog,
     #[error("{flag} does not apply to {format}")]
     Inapplicable { flag: &'static str, format: &'static str },
     #[error("unknown state {state:?} in {flag}{}", hint(suggestion))]

@@ -30,6 +30,8 @@ pub use file::LoadOptions;
 pub(crate) use file::{Source, as_written, read_policy, read_saved, read_text};
 pub use garnet::Garnet;
 pub(crate) use greedy::{greedy_policy, value_lost};
+#[cfg(feature = "import")]
+pub(crate) use import::LogReader;
 pub(crate) use limits::{MAX_MAGNITUDE, check_fraction};
 pub use named::Mdp;
 pub use origin::GridMap;

@@ -1,6 +1,6 @@
 //! The command that repeats a result.
 
-use crate::study::{Comparison, Prediction, RunResult, Setting};
+use crate::study::{Comparison, EstimateResult, Prediction, RunResult, Setting};
 
 /// Quoted for a POSIX shell where that is needed.
 fn word(text: &str) -> String {
@@ -75,5 +75,22 @@ pub(super) fn compare(result: &Comparison) -> Command {
             .source
             .is_none()
             .then_some("EXPERIMENT.ron stands for a file with the `options` of `comparison.json`."),
+    }
+}
+
+pub(super) fn estimate(result: &EstimateResult) -> Command {
+    let options = &result.options;
+    let source: Vec<String> = options.source.iter().map(|argument| word(argument)).collect();
+    let alphas: Vec<String> = options.alpha.iter().map(f64::to_string).collect();
+    Command {
+        line: format!(
+            "qbias estimate {} --discount {} --alpha {} --init {} --extrapolation {}",
+            if source.is_empty() { "LOG.csv".to_owned() } else { source.join(" ") },
+            options.discount,
+            alphas.join(","),
+            options.init,
+            options.extrapolation
+        ),
+        remark: source.is_empty().then_some("LOG.csv stands for a file with the same transitions."),
     }
 }

@@ -9,7 +9,7 @@ use super::figures::{self, Figure};
 use super::folder::Folder;
 use super::pages::{self, Page};
 use super::{tables, validity};
-use crate::study::{Check, Comparison, Error, Prediction, RunResult};
+use crate::study::{Check, Comparison, Error, EstimateResult, Prediction, RunResult};
 
 pub(super) const PAGE: &str = "report.html";
 
@@ -21,8 +21,8 @@ pub(super) struct Layout {
     pub figures: &'static [&'static str],
 }
 
-pub(super) const LAYOUTS: [&Layout; 3] =
-    [RunResult::LAYOUT, Prediction::LAYOUT, Comparison::LAYOUT];
+pub(super) const LAYOUTS: [&Layout; 4] =
+    [RunResult::LAYOUT, Prediction::LAYOUT, Comparison::LAYOUT, EstimateResult::LAYOUT];
 
 trait Document: Serialize + DeserializeOwned {
     const LAYOUT: &'static Layout;
@@ -89,11 +89,12 @@ pub fn redraw(folder: impl AsRef<Path>) -> Result<PathBuf, Error> {
     }
     let redrawn = redraw_as::<RunResult>(folder)
         .or_else(|| redraw_as::<Prediction>(folder))
-        .or_else(|| redraw_as::<Comparison>(folder));
+        .or_else(|| redraw_as::<Comparison>(folder))
+        .or_else(|| redraw_as::<EstimateResult>(folder));
     redrawn.unwrap_or_else(|| {
         Err(Error::refusal(
             folder,
-            "it holds no `run.json`, `prediction.json` or `comparison.json`; --out writes one"
+            "it holds no `run.json`, `prediction.json`, `comparison.json` or `estimate.json`; --out writes one"
                 .to_owned(),
         ))
     })?;
@@ -157,6 +158,7 @@ documents! {
     RunResult, run, "run.json";
     Prediction, predict, "prediction.json";
     Comparison, compare, "comparison.json";
+    EstimateResult, estimate, "estimate.json";
 }
 
 impl Check {

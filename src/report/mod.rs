@@ -2,6 +2,7 @@
 
 mod command;
 mod document;
+mod estimates;
 mod figures;
 mod folder;
 mod number;

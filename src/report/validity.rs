@@ -1,6 +1,9 @@
 //! Whether a result that was read from JSON still has the shape that its reports take for granted.
 
-use crate::study::{Comparison, Details, Level, PredictedLevel, Prediction, RunResult};
+use crate::study::{
+    Comparison, Details, EstimateResult, EstimatedLevel, Level, PredictedLevel, Prediction,
+    RunResult,
+};
 
 fn length<T>(vector: &Option<Vec<T>>) -> Option<usize> {
     vector.as_ref().map(Vec::len)
@@ -11,17 +14,9 @@ fn are_all(lengths: impl IntoIterator<Item = Option<usize>>, wanted: usize) -> b
 }
 
 pub(super) fn run(result: &RunResult) -> bool {
-    let (entries, estimate, levels) =
-        (result.entries.len(), &result.extrapolated, result.levels.len());
-    let own = [
-        result.fixed_point.len(),
-        result.target.q_star.len(),
-        result.status.len(),
-        estimate.mean.len(),
-        estimate.remainder.len(),
-        estimate.lower.len(),
-        estimate.upper.len(),
-    ];
+    let entries = result.entries.len();
+    let levels = result.levels.len();
+    let own = [result.fixed_point.len(), result.target.q_star.len(), result.status.len()];
     let is_level = |level: &Level| {
         let own = [level.mean.len(), level.visits.len(), level.bias.len(), level.bias_stderr.len()]
             .map(Some);
@@ -36,8 +31,8 @@ pub(super) fn run(result: &RunResult) -> bool {
                 tables.len() == levels && tables.iter().all(|table| table.len() == entries)
             })
     };
-    are_all(own.map(Some).into_iter().chain([length(&estimate.stderr)]), entries)
-        && (1..=levels).contains(&estimate.weights.len())
+    are_all(own.map(Some), entries)
+        && result.estimates().fit(entries)
         && levels == result.options.alpha.len()
         && result.levels.iter().all(is_level)
         && result.details.as_ref().is_none_or(are_details)
@@ -66,4 +61,22 @@ pub(super) fn compare(result: &Comparison) -> bool {
         .iter()
         .all(|difference| difference.row.max(difference.baseline) < result.rows.len())
         && result.options.episodes.as_ref().is_none_or(|episodes| episodes.count > 0)
+}
+
+pub(super) fn estimate(result: &EstimateResult) -> bool {
+    let entries = result.entries.len();
+    let is_level = |level: &EstimatedLevel| {
+        let lengths = [
+            level.mean.len(),
+            level.stderr.len(),
+            level.visits.len(),
+            level.bias.len(),
+            level.bias_stderr.len(),
+        ];
+        are_all(lengths.map(Some), entries)
+    };
+    result.status.len() == entries
+        && result.estimates().fit(entries)
+        && result.levels.len() == result.options.alpha.len()
+        && result.levels.iter().all(is_level)
 }

@@ -1,101 +1,243 @@
-//! Advice in the words of the interface at hand: the flags of a run, or the options of an experiment.
+//! Advice: which options to change, as data and in the words of the interface at hand.
 
-use super::RunSettings;
-use super::run::MAX_STEPS;
-use super::warning::rough;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
 /// Where nothing says how many more steps are needed, ten times as many are the next thing to try. They leave a third of
 /// the noise.
 pub(super) const MORE_STEPS: f64 = 10.0;
+/// A step's number must be exact as a double, which it is up to 9·10¹⁵.
+pub(super) const MAX_STEPS: u64 = 1_000_000_000_000_000;
+
+/// A change of options that a [`Warning`](super::Warning) suggests.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Advice {
+    /// The part of the warning's message that names these options.
+    pub text: String,
+    /// The new value of each option, such as `{"burn_in": 2000000, "init": 21.0}`. Set them all together.
+    pub options: Map<String, Value>,
+}
+
+impl fmt::Display for Advice {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.text)
+    }
+}
+
+impl Advice {
+    /// The statements that follow this advice in a Rust program, if its text is a list of flags.
+    pub(super) fn in_rust(&self) -> Option<String> {
+        if !self.text.starts_with("--") {
+            return None;
+        }
+        let mut statements = Vec::new();
+        for (name, value) in &self.options {
+            statements.push(match (name.as_str(), value) {
+                // It belongs to the model, and is no field of the options.
+                ("discount", _) => return Some(format!("a discount of {value}")),
+                ("replicas", _) => format!("options.replicas = {value}"),
+                ("init", Value::Number(_)) => format!("options.init = Init::Constant({value})"),
+                (_, Value::String(_)) => format!("options.{name} = {value}.parse()?"),
+                (_, Value::Array(_)) => format!("options.{name} = vec!{value}.into()"),
+                _ => format!("options.{name} = Some({value})"),
+            });
+        }
+        Some(format!("`{}`", statements.join("; ")))
+    }
+}
+
+/// Two significant digits, in a form that the command line takes back.
+pub(super) fn rough(x: f64) -> String {
+    let scientific = format!("{x:.1e}");
+    match scientific.parse::<f64>() {
+        Ok(rounded) if rounded == 0.0 || (1e-4..1e5).contains(&rounded.abs()) => {
+            rounded.to_string()
+        }
+        _ => scientific.replace(".0e", "e"),
+    }
+}
+
+/// The number that [`rough`] shows.
+pub(super) fn rounded(x: f64) -> f64 {
+    rough(x).parse().unwrap_or(x)
+}
 
 /// Where the user sets the options.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Interface {
+    /// The flags of a command.
     Flags,
-    /// Its budget is shared by so many trajectories.
-    Experiment {
-        trajectories: u64,
-    },
+    /// An experiment's file. Its budget is shared by so many trajectories.
+    Experiment { trajectories: u64 },
+    /// The fields of a struct, or the arguments of a function.
+    Fields,
 }
 
 impl Interface {
     /// `--time-limit 20`, or `time_limit: 20`.
-    pub fn number(self, flag: &str, value: f64) -> String {
-        self.spell(flag, &rough(value), &rough(value))
+    pub fn count(self, option: &str, value: f64) -> Advice {
+        self.spell(option, &rough(value), &rough(value), (rounded(value) as u64).into())
+    }
+
+    /// `--discount 0.99`, or `discount: 0.99`.
+    pub fn number(self, option: &str, value: f64) -> Advice {
+        self.spell(option, &rough(value), &rough(value), rounded(value).into())
     }
 
     /// `--extrapolation 1,2`, or `extrapolation: "1,2"`.
-    pub fn word(self, flag: &str, value: &str) -> String {
-        self.spell(flag, value, &format!("{value:?}"))
+    pub fn word(self, option: &str, value: &str) -> Advice {
+        self.spell(option, value, &format!("{value:?}"), value.into())
     }
 
-    pub fn uniform_policy(self) -> String {
-        let flag = if self == Self::Flags { "policy" } else { "policies" };
-        self.spell(flag, "uniform", "[\"uniform\"]")
+    pub fn uniform_policy(self) -> Advice {
+        match self {
+            Self::Experiment { .. } => {
+                self.spell("policies", "", "[\"uniform\"]", ["uniform"].into())
+            }
+            Self::Flags | Self::Fields => self.word("policy", "uniform"),
+        }
     }
 
-    pub fn step_sizes(self, alphas: &[f64]) -> String {
-        let alphas: Vec<String> = alphas.iter().map(f64::to_string).collect();
-        self.spell("alpha", &alphas.join(","), &format!("[{}]", alphas.join(", ")))
+    pub fn step_sizes(self, alphas: &[f64]) -> Advice {
+        let texts: Vec<String> = alphas.iter().map(f64::to_string).collect();
+        self.spell("alpha", &texts.join(","), &format!("[{}]", texts.join(", ")), alphas.into())
     }
 
     /// Several options, as they can be pasted.
-    pub fn together(self, options: &[String]) -> String {
-        options.join(if self == Self::Flags { " " } else { ", " })
+    pub fn together(self, parts: impl IntoIterator<Item = Advice>) -> Advice {
+        let mut whole = Advice::default();
+        for part in parts {
+            if !whole.text.is_empty() && !part.text.is_empty() {
+                let are_flags = whole.text.starts_with("--") && part.text.starts_with("--");
+                whole.text += match self {
+                    _ if are_flags => " ",
+                    Self::Experiment { .. } => ", ",
+                    Self::Flags | Self::Fields => " and ",
+                };
+            }
+            whole.text += &part.text;
+            whole.options.extend(part.options);
+        }
+        whole
     }
 
-    fn spell(self, flag: &str, on_the_command_line: &str, in_a_file: &str) -> String {
-        match self {
-            Self::Flags => format!("--{flag} {on_the_command_line}"),
-            Self::Experiment { .. } => format!("`{}: {in_a_file}`", flag.replace('-', "_")),
-        }
+    fn spell(self, option: &str, as_flag: &str, as_field: &str, value: Value) -> Advice {
+        let text = match self {
+            Self::Flags => format!("--{} {as_flag}", option.replace('_', "-")),
+            Self::Experiment { .. } | Self::Fields => format!("`{option}: {as_field}`"),
+        };
+        Advice { text, options: Map::from_iter([(option.to_owned(), value)]) }
     }
+}
+
+/// How long the trajectories are.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Length {
+    /// qbias simulated them, and the options `steps` and `burn_in` set their length.
+    Simulated { steps: u64, burn_in: u64 },
+    /// The user gave so many transitions.
+    Observed { steps: u64 },
+    /// The user gave only the averages.
+    Unknown,
 }
 
 /// Changes to a run that has been made.
 #[derive(Clone, Copy)]
-pub(super) struct Adviser<'a> {
+pub(super) struct Adviser {
     pub interface: Interface,
-    pub settings: &'a RunSettings,
+    pub length: Length,
 }
 
-impl Adviser<'_> {
-    /// The options that give each trajectory at least so many averaged steps, after at least so much burn-in.
-    pub fn lengths(self, steps: f64, burn_in: f64) -> String {
-        let mut options = Vec::new();
-        for (flag, wanted, now) in
-            [("steps", steps, self.settings.steps), ("burn-in", burn_in, self.settings.burn_in)]
+impl Adviser {
+    /// The advice for at least so many averaged steps, after at least so much burn-in. If the length is unknown, it is the
+    /// unit of `steps`.
+    pub fn lengths(self, steps: f64, burn_in: f64) -> Advice {
+        let (steps_now, burn_in_now) = match self.length {
+            Length::Simulated { steps, burn_in } => (steps as f64, burn_in as f64),
+            Length::Observed { .. } => {
+                let text = format!("about {} transitions in all", rough(steps.ceil()));
+                return Advice { text, ..Advice::default() };
+            }
+            Length::Unknown => {
+                return Advice {
+                    text: format!("{} times the steps", rough(steps)),
+                    ..Advice::default()
+                };
+            }
+        };
+        let mut parts = Vec::new();
+        for (option, wanted, now) in
+            [("steps", steps, steps_now), ("burn_in", burn_in, burn_in_now)]
         {
             let count = match self.interface {
-                Interface::Flags if wanted <= now as f64 => continue,
-                Interface::Flags => wanted,
                 // Both are given, because `steps` alone would be the whole budget.
-                Interface::Experiment { trajectories } => {
-                    wanted.max(now as f64) * trajectories as f64
-                }
+                Interface::Experiment { trajectories } => wanted.max(now) * trajectories as f64,
+                _ if wanted <= now => continue,
+                _ => wanted,
             };
-            options.push(self.interface.number(flag, count.ceil().min(MAX_STEPS as f64)));
+            parts.push(self.interface.count(option, count.ceil().min(MAX_STEPS as f64)));
         }
-        self.interface.together(&options)
+        self.interface.together(parts)
     }
 
     /// The same run with `factor` times the steps and the burn-in.
-    pub fn longer(self, factor: f64) -> String {
-        self.lengths(factor * self.settings.steps as f64, factor * self.settings.burn_in as f64)
+    pub fn longer(self, factor: f64) -> Advice {
+        let burn_in = match self.length {
+            Length::Simulated { burn_in, .. } => burn_in as f64,
+            Length::Observed { .. } | Length::Unknown => 0.0,
+        };
+        self.lengths(factor * self.steps(), factor * burn_in)
     }
 
     /// The same run with `factor` times the steps. Smaller standard errors show more of what is left of the start, so the
     /// burn-in is kept at a tenth of the steps or more.
-    pub fn more_steps(self, factor: f64) -> String {
-        let steps = factor * self.settings.steps as f64;
+    pub fn more_steps(self, factor: f64) -> Advice {
+        let steps = factor * self.steps();
         self.lengths(steps, steps / 10.0)
     }
 
     /// Four step sizes in ratio 2 from about `smallest` up, which is as many as `auto` looks at.
-    pub fn doubling_step_sizes(self, smallest: f64) -> String {
+    pub fn doubling_step_sizes(self, smallest: f64) -> Advice {
         /// The largest is then 0.8.
         const MAX_SMALLEST: f64 = 0.1;
-        let smallest: f64 = rough(smallest.min(MAX_SMALLEST)).parse().unwrap_or(smallest);
+        let smallest = rounded(smallest.min(MAX_SMALLEST));
         self.interface.step_sizes(&[1.0, 2.0, 4.0, 8.0].map(|ratio| ratio * smallest))
+    }
+
+    fn steps(self) -> f64 {
+        match self.length {
+            Length::Simulated { steps, .. } | Length::Observed { steps } => steps as f64,
+            Length::Unknown => 1.0,
+        }
+    }
+}
+
+/// Sentences that say what to do, and the advice in them.
+#[derive(Clone, Default)]
+pub(super) struct Remedy {
+    pub sentences: String,
+    pub advice: Vec<Advice>,
+}
+
+impl Remedy {
+    /// One that changes no option.
+    pub fn in_words(sentences: &str) -> Self {
+        Self { sentences: sentences.to_owned(), advice: Vec::new() }
+    }
+
+    /// `sentences` has `{}` where the `advice` is named.
+    pub fn new(sentences: &str, advice: Advice) -> Self {
+        Self { sentences: sentences.replace("{}", &advice.text), advice: vec![advice] }
+    }
+
+    /// This, and after it another way to the same end.
+    pub fn or(mut self, alternative: Self) -> Self {
+        self.sentences += " ";
+        self.sentences += &alternative.sentences;
+        self.advice.extend(alternative.advice);
+        self
     }
 }

@@ -1,17 +1,19 @@
 //! Runs and predictions: options in, plain serialisable results and typed warnings out.
 
 mod advice;
+mod assess;
 mod check;
 mod compare;
 mod convergence;
 mod count;
 mod error;
 mod explanation;
-mod fallback;
 mod files;
 mod lock;
 mod model_run;
 mod observer;
+mod option_warnings;
+mod plug_in;
 mod precision;
 mod predict;
 mod run;
@@ -24,6 +26,8 @@ mod theory_warnings;
 mod warning;
 mod workers;
 
+pub use advice::Advice;
+pub use assess::Verdict;
 pub use check::{Check, check};
 pub(crate) use compare::RESULT_FILES;
 pub use compare::{
@@ -37,15 +41,21 @@ pub use explanation::{Approximation, BiasParts, Explanation, Regime};
 pub(crate) use files::{hex, make_folder, sha256, write_atomically};
 pub(crate) use lock::Lock;
 pub use lock::ReservedFolder;
-pub use model_run::{ModelRun, run_model};
+pub use model_run::{ModelRun, extrapolate_with_warnings, run_model};
 pub use observer::{Observer, Progress};
+pub use plug_in::PlugIn;
 pub use predict::{PredictOptions, PredictedLevel, Prediction, predict, predict_observed};
 pub use run::{
-    BiasEstimator, Details, ErrorCurve, Init, Level, RunOptions, RunResult, RunSettings, Verdict,
-    run, run_observed,
+    BiasEstimator, Details, ErrorCurve, Init, Level, RunOptions, RunResult, RunSettings, run,
+    run_observed,
 };
 pub use status::Status;
-pub use streaming::{StreamEstimate, StreamOptions, StreamingEstimator};
+#[cfg(feature = "import")]
+pub use streaming::{EstimateOptions, estimate, estimate_observed};
+pub use streaming::{
+    EstimateResult, EstimateSettings, EstimatedLevel, StreamEstimate, StreamOptions,
+    StreamingEstimator,
+};
 pub use subject::{Setting, Target};
 pub(crate) use warning::counted;
 pub use warning::{Warning, WarningKind};

@@ -1,14 +1,14 @@
-//! A run of any recursion, with the estimate and the warnings that a run of Q-learning gets.
+//! The estimate and the warnings that a run of Q-learning gets, for any recursion and for a user's own averages.
 
-use super::convergence::drifting;
-use super::fallback::not_extrapolated;
-use super::run::one_replica;
+use super::advice::{Adviser, Interface, Length, MORE_STEPS};
+use super::assess::{Averages, Screened, Source, assess};
+use super::option_warnings::option_warnings;
 use super::warning::{alphas, counted};
-use super::{Status, Warning, WarningKind};
-use crate::estimate::{Extrapolated, Extrapolation, Summary, extrapolate_judging};
+use super::{Init, PlugIn, Status, Warning, WarningKind};
+use crate::estimate::{EstimateError, Extrapolated, Extrapolation, Samples, Summary};
 use crate::sa::{ModelError, Recursion, Simulated, Simulation, simulate_with_drift};
 
-/// The result of [`run_model`].
+/// The result of [`run_model`] and of [`extrapolate_with_warnings`].
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct ModelRun {
@@ -32,40 +32,97 @@ pub fn run_model(
     how.fixed_exponents(&simulation.step_sizes)?;
     let Simulated { samples, drifts, projected } =
         simulate_with_drift(recursion, theta, simulation)?;
-    let levels = samples.levels();
-    let is_drifting = drifting(&drifts.levels(), &levels, simulation.replicas);
-    let status: Vec<Status> = is_drifting
-        .into_iter()
-        .map(|drifts| if drifts { Status::Unconverged } else { Status::Ok })
-        .collect();
-    let (extrapolated, fallback) =
-        extrapolate_judging(&samples, how, &Status::Ok.positions_in(&status))?;
+    let length = Length::Simulated { steps: simulation.steps, burn_in: simulation.burn_in };
+    let mut result = assess_averages(Averages::new(samples, Some(drifts)), how, length)?;
 
-    let unconverged = Some(Status::Unconverged.positions_in(&status)).filter(|found| !found.is_empty()).map(|found| {
-        WarningKind::Unconverged.saying(format!(
-            "The average still drifts in {}. That looks like bias, and extrapolation amplifies it. Raise the burn-in.",
-            counted("coordinate", "coordinates", found.iter().map(usize::to_string))
-        ))
-    });
-    let touched: Vec<f64> = simulation
-        .step_sizes
-        .as_slice()
-        .iter()
-        .zip(projected)
-        .filter(|(_, share)| *share > 0.0)
-        .map(|(&alpha, _)| alpha)
-        .collect();
-    let projected = (!touched.is_empty()).then(|| {
-        WarningKind::Projected.saying(format!(
+    let mut projected_at = Vec::new();
+    for (&alpha, share) in simulation.step_sizes.as_slice().iter().zip(projected) {
+        if share > 0.0 {
+            projected_at.push(alpha);
+        }
+    }
+    if !projected_at.is_empty() {
+        result.warnings.insert(0, WarningKind::Projected.saying(format!(
             "At {} iterates were projected while averaging. That adds a bias which is no power of α. Widen the box, or use smaller step sizes.",
-            alphas(touched)
-        ))
-    });
-    let fallback = fallback.map(|fallback| not_extrapolated(fallback, |_| None));
-    let warnings =
-        [unconverged, projected, fallback, one_replica(simulation.replicas, "8 or more")]
-            .into_iter()
-            .flatten()
-            .collect();
-    Ok(ModelRun { levels, extrapolated, status, warnings })
+            alphas(projected_at)
+        )));
+    }
+    Ok(result)
+}
+
+/// As [`extrapolate`](crate::extrapolate), with the averages at each step size and the reasons for doubt.
+///
+/// Averages alone cannot show whether the learner had converged, so every status is `Ok`.
+pub fn extrapolate_with_warnings(
+    samples: Samples,
+    how: &Extrapolation,
+) -> Result<ModelRun, EstimateError> {
+    assess_averages(Averages::new(samples, None), how, Length::Unknown)
+}
+
+fn assess_averages(
+    averages: Averages,
+    how: &Extrapolation,
+    length: Length,
+) -> Result<ModelRun, EstimateError> {
+    let source = Coordinates { dimension: averages.samples.dimension(), length };
+    let assessment = assess(&averages, how, &source)?;
+    let mut warnings = assessment.status_warnings;
+    warnings.extend(assessment.estimate_warnings);
+    warnings.extend(option_warnings(averages.samples.replicas(), Init::Zeros, Interface::Fields));
+    Ok(ModelRun {
+        levels: averages.means,
+        extrapolated: assessment.extrapolated,
+        status: assessment.status,
+        warnings,
+    })
+}
+
+/// A source with no visits, no transitions and no known answer.
+struct Coordinates {
+    dimension: usize,
+    length: Length,
+}
+
+impl Source for Coordinates {
+    fn list(&self, coordinates: &[usize]) -> String {
+        counted("coordinate", "coordinates", coordinates.iter().map(usize::to_string))
+    }
+
+    fn adviser(&self) -> Adviser {
+        Adviser { interface: Interface::Fields, length: self.length }
+    }
+
+    fn screen(&self) -> Screened {
+        Screened {
+            status: vec![Status::Ok; self.dimension],
+            is_undersampled: vec![false; self.dimension],
+        }
+    }
+
+    fn diagnose(&self, Screened { status, .. }: Screened) -> (Vec<Status>, Vec<Warning>) {
+        let drifting = Status::Unconverged.positions_in(&status);
+        let mut warnings = Vec::new();
+        if let (false, Length::Simulated { steps, burn_in }) = (drifting.is_empty(), self.length) {
+            let warning = WarningKind::Unconverged.saying(format!(
+                "The average still drifts in {}. That looks like bias, and extrapolation amplifies it.",
+                self.list(&drifting)
+            ));
+            let advice = self.adviser().lengths(0.0, MORE_STEPS * (steps + burn_in) as f64);
+            warnings.push(warning.advising("Try {} to let it settle.", advice));
+        }
+        (status, warnings)
+    }
+
+    fn has_transitions(&self) -> bool {
+        false
+    }
+
+    fn plug_in(&self) -> Option<&PlugIn> {
+        None
+    }
+
+    fn fixed_point(&self) -> Option<&[f64]> {
+        None
+    }
 }

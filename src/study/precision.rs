@@ -1,7 +1,7 @@
 //! Whether double precision can tell a model's values apart.
 
+use super::advice::rough;
 use super::subject::Subject;
-use super::warning::rough;
 use super::{Warning, WarningKind};
 use crate::linalg::sup_norm;
 use crate::mdp::best_two;

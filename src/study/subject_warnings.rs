@@ -1,9 +1,8 @@
 //! What can be said against a model before anything is run.
 
-use super::advice::Interface;
+use super::advice::{Advice, Interface, Remedy, rough};
 use super::precision::precision_warning;
 use super::subject::Subject;
-use super::warning::rough;
 use super::{Status, Warning, WarningKind};
 use crate::linalg::{l2_norm, sup_norm};
 use crate::mdp::{Role, steps_from_start};
@@ -24,16 +23,18 @@ impl Subject<'_> {
     }
 
     /// The option for a time limit within which episodes reach every state that they can.
-    pub(super) fn ample_time_limit(&self, interface: Interface) -> String {
+    pub(super) fn ample_time_limit(&self, interface: Interface) -> Advice {
         let farthest = steps_from_start(self.mdp.dynamics()).into_iter().flatten().max();
-        interface.number("time-limit", DETOUR * (farthest.unwrap_or(0) + 1) as f64)
+        interface.count("time_limit", DETOUR * (farthest.unwrap_or(0) + 1) as f64)
     }
 
-    fn restart_advice(&self, interface: Interface) -> String {
+    fn restart_remedy(&self, interface: Interface) -> Remedy {
         let place = if interface == Interface::Flags { " in `qbias run`" } else { "" };
-        format!(
-            "To keep Q* as it is and learn every entry, restart the episodes with {}{place}.",
-            self.ample_time_limit(interface)
+        Remedy::new(
+            &format!(
+                "To keep Q* as it is and learn every entry, restart the episodes with {{}}{place}."
+            ),
+            self.ample_time_limit(interface),
         )
     }
 
@@ -71,10 +72,9 @@ impl Subject<'_> {
         (!self.cut_off.is_empty()).then(|| {
             WarningKind::Unreachable.saying(format!(
                 "The time limit ends every episode before it can play {}. They keep their initial values, which spoil \
-                 the entries that bootstrap from them. Try {} instead.",
+                 the entries that bootstrap from them.",
                 self.list_entries(&self.cut_off),
-                self.ample_time_limit(interface)
-            ))
+            )).advising("Try {} instead.", self.ample_time_limit(interface))
         })
     }
 
@@ -83,16 +83,17 @@ impl Subject<'_> {
         if entries.is_empty() {
             return None;
         }
-        let mut message = format!(
-            "The chain leaves {} for good. What stops being updated has no bias. {}",
-            self.list_entries(&entries),
-            self.restart_advice(interface)
-        );
+        let mut warning = WarningKind::Transient
+            .saying(format!(
+                "The chain leaves {} for good. What stops being updated has no bias.",
+                self.list_entries(&entries),
+            ))
+            .with_remedy(self.restart_remedy(interface));
         // A terminal state is worth 0, so this would change the Q* of any other.
         if self.entries_with(Role::Recurrent).iter().all(|&entry| self.mdp.q_star()[entry] == 0.0) {
-            message += " The states that are never left are worth 0, so you may also declare them terminal.";
+            warning.message += " The states that are never left are worth 0, so you may also declare them terminal.";
         }
-        Some(WarningKind::Transient.saying(message))
+        Some(warning)
     }
 
     fn classes_warning(&self, interface: Interface) -> Option<Warning> {
@@ -100,11 +101,10 @@ impl Subject<'_> {
         (classes.len() > 1).then(|| {
             WarningKind::SeveralClasses.saying(format!(
                 "The chain has {} recurrent classes, which begin with {}. A replica falls into one and never \
-                 learns the others, so no bias is given. {}",
+                 learns the others, so no bias is given.",
                 classes.len(),
                 self.list_states(&classes.iter().map(|class| class[0]).collect::<Vec<_>>()),
-                self.restart_advice(interface)
-            ))
+            )).with_remedy(self.restart_remedy(interface))
         })
     }
 
@@ -126,11 +126,10 @@ impl Subject<'_> {
             )));
         }
         self.status.contains(&Status::NotUnique).then(|| {
-            WarningKind::NotUnique.saying(format!(
+            WarningKind::NotUnique.saying(
                 "With discount 1, optimal actions can keep an episode going for ever. The Bellman equation then has other \
-                 solutions beside Q*, and the learner may settle on any. Any discount below 1 leaves only one: try {} instead.",
-                interface.number("discount", DISCOUNT)
-            ))
+                 solutions beside Q*, and the learner may settle on any.",
+            ).advising("Any discount below 1 leaves only one: try {} instead.", interface.number("discount", DISCOUNT))
         })
     }
 }

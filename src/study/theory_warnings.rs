@@ -1,10 +1,10 @@
 //! Where the theory does not apply, in words.
 
-use super::advice::Adviser;
+use super::advice::{Interface, rough};
 use super::explanation::{Approximation, Regime};
 use super::subject::Subject;
 use super::theory::Theory;
-use super::warning::{alphas, rough};
+use super::warning::alphas;
 use super::{Warning, WarningKind};
 use crate::theory::{Contest, TheoryError};
 
@@ -97,22 +97,21 @@ impl Theory {
         &self,
         subject: &Subject<'_>,
         exponents: &[f64],
-        adviser: Adviser<'_>,
+        alphas: &[f64],
+        interface: Interface,
     ) -> Option<Warning> {
-        let (&lead, alphas) = (exponents.first()?, &adviser.settings.alpha);
+        let &lead = exponents.first()?;
         // Two exponents take three step sizes.
         let option = |first: &str, second: &str| {
             let exponents =
                 if alphas.len() > 2 { format!("{first},{second}") } else { first.to_owned() };
-            adviser.interface.word("extrapolation", &exponents)
+            interface.word("extrapolation", &exponents)
         };
         if lead >= 1.0 {
             return (self.regime(alphas[0]) == Some(Regime::Tied)).then(|| {
-                WarningKind::DoubtfulExponent.saying(format!(
-                    "A tie makes part of the bias grow like √α, and the estimate does not remove that part, so its intervals \
-                     may miss. Try {} instead.",
-                    option("0.5", "1")
-                ))
+                WarningKind::DoubtfulExponent.saying(
+                    "A tie makes part of the bias grow like √α, and the extrapolation does not remove that part.",
+                ).advising("Try {} instead.", option("0.5", "1"))
             });
         }
         let near =
@@ -120,11 +119,10 @@ impl Theory {
         let states: Vec<usize> = near.map(|contest| contest.state).collect();
         (!states.is_empty()).then(|| {
             WarningKind::DoubtfulExponent.saying(format!(
-                "The estimate removes a bias like that of a tie, but in {} the actions only nearly tie. It may then \
-                 overshoot, by more than its intervals allow. With {} it removes less.",
+                "The extrapolation removes a bias like that of a tie, but in {} the actions only nearly tie. It may then \
+                 overshoot.",
                 subject.list_states(&states),
-                option("1", "2")
-            ))
+            )).advising("With {} it removes less.", option("1", "2"))
         })
     }
 

@@ -4,7 +4,10 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-/// A reason to doubt a result, with its cause and what to try.
+use super::advice::{Advice, Remedy};
+
+/// A reason to doubt a result, with its cause and what to try. It prints with its advice as Rust statements, where
+/// `message` has the flags of the command line.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Warning {
@@ -12,6 +15,29 @@ pub struct Warning {
     pub kind: WarningKind,
     /// For people; the wording may change.
     pub message: String,
+    /// The changes of options that the message suggests. Each is a cure on its own.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub advice: Vec<Advice>,
+}
+
+impl Warning {
+    /// Ends the message with what to do.
+    pub(super) fn with_remedy(mut self, remedy: Remedy) -> Self {
+        self.message += " ";
+        self.message += &remedy.sentences;
+        self.advice.extend(remedy.advice.into_iter().filter(|advice| !advice.options.is_empty()));
+        self
+    }
+
+    /// Ends the message with `sentences`, which have `{}` where the `advice` is named.
+    pub(super) fn advising(self, sentences: &str, advice: Advice) -> Self {
+        self.with_remedy(Remedy::new(sentences, advice))
+    }
+
+    /// The same warning, with its message after `context` and a colon.
+    pub(super) fn about(&self, context: &str) -> Self {
+        Self { message: format!("{context}: {}", self.message), ..self.clone() }
+    }
 }
 
 /// The kinds of [`Warning`]. Each prints as its stable name in the JSON.
@@ -75,11 +101,17 @@ pub enum WarningKind {
     Imprecise,
     /// Some cells of a comparison were run by another release of qbias.
     MixedReleases,
+    /// The empirical MDP could not be solved, so there is no plug-in estimate.
+    NoPlugIn,
+    /// A trajectory never tried some of its actions in some of its states.
+    UntriedActions,
+    /// A trajectory reached some states, but has no transition out of them.
+    NeverLeft,
 }
 
 impl WarningKind {
     pub(super) fn saying(self, message: impl Into<String>) -> Warning {
-        Warning { kind: self, message: message.into() }
+        Warning { kind: self, message: message.into(), advice: Vec::new() }
     }
 }
 
@@ -91,7 +123,13 @@ impl fmt::Display for WarningKind {
 
 impl fmt::Display for Warning {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "warning[{}]: {}", self.kind, self.message)
+        let mut message = self.message.clone();
+        for advice in &self.advice {
+            if let Some(statements) = advice.in_rust() {
+                message = message.replacen(&advice.text, &statements, 1);
+            }
+        }
+        write!(f, "warning[{}]: {message}", self.kind)
     }
 }
 
@@ -101,9 +139,18 @@ pub(crate) fn counted(
     plural: &str,
     names: impl ExactSizeIterator<Item = String>,
 ) -> String {
+    counted_lazily(singular, plural, names.len(), names)
+}
+
+/// The same for so many names that they should not all be made.
+pub(super) fn counted_lazily(
+    singular: &str,
+    plural: &str,
+    count: usize,
+    names: impl Iterator<Item = String>,
+) -> String {
     /// Enough to find the place, and few enough to keep the message short.
     const SHOWN: usize = 3;
-    let count = names.len();
     let shown: Vec<String> =
         names.take(SHOWN).chain((count > SHOWN).then(|| "…".to_owned())).collect();
     format!("{count} {} ({})", if count == 1 { singular } else { plural }, shown.join(", "))
@@ -115,15 +162,4 @@ pub(super) fn alphas(values: impl IntoIterator<Item = f64>) -> String {
         "α = {}",
         values.into_iter().map(|alpha| format!("{alpha:?}")).collect::<Vec<_>>().join(", ")
     )
-}
-
-/// Two significant digits, in a form that the command line takes back.
-pub(super) fn rough(x: f64) -> String {
-    let scientific = format!("{x:.1e}");
-    match scientific.parse::<f64>() {
-        Ok(rounded) if rounded == 0.0 || (1e-4..1e5).contains(&rounded.abs()) => {
-            rounded.to_string()
-        }
-        _ => scientific.replace(".0e", "e"),
-    }
 }

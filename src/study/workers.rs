@@ -6,11 +6,14 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use rayon::prelude::*;
 
 use super::{Error, Observer, Progress};
-use crate::sa::replica_streams;
+use crate::mdp::TransitionCounts;
+use crate::sa::{Stream, replica_streams};
 use crate::simulate::{History, Schedule, Simulator};
 
 /// More than any one machine has cores.
 const MAX_THREADS: u64 = 1024;
+/// The most counts of transitions that wait to be pooled. Each takes 48 bytes, so 200 MB.
+const MAX_WAITING_COUNTS: usize = 4_000_000;
 
 pub(super) struct WorkerPool<'a> {
     pool: rayon::ThreadPool,
@@ -51,23 +54,40 @@ impl<'a> WorkerPool<'a> {
         if self.is_stopped.load(Relaxed) { Err(Error::Cancelled) } else { Ok(result) }
     }
 
-    /// What `digest` makes of each replica's histories, in the order of the replicas.
+    /// What `digest` makes of each replica's histories and of its counts at the counted stops, in the order of the
+    /// replicas. Also the counts at the last such stop, pooled in that order, so that rounding does not depend on the threads.
     pub fn simulate<T: Send>(
         &self,
         simulator: &Simulator<'_>,
         schedule: &Schedule<'_>,
         (seed, replicas): (u64, usize),
-        digest: impl Fn(Vec<History>) -> T + Sync,
-    ) -> Result<Vec<T>, Error> {
+        digest: impl Fn(Vec<History>, &[TransitionCounts]) -> T + Sync,
+    ) -> Result<(Vec<T>, TransitionCounts), Error> {
         let report = |updates: u64| self.advance(updates);
+        let run_task = |streams: &[Stream]| {
+            let mut finished = Vec::new();
+            for mut histories in simulator.replicas(schedule, streams, &report)? {
+                let mut counts = std::mem::take(&mut histories[0].transitions);
+                finished.push((digest(histories, &counts), counts.pop().unwrap_or_default()));
+            }
+            Some(finished)
+        };
+
         // Put several replicas in a task only if every thread still gets one.
-        let for_each_thread = replicas / self.pool.current_num_threads();
-        let at_once = simulator.replicas_at_once(schedule).min(for_each_thread).max(1);
-        let streams = replica_streams(seed, replicas);
-        let work = streams.par_chunks(at_once).with_max_len(1).map(|streams| {
-            Some(simulator.replicas(schedule, streams, &report)?.into_iter().map(&digest).collect())
-        });
-        let digests: Option<Vec<Vec<T>>> = self.pool.install(|| work.collect());
-        Ok(digests.ok_or(Error::Cancelled)?.into_iter().flatten().collect())
+        let threads = self.pool.current_num_threads();
+        let per_task = simulator.replicas_at_once(schedule).min(replicas / threads).max(1);
+        let per_round =
+            (MAX_WAITING_COUNTS / simulator.outcomes()).max(1).next_multiple_of(per_task * threads);
+        let mut digests = Vec::new();
+        let mut pooled = TransitionCounts::default();
+        for streams in replica_streams(seed, replicas).chunks(per_round) {
+            let tasks = streams.par_chunks(per_task).with_max_len(1).map(run_task);
+            let finished: Option<Vec<_>> = self.pool.install(|| tasks.collect());
+            for (digested, counts) in finished.ok_or(Error::Cancelled)?.into_iter().flatten() {
+                digests.push(digested);
+                pooled.pool(&counts);
+            }
+        }
+        Ok((digests, pooled))
     }
 }

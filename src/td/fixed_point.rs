@@ -3,7 +3,7 @@
 use rand::RngExt;
 
 use super::Problem;
-use super::backup::Target;
+use super::backup::{Backup, Target};
 use crate::linalg::sup_norm;
 use crate::mdp::equalise_ties;
 use crate::sa::replica_streams;
@@ -25,10 +25,10 @@ const SETTLED: f64 = 1e-7;
 /// Fixed points closer than this share of their size are the same.
 const SAME: f64 = 1e-6;
 
-/// The fixed points that were found. The first is the one that the mean update reaches from a zero
+/// The fixed points that were found, up to so many as are `wanted`. The first is the one that the mean update reaches from a zero
 /// table. Where there may be several, finding just one is no proof that it is alone.
-pub(super) fn fixed_points(problem: &Problem<'_>, target: Target, q_star: &[f64]) -> Vec<Vec<f64>> {
-    match target {
+pub(super) fn fixed_points(problem: &Problem<'_>, q_star: &[f64], wanted: usize) -> Vec<Vec<f64>> {
+    match problem.algorithm.target(&problem.policy) {
         Target::QStar => vec![q_star.to_vec()],
         Target::Own => newton(problem, q_star.to_vec()).into_iter().collect(),
         Target::Several => {
@@ -42,6 +42,9 @@ pub(super) fn fixed_points(problem: &Problem<'_>, target: Target, q_star: &[f64]
                     .all(|known| sup_norm(known.iter().zip(&point).map(|(a, b)| a - b)) > tolerance)
                 {
                     found.push(point);
+                }
+                if found.len() == wanted {
+                    break;
                 }
             }
             found

@@ -8,7 +8,7 @@ use super::fixed_point::fixed_points;
 use super::policy::Behaviour;
 use super::rows::Rows;
 use super::{Algorithm, Policy, Reaction, Sampling};
-use crate::mdp::{Dynamics, Mdp, MdpError, Structure};
+use crate::mdp::{Dynamics, Mdp, MdpError, Structure, solve};
 use crate::sa::Scalar;
 
 /// Why a method and a policy cannot be set to work on an MDP.
@@ -82,12 +82,30 @@ impl<'a> Problem<'a> {
             time_limit: time_limit.filter(|_| algorithm.sampling() != Sampling::Sweep),
             ..Self::q_learning(mdp)
         };
-        let target = algorithm.target(&problem.policy);
-        let mut found = fixed_points(&problem, target, mdp.q_star()).into_iter();
+        let mut found = fixed_points(&problem, mdp.q_star(), usize::MAX).into_iter();
         problem.fixed_point =
             found.next().ok_or_else(|| ProblemError::NoFixedPoint(algorithm.to_string()))?;
         problem.other_fixed_points = found.collect();
         Ok(problem)
+    }
+
+    /// The problem on the `dynamics` that samples define, with one fixed point. `None` if it has none.
+    pub fn empirical(
+        dynamics: &'a Dynamics,
+        algorithm: &Algorithm,
+        policy: Policy,
+    ) -> Option<Self> {
+        let q_star = solve(dynamics).ok()?;
+        let mut problem = Self {
+            dynamics: Cow::Borrowed(dynamics),
+            algorithm: algorithm.clone(),
+            policy,
+            time_limit: None,
+            fixed_point: q_star.clone(),
+            other_fixed_points: Vec::new(),
+        };
+        problem.fixed_point = fixed_points(&problem, &q_star, 1).pop()?;
+        Some(problem)
     }
 
     /// Which states the learner keeps coming back to.

@@ -13,9 +13,9 @@ const ROUNDING: f64 = 1e-11;
 pub(crate) struct Linearised<'a> {
     pub problem: &'a Problem<'a>,
     /// v at the fixed point, by state.
-    pub(super) values: Vec<f64>,
+    pub values: Vec<f64>,
     /// Dv: the derivative of its state's v by each entry.
-    pub(super) slopes: Vec<f64>,
+    pub slopes: Vec<f64>,
     /// E[δ² | entry].
     pub variances: Vec<f64>,
     /// (I − γ Dv P)⁻¹, over states.
@@ -52,7 +52,8 @@ impl<'a> Linearised<'a> {
         if delta.abs() <= ROUNDING * (outcome.reward.abs() + onward.abs()) { 0.0 } else { delta }
     }
 
-    fn variance(&self, entry: usize) -> f64 {
+    /// Var(r + γ v*(s′) | entry), which leaves out the noise of drawing the next action.
+    pub fn variance(&self, entry: usize) -> f64 {
         let outcomes = self.dynamics().outcomes(entry);
         // δ* has mean zero, so one that is the same for every outcome is what the solver left.
         let mean: f64 = outcomes.iter().map(|o| o.probability * self.td_error(entry, o)).sum();

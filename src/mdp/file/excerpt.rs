@@ -12,9 +12,16 @@ use crate::mdp::{MdpError, Step};
 pub(crate) struct Source<'a> {
     pub origin: &'a str,
     pub text: &'a str,
+    /// The lines of the file that come before `text`.
+    pub lines_before: usize,
 }
 
-impl Source<'_> {
+impl<'a> Source<'a> {
+    /// Of a whole file.
+    pub fn new(origin: &'a str, text: &'a str) -> Self {
+        Self { origin, text, lines_before: 0 }
+    }
+
     /// The error with the line of the place that it names.
     pub(super) fn place(self, error: MdpError) -> MdpError {
         let span = locate(self.text, error.place());
@@ -38,7 +45,7 @@ impl Source<'_> {
         let start = text.floor_char_boundary(span.start);
         let line_start = text[..start].rfind('\n').map_or(0, |newline| newline + 1);
         let line_end = text[start..].find(['\r', '\n']).map_or(text.len(), |length| start + length);
-        let number = 1 + text[..line_start].matches('\n').count();
+        let number = self.lines_before + 1 + text[..line_start].matches('\n').count();
         let end = text.ceil_char_boundary(span.end.clamp(start, line_end));
 
         let mark = AnnotationKind::Primary.span(start - line_start..end - line_start);

@@ -16,13 +16,14 @@ pub use options::LoadOptions;
 pub(crate) use policy::read_policy;
 pub(crate) use syntax::as_written;
 pub(super) use syntax::pairs;
-pub(super) use text::open;
+pub(super) use text::{decode, open, unreadable};
 pub(crate) use text::{read as read_text, read_saved};
 
 use super::error::Step;
 #[cfg(feature = "import")]
 use super::import::{
-    Listing, NPY_MAGIC, ZIP_MAGIC, has_header, other_format, read_archive, read_pair, read_table,
+    Listing, NPY_MAGIC, ZIP_MAGIC, check_is_no_log, has_header, other_format, read_archive,
+    read_pair, read_table,
 };
 use super::limits::check_fraction;
 use super::{Mdp, MdpBuilder, MdpError, MdpErrorKind, builtins, nearest};
@@ -58,7 +59,7 @@ impl Mdp {
         let mut mdp = match builtin {
             // A folder of results may well have its environment's name.
             Some(builtin) if !path.is_file() => {
-                parse(Source { origin: builtin.name, text: builtin.source }, &stem, options)
+                parse(Source::new(builtin.name, builtin.source), &stem, options)
             }
             _ if matches!(path.try_exists(), Ok(false)) => {
                 let suggestion = nearest(&stem, builtins().iter().map(|builtin| builtin.name));
@@ -87,11 +88,7 @@ impl Mdp {
 
     /// Reads the text of a RON file.
     pub fn from_ron(text: &str) -> Result<Self, MdpError> {
-        parse(
-            Source { origin: "<text>", text: &text::normalise(text) },
-            "unnamed",
-            &LoadOptions::default(),
-        )
+        parse(Source::new("<text>", &text::normalise(text)), "unnamed", &LoadOptions::default())
     }
 }
 
@@ -125,10 +122,13 @@ fn read(
     if magic == NPY_MAGIC || extension == "npy" {
         return read_pair(reader, size, options)?.build(&name, options, None);
     }
-    let source = Source {
-        origin: &path.to_string_lossy(),
-        text: &text::decode(&text::read_all(reader, size, path)?).map_err(name_the_format)?,
-    };
+    if extension != "ron" {
+        check_is_no_log(&mut reader, path)?;
+        reader.rewind().map_err(text::unreadable(path))?;
+    }
+    let origin = path.to_string_lossy();
+    let text = text::decode(&text::read_all(reader, size, path)?).map_err(name_the_format)?;
+    let source = Source::new(&origin, &text);
     let is_named_so = ["csv", "tsv", "tab"].contains(&extension.as_str());
     if extension != "ron" && !is_ron(source.text) && (is_named_so || has_header(source.text)) {
         return read_table(source, options)?.build(&name, options, Some(source));
@@ -148,7 +148,7 @@ fn read(
     let is_named_ron = path.extension().is_some_and(|extension| extension == "ron");
     match text::decode(&text::read_all(reader, size, path)?) {
         Ok(text) if is_named_ron || is_ron(&text) => {
-            parse(Source { origin: &path.to_string_lossy(), text: &text }, &name, options)
+            parse(Source::new(&path.to_string_lossy(), &text), &name, options)
         }
         Err(error) if is_named_ron => Err(error),
         _ => Err(needs_import("reading a file that is not RON")),
@@ -161,7 +161,7 @@ fn needs_import(what: &str) -> MdpError {
 }
 
 /// A list's title may begin like one of the forms, but hardly go on to name their field.
-fn is_ron(text: &str) -> bool {
+pub(super) fn is_ron(text: &str) -> bool {
     let opens = |line: &str, form: &str| {
         line.trim_start().strip_prefix(form).is_some_and(|rest| rest.trim_start().starts_with('('))
     };

@@ -33,7 +33,7 @@ pub struct LoadOptions {
 
 impl LoadOptions {
     /// The flags that say the same, apart from the discount.
-    pub(super) fn flags(&self) -> Vec<String> {
+    pub(crate) fn flags(&self) -> Vec<String> {
         let lists = [("--start", &self.start), ("--terminal", &self.terminal)];
         let lists = lists
             .into_iter()

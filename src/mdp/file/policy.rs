@@ -22,7 +22,8 @@ struct Actions(#[serde(deserialize_with = "pairs")] Vec<(String, f64)>);
 /// left out if it has only one action.
 pub(crate) fn read_policy(path: &Path, mdp: &Mdp) -> Result<Vec<f64>, MdpError> {
     let text = text::read(path)?;
-    let source = Source { origin: &path.to_string_lossy(), text: &text };
+    let origin = path.to_string_lossy();
+    let source = Source::new(&origin, &text);
     by_entry(&source.parse()?, mdp).map_err(|error| source.place(error))
 }
 

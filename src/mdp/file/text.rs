@@ -10,7 +10,7 @@ use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 use crate::mdp::limits::{MAX_FILE_BYTES, check_count};
 use crate::mdp::{MdpError, MdpErrorKind};
 
-pub(super) fn unreadable(path: &Path) -> impl Fn(io::Error) -> MdpError {
+pub(in crate::mdp) fn unreadable(path: &Path) -> impl Fn(io::Error) -> MdpError {
     move |error| {
         MdpErrorKind::Unreadable {
             path: path.to_string_lossy().into_owned(),
@@ -47,7 +47,7 @@ pub(super) fn read_all(reader: impl Read, size: u64, path: &Path) -> Result<Vec<
 }
 
 /// UTF-8, or what Windows tools write: UTF-16, or else the Western code page. Only names and comments depend on the last guess.
-pub(super) fn decode(bytes: &[u8]) -> Result<String, MdpError> {
+pub(in crate::mdp) fn decode(bytes: &[u8]) -> Result<String, MdpError> {
     let encoding = match bytes {
         _ if let Some((encoding, _)) = Encoding::for_bom(bytes) => encoding,
         // A file begins with an ASCII character, so a zero byte gives UTF-16 away without a mark.

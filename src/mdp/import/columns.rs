@@ -14,6 +14,8 @@ pub(super) enum Role {
     /// Stands in for a missing reward.
     Cost,
     Terminated,
+    /// A time limit cut the episode off. Only a log has it.
+    Truncated,
     Discount,
     Model,
     /// Either tells models apart or merely numbers an action's rows.
@@ -22,7 +24,7 @@ pub(super) enum Role {
     Index,
 }
 
-const NAMES: [(Role, &str); 12] = [
+const NAMES: [(Role, &str); 13] = [
     (
         Role::State,
         "state s s0 st from fromstate statefrom idstatefrom source src sourcestate currentstate current curstate stateid origin obs observation",
@@ -40,6 +42,7 @@ const NAMES: [(Role, &str); 12] = [
     (Role::Count, "count counts n freq frequency visits weight weights"),
     (Role::Cost, "cost costs c loss meancost expectedcost stagecost costmatrix"),
     (Role::Terminated, "terminated terminal done isterminal isdone isterminated terminates"),
+    (Role::Truncated, "truncated truncation trunc timeout istruncated timelimittruncated"),
     (Role::Discount, "discount gamma γ discountfactor"),
     (Role::Model, "model idmodel modelid mdp"),
     (Role::Outcome, "idoutcome outcome outcomeid"),
@@ -77,6 +80,18 @@ impl Role {
                 for role in &mut roles {
                     role.take_if(|role| *role == substitute);
                 }
+            }
+        }
+        roles
+    }
+
+    /// The same for a log. Datasets for offline RL name their columns in the plural: observations, actions, terminals.
+    pub fn of_log_header(names: &[String]) -> Vec<Option<Self>> {
+        let mut roles = Self::of_header(names);
+        for (column, name) in names.iter().enumerate() {
+            let singular = key(name).strip_suffix('s').and_then(Self::of);
+            if roles[column].is_none() && !roles.contains(&singular) {
+                roles[column] = singular;
             }
         }
         roles

@@ -1,21 +1,28 @@
-//! Other formats: transition lists and NumPy arrays. Each is read into a [`Listing`].
+//! Other formats: transition lists and NumPy arrays. Each is read into a [`Listing`]. Also logs of observed
+//! transitions, which are read piece by piece.
 
 mod arrays;
 mod axes;
 mod columns;
+mod fields;
 mod lines;
 mod listing;
+mod log;
+mod log_columns;
 mod names;
 mod npy;
 mod npz;
 mod number;
 mod other_formats;
+mod pieces;
 mod records;
 mod table;
 mod terminal;
 
 pub(super) use arrays::read_pair;
 pub(super) use listing::Listing;
+pub(crate) use log::LogReader;
+pub(super) use log_columns::check_is_no_log;
 pub(super) use npy::MAGIC as NPY_MAGIC;
 pub(super) use npz::{MAGIC as ZIP_MAGIC, read_archive};
 pub(super) use other_formats::other_format;
@@ -23,6 +30,9 @@ pub(super) use records::has_header;
 pub(super) use table::read_table;
 
 use super::{MdpError, MdpErrorKind};
+
+const IF_IT_IS_A_LOG: &str =
+    "if this is a log of observed transitions and no model, `qbias estimate` reads it";
 
 fn malformed(message: impl Into<String>) -> MdpError {
     MdpErrorKind::Syntax(message.into()).into()

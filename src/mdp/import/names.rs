@@ -12,6 +12,10 @@ use crate::mdp::{MdpError, MdpErrorKind, Transition, nearest};
 
 /// Without what cannot be seen: spaces at the ends, the kind and number of those within, and the way that accents are encoded.
 pub(super) fn tidy(name: &str) -> String {
+    // Most fields are like this, and a log has millions.
+    if name.bytes().all(|byte| byte.is_ascii_graphic()) {
+        return name.to_owned();
+    }
     let visible: String = name.nfc().filter(|c| !matches!(c, '\u{200b}' | '\u{feff}')).collect();
     visible.split_whitespace().collect::<Vec<_>>().join(" ")
 }
@@ -19,6 +23,19 @@ pub(super) fn tidy(name: &str) -> String {
 /// Whether a field is empty, or says so as R, pandas or a database does.
 pub(super) fn is_missing(field: &str) -> bool {
     ["", "na", "<na>", "nan", "none", "null"].iter().any(|word| field.eq_ignore_ascii_case(word))
+}
+
+fn whole_number(name: &str, decimal: Decimal) -> Option<i64> {
+    // Beyond this, doubles no longer tell whole numbers apart.
+    decimal.parse_plain(name).filter(|x| x.fract() == 0.0 && x.abs() < 1e15).map(|x| x as i64)
+}
+
+/// A program may print 3 as 3.0. Digits alone stay as they are, so that 01 and 001 remain two names.
+pub(super) fn without_zero_fraction(name: &str, decimal: Decimal) -> String {
+    match whole_number(name, decimal) {
+        Some(number) if name.parse::<i64>().is_err() => number.to_string(),
+        _ => name.to_owned(),
+    }
 }
 
 /// The states that the items of a flag name, each with its probability if it has one. A name may itself hold commas.
@@ -73,13 +90,7 @@ impl Listing {
     /// Where all states, or all actions, are whole numbers: spells them as such, since a program may print 3 as 3.0, and
     /// sorts the rows by them. The next state of a row may be missing.
     pub(super) fn order_numbers(&mut self, decimal: Decimal) {
-        // Beyond this, doubles no longer tell whole numbers apart.
-        let whole = |name: &str| {
-            decimal
-                .parse_plain(name)
-                .filter(|x| x.fract() == 0.0 && x.abs() < 1e15)
-                .map(|x| x as i64)
-        };
+        let whole = |name: &str| whole_number(name, decimal);
         for (kind, what) in [(ACTIONS, "actions"), (STATES, "states")] {
             let is_numbered = |row: &mut Row| {
                 let names = kind(&mut row.transition);
@@ -89,11 +100,7 @@ impl Listing {
             if !self.rows.iter_mut().all(is_numbered) {
                 continue;
             }
-            // Digits alone stay as they are, so that 01 and 001 remain two names.
-            let respelt = |name: &str| match whole(name) {
-                Some(number) if name.parse::<i64>().is_err() => number.to_string(),
-                _ => name.to_owned(),
-            };
+            let respelt = |name: &str| without_zero_fraction(name, decimal);
             self.rename(
                 kind,
                 &respelt,

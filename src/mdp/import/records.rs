@@ -16,8 +16,19 @@ const MAX_HEADER_BYTES: usize = 1 << 16;
 /// No list can do without these.
 const NEEDED: [Role; 3] = [Role::State, Role::Action, Role::Next];
 
+/// What a file's rows are.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Contents {
+    /// The transitions of a model.
+    List,
+    /// Observed transitions.
+    Log,
+}
+
 pub(super) struct Records {
     pub header: Record,
+    /// Its fields as they stand in the file, by which a repeated header is known.
+    written_header: Vec<String>,
     /// Each has a field for every name of the header.
     pub rows: Vec<Record>,
     pub delimiter: u8,
@@ -31,7 +42,7 @@ fn is_payment(role: &Option<Role>) -> bool {
 
 /// The first line that is most like a header, how much so, and its delimiter. Each needed column counts 2, and being
 /// neither a comment nor among other words 1.
-fn best_header(text: &str) -> Option<(usize, Record, u8)> {
+fn best_header(text: &str, contents: Contents) -> Option<(usize, Record, u8)> {
     let starts = text
         .split_inclusive('\n')
         .scan(0, |start, line| Some(std::mem::replace(start, *start + line.len())));
@@ -46,7 +57,10 @@ fn best_header(text: &str) -> Option<(usize, Record, u8)> {
         if delimiter == b' ' && line.fields.first().is_some_and(|field| field == "#") {
             line.fields.remove(0);
         }
-        let roles = Role::of_header(&line.fields);
+        let roles = match contents {
+            Contents::List => Role::of_header(&line.fields),
+            Contents::Log => Role::of_log_header(&line.fields),
+        };
         // A title may well speak of states and actions, but among other words.
         let is_prose = delimiter == b' ' && roles.contains(&None);
         let has_reward = roles.iter().any(is_payment);
@@ -66,16 +80,23 @@ fn best_header(text: &str) -> Option<(usize, Record, u8)> {
 }
 
 pub(in crate::mdp) fn has_header(text: &str) -> bool {
-    best_header(text).is_some_and(|(score, ..)| score >= 2 * NEEDED.len())
+    best_header(text, Contents::List).is_some_and(|(score, ..)| score >= 2 * NEEDED.len())
 }
 
 impl Records {
-    pub fn read(source: Source<'_>) -> Result<Self, MdpError> {
-        let Some((_, header, delimiter)) = best_header(source.text) else {
-            return Err(source.point(malformed("no line names the columns; put a header such as `state,action,next,prob,reward` above the rows"), 0..0));
+    pub fn read(source: Source<'_>, contents: Contents) -> Result<Self, MdpError> {
+        let Some((_, header, delimiter)) = best_header(source.text, contents) else {
+            let usual_header = match contents {
+                Contents::List => "state,action,next,prob,reward",
+                Contents::Log => "state,action,reward,next,terminated",
+            };
+            return Err(source.point(malformed(format!("no line names the columns; put a header such as `{usual_header}` above the rows")), 0..0));
         };
-        let mut records = Self { header, rows: Vec::new(), delimiter, assumptions: Vec::new() };
-        records.read_rows(source)?;
+        let after_header = Lines::new(source.text, header.span.end, delimiter).skip(1);
+        let written_header = header.fields.clone();
+        let mut records =
+            Self { header, written_header, rows: Vec::new(), delimiter, assumptions: Vec::new() };
+        records.read_rows(source, after_header)?;
         records.drop_commented_rows(source.text);
         if records.has_row_names(source.text) {
             records.header.fields.insert(0, String::new());
@@ -85,10 +106,23 @@ impl Records {
         Ok(records)
     }
 
-    /// All lines below the header, but for comments, empty lines, notes, units, rules and repeated headers.
-    fn read_rows(&mut self, source: Source<'_>) -> Result<(), MdpError> {
+    /// Replaces the rows by those of a later piece of the same file.
+    pub fn read_next_piece(&mut self, source: Source<'_>) -> Result<(), MdpError> {
+        self.rows.clear();
+        self.read_rows(source, Lines::new(source.text, 0, self.delimiter))?;
+        self.drop_commented_rows(source.text);
+        self.note_quoted_rows(source.text);
+        self.fit_rows_to_header(source)
+    }
+
+    /// All these `lines`, but for comments, empty lines, notes, units, rules and repeated headers.
+    fn read_rows(
+        &mut self,
+        source: Source<'_>,
+        lines: impl Iterator<Item = Record>,
+    ) -> Result<(), MdpError> {
         let mut is_apart = false;
-        for row in Lines::new(source.text, self.header.span.end, self.delimiter).skip(1) {
+        for row in lines {
             if row.has_open_quote {
                 let error =
                     malformed("a quote on this line is not closed on it; close it, or remove it");
@@ -109,7 +143,11 @@ impl Records {
             };
             let is_units = self.rows.is_empty() && row.fields.iter().all(is_bracketed);
             let is_rule = row.fields.iter().all(|field| field.chars().all(|c| "-:=`".contains(c)));
-            if !is_apart && !is_comment && !is_units && !is_rule && row.fields != self.header.fields
+            if !is_apart
+                && !is_comment
+                && !is_units
+                && !is_rule
+                && row.fields != self.written_header
             {
                 self.rows.push(row);
             }

@@ -3,27 +3,25 @@
 use std::collections::HashSet;
 
 use super::columns::Role;
+use super::fields::Table;
 use super::lines::Record;
 use super::listing::{Listing, Row, distinct};
 use super::names::{is_missing, is_overfull, tidy};
-use super::number::{Decimal, Evidence, weigh};
-use super::records::Records;
-use super::{costs_were_negated, counts_were_divided, listed, malformed, unsettled};
+use super::number::Decimal;
+use super::records::{Contents, Records};
+use super::{
+    IF_IT_IS_A_LOG, costs_were_negated, counts_were_divided, listed, malformed, unsettled,
+};
 use crate::mdp::{LoadOptions, MdpError, Source, Transition};
-
-struct Table<'a> {
-    source: Source<'a>,
-    records: Records,
-    roles: Vec<Option<Role>>,
-}
 
 pub(in crate::mdp) fn read_table(
     source: Source<'_>,
     options: &LoadOptions,
 ) -> Result<Listing, MdpError> {
     options.allow(&["--model", "--decimal"], "a transition list")?;
-    let records = Records::read(source)?;
-    let mut table = Table { source, roles: Role::of_header(&records.header.fields), records };
+    let records = Records::read(source, Contents::List)?;
+    let mut table =
+        Table { source, roles: Role::of_header(&records.header.fields), records: &records };
     table.keep_counts_only_if_needed();
     table.check_columns()?;
     let decimal = table.decimal(options)?;
@@ -49,7 +47,7 @@ pub(in crate::mdp) fn read_table(
     listing.fold_case();
     if table.column(Role::Probability).or(table.column(Role::Count)).is_none() {
         if is_overfull(listing.rows.iter().map(|row| &row.transition)) {
-            return Err(table.lacks(Role::Probability));
+            return Err(table.lacks(Role::Probability).with_advice(IF_IT_IS_A_LOG));
         }
         listing.assumptions.push(
             "There is no column `prob`, so every transition was taken as certain.".to_owned(),
@@ -59,19 +57,6 @@ pub(in crate::mdp) fn read_table(
 }
 
 impl Table<'_> {
-    fn column(&self, role: Role) -> Option<usize> {
-        self.roles.iter().position(|own| *own == Some(role))
-    }
-
-    fn field<'r>(&self, record: &'r Record, role: Role) -> Option<&'r str> {
-        Some(&record.fields[self.column(role)?])
-    }
-
-    /// `Reward`, or `Cost` in a list of costs.
-    fn payment(&self) -> Role {
-        if self.column(Role::Cost).is_some() { Role::Cost } else { Role::Reward }
-    }
-
     /// Where every action has one row there is nothing to count, and a column such as `n` means something else.
     fn keep_counts_only_if_needed(&mut self) {
         let mut entries = HashSet::new();
@@ -93,7 +78,7 @@ impl Table<'_> {
         let mut ignored = Vec::new();
         for (name, role) in self.records.header.fields.iter().zip(&self.roles) {
             match role {
-                None => ignored.push(name),
+                None | Some(Role::Truncated) => ignored.push(name),
                 Some(Role::Cost) => assumptions.push(costs_were_negated(name)),
                 Some(Role::Count) => assumptions.push(counts_were_divided(name)),
                 Some(_) => {}
@@ -105,72 +90,6 @@ impl Table<'_> {
         }
         assumptions.extend_from_slice(&self.records.assumptions);
         assumptions
-    }
-
-    fn at(&self, record: &Record, error: MdpError) -> MdpError {
-        self.source.point(error, record.span.clone())
-    }
-
-    fn lacks(&self, role: Role) -> MdpError {
-        self.at(&self.records.header, malformed(format!("no column is called `{}`, or anything that is known to mean it; rename the one that does", role.usual_name())))
-    }
-
-    fn check_columns(&self) -> Result<(), MdpError> {
-        let names = &self.records.header.fields;
-        for (column, role) in self.roles.iter().enumerate() {
-            let Some(role) = role.filter(|&role| role != Role::Index) else { continue };
-            if let Some(first) = self.column(role).filter(|&first| first != column) {
-                let message = format!(
-                    "both {:?} and {:?} could be the column `{}`; rename or remove one",
-                    names[first],
-                    names[column],
-                    role.usual_name()
-                );
-                return Err(self.at(&self.records.header, malformed(message)));
-            }
-        }
-        let missing = [Role::State, Role::Action, Role::Next, self.payment()]
-            .into_iter()
-            .find(|&role| self.column(role).is_none());
-        missing.map_or(Ok(()), |role| Err(self.lacks(role)))
-    }
-
-    fn decimal(&self, options: &LoadOptions) -> Result<Decimal, MdpError> {
-        match options.decimal.as_deref() {
-            Some("point" | ".") => return Ok(Decimal::Point),
-            Some("comma" | ",") => return Ok(Decimal::Comma),
-            Some(other) => {
-                return Err(malformed(format!(
-                    "--decimal is {other:?}, but must be point or comma"
-                )));
-            }
-            None => {}
-        }
-        // A probability or a discount is no thousand, so its mark is a decimal one.
-        let fields = |role| {
-            self.records.rows.iter().filter_map(move |record| {
-                self.field(record, role).map(|text| (text, (text, record)))
-            })
-        };
-        let mark = fields(Role::Probability)
-            .chain(fields(Role::Discount))
-            .find_map(|(text, _)| text.chars().find(|c| ".,".contains(*c)));
-        if let Some(mark) = mark {
-            return Ok(if mark == '.' { Decimal::Point } else { Decimal::Comma });
-        }
-        match weigh(
-            fields(self.payment()).chain(fields(Role::Count)),
-            self.records.delimiter == b',',
-        ) {
-            Evidence::For(decimal) => Ok(decimal),
-            Evidence::Ambiguous((text, record)) => Err(self.at(
-                record,
-                unsettled(
-                    format!("the mark in {text:?} may be a decimal one, or group thousands"),
-                    "--decimal point or --decimal comma",
-                ),
-            )),
-        }
     }
 
     /// The rows of the one model that is meant.
@@ -218,60 +137,9 @@ impl Table<'_> {
         Ok(all.into_iter().filter(|record| is_wanted(&record.fields[column])).collect())
     }
 
-    fn number(
-        &self,
-        record: &Record,
-        role: Role,
-        decimal: Decimal,
-    ) -> Result<Option<f64>, MdpError> {
-        let Some(text) = self.field(record, role) else { return Ok(None) };
-        let fault = || match text {
-            "" => self.empty(record, role),
-            _ => self.at(
-                record,
-                malformed(format!(
-                    "the `{}` {text:?} is not a number with a decimal {}",
-                    role.usual_name(),
-                    if decimal == Decimal::Point { "point" } else { "comma" }
-                )),
-            ),
-        };
-        decimal.parse(text).map(Some).ok_or_else(fault)
-    }
-
-    fn empty(&self, record: &Record, role: Role) -> MdpError {
-        self.at(
-            record,
-            malformed(format!(
-                "this row has no `{}`; fill it in, or see whether the file is cut short",
-                role.usual_name()
-            )),
-        )
-    }
-
     fn row(&self, record: &Record, decimal: Decimal) -> Result<Row, MdpError> {
-        let ends = match self
-            .field(record, Role::Terminated)
-            .unwrap_or_default()
-            .to_lowercase()
-            .as_str()
-        {
-            "true" | "t" | "yes" | "y" | "x" | "wahr" | "vrai" | "verdadero" => true,
-            "" | "false" | "f" | "no" | "n" | "falsch" | "faux" | "falso" => false,
-            other => match decimal.parse_plain(other) {
-                Some(number @ (0.0 | 1.0)) => number == 1.0,
-                _ => {
-                    return Err(self.at(
-                        record,
-                        malformed(format!("`terminated` is {other:?}, but must be true or false")),
-                    ));
-                }
-            },
-        };
-        let name = |role: Role| match self.field(record, role).unwrap_or_default() {
-            "" if !(ends && role == Role::Next) => Err(self.empty(record, role)),
-            name => Ok(name),
-        };
+        let ends = self.is_true(record, Role::Terminated, decimal)?;
+        let name = |role: Role| self.name(record, role, ends);
         let transition = Transition::new(
             name(Role::State)?,
             name(Role::Action)?,
@@ -290,21 +158,6 @@ impl Table<'_> {
                 .at(record, malformed(format!("the `count` is {count}, but must be 0 or more")))),
             None => Ok(self.number(record, Role::Probability, decimal)?.unwrap_or(1.0)),
         }
-    }
-
-    /// A cost counts as minus a reward. Either may be infinite, to mark an unavailable action.
-    fn reward(&self, record: &Record, decimal: Decimal) -> Result<f64, MdpError> {
-        let role = self.payment();
-        let text =
-            self.field(record, role).unwrap_or_default().replace('−', "-").replace('∞', "inf");
-        let value = match text.parse::<f64>() {
-            Ok(infinity) if infinity.is_infinite() && text.to_lowercase().contains("inf") => {
-                infinity
-            }
-            _ => self.number(record, role, decimal)?.unwrap_or_default(),
-        };
-        // 0 − x, because −x would make a cost of 0 a reward of −0.
-        Ok(if role == Role::Cost { 0.0 - value } else { value })
     }
 
     /// It may be given on some rows only.

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::{Figure, chart, with_interval};
+use super::{Figure, chart, floor_line, with_interval};
 use crate::report::plot::{Colour, Marker, Point, Scale, Series, Stroke, nth_style};
 use crate::report::text::table::text;
 use crate::study::{Comparison, Estimator, Learner, Row};
@@ -20,7 +20,7 @@ struct Field<'a> {
     comparison: &'a Comparison,
     env: &'a str,
     rows: Vec<&'a Row>,
-    /// Each one's best row, in the experiment's order.
+    /// Each learner's best row that is no plug-in, in the experiment's order.
     leaders: Vec<&'a Row>,
     suffix: String,
 }
@@ -43,7 +43,7 @@ impl<'a> Field<'a> {
     fn new(comparison: &'a Comparison, env: &'a str, number: usize) -> Self {
         let rows: Vec<&Row> = comparison.rows.iter().filter(|row| row.learner.env == env).collect();
         let mut best_rows: HashMap<&Learner, &Row> = HashMap::new();
-        for &row in &rows {
+        for &row in rows.iter().filter(|row| row.estimator != Estimator::PlugIn) {
             best_rows.entry(&row.learner).or_insert(row);
         }
         let mut leaders: Vec<&Row> = comparison
@@ -199,12 +199,32 @@ impl<'a> Field<'a> {
             self.title(),
             Scale::Log,
             ["samples", "RMSE against its own fixed point"],
-            series.collect(),
+            series.chain(self.baselines()).collect(),
             "The error is 0 throughout.",
         )
         .scene();
-        let caption = "RMSE against samples with 95% bands, for each method's estimator and step size that are best at the whole budget. (!) marks one that has a warning.";
+        let caption = "RMSE against samples with 95% bands, for each method's estimator and step size that are best at the whole budget. (!) marks one that has a warning. The plug-in solves the MDP that the samples of the best learner define. No estimator beats the floor with those samples, once they are many.";
         Figure::new(format!("{}{}", NAMES[1], self.suffix), scene, self.caption(caption))
+    }
+
+    /// The plug-in estimate and the floor, for the samples of the best learner.
+    fn baselines(&self) -> Vec<Series> {
+        let Some(best) = self.leaders.iter().min_by_key(|row| row.rank) else { return Vec::new() };
+        let mut series = Vec::new();
+        let is_plug_in =
+            |row: &&&Row| row.learner == best.learner && row.estimator == Estimator::PlugIn;
+        if let Some(row) = self.rows.iter().find(is_plug_in) {
+            let points =
+                row.curve.iter().map(|point| with_interval(point.samples as f64, &point.rmse));
+            let label = format!("{}: plug-in", self.label(&row.learner));
+            series.push(Series::new(label, Colour::BLACK, points).stroked(Stroke::Dashed).banded());
+        }
+        let cell = self.comparison.cells.iter().find(|cell| cell.learner == best.learner);
+        if let Some(floor) = cell.and_then(|cell| cell.error_floor) {
+            let samples = best.curve.iter().map(|point| point.samples);
+            series.push(floor_line("floor for any estimator", Colour::GREY, floor, samples));
+        }
+        series
     }
 
     fn by_episode(&self) -> Option<Figure> {

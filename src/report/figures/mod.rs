@@ -1,6 +1,7 @@
 //! Which pictures a result has, and what they show.
 
 pub(super) mod compare;
+pub(super) mod estimate;
 mod map;
 pub(super) mod predict;
 pub(super) mod run;
@@ -79,4 +80,15 @@ fn guides(points: &[Point]) -> Vec<Series> {
         .into_iter()
         .filter_map(guide)
         .collect()
+}
+
+/// The line `floor`/√n over these numbers of samples.
+fn floor_line(
+    label: &str,
+    colour: Colour,
+    floor: f64,
+    samples: impl Iterator<Item = u64>,
+) -> Series {
+    let points = samples.map(|samples| Point::at(samples as f64, floor / (samples as f64).sqrt()));
+    Series::new(label, colour, points).stroked(Stroke::Dotted)
 }

@@ -1,7 +1,7 @@
 //! The pictures of a run.
 
 use super::map::Map;
-use super::{Figure, chart, guides, step_size_chart, with_interval};
+use super::{Figure, chart, floor_line, guides, step_size_chart, with_interval};
 use crate::report::plot::{Chart, Colour, Marker, Point, Scale, Series, Stroke, nth_style};
 use crate::report::text::predict::element;
 use crate::study::{Details, Estimator, Level, RunResult, Status};
@@ -153,6 +153,14 @@ fn by_samples(result: &RunResult, details: &Details) -> Figure {
             Colour::GREEN,
             Stroke::Solid,
         ),
+        details.error_floor.map(|floor| {
+            floor_line(
+                "floor for any estimator",
+                Colour::GREY,
+                floor,
+                details.samples.iter().copied(),
+            )
+        }),
     ];
     let labels = ["samples of one replica at each step size", "RMSE of one replica"];
     let otherwise = if details.curves.is_empty() || details.samples.is_empty() {
@@ -169,7 +177,7 @@ fn by_samples(result: &RunResult, details: &Details) -> Figure {
     )
     .scene();
     let caption = format!(
-        "Error against samples, over {} entries{}, with 95% bands across replicas. An average levels off at its bias. A tail is the second half of the samples so far. The extrapolation takes that many samples at each step size that it combines.",
+        "Error against samples, over {} entries{}, with 95% bands across replicas. An average levels off at its bias. A tail is the second half of the samples so far. The extrapolation takes that many samples at each step size that it combines. No estimator beats the floor once samples are many, and the plug-in estimate attains it.",
         details.entries,
         if result.verdict.is_some() { " that are ok" } else { ", none of them ok" }
     );

@@ -3,7 +3,7 @@
 use super::{Page, Table};
 use crate::report::command;
 use crate::report::number::{grouped, significant};
-use crate::report::text::compare::RANKING_HEADER;
+use crate::report::text::compare::{PLUG_IN_NOTE, RANKING_HEADER};
 use crate::report::text::table::text;
 use crate::study::{CellState, Comparison, Estimator, Row};
 
@@ -15,14 +15,15 @@ pub(in crate::report) fn page(result: &Comparison) -> Page {
     for env in &options.envs {
         let own: Vec<usize> =
             (0..result.rows.len()).filter(|&i| result.rows[i].learner.env == *env).collect();
-        let Some(&best) = own.first() else { continue };
-        verdict.push(winner(result, &own));
+        let learnt = result.learnt(&own);
+        let Some(&best) = learnt.first() else { continue };
+        verdict.push(winner(result, &learnt));
         tables.push(Table::new(
             result.heading(best),
             4,
             &RANKING_HEADER,
             own.iter().map(|&i| result.ranking_row(i, best)),
-            NOTE,
+            &format!("{NOTE} {PLUG_IN_NOTE}"),
         ));
     }
     verdict.extend(
@@ -53,6 +54,7 @@ pub(in crate::report) fn page(result: &Comparison) -> Page {
 fn described(result: &Comparison, row: &Row) -> String {
     let estimator = match row.estimator {
         Estimator::Last => "last iterate",
+        Estimator::PlugIn => "plug-in",
         Estimator::Full => "full average",
         Estimator::Extrapolated if !row.exponents.is_empty() => "extrapolation",
         Estimator::Tail | Estimator::Extrapolated => "tail average",

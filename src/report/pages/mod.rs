@@ -1,6 +1,7 @@
 //! A result as one web page that needs no other file, and runs no script.
 
 pub(super) mod compare;
+pub(super) mod estimate;
 pub(super) mod predict;
 pub(super) mod run;
 

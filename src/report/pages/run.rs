@@ -2,9 +2,8 @@
 
 use super::{Page, Table, said};
 use crate::report::command;
-use crate::report::number::{
-    MISSING, interval_of, optional, or_missing, significant, value, with_error,
-};
+use crate::report::estimates;
+use crate::report::number::{optional, or_missing, significant, value, with_error};
 use crate::report::text::predict::element;
 use crate::report::text::table::entry_name;
 use crate::study::{Approximation, Level, RunResult};
@@ -13,6 +12,7 @@ pub(in crate::report) fn page(result: &RunResult) -> Page {
     let verdict = [
         size(result),
         said(|f| result.write_verdict(f)),
+        said(|f| result.write_plug_in_verdict(f)),
         said(|f| result.write_statuses(f)),
         said(|f| result.write_tolerance(f)),
         said(|f| result.target.write_distance(f)),
@@ -71,37 +71,27 @@ fn size(result: &RunResult) -> Option<String> {
 }
 
 fn entries(result: &RunResult) -> Table {
-    let (level, estimate) = (&result.levels[0], &result.extrapolated);
+    let level = &result.levels[0];
     let mut order: Vec<usize> = (0..result.entries.len()).collect();
     order.sort_by(|a, b| result.worse_first(a, b));
     let row = |&i: &usize| {
-        let interval = estimate.lower[i]
-            .zip(estimate.upper[i])
-            .map_or_else(|| MISSING.to_owned(), |(lower, upper)| interval_of(lower, upper));
-        vec![
+        let mut cells = vec![
             entry_name(&result.entries[i]),
             result.status[i].to_string(),
             value(result.fixed_point[i]),
             with_error(level.bias[i], level.bias_stderr[i]),
             optional(element(&level.predicted_bias, i), 4),
-            value(estimate.mean[i]),
-            interval,
-        ]
+        ];
+        cells.extend(result.estimates().cells(i));
+        cells
     };
-    let header = [
-        "entry",
-        "status",
-        result.target.name(),
-        &format!("bias at α = {}", level.alpha),
-        "predicted",
-        "estimate",
-        "95% + remainder",
-    ];
-    Table::new(
-        "Entries",
-        2,
-        &header,
-        order.iter().map(row),
-        "Those that are ok come first, from the largest bias down. ± is one standard error. Quote only entries that are ok.",
-    )
+    let bias = format!("bias at α = {}", level.alpha);
+    let header =
+        [&["entry", "status", result.target.name(), &bias, "predicted"], &estimates::HEADER[..]]
+            .concat();
+    let note = format!(
+        "Those that are ok come first, from the largest bias down. ± is one standard error. Quote only entries that are ok. {}",
+        result.estimates().explanation().join(" ")
+    );
+    Table::new("Entries", 2, &header, order.iter().map(row), &note)
 }

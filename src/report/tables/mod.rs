@@ -1,6 +1,7 @@
 //! Results as tidy CSV: one observation to a line, and an empty field where a value does not exist.
 
 pub(super) mod compare;
+pub(super) mod estimate;
 pub(super) mod predict;
 pub(super) mod run;
 

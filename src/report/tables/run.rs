@@ -1,6 +1,7 @@
 //! A [`RunResult`] as tidy tables.
 
 use super::{entry, interval, number, table};
+use crate::report::estimates::CSV_HEADER;
 use crate::report::text::predict::element;
 use crate::study::{Details, RunResult};
 
@@ -18,27 +19,12 @@ pub(in crate::report) fn all(result: &RunResult) -> [Option<Vec<u8>>; 4] {
 }
 
 fn entries(result: &RunResult) -> Vec<u8> {
-    let estimate = &result.extrapolated;
     let records = (0..result.entries.len()).map(|i| {
-        let stderr = estimate.stderr.as_ref().map(|stderr| stderr[i]);
-        entry(
-            &result.entries[i],
-            result.status[i],
-            &[
-                Some(result.fixed_point[i]),
-                Some(result.target.q_star[i]),
-                Some(estimate.mean[i]),
-                stderr,
-                estimate.remainder[i],
-                estimate.lower[i],
-                estimate.upper[i],
-            ],
-        )
+        let mut numbers = vec![Some(result.fixed_point[i]), Some(result.target.q_star[i])];
+        numbers.extend(result.estimates().numbers(i));
+        entry(&result.entries[i], result.status[i], &numbers)
     });
-    table(
-        &["state,action,status,fixed_point,q_star,estimate,stderr,remainder,lower,upper"],
-        records,
-    )
+    table(&["state,action,status,fixed_point,q_star", CSV_HEADER], records)
 }
 
 fn levels(result: &RunResult) -> Vec<u8> {

@@ -11,6 +11,8 @@ use crate::study::{CellState, Comparison, Difference, Estimator, Learner, Row};
 /// The episodes shown: the first, and each further 1, 3 and 10 of a decade.
 const EPISODES: [usize; 11] = [1, 3, 10, 30, 100, 300, 1000, 3000, 10_000, 30_000, 100_000];
 
+pub(in crate::report) const PLUG_IN_NOTE: &str = "The plug-in is the model-based baseline: it solves the MDP that the samples define. The best is the best of the others.";
+
 pub(in crate::report) const RANKING_HEADER: [&str; 11] = [
     "#",
     "",
@@ -71,6 +73,9 @@ impl fmt::Display for Comparison {
             f,
             "mean squares over all recurrent entries, converged or not, and are those of one replica, not of all pooled.\n± is a 95% interval, paired by replica for the RMSE behind the best."
         )?;
+        if self.rows.iter().any(|row| row.estimator == Estimator::PlugIn) {
+            writeln!(f, "{PLUG_IN_NOTE}")?;
+        }
         if self.rows.iter().any(|row| row.is_flagged) {
             writeln!(
                 f,
@@ -93,13 +98,18 @@ impl Comparison {
     fn write_ranking(&self, f: &mut fmt::Formatter<'_>, env: &str) -> Result<usize, fmt::Error> {
         let own: Vec<usize> =
             (0..self.rows.len()).filter(|&i| self.rows[i].learner.env == env).collect();
-        let Some(&best) = own.first() else { return Ok(0) };
+        let Some(&best) = self.learnt(&own).first() else { return Ok(0) };
         let mut families = HashSet::new();
         let is_shown = |&i: &usize| f.alternate() || families.insert(family(&self.rows[i]));
         let shown: Vec<usize> = own.into_iter().filter(is_shown).collect();
         writeln!(f, "\n{}", self.heading(best))?;
         write_table(f, 4, &RANKING_HEADER, shown.iter().map(|&i| self.ranking_row(i, best)))?;
         Ok(shown.len())
+    }
+
+    /// Of these rows, those that come from a learner's own table. The plug-in is the baseline, and no competitor.
+    pub(in crate::report) fn learnt(&self, rows: &[usize]) -> Vec<usize> {
+        rows.iter().copied().filter(|&i| self.rows[i].estimator != Estimator::PlugIn).collect()
     }
 
     /// Those that all learners share, or else the others.
@@ -136,7 +146,7 @@ impl Comparison {
             format!("{}{}", row.rank, if row.is_flagged { "!" } else { "" }),
             self.names(&row.learner, false).join(", "),
             text(&row.step_size),
-            if is_plain { "fell back".to_owned() } else { row.estimator.to_string() },
+            if is_plain { "tail (not extrapolated)".to_owned() } else { row.estimator.to_string() },
         ];
         let errors = [
             Some(&metrics.rmse),

@@ -5,6 +5,7 @@
 
 mod check;
 pub(super) mod compare;
+mod estimate;
 pub(super) mod predict;
 mod run;
 pub(super) mod table;

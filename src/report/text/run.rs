@@ -4,9 +4,8 @@ use std::fmt;
 
 use super::predict::element;
 use super::table::{entry_name, select, write_selection, write_table};
-use crate::report::number::{
-    MISSING, grouped, interval_of, optional, or_missing, significant, value, with_error,
-};
+use crate::report::estimates::{self, Estimates, write_status_counts};
+use crate::report::number::{grouped, optional, or_missing, significant, value, with_error};
 use crate::study::{BiasEstimator, Level, RunResult, Status, Verdict, WarningKind};
 
 impl fmt::Display for RunResult {
@@ -33,11 +32,20 @@ impl fmt::Display for RunResult {
         self.write_estimate(f, &shown)?;
         self.write_statuses(f)?;
         self.write_tolerance(f)?;
-        self.write_verdict(f)
+        self.write_verdict(f)?;
+        self.write_plug_in_verdict(f)
     }
 }
 
 impl RunResult {
+    pub(in crate::report) fn estimates(&self) -> Estimates<'_> {
+        Estimates {
+            alpha: &self.options.alpha,
+            extrapolated: &self.extrapolated,
+            plug_in: self.plug_in.as_ref(),
+        }
+    }
+
     /// Entries that are ok come first, because only their error is bias.
     pub(in crate::report) fn worse_first(&self, a: &usize, b: &usize) -> std::cmp::Ordering {
         let is_ok = |&entry: &usize| self.status[entry] == Status::Ok;
@@ -129,54 +137,26 @@ impl RunResult {
     }
 
     fn write_estimate(&self, f: &mut fmt::Formatter<'_>, shown: &[usize]) -> fmt::Result {
-        let estimate = &self.extrapolated;
-        let list = |numbers: &[f64]| {
-            numbers
-                .iter()
-                .map(|x| format!("{x:?}").trim_end_matches(".0").to_owned())
-                .collect::<Vec<_>>()
-                .join(", ")
-        };
-        let used = list(&self.options.alpha[..estimate.weights.len()]);
-        match estimate.exponents.as_slice() {
-            [] => writeln!(f, "\nEstimate: the plain average at α = {used}")?,
-            [p] => writeln!(f, "\nRichardson-Romberg estimate from α = {used}, exponent {p}")?,
-            several => writeln!(
-                f,
-                "\nRichardson-Romberg estimate from α = {used}, exponents {}",
-                list(several)
-            )?,
-        }
+        writeln!(f, "\nEstimates from the samples alone")?;
         let row = |&entry: &usize| {
-            let interval = estimate.lower[entry].zip(estimate.upper[entry]);
-            vec![
+            let mut cells = vec![
                 entry_name(&self.entries[entry]),
                 self.status[entry].to_string(),
                 value(self.fixed_point[entry]),
-                value(estimate.mean[entry]),
-                interval
-                    .map_or_else(|| MISSING.to_owned(), |(lower, upper)| interval_of(lower, upper)),
-            ]
+            ];
+            cells.extend(self.estimates().cells(entry));
+            cells
         };
-        write_table(
-            f,
-            2,
-            &["entry", "status", self.target.name(), "estimate", "95% + remainder"],
-            shown.iter().map(row),
-        )
+        let header = [&["entry", "status", self.target.name()], &estimates::HEADER[..]].concat();
+        write_table(f, 2, &header, shown.iter().map(row))?;
+        for sentence in self.estimates().explanation() {
+            writeln!(f, "  {sentence}")?;
+        }
+        Ok(())
     }
 
     pub(in crate::report) fn write_statuses(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut counts = vec![(Status::Ok, 0)];
-        for &status in &self.status {
-            match counts.iter_mut().find(|(known, _)| *known == status) {
-                Some((_, count)) => *count += 1,
-                None => counts.push((status, 1)),
-            }
-        }
-        let counts: Vec<String> =
-            counts.iter().map(|(status, count)| format!("{count} {status}")).collect();
-        write!(f, "\nEntries: {}.", counts.join(", "))?;
+        write_status_counts(f, &self.status)?;
         if let Some((covered, ok)) =
             self.verdict.and_then(|verdict| Some((verdict.covered?, verdict.entries)))
         {
@@ -211,6 +191,26 @@ impl RunResult {
             None => write!(f, "Extrapolation took {error} from {before} to {after}."),
         }?;
         self.write_scope(f, verdict)
+    }
+
+    pub(in crate::report) fn write_plug_in_verdict(
+        &self,
+        f: &mut fmt::Formatter<'_>,
+    ) -> fmt::Result {
+        let Some(Verdict {
+            plug_in_error: Some(error),
+            plug_in_covered: Some(covered),
+            entries,
+            ..
+        }) = self.verdict
+        else {
+            return Ok(());
+        };
+        writeln!(
+            f,
+            "The plug-in estimate has an L2 error of {}, and {covered} of its {entries} intervals hold.",
+            significant(error, 3)
+        )
     }
 
     /// Which entries and replicas the verdict is about, and the errors without either limit.

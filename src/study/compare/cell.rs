@@ -7,15 +7,17 @@ use super::plan::{Cell, Plan};
 use super::result::{Checkpoint, EpisodeCurve, Estimator, Metrics};
 use super::score::Scorer;
 use crate::estimate::Statistic;
-use crate::mdp::Mdp;
+use crate::mdp::{Mdp, TransitionCounts};
 use crate::simulate::{EpisodeLog, History, Schedule, Simulator, Window};
-use crate::study::advice::{Adviser, Interface};
+use crate::study::advice::Interface;
 use crate::study::convergence::diagnose_decay;
-use crate::study::run::{ModelFacts, Pilot, Replicas, Trial, option_warnings};
+use crate::study::option_warnings::option_warnings;
+use crate::study::plug_in::{PlugInEstimator, error_floor, no_plug_in};
+use crate::study::run::{ModelFacts, Pilot, Replicas, Trial};
 use crate::study::subject::Subject;
 use crate::study::theory::Theory;
 use crate::study::workers::WorkerPool;
-use crate::study::{Error, RunSettings, Status, VERSION, Warning};
+use crate::study::{Error, PlugIn, RunSettings, Status, VERSION, Warning, WarningKind};
 use crate::td::{Rate, Reaction};
 use crate::theory::Linearised;
 
@@ -29,6 +31,8 @@ pub(super) struct Findings {
     pub estimates: Vec<Estimate>,
     pub episodes: Vec<EpisodeCurve>,
     pub warnings: Vec<Warning>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub error_floor: Option<f64>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -81,20 +85,25 @@ fn run_cell(
     };
     let (rates, episode_log) =
         (plan.rates(), EpisodeLog { episodes: plan.episodes, entry: cell.watched });
+    let simulator = Simulator::new(&subject.problem);
+    let plug_in_budgets = plan.plug_in_checkpoints(simulator.outcomes());
     let schedule = Schedule {
         rates: &rates,
         table: &plan.init.table(&subject.problem.fixed_point),
         stops: &plan.stops(trajectories),
         snapshots: &[],
-        counted_stops: &[],
+        counted_stops: &plug_in_budgets,
         episode_log,
     };
-    let histories = workers.simulate(
-        &Simulator::new(&subject.problem),
-        &schedule,
-        (plan.seed, plan.replicas),
-        |histories| histories,
-    )?;
+    let estimator = PlugInEstimator::for_problem(&subject.problem);
+    let digest = |histories: Vec<History>, counts: &[TransitionCounts]| {
+        let tables: Vec<_> =
+            counts.iter().map(|counts| estimator.table(counts, schedule.table)).collect();
+        (histories, tables)
+    };
+    let (digests, transitions) =
+        workers.simulate(&simulator, &schedule, (plan.seed, plan.replicas), digest)?;
+    let (histories, plug_in_tables): (_, Vec<_>) = digests.into_iter().unzip();
 
     let linearised = Linearised::new(&subject.problem).ok();
     // The tests ask only about entries that one trajectory should update often, so a longer pilot would tell no more.
@@ -104,12 +113,13 @@ fn run_cell(
         facts: ModelFacts { subject: &subject, linearised: linearised.as_ref(), pilot: &pilot },
         scorer: Scorer::new(&subject, plan.time_limit.is_some()),
         histories,
+        pooled_plug_in: estimator.estimate(&transitions),
     };
     let mut warnings = subject.warnings(WHOLE_BUDGET);
     // The advice must do for the extrapolation's shorter trajectories too.
     let interface = Interface::Experiment { trajectories: trajectories as u64 };
     let whole = simulated.trial(1, interface)?;
-    let doubts = whole.as_ref().map_or(&[][..], |trial| &trial.warnings);
+    let doubts = whole.as_ref().map_or(&[][..], |trial| &trial.assessment.status_warnings);
     warnings.extend_from_slice(doubts);
 
     let mut estimates = Vec::new();
@@ -126,19 +136,25 @@ fn run_cell(
     if let Some(trial) = extrapolation.as_ref().filter(|_| plan.extrapolated_levels() > 0) {
         estimates.push(simulated.extrapolated(trial, trajectories));
         if doubts.is_empty() {
-            warnings.extend(trial.warnings.iter().map(|doubt| {
-                doubt.kind.saying(format!(
-                    "For the extrapolation alone, whose trajectories have 1/{trajectories} of the samples: {}",
-                    doubt.message
-                ))
-            }));
+            let context = format!(
+                "For the extrapolation alone, whose trajectories have 1/{trajectories} of the samples"
+            );
+            warnings
+                .extend(trial.assessment.status_warnings.iter().map(|doubt| doubt.about(&context)));
         }
         let theory = Theory::of_ties(&subject);
         warnings.extend(theory.tie_warning(
             &subject,
             "The errors in this comparison are measured, and hold all the same.",
         ));
-        warnings.extend(trial.estimate_warnings(simulated.facts, &theory));
+        warnings.extend(trial.estimate_warnings(&subject, &theory));
+    }
+    match simulated.plug_in(rates[0], &plug_in_budgets, &plug_in_tables) {
+        Some(estimate) => estimates.push(estimate),
+        None => {
+            warnings.retain(|warning| warning.kind != WarningKind::NoPlugIn);
+            warnings.push(no_plug_in("The comparison has no row for it.", WHOLE_BUDGET));
+        }
     }
     let is_ambiguous = subject.status.contains(&Status::NotUnique)
         || subject.status.contains(&Status::SeveralClasses);
@@ -154,6 +170,7 @@ fn run_cell(
         estimates,
         episodes,
         warnings,
+        error_floor: simulated.error_floor(),
     })
 }
 
@@ -163,6 +180,8 @@ struct Simulated<'a> {
     scorer: Scorer<'a>,
     /// By replica, then rate.
     histories: Vec<Vec<History>>,
+    /// From the transitions of all replicas. The rows have each replica's own.
+    pooled_plug_in: Option<PlugIn>,
 }
 
 impl Simulated<'_> {
@@ -231,7 +250,8 @@ impl Simulated<'_> {
         let windows =
             self.histories.iter().map(|histories| Replicas::windows(histories, &settings));
         let replicas = Replicas::new(windows.collect(), &settings)?;
-        Trial::new(self.facts, settings, interface, replicas).map(Some)
+        Trial::new(self.facts, settings, interface, replicas, self.pooled_plug_in.as_ref())
+            .map(Some)
     }
 
     fn decay_warning(&self, level: usize, rate: Rate) -> Option<Warning> {
@@ -244,14 +264,47 @@ impl Simulated<'_> {
             .iter()
             .map(|histories| histories[level].window(settings.burn_in, settings.steps))
             .collect();
-        let adviser = Adviser { interface: WHOLE_BUDGET, settings: &settings };
-        let warning = diagnose_decay(self.facts.subject, self.facts.pilot, adviser, &windows)?;
-        Some(warning.kind.saying(format!("With the step size {rate}: {}", warning.message)))
+        let ModelFacts { subject, pilot, .. } = self.facts;
+        let warning = diagnose_decay(subject, pilot, &settings, WHOLE_BUDGET, &windows)?;
+        Some(warning.about(&format!("With the step size {rate}")))
+    }
+
+    /// `tables` are by replica and then budget. The curve leaves out a budget at which some replica has no table, and there
+    /// is no estimate if that is the whole budget.
+    fn plug_in(
+        &self,
+        rate: Rate,
+        budgets: &[u64],
+        tables: &[Vec<Option<Vec<f64>>>],
+    ) -> Option<Estimate> {
+        let tables_at = |checkpoint: usize| -> Option<Vec<Vec<f64>>> {
+            tables.iter().map(|replica| replica[checkpoint].clone()).collect()
+        };
+        let mut curve = Vec::new();
+        for (checkpoint, &budget) in budgets.iter().enumerate() {
+            if let Some(tables) = tables_at(checkpoint) {
+                curve.push(self.scorer.checkpoint(budget, &tables));
+            }
+        }
+        Some(Estimate {
+            step_size: rate.to_string(),
+            estimator: Estimator::PlugIn,
+            exponents: Vec::new(),
+            trajectories: 1,
+            is_flagged: false,
+            metrics: self.scorer.metrics(&tables_at(budgets.len() - 1)?),
+            curve,
+        })
+    }
+
+    fn error_floor(&self) -> Option<f64> {
+        let visits = &self.pooled_plug_in.as_ref()?.visits;
+        error_floor(self.facts.linearised?, visits, &self.scorer.entries)
     }
 
     /// The weights are those of the `trial`, so they are chosen once, from all replicas at the whole budget.
     fn extrapolated(&self, trial: &Trial, trajectories: usize) -> Estimate {
-        let weights = &trial.extrapolated.weights;
+        let weights = &trial.assessment.extrapolated.weights;
         let combine = |histories: &[History], steps: u64| {
             let tails: Vec<Vec<f64>> = histories[..weights.len()]
                 .iter()
@@ -263,8 +316,8 @@ impl Simulated<'_> {
         };
         let rate = Rate::Constant(self.plan.alpha[0]);
         Estimate {
-            exponents: trial.extrapolated.exponents.clone(),
-            is_flagged: !trial.warnings.is_empty(),
+            exponents: trial.assessment.extrapolated.exponents.clone(),
+            is_flagged: !trial.assessment.status_warnings.is_empty(),
             ..self.estimate(rate, Estimator::Extrapolated, trajectories, combine)
         }
     }

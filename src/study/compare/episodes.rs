@@ -3,7 +3,7 @@
 use super::result::EpisodeCurve;
 use crate::estimate::{Interval, Link, Statistic};
 use crate::simulate::{Episode, EpisodeLog, History};
-use crate::study::warning::rough;
+use crate::study::advice::{Interface, Remedy};
 use crate::study::{Warning, WarningKind};
 use crate::td::Rate;
 
@@ -42,18 +42,23 @@ pub(super) fn curves(
         }
     };
     let warning = (finished < episode_log.episodes).then(|| {
-        let advice = if finished == 0 {
-            let limit = (samples / episode_log.episodes as u64).max(1);
-            format!("If episodes never end, `time_limit: {limit}` cuts them off in time; otherwise raise `steps`.")
+        let interface = Interface::Experiment { trajectories: 1 };
+        let remedy = if finished == 0 {
+            // Half of what would just do, so that rounding to two digits cannot make it too long.
+            let limit = (samples / episode_log.episodes as u64 / 2).max(1);
+            Remedy::new(
+                "If episodes never end, {} cuts them off in time; otherwise raise `steps`.",
+                interface.count("time_limit", limit as f64),
+            )
         } else {
             // Twice as many as at this rate, since episodes vary in length.
             let needed = 2.0 * samples as f64 * episode_log.episodes as f64 / finished as f64;
-            format!("Try `steps: {}` to finish them.", rough(needed.ceil()))
+            Remedy::new("Try {} to finish them.", interface.count("steps", needed.ceil()))
         };
         WarningKind::FewEpisodes.saying(format!(
-            "Some replica finished only {finished} of the {} episodes, so the curves end there. {advice}",
+            "Some replica finished only {finished} of the {} episodes, so the curves end there.",
             episode_log.episodes
-        ))
+        )).with_remedy(remedy)
     });
     (rates.iter().enumerate().map(curve).collect(), warning)
 }

@@ -13,8 +13,9 @@ use crate::mdp::{
     LoadOptions, Mdp, MdpErrorKind, Source, Step, check_fraction, nearest, read_text,
 };
 use crate::sa::Simulation;
+use crate::study::advice::MAX_STEPS;
 use crate::study::count::parse_count;
-use crate::study::run::{MAX_REPLICAS, MAX_STEPS};
+use crate::study::run::MAX_REPLICAS;
 use crate::study::{Error, Init};
 use crate::td::{Algorithm, Decay, Policy};
 
@@ -42,7 +43,9 @@ impl Experiment {
     /// Reads an experiment file. Its paths are relative to the file.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, ExperimentError> {
         let path = path.as_ref();
-        let source = Source { origin: &path.to_string_lossy(), text: &read_text(path)? };
+        let origin = path.to_string_lossy();
+        let text = read_text(path)?;
+        let source = Source::new(&origin, &text);
         let name = path.file_stem().unwrap_or_default().to_string_lossy();
         let experiment = Self::read(source, path.parent().unwrap_or(Path::new("")), &name, &[])?;
         Ok(Self { source: Some(source.origin.to_owned()), ..experiment })
@@ -51,7 +54,7 @@ impl Experiment {
     /// Reads the text of an experiment file. Its `envs` may also be the names that are given here to `models`. Its paths are
     /// relative to the working folder.
     pub fn from_ron(text: &str, models: &[(&str, &Mdp)]) -> Result<Self, ExperimentError> {
-        Self::read(Source { origin: "<text>", text }, Path::new(""), "unnamed", models)
+        Self::read(Source::new("<text>", text), Path::new(""), "unnamed", models)
     }
 
     fn read(

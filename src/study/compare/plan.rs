@@ -100,6 +100,14 @@ impl Plan {
             .collect()
     }
 
+    /// Those at which the plug-in is solved, for a model with so many `outcomes`. With fewer samples than that, solving
+    /// would cost far more than simulating, so only the whole budget is kept.
+    pub fn plug_in_checkpoints(&self, outcomes: usize) -> Vec<u64> {
+        let mut budgets = self.checkpoints(1);
+        budgets.retain(|&budget| budget >= outcomes as u64 || budget == self.samples);
+        budgets
+    }
+
     /// The tail of a trajectory of so many steps: always the same share of it, and never empty.
     pub fn tail(&self, steps: u64) -> Range<u64> {
         (u128::from(steps) * u128::from(self.burn_in) / u128::from(self.samples)) as u64..steps

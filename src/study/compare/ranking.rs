@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use super::cell::{Estimate, Findings, Finished};
 use super::manifest::Manifest;
-use super::result::{CellReport, CellState, Comparison, Difference, Learner, Row};
+use super::result::{CellReport, CellState, Comparison, Difference, Estimator, Learner, Row};
 use crate::estimate::Statistic;
 use crate::study::warning::counted;
 use crate::study::{FORMAT, VERSION, Warning, WarningKind};
@@ -61,6 +61,10 @@ pub(super) fn assemble(manifest: &Manifest, finished: &[Option<Finished>]) -> Co
 /// The positions (worse, better) of the rows whose difference is given.
 fn pairs(ranked: &[(Row, &Estimate)], algorithms: &[String]) -> BTreeSet<(usize, usize)> {
     let mut pairs: BTreeSet<(usize, usize)> = (1..ranked.len()).map(|worse| (worse, 0)).collect();
+    if let Some(best_learnt) = ranked.iter().position(|(row, _)| row.estimator != Estimator::PlugIn)
+    {
+        pairs.extend((best_learnt + 1..ranked.len()).map(|worse| (worse, best_learnt)));
+    }
     // The rows that differ in their method alone, from the best on.
     let mut groups: HashMap<_, Vec<usize>> = HashMap::new();
     for (i, (row, _)) in ranked.iter().enumerate() {
@@ -106,6 +110,7 @@ fn report((learner, finished): (&Learner, &Option<Finished>)) -> CellReport {
         error: None,
         warnings: Vec::new(),
         episodes: Vec::new(),
+        error_floor: None,
     };
     match finished.as_ref().map(|finished| &finished.outcome) {
         None => empty,
@@ -116,6 +121,7 @@ fn report((learner, finished): (&Learner, &Option<Finished>)) -> CellReport {
             state: CellState::Done,
             warnings: found.warnings.clone(),
             episodes: found.episodes.clone(),
+            error_floor: found.error_floor,
             ..empty
         },
     }
@@ -137,9 +143,8 @@ fn gather_warnings(cells: &[CellReport]) -> Vec<Warning> {
             learners.entry(warning).or_default().push(&cell.learner);
         }
     }
-    let with_cells = |warning: &Warning| {
-        warning.kind.saying(format!("In {}: {}", list_cells(&learners[warning]), warning.message))
-    };
+    let with_cells =
+        |warning: &Warning| warning.about(&format!("In {}", list_cells(&learners[warning])));
     distinct.into_iter().map(with_cells).collect()
 }
 

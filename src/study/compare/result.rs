@@ -21,7 +21,7 @@ pub struct Comparison {
     pub cells: Vec<CellReport>,
     /// The estimates, by environment and then from the smallest RMSE up.
     pub rows: Vec<Row>,
-    /// Each row against the best of its environment, and the methods against each other: all pairs of up to 12
+    /// Each row against the best of its environment and against the best that is no plug-in, and the methods against each other: all pairs of up to 12
     /// methods, and otherwise each against the best, the next better and the first that the experiment lists.
     pub differences: Vec<Difference>,
     /// The cells' warnings, each once and with the cells that it is about.
@@ -114,6 +114,10 @@ pub struct CellReport {
     pub warnings: Vec<Warning>,
     /// The first episodes at each step size, if the experiment asked for them.
     pub episodes: Vec<EpisodeCurve>,
+    /// Divided by √n, this is the RMSE that no estimator beats with n of this learner's samples, as n grows. `None` if
+    /// there is no noise, or if some entry was never tried.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub error_floor: Option<f64>,
 }
 
 /// The learner's first episodes at one step size, as means over replicas.
@@ -143,6 +147,9 @@ pub enum Estimator {
     Tail,
     /// The Richardson-Romberg combination of tail averages.
     Extrapolated,
+    /// The method's fixed point in the MDP that the trajectory's transitions define. It is the model-based baseline, and
+    /// uses no step size.
+    PlugIn,
 }
 
 impl fmt::Display for Estimator {
@@ -210,7 +217,8 @@ pub struct Row {
     /// Its cell.
     #[serde(flatten)]
     pub learner: Learner,
-    /// The step size, the smallest one of an extrapolation, or the decay.
+    /// The step size, the smallest one of an extrapolation, or the decay. For the plug-in, that of the learner whose
+    /// transitions it counts.
     pub step_size: String,
     /// What is taken from the trajectory.
     pub estimator: Estimator,

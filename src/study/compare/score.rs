@@ -11,7 +11,7 @@ use crate::study::subject::Subject;
 pub(super) struct Scorer<'a> {
     subject: &'a Subject<'a>,
     /// The entries that count. They depend on the environment alone, so that all methods face the same.
-    entries: Vec<usize>,
+    pub entries: Vec<usize>,
 }
 
 impl<'a> Scorer<'a> {

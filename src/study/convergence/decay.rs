@@ -4,10 +4,10 @@
 use super::remedies::Remedies;
 use super::stuck::starved_entries;
 use crate::simulate::Window;
-use crate::study::advice::Adviser;
+use crate::study::advice::Interface;
 use crate::study::run::Pilot;
 use crate::study::subject::Subject;
-use crate::study::{Status, Warning, WarningKind};
+use crate::study::{RunSettings, Status, Warning, WarningKind};
 
 /// As many updates as a constant step size of 0.05 needs to learn an entry.
 const ENOUGH_VISITS: f64 = 200.0;
@@ -16,28 +16,29 @@ const ENOUGH_VISITS: f64 = 200.0;
 pub(in crate::study) fn diagnose_decay(
     subject: &Subject<'_>,
     pilot: &Pilot,
-    adviser: Adviser<'_>,
+    settings: &RunSettings,
+    interface: Interface,
     windows: &[Window],
 ) -> Option<Warning> {
-    let starved = starved_entries(subject, pilot, windows, adviser.settings.steps, ENOUGH_VISITS);
+    let starved = starved_entries(subject, pilot, windows, settings.steps, ENOUGH_VISITS);
     let mut unvisited = Status::Ok.positions_in(&subject.status);
     unvisited.retain(|&entry| windows.iter().all(|window| window.visits[entry] == 0.0));
     if starved.is_empty() && unvisited.is_empty() {
         return None;
     }
-    let remedies = Remedies::new(subject, pilot, adviser, windows);
+    let remedies = Remedies::new(subject, pilot, settings, interface, windows);
     Some(if starved.is_empty() {
-        WarningKind::Unvisited.saying(format!(
-            "The learner never updated {} while averaging, so the error there is not bias. {}",
-            subject.list_entries(&unvisited),
-            remedies.for_few_visits(&unvisited, ENOUGH_VISITS)
-        ))
+        WarningKind::Unvisited
+            .saying(format!(
+                "The learner never updated {} while averaging, so the error there is not bias.",
+                subject.list_entries(&unvisited),
+            ))
+            .with_remedy(remedies.for_few_visits(&unvisited, ENOUGH_VISITS))
     } else {
         WarningKind::Stuck.saying(format!(
             "The learner is stuck on a worse policy: it underrates, and so hardly ever reaches, {} that the optimal \
-             policy plays often. Its error is not bias. {}",
+             policy plays often. Its error is not bias.",
             subject.list_entries(&starved),
-            remedies.for_being_stuck(None)
-        ))
+)).with_remedy(remedies.for_being_stuck(None))
     })
 }

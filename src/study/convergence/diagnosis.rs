@@ -1,14 +1,14 @@
 //! The tests that use the model. They set statuses and warnings, and never touch an estimate.
 
-use super::NEGLIGIBLE;
-use super::screen::{MIN_RELAXATIONS, Screened};
+use super::screen::{MIN_RELAXATIONS, screen};
 use super::stuck::starved_entries;
 use crate::estimate::scales;
 use crate::linalg::sup_norm;
-use crate::study::advice::Adviser;
+use crate::study::advice::{Adviser, Interface};
+use crate::study::assess::{NEGLIGIBLE, Screened, Source};
 use crate::study::run::{Pilot, Replicas};
 use crate::study::subject::Subject;
-use crate::study::{Status, Warning};
+use crate::study::{PlugIn, RunSettings, Status, Warning};
 use crate::td::Reaction;
 use crate::theory::Linearised;
 
@@ -20,17 +20,50 @@ const MISPLAYED_SHARE: f64 = 0.01;
 /// With fewer draws of an outcome in all replicas together, the standard errors may not show it.
 pub(super) const MIN_DRAWS: f64 = 10.0;
 
+/// A simulated model as a source of averages.
 pub(in crate::study) struct Diagnosis<'a> {
     pub subject: &'a Subject<'a>,
     pub linearised: Option<&'a Linearised<'a>>,
     pub pilot: &'a Pilot,
-    pub adviser: Adviser<'a>,
+    pub settings: &'a RunSettings,
+    pub interface: Interface,
     pub replicas: &'a Replicas,
+    pub plug_in: Option<&'a PlugIn>,
+}
+
+impl Source for Diagnosis<'_> {
+    fn list(&self, entries: &[usize]) -> String {
+        self.subject.list_entries(entries)
+    }
+
+    fn adviser(&self) -> Adviser {
+        self.settings.adviser(self.interface)
+    }
+
+    fn screen(&self) -> Screened {
+        screen(self.replicas, self.settings)
+    }
+
+    fn diagnose(&self, screened: Screened) -> (Vec<Status>, Vec<Warning>) {
+        self.conclude(screened)
+    }
+
+    fn has_transitions(&self) -> bool {
+        true
+    }
+
+    fn plug_in(&self) -> Option<&PlugIn> {
+        self.plug_in
+    }
+
+    fn fixed_point(&self) -> Option<&[f64]> {
+        Some(self.target())
+    }
 }
 
 impl Diagnosis<'_> {
     /// The final status of each entry, and the warnings about convergence.
-    pub fn conclude(&self, screened: Screened) -> (Vec<Status>, Vec<Warning>) {
+    fn conclude(&self, screened: Screened) -> (Vec<Status>, Vec<Warning>) {
         let Screened { status: sampled, is_undersampled } = screened;
         let first_fault = |(&structural, sampled): (&Status, Status)| {
             if structural == Status::Ok { sampled } else { structural }
@@ -42,7 +75,7 @@ impl Diagnosis<'_> {
         let mut is_moving: Vec<bool> =
             status.iter().map(|&status| status == Status::Unconverged).collect();
         let mut longest_relaxation: f64 = 0.0;
-        for (level, mean) in self.replicas.means.iter().enumerate() {
+        for (level, mean) in self.replicas.averages.means.iter().enumerate() {
             let relaxation_times = self.relaxation_times(level, &is_undersampled);
             let distance = self.initial_distance(level, &is_undersampled);
             let negligible = self.negligible(level, &is_undersampled);
@@ -88,18 +121,15 @@ impl Diagnosis<'_> {
                 }
             }
         }
-        let warnings = self.warnings(
-            &status,
-            &starved,
-            longest_relaxation * self.adviser.settings.steps as f64,
-        );
+        let warnings =
+            self.warnings(&status, &starved, longest_relaxation * self.settings.steps as f64);
         (status, warnings)
     }
 
     /// The entries that take more than their standard error from the errors of the held ones, at some step size.
     fn spoiled_by(&self, is_held: &[bool], is_undersampled: &[bool]) -> Vec<usize> {
         let mut spoiled = Vec::new();
-        for (level, mean) in self.replicas.means.iter().enumerate() {
+        for (level, mean) in self.replicas.averages.means.iter().enumerate() {
             let negligible = self.negligible(level, is_undersampled);
             let inherited = self.inherited_errors(level, is_held, &negligible);
             spoiled.extend(
@@ -113,7 +143,7 @@ impl Diagnosis<'_> {
     /// For each entry, whether it is undersampled because the learner underrates and avoids it, at some step size.
     fn starved(&self, is_undersampled: &[bool]) -> Vec<bool> {
         let mut is_starved = vec![false; is_undersampled.len()];
-        let steps = self.adviser.settings.steps;
+        let steps = self.settings.steps;
         for (pace, windows) in self.replicas.paces.iter().zip(&self.replicas.windows) {
             for entry in
                 starved_entries(self.subject, self.pilot, windows, steps, MIN_RELAXATIONS / pace)
@@ -124,7 +154,8 @@ impl Diagnosis<'_> {
         is_starved
     }
 
-    fn fixed_point(&self) -> &[f64] {
+    /// The method's fixed point.
+    fn target(&self) -> &[f64] {
         &self.subject.problem.fixed_point
     }
 
@@ -138,13 +169,9 @@ impl Diagnosis<'_> {
     /// For each entry, an error that matters to nobody.
     fn negligible(&self, level: usize, is_undersampled: &[bool]) -> Vec<f64> {
         let (mean, initial) =
-            (&self.replicas.means[level].mean, self.adviser.settings.init.table(&[0.0])[0]);
+            (&self.replicas.averages.means[level].mean, self.settings.init.table(&[0.0])[0]);
         let size = |entry: usize| {
-            if is_undersampled[entry] {
-                0.0
-            } else {
-                sup_norm([mean[entry], self.fixed_point()[entry]])
-            }
+            if is_undersampled[entry] { 0.0 } else { sup_norm([mean[entry], self.target()[entry]]) }
         };
         // Rounding leaves this much of the initial table, which counts where Q* is all zero.
         let of_scale = |scale: f64| NEGLIGIBLE * scale + f64::EPSILON * initial.abs();
@@ -153,9 +180,10 @@ impl Diagnosis<'_> {
 
     /// The fixed point, with the undersampled entries at their measured averages.
     fn with_undersampled(&self, level: usize, is_undersampled: &[bool]) -> Vec<f64> {
-        let mut table = self.fixed_point().to_vec();
+        let mut table = self.target().to_vec();
         let undersampled = self.recurrent().filter(|&entry| is_undersampled[entry]);
-        undersampled.for_each(|entry| table[entry] = self.replicas.means[level].mean[entry]);
+        undersampled
+            .for_each(|entry| table[entry] = self.replicas.averages.means[level].mean[entry]);
         table
     }
 
@@ -179,7 +207,7 @@ impl Diagnosis<'_> {
             share * row.map(|entry| self.visits(level, entry)).sum::<f64>()
         });
         let is_policy_distorted = problem.reaction() != Reaction::None
-            && misplayed.sum::<f64>() > MISPLAYED_SHARE * self.adviser.settings.steps as f64;
+            && misplayed.sum::<f64>() > MISPLAYED_SHARE * self.settings.steps as f64;
         self.linearised
             .filter(|_| is_policy_distorted)
             .map_or_else(|| vec![false; due.len()], Linearised::noisy_entries)
@@ -188,7 +216,7 @@ impl Diagnosis<'_> {
     /// For each outcome of an entry that was hardly drawn: p δ*, and how often all replicas together should draw it.
     pub(super) fn rare_outcomes(&self, level: usize, entry: usize) -> Vec<(f64, f64)> {
         let Some(linearised) = self.linearised else { return Vec::new() };
-        let visits = self.visits(level, entry) * self.adviser.settings.replicas as f64;
+        let visits = self.visits(level, entry) * self.settings.replicas as f64;
         let outcomes = self.subject.problem.dynamics.outcomes(entry).iter();
         outcomes
             .filter(|o| o.probability * visits < MIN_DRAWS)
@@ -227,7 +255,7 @@ impl Diagnosis<'_> {
 
     /// The mean of exp(−t/relaxation) over the window: the share of the initial error in the average.
     fn memory(&self, relaxation: f64) -> f64 {
-        let burn_in = self.adviser.settings.burn_in as f64 / self.adviser.settings.steps as f64;
+        let burn_in = self.settings.burn_in as f64 / self.settings.steps as f64;
         if relaxation > 0.0 {
             (-burn_in / relaxation).exp() * relaxation * -(-1.0 / relaxation).exp_m1()
         } else {
@@ -237,13 +265,11 @@ impl Diagnosis<'_> {
 
     /// How far the table had to travel: to the fixed point, or to where it went if that is further.
     fn initial_distance(&self, level: usize, is_undersampled: &[bool]) -> f64 {
-        let (initial, mean) = (
-            self.adviser.settings.init.table(self.fixed_point()),
-            &self.replicas.means[level].mean,
-        );
+        let (initial, mean) =
+            (self.settings.init.table(self.target()), &self.replicas.averages.means[level].mean);
         let learnt = self.recurrent().filter(|&entry| !is_undersampled[entry]);
         sup_norm(learnt.flat_map(|entry| {
-            [mean[entry] - initial[entry], self.fixed_point()[entry] - initial[entry]]
+            [mean[entry] - initial[entry], self.target()[entry] - initial[entry]]
         }))
     }
 
@@ -276,6 +302,6 @@ impl Diagnosis<'_> {
                 break;
             }
         }
-        table.iter().zip(self.fixed_point()).map(|(q, fixed)| (q - fixed).abs()).collect()
+        table.iter().zip(self.target()).map(|(q, fixed)| (q - fixed).abs()).collect()
     }
 }

@@ -13,10 +13,7 @@ mod warnings;
 
 pub(super) use decay::diagnose_decay;
 pub(super) use diagnosis::Diagnosis;
-pub(super) use screen::{MIN_RELAXATIONS, drifting, screen};
+pub(super) use screen::MIN_RELAXATIONS;
 
-/// An error below this share of the largest value matters to nobody, even where the standard
-/// error is smaller still because the entry has no noise.
-const NEGLIGIBLE: f64 = 1e-6;
 /// Visits this far below what was to be expected are no accident.
 const STARVATION: f64 = 100.0;

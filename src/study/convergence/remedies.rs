@@ -3,11 +3,10 @@
 use crate::linalg::sup_norm;
 use crate::mdp::visit_frequencies;
 use crate::simulate::Window;
-use crate::study::advice::{Adviser, MORE_STEPS};
+use crate::study::advice::{Advice, Adviser, Interface, MORE_STEPS, Remedy, rounded};
 use crate::study::run::Pilot;
 use crate::study::subject::Subject;
-use crate::study::warning::rough;
-use crate::study::{Init, Status};
+use crate::study::{Init, RunSettings, Status};
 use crate::td::{Backup, Sampling};
 
 /// The burn-in to suggest, in relaxation times of the slowest entry: e⁻²⁰ of the initial error is left.
@@ -16,11 +15,12 @@ pub(super) const SUGGESTED_RELAXATIONS: f64 = 20.0;
 pub(super) struct Remedies<'a> {
     subject: &'a Subject<'a>,
     pilot: &'a Pilot,
-    adviser: Adviser<'a>,
+    settings: &'a RunSettings,
+    adviser: Adviser,
     /// Each entry's updates while averaging, as a mean over replicas.
     visits: Vec<f64>,
     /// The option for the uniform policy, if that would update the rare entries much more often.
-    uniform_policy: Option<String>,
+    uniform_policy: Option<Advice>,
 }
 
 impl<'a> Remedies<'a> {
@@ -28,38 +28,47 @@ impl<'a> Remedies<'a> {
     pub fn new(
         subject: &'a Subject<'a>,
         pilot: &'a Pilot,
-        adviser: Adviser<'a>,
+        settings: &'a RunSettings,
+        interface: Interface,
         windows: &[Window],
     ) -> Self {
         let mean_visits = |entry: usize| {
             windows.iter().map(|window| window.visits[entry]).sum::<f64>() / windows.len() as f64
         };
         let visits: Vec<f64> = (0..subject.status.len()).map(mean_visits).collect();
-        let uniform_policy = uniform_policy_helps(subject, pilot, &visits, adviser.settings.steps)
-            .then(|| adviser.interface.uniform_policy());
-        Self { subject, pilot, adviser, visits, uniform_policy }
+        let uniform_policy = uniform_policy_helps(subject, pilot, &visits, settings.steps)
+            .then(|| interface.uniform_policy());
+        Self {
+            subject,
+            pilot,
+            settings,
+            adviser: settings.adviser(interface),
+            visits,
+            uniform_policy,
+        }
     }
 
     /// The `remedy`, and after it the uniform policy if that helps too.
-    pub fn or_exploring(&self, remedy: String) -> String {
-        match &self.uniform_policy {
-            Some(option) => {
-                format!("{remedy} Or explore more, with {option} (the bias is then that policy's).")
-            }
+    pub fn or_exploring(&self, remedy: Remedy) -> Remedy {
+        match self.uniform_policy.clone() {
+            Some(advice) => remedy.or(Remedy::new(
+                "Or explore more, with {} (the bias is then that policy's).",
+                advice,
+            )),
             None => remedy,
         }
     }
 
     /// For `entries` that need `enough` updates while averaging.
-    pub fn for_few_visits(&self, entries: &[usize], enough: f64) -> String {
+    pub fn for_few_visits(&self, entries: &[usize], enough: f64) -> Remedy {
         /// One replica's visits scatter around the mean, and the burn-in takes as many.
         const MARGIN: f64 = 3.0;
-        let settings = self.adviser.settings;
+        let settings = self.settings;
         let played = self.subject.problem.behaviour();
         if entries.iter().any(|&entry| played[entry] == 0.0) {
-            return format!(
+            return Remedy::new(
                 "The policy never plays some of them at the fixed point, so more steps will not help; {} does.",
-                self.adviser.interface.uniform_policy()
+                self.adviser.interface.uniform_policy(),
             );
         }
         let visits = |&entry: &usize| {
@@ -73,40 +82,37 @@ impl<'a> Remedies<'a> {
         };
         let fewest = entries.iter().map(visits).fold(enough, f64::min);
         let steps = MARGIN * enough / fewest * settings.steps as f64;
-        self.or_exploring(format!(
+        self.or_exploring(Remedy::new(
             "Try {} to update them often enough.",
-            self.adviser.lengths(steps, steps)
+            self.adviser.lengths(steps, steps),
         ))
     }
 
     /// `pace` is how far one visit moves the reported table, if the step size is constant.
-    pub fn for_being_stuck(&self, pace: Option<f64>) -> String {
-        let began_at = match self.adviser.settings.init {
+    pub fn for_being_stuck(&self, pace: Option<f64>) -> Remedy {
+        let began_at = match self.settings.init {
             Init::Constant(value) => value,
             Init::Zeros | Init::FixedPoint => 0.0,
         };
         let start = self.optimistic_start();
         if start <= began_at {
-            let burn_in =
-                MORE_STEPS * (self.adviser.settings.steps + self.adviser.settings.burn_in) as f64;
-            return self.or_exploring(format!(
+            let burn_in = MORE_STEPS * (self.settings.steps + self.settings.burn_in) as f64;
+            return self.or_exploring(Remedy::new(
                 "Give it more time to get out, with {} or more.",
-                self.adviser.lengths(0.0, burn_in)
+                self.adviser.lengths(0.0, burn_in),
             ));
         }
-        let mut remedy = format!(
-            "Start just above the largest Q*, with {}, so that every action gets tried",
-            self.adviser.interface.number("init", start)
-        );
+        let mut parts = vec![self.adviser.interface.number("init", start)];
+        let mut sentence =
+            "Start just above the largest Q*, so that every action gets tried".to_owned();
         if let Some(burn_in) = pace.map(|pace| self.descent() / pace)
-            && burn_in > self.adviser.settings.burn_in as f64
+            && burn_in > self.settings.burn_in as f64
         {
-            remedy += &format!(
-                ", and allow {} for the table to come down",
-                self.adviser.lengths(0.0, burn_in)
-            );
+            parts.push(self.adviser.lengths(0.0, burn_in));
+            sentence += ", and give the table time to come down";
         }
-        self.or_exploring(remedy + ".")
+        sentence += ": try {}.";
+        self.or_exploring(Remedy::new(&sentence, self.adviser.interface.together(parts)))
     }
 
     /// A round number just above the whole fixed point. A higher one would only take longer to forget.
@@ -121,7 +127,7 @@ impl<'a> Remedies<'a> {
         }
         // Rounded up to two digits.
         let unit = 10f64.powf(value.abs().log10().floor() - 1.0);
-        rough((value / unit).ceil() * unit).parse().unwrap_or(value)
+        rounded((value / unit).ceil() * unit)
     }
 
     /// α times the steps that an optimistic table takes to come down. A greedy policy plays whatever is overrated most,

@@ -4,7 +4,7 @@ use super::Diagnosis;
 use super::diagnosis::MIN_DRAWS;
 use super::remedies::{Remedies, SUGGESTED_RELAXATIONS};
 use super::screen::MIN_RELAXATIONS;
-use crate::study::advice::MORE_STEPS;
+use crate::study::advice::{MORE_STEPS, Remedy};
 use crate::study::{Status, Warning, WarningKind};
 
 impl Diagnosis<'_> {
@@ -18,8 +18,14 @@ impl Diagnosis<'_> {
         if status == self.subject.status {
             return Vec::new();
         }
-        let remedies =
-            Remedies::new(self.subject, self.pilot, self.adviser, &self.replicas.windows[0]);
+        let remedies = Remedies::new(
+            self.subject,
+            self.pilot,
+            self.settings,
+            self.interface,
+            &self.replicas.windows[0],
+        );
+        let adviser = self.settings.adviser(self.interface);
         let enough = MIN_RELAXATIONS / self.replicas.paces[0];
         let [stuck, unvisited, rarely_visited, rare_outcome, unconverged] = [
             Status::Stuck,
@@ -30,71 +36,70 @@ impl Diagnosis<'_> {
         ]
         .map(|wanted| wanted.positions_in(status));
         // More steps would not cure a stuck learner, and its visits say nothing about one that is not.
-        let unless_stuck = |remedy: String| {
-            if starved.is_empty() { remedy } else { "First cure the stuck learner.".to_owned() }
+        let unless_stuck = |remedy: Remedy| {
+            if starved.is_empty() {
+                remedy
+            } else {
+                Remedy::in_words("First cure the stuck learner.")
+            }
         };
 
         let mut warnings = Vec::new();
         if !starved.is_empty() {
             warnings.push(WarningKind::Stuck.saying(format!(
                 "The learner is stuck on a worse policy: it underrates, and so hardly ever reaches, {} that the optimal \
-                 policy plays often. {} of the {} entries are marked `stuck`, and their error is not bias. {}",
+                 policy plays often. {} of the {} entries are marked `stuck`, and their error is not bias.",
                 self.subject.list_entries(starved),
                 stuck.len(),
                 status.len(),
-                remedies.for_being_stuck(Some(self.replicas.paces[0]))
-            )));
+)).with_remedy(remedies.for_being_stuck(Some(self.replicas.paces[0]))));
         }
         if !unvisited.is_empty() {
             warnings.push(WarningKind::Unvisited.saying(format!(
-                "The learner never updated {} while averaging, at one step size or more, so no bias is given there. {}",
+                "The learner never updated {} while averaging, at one step size or more, so no bias is given there.",
                 self.subject.list_entries(&unvisited),
-                unless_stuck(remedies.for_few_visits(&unvisited, enough))
-            )));
+)).with_remedy(unless_stuck(remedies.for_few_visits(&unvisited, enough))));
         }
         if !rarely_visited.is_empty() {
             warnings.push(WarningKind::RarelyVisited.saying(format!(
                 "Some replica updated {} too seldom to average: at α = {:?} that takes about {enough:.0} updates. The error \
-                 there is not bias. {}",
+                 there is not bias.",
                 self.subject.list_entries(&rarely_visited),
-                self.adviser.settings.alpha[0],
-                unless_stuck(remedies.for_few_visits(&rarely_visited, enough))
-            )));
+                self.settings.alpha[0],
+)).with_remedy(unless_stuck(remedies.for_few_visits(&rarely_visited, enough))));
         }
         if !rare_outcome.is_empty() {
             warnings.push(WarningKind::RareOutcome.saying(format!(
                 "Outcomes so unlikely that the run hardly drew them make up more of {} than the standard errors allow \
-                 for. The error there is not bias. Try {} to draw them often enough.",
+                 for. The error there is not bias.",
                 self.subject.list_entries(&rare_outcome),
-                self.adviser.longer(self.growth_for_rare_outcomes())
-            )));
+)).advising("Try {} to draw them often enough.", adviser.longer(self.growth_for_rare_outcomes())));
         }
         if !unconverged.is_empty() {
             let remedy = if !self.subject.cut_off.is_empty() {
-                format!(
+                Remedy::new(
                     "First raise the time limit, as with {}.",
-                    self.subject.ample_time_limit(self.adviser.interface)
+                    self.subject.ample_time_limit(self.interface),
                 )
             } else if !unvisited.is_empty() || !rarely_visited.is_empty() {
-                "First cure the entries that are hardly updated.".to_owned()
+                Remedy::in_words("First cure the entries that are hardly updated.")
             } else {
-                remedies.or_exploring(format!(
+                remedies.or_exploring(Remedy::new(
                     "Try {} to let it settle.",
-                    self.adviser.lengths(0.0, self.longer_burn_in(relaxation))
+                    adviser.lengths(0.0, self.longer_burn_in(relaxation)),
                 ))
             };
             warnings.push(WarningKind::Unconverged.saying(format!(
                 "The learner has not converged in {}: the average still drifts, remembers the initial table, or depends \
-                 on an entry that was hardly visited. That looks like bias, and extrapolation amplifies it. {}",
+                 on an entry that was hardly visited. That looks like bias, and extrapolation amplifies it.",
                 self.subject.list_entries(&unconverged),
-                unless_stuck(remedy)
-            )));
+)).with_remedy(unless_stuck(remedy)));
         }
         warnings
     }
 
     fn longer_burn_in(&self, relaxation: f64) -> f64 {
-        let settings = self.adviser.settings;
+        let settings = self.settings;
         let (needed, burn_in) = (SUGGESTED_RELAXATIONS * relaxation, settings.burn_in as f64);
         let longer = if needed > 2.0 * burn_in { needed } else { MORE_STEPS * burn_in };
         longer.max(settings.steps as f64 / MORE_STEPS)

@@ -3,7 +3,7 @@
 use super::{BiasEstimator, Level, Replicas};
 use crate::estimate::{Summary, student_quantile};
 use crate::linalg::l2_norm;
-use crate::study::advice::{Adviser, MORE_STEPS};
+use crate::study::advice::{Adviser, MORE_STEPS, Remedy};
 use crate::study::subject::Subject;
 use crate::study::theory::Theory;
 use crate::study::warning::alphas;
@@ -26,8 +26,11 @@ pub(super) struct Measurement<'a> {
 
 impl Measurement<'_> {
     pub fn level(&self, level: usize) -> Level {
-        let (samples, windows, mean) =
-            (&self.replicas.samples, &self.replicas.windows[level], &self.replicas.means[level]);
+        let (samples, windows, mean) = (
+            &self.replicas.averages.samples,
+            &self.replicas.windows[level],
+            &self.replicas.averages.means[level],
+        );
         let alpha = samples.step_sizes().as_slice()[level];
         let entries = || 0..self.status.len();
         let ok = Status::Ok.positions_in(self.status);
@@ -102,33 +105,37 @@ impl Measurement<'_> {
     }
 
     /// Names the step sizes at which no entry's bias is significant.
-    pub fn noise_warning(&self, levels: &[Level], adviser: Adviser<'_>) -> Option<Warning> {
+    pub fn noise_warning(&self, levels: &[Level], adviser: Adviser) -> Option<Warning> {
         let ok = Some(Status::Ok.positions_in(self.status)).filter(|ok| !ok.is_empty())?;
-        let t =
-            student_quantile(FALSE_BIAS_RATE / ok.len() as f64, self.replicas.samples.replicas())?;
+        let t = student_quantile(
+            FALSE_BIAS_RATE / ok.len() as f64,
+            self.replicas.averages.samples.replicas(),
+        )?;
         let is_noise = |level: &&Level| {
             ok.iter()
                 .filter_map(|&entry| level.bias[entry].zip(level.bias_stderr[entry]))
                 .all(|(bias, stderr)| bias.abs() <= t * stderr)
         };
         let affected: Vec<&Level> = levels.iter().filter(is_noise).collect();
-        let advice = match growth_to_see_the_prediction(affected.first()?, &ok, t) {
-            None => format!(
+        let remedy = match growth_to_see_the_prediction(affected.first()?, &ok, t) {
+            None => Remedy::new(
                 "It may be zero, as it is without randomness. With {} a bias of a third the size would show.",
-                adviser.more_steps(MORE_STEPS)
+                adviser.more_steps(MORE_STEPS),
             ),
-            Some(growth) if growth <= MAX_GROWTH => {
-                format!(
-                    "The predicted bias would show with {}.",
-                    adviser.more_steps(growth.max(MORE_STEPS))
-                )
-            }
-            Some(_) => "The predicted bias is zero, or far below that noise.".to_owned(),
+            Some(growth) if growth <= MAX_GROWTH => Remedy::new(
+                "The predicted bias would show with {}.",
+                adviser.more_steps(growth.max(MORE_STEPS)),
+            ),
+            Some(_) => Remedy::in_words("The predicted bias is zero, or far below that noise."),
         };
-        Some(WarningKind::BiasWithinNoise.saying(format!(
-            "At {} the bias cannot be told from noise in any entry that is ok. {advice}",
-            alphas(affected.iter().map(|level| level.alpha)),
-        )))
+        Some(
+            WarningKind::BiasWithinNoise
+                .saying(format!(
+                    "At {} the bias cannot be told from noise in any entry that is ok.",
+                    alphas(affected.iter().map(|level| level.alpha)),
+                ))
+                .with_remedy(remedy),
+        )
     }
 }
 

@@ -2,9 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Replicas, RunSettings};
+use super::{ModelFacts, RunSettings, Trial};
 use crate::estimate::{Interval, Statistic};
 use crate::simulate::{History, Snapshot};
+use crate::study::plug_in::error_floor;
 use crate::study::{Estimator, Status};
 
 /// In ratio 2, so three decades, and one more at which the first tail begins.
@@ -25,6 +26,9 @@ pub struct Details {
     pub curves: Vec<ErrorCurve>,
     /// The averaged tables, by replica and then level.
     pub replicas: Vec<Vec<Vec<f64>>>,
+    /// Divided by √n, this is the RMSE that no estimator beats with n samples, as n grows. `None` if there is no noise.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub error_floor: Option<f64>,
 }
 
 /// One estimator's error as a run goes on. A tail is the second half of the updates so far.
@@ -65,12 +69,12 @@ impl SnapshotPlan {
 
 impl Details {
     pub(super) fn of(
-        replicas: &Replicas,
-        settings: &RunSettings,
-        fixed_point: &[f64],
-        status: &[Status],
-        weights: &[f64],
+        facts: ModelFacts<'_>,
+        Trial { settings, replicas, assessment, .. }: &Trial,
     ) -> Self {
+        let fixed_point = &facts.subject.problem.fixed_point;
+        let status = &assessment.status;
+        let weights = &assessment.extrapolated.weights;
         let SnapshotPlan { steps, stride } = SnapshotPlan::new(settings, fixed_point.len(), true);
         let kept = |is_such: &dyn Fn(Status) -> bool| -> Vec<usize> {
             (0..status.len().div_ceil(stride))
@@ -89,7 +93,8 @@ impl Details {
                 Estimator::Last => levels[level][time].last[place],
                 Estimator::Full => levels[level][time].sum[place] / steps[time] as f64,
                 Estimator::Tail => tail(&levels[level], time, place),
-                Estimator::Extrapolated => {
+                // Only the transitions at the end are kept, so the plug-in has no curve.
+                Estimator::Extrapolated | Estimator::PlugIn => {
                     weights.iter().zip(levels).map(|(c, own)| c * tail(own, time, place)).sum()
                 }
             };
@@ -115,7 +120,11 @@ impl Details {
         let wanted = plain
             .chain((weights.len() > 1).then_some((Estimator::Extrapolated, 0)))
             .filter(|_| !places.is_empty());
+        let entries: Vec<usize> = places.iter().map(|place| place * stride).collect();
+        let floor =
+            || error_floor(facts.linearised?, &assessment.plug_in.as_ref()?.visits, &entries);
         Self {
+            error_floor: floor(),
             samples: steps[1..].to_vec(),
             entries: places.len(),
             curves: wanted.map(|(estimator, level)| curve(estimator, level)).collect(),

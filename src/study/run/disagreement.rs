@@ -5,7 +5,8 @@ use std::ops::Range;
 use super::{Level, ModelFacts, Trial};
 use crate::estimate::student_quantile;
 use crate::linalg::sup_norm;
-use crate::study::warning::{alphas, rough};
+use crate::study::advice::rough;
+use crate::study::warning::alphas;
 use crate::study::{Status, Warning, WarningKind};
 
 /// The chance that pure noise passes for a disagreement somewhere, over all entries and step sizes.
@@ -31,10 +32,12 @@ pub(super) fn disagreement_warning(
     trial: &Trial,
     levels: &[Level],
 ) -> Option<Warning> {
-    let tests = Status::Ok.positions_in(&trial.status).len() * levels.len();
+    let tests = Status::Ok.positions_in(&trial.assessment.status).len() * levels.len();
     let t = student_quantile(FALSE_ALARM_RATE / tests.max(1) as f64, trial.settings.replicas)?;
-    let found: Vec<Disagreement> =
-        levels.iter().flat_map(|level| disagreements(facts, &trial.status, level, t)).collect();
+    let found: Vec<Disagreement> = levels
+        .iter()
+        .flat_map(|level| disagreements(facts, &trial.assessment.status, level, t))
+        .collect();
     let size = |own: &Disagreement| (own.predicted - own.measured).abs();
     let worst = found.iter().max_by(|a, b| size(a).total_cmp(&size(b)))?;
 

@@ -9,20 +9,19 @@ mod replicas;
 mod result;
 mod tolerance;
 mod trial;
-mod verdict;
 
 use std::ops::ControlFlow;
 
 pub use details::{Details, ErrorCurve};
+pub(super) use options::MAX_REPLICAS;
 pub use options::{Init, RunOptions, RunSettings};
-pub(super) use options::{MAX_REPLICAS, MAX_STEPS};
 pub(super) use pilot::Pilot;
 pub(super) use replicas::Replicas;
-pub use result::{BiasEstimator, Level, RunResult, Verdict};
+pub use result::{BiasEstimator, Level, RunResult};
 pub(super) use trial::{ModelFacts, Trial};
-pub(super) use verdict::{one_replica, option_warnings};
 
 use super::advice::Interface;
+use super::option_warnings::option_warnings;
 use super::subject::Subject;
 use super::theory::{Depth, Theory};
 use super::workers::WorkerPool;
@@ -71,24 +70,21 @@ pub fn run_observed(
     let measurement = Measurement {
         replicas: &trial.replicas,
         subject: &subject,
-        status: &trial.status,
+        status: &trial.assessment.status,
         theory: &theory,
         linearised: linearised.as_ref().filter(|_| options.predict),
     };
     let levels: Vec<Level> = (0..alphas.len()).map(|level| measurement.level(level)).collect();
-    let verdict = trial.verdict(fixed_point);
     let mut warnings = subject.warnings(Interface::Flags);
-    warnings.extend_from_slice(&trial.warnings);
+    warnings.extend_from_slice(&trial.assessment.status_warnings);
     warnings.extend(theory.warnings(&subject, alphas));
-    warnings.extend(measurement.noise_warning(&levels, trial.adviser()));
+    warnings.extend(measurement.noise_warning(&levels, trial.settings.adviser(Interface::Flags)));
     warnings.extend(disagreement_warning(facts, &trial, &levels));
-    warnings.extend(trial.estimate_warnings(facts, &theory));
+    warnings.extend(trial.estimate_warnings(&subject, &theory));
     warnings.extend(option_warnings(options.replicas, options.init, Interface::Flags));
 
-    let Trial { settings, replicas, extrapolated, status, .. } = trial;
-    let details = options
-        .details
-        .then(|| Details::of(&replicas, &settings, fixed_point, &status, &extrapolated.weights));
+    let details = options.details.then(|| Details::of(facts, &trial));
+    let Trial { settings, assessment, .. } = trial;
     Ok(RunResult {
         format: FORMAT,
         version: VERSION.to_owned(),
@@ -96,10 +92,11 @@ pub fn run_observed(
         entries: subject.entry_names(),
         fixed_point: fixed_point.clone(),
         target: subject.target(),
-        status,
+        status: assessment.status,
         levels,
-        extrapolated,
-        verdict,
+        extrapolated: assessment.extrapolated,
+        plug_in: assessment.plug_in,
+        verdict: assessment.verdict,
         warnings,
         grid: mdp.grid_map(),
         details,

@@ -8,11 +8,10 @@ use serde::{Deserialize, Serialize};
 use crate::estimate::Extrapolation;
 use crate::mdp::MAX_MAGNITUDE;
 use crate::sa::Simulation;
+use crate::study::advice::{Adviser, Interface, Length, MAX_STEPS};
 use crate::study::{Error, Setting};
 use crate::td::{Algorithm, Policy};
 
-/// A step's number must be exact as a double, which it is up to 9·10¹⁵.
-pub(in crate::study) const MAX_STEPS: u64 = 1_000_000_000_000_000;
 /// Far more than intervals need; more precision comes cheaper from more steps.
 pub(in crate::study) const MAX_REPLICAS: u64 = 100_000;
 
@@ -187,3 +186,12 @@ impl fmt::Display for Init {
 }
 
 crate::text_form::as_text!(Init);
+
+impl RunSettings {
+    pub(in crate::study) fn adviser(&self, interface: Interface) -> Adviser {
+        Adviser {
+            interface,
+            length: Length::Simulated { steps: self.steps, burn_in: self.burn_in },
+        }
+    }
+}

@@ -43,7 +43,7 @@ pub(in crate::study) struct Pilot {
     /// α times the steps in which the slowest entry forgets the past.
     pub relaxation: f64,
     /// The step size below which every action gap that is not a tie is clear of the noise.
-    pub safe_alpha: f64,
+    safe_alpha: f64,
     max_steps: u64,
 }
 

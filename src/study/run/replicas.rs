@@ -2,19 +2,19 @@
 
 use super::RunSettings;
 use super::details::SnapshotPlan;
-use crate::estimate::{Samples, StepSizes, Summary};
+use crate::estimate::{Samples, StepSizes};
+use crate::mdp::TransitionCounts;
 use crate::simulate::{EpisodeLog, History, Schedule, Simulator, Snapshot, Window};
 use crate::study::Error;
+use crate::study::assess::Averages;
 use crate::study::workers::WorkerPool;
 use crate::td::{Backup, Problem, Rate};
 
-/// Each replica keeps 48 bytes for each step size and entry, so about 5 GB here.
+/// Each replica keeps 56 bytes for each step size and entry, so about 6 GB here.
 const MAX_CELLS: u64 = 100_000_000;
 
 pub(in crate::study) struct Replicas {
-    pub samples: Samples,
-    /// The averaged table at each level.
-    pub means: Vec<Summary>,
+    pub averages: Averages,
     /// By level, then replica.
     pub windows: Vec<Vec<Window>>,
     /// How far one visit moves the reported table at each level: α over the number of tables.
@@ -24,12 +24,13 @@ pub(in crate::study) struct Replicas {
 }
 
 impl Replicas {
+    /// Also returns the transitions of all replicas at the smallest step size, burn-in included.
     pub(super) fn simulate(
         problem: &Problem<'_>,
         settings: &RunSettings,
         workers: &WorkerPool<'_>,
         has_details: bool,
-    ) -> Result<Self, Error> {
+    ) -> Result<(Self, TransitionCounts), Error> {
         let learners = (settings.replicas * settings.alpha.len()) as u64;
         let cells = learners * problem.fixed_point.len() as u64;
         if cells > MAX_CELLS {
@@ -46,18 +47,17 @@ impl Replicas {
             table: &settings.init.table(&problem.fixed_point),
             stops: &Window::stops(settings.burn_in, settings.steps),
             snapshots: &snapshot_plan.steps,
-            counted_stops: &[],
+            counted_stops: &[settings.burn_in + settings.steps],
             episode_log: EpisodeLog::default(),
         };
         workers.expect(learners.saturating_mul(settings.burn_in + settings.steps));
-        let digest = |histories: Vec<History>| {
+        let digest = |histories: Vec<History>, _: &[TransitionCounts]| {
             (Self::windows(&histories, settings), snapshot_plan.keep(&histories))
         };
-        let (windows, snapshots) = workers
-            .simulate(&simulator, &schedule, (settings.seed, settings.replicas), digest)?
-            .into_iter()
-            .unzip();
-        Ok(Self { snapshots, ..Self::new(windows, settings)? })
+        let (digests, transitions) =
+            workers.simulate(&simulator, &schedule, (settings.seed, settings.replicas), digest)?;
+        let (windows, snapshots) = digests.into_iter().unzip();
+        Ok((Self { snapshots, ..Self::new(windows, settings)? }, transitions))
     }
 
     /// One replica's windows, from histories that begin with those of the step sizes.
@@ -68,17 +68,24 @@ impl Replicas {
 
     /// From the windows by replica, then level.
     pub fn new(replicas: Vec<Vec<Window>>, settings: &RunSettings) -> Result<Self, Error> {
-        let averages = replicas
-            .iter()
-            .map(|windows| windows.iter().map(|window| window.mean.clone()).collect())
-            .collect();
-        let samples = Samples::new(StepSizes::new(settings.alpha.clone())?, averages)?;
+        let samples_of = |table: fn(&Window) -> Vec<f64>| {
+            let tables =
+                replicas.iter().map(|windows| windows.iter().map(table).collect()).collect();
+            Samples::new(StepSizes::new(settings.alpha.clone())?, tables)
+        };
+        let means = samples_of(|window| window.mean.clone())?;
+        let drifts = samples_of(|window| window.drift.clone())?;
         let mut windows = vec![Vec::new(); settings.alpha.len()];
         for replica in replicas {
             windows.iter_mut().zip(replica).for_each(|(level, window)| level.push(window));
         }
         let tables = settings.setting.algorithm.tables() as f64;
         let paces = settings.alpha.iter().map(|alpha| alpha / tables).collect();
-        Ok(Self { means: samples.levels(), samples, windows, paces, snapshots: Vec::new() })
+        Ok(Self {
+            averages: Averages::new(means, Some(drifts)),
+            windows,
+            paces,
+            snapshots: Vec::new(),
+        })
     }
 }

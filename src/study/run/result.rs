@@ -6,7 +6,7 @@ use super::{Details, RunSettings};
 use crate::estimate::Extrapolated;
 use crate::mdp::GridMap;
 use crate::simulate::Engine;
-use crate::study::{Explanation, Status, Target, Warning};
+use crate::study::{Explanation, PlugIn, Status, Target, Verdict, Warning};
 
 /// The result of a run. It prints as text for people, without its warnings.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -28,9 +28,13 @@ pub struct RunResult {
     pub status: Vec<Status>,
     /// The measurements at each step size, in ascending order.
     pub levels: Vec<Level>,
-    /// The estimate of the fixed point, from the samples alone. Entries that have no bias have no
+    /// The Richardson-Romberg estimate of the fixed point, from the samples alone. Entries that have no bias have no
     /// interval either.
     pub extrapolated: Extrapolated,
+    /// The plug-in estimate, from the transitions of all replicas at the smallest step size, burn-in included. `None` if
+    /// the warning `no-plug-in` says why, and in results of release 0.1.0.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub plug_in: Option<PlugIn>,
     /// How the estimates compare with the fixed point; `None` if no entry is ok.
     pub verdict: Option<Verdict>,
     /// Reasons for doubt.
@@ -86,33 +90,4 @@ pub enum BiasEstimator {
     Plain,
     /// That, plus a term of mean zero that uses the model to cancel most of the noise.
     ControlVariate,
-}
-
-/// The errors of the estimates: over the entries that are ok, and with the replicas pooled, unless a name says otherwise.
-/// Results of release 0.1.0 lack the last four.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Verdict {
-    /// The number of entries that are ok.
-    pub entries: usize,
-    /// How many of them have the fixed point inside their interval; `None` without intervals.
-    pub covered: Option<usize>,
-    /// The L2 error of the average at the smallest step size.
-    pub plain_error: f64,
-    /// The L2 error of the extrapolated estimate.
-    pub extrapolated_error: f64,
-    /// `plain_error / extrapolated_error`; `None` if nothing was extrapolated or both are at rounding level.
-    pub cut: Option<f64>,
-    /// `plain_error` of a single replica's average, as a root mean square over the replicas.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub plain_error_of_one_replica: Option<f64>,
-    /// The same of `extrapolated_error`.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub extrapolated_error_of_one_replica: Option<f64>,
-    /// `plain_error` over all entries, ok or not.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub plain_error_of_all_entries: Option<f64>,
-    /// The same of `extrapolated_error`.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub extrapolated_error_of_all_entries: Option<f64>,
 }

@@ -4,10 +4,8 @@
 //! remainder shrinks with the step sizes and the noise with the steps, so each is given half the tolerance.
 
 use super::trial::{RunContext, Trial};
-use super::{MAX_STEPS, RunOptions, RunSettings};
-use crate::linalg::sup_norm;
-use crate::study::advice::MORE_STEPS;
-use crate::study::warning::rough;
+use super::{RunOptions, RunSettings};
+use crate::study::advice::{Interface, MAX_STEPS, MORE_STEPS, Remedy, rough};
 use crate::study::{Error, Status, Warning, WarningKind};
 
 /// About a minute on two cores.
@@ -70,16 +68,17 @@ impl RunContext<'_> {
             let lacks = self.shortfall(&trial);
             if lacks.half_width < tolerance
                 && lacks.doubtful.is_empty()
-                && trial.status.contains(&Status::Ok)
+                && trial.assessment.status.contains(&Status::Ok)
             {
                 // No further round follows: to go on until the answer is right would let the model choose the estimate.
-                trial.warnings.extend(self.refutation(&trial, tolerance));
+                let refutation = self.refutation(&trial, tolerance);
+                trial.assessment.estimate_warnings.extend(refutation);
                 return Ok(trial);
             }
             let next = self
                 .obstacle(&trial, &lacks, tolerance, options)
                 .map_or_else(|| Ok(next_round(&trial.settings, &lacks, tolerance, options)), Err);
-            let reason = match next {
+            let remedy = match next {
                 Ok(next) if cost(&next) <= left => {
                     settings = next;
                     continue;
@@ -92,17 +91,21 @@ impl RunContext<'_> {
                     settings = stretched(&next, left / cost(&next));
                     continue;
                 }
-                Ok(next) => format!(
-                    "The next round would take {} updates, and more may follow. Raise the tolerance, or allow more with --budget {}; the run stops as soon as the tolerance is met.",
-                    rough(cost(&next)),
-                    rough(
-                        (MORE_STEPS * (budget + cost(&next)))
-                            .clamp(DEFAULT_BUDGET as f64, MAX_BUDGET)
-                    )
-                ),
-                Err(obstacle) => obstacle.to_owned(),
+                Ok(next) => {
+                    let sentences = format!(
+                        "The next round would take {} updates, and more may follow. Raise the tolerance, or allow more with {{}}; the run stops as soon as the tolerance is met.",
+                        rough(cost(&next)),
+                    );
+                    let ample = (MORE_STEPS * (budget + cost(&next)))
+                        .clamp(DEFAULT_BUDGET as f64, MAX_BUDGET);
+                    Remedy::new(&sentences, Interface::Flags.count("budget", ample))
+                }
+                Err(obstacle) => Remedy::in_words(obstacle),
             };
-            trial.warnings.push(self.missed(tolerance, &lacks, &reason));
+            trial
+                .assessment
+                .estimate_warnings
+                .push(self.missed(tolerance, &lacks).with_remedy(remedy));
             return Ok(trial);
         }
     }
@@ -111,45 +114,57 @@ impl RunContext<'_> {
     fn refutation(&self, trial: &Trial, tolerance: f64) -> Option<Warning> {
         let subject = self.facts.subject;
         let fixed_point = &subject.problem.fixed_point;
-        let missed = trial.missed_intervals(fixed_point);
-        let mut too_far = Status::Ok.positions_in(&trial.status);
+        let missed = &trial.assessment.missed;
+        let mut too_far = Status::Ok.positions_in(&trial.assessment.status);
         too_far.retain(|&entry| {
-            (trial.extrapolated.mean[entry] - fixed_point[entry]).abs() >= tolerance
+            (trial.assessment.extrapolated.mean[entry] - fixed_point[entry]).abs() >= tolerance
         });
-        let reason = if !missed.is_empty() {
-            format!(
-                "they miss the fixed point in {}. See the warning `interval-misses`",
-                subject.list_entries(&missed)
-            )
-        } else if !too_far.is_empty() {
-            format!(
-                "the estimate is further than that from the fixed point in {}, as chance allows. Try --tolerance {} instead",
-                subject.list_entries(&too_far),
-                rough(tolerance / 2.0)
-            )
-        } else {
+        let not_met = format!(
+            "The tolerance ±{tolerance:?} was not met: the intervals are narrow enough, but"
+        );
+        if !missed.is_empty() {
+            return Some(WarningKind::ToleranceNotMet.saying(format!(
+                "{not_met} they miss the fixed point in {}. See the warning `interval-misses`.",
+                subject.list_entries(missed)
+            )));
+        }
+        if too_far.is_empty() {
             return None;
-        };
-        Some(WarningKind::ToleranceNotMet.saying(format!(
-            "The tolerance ±{tolerance:?} was not met: the intervals are narrow enough, but {reason}."
-        )))
+        }
+        let warning = WarningKind::ToleranceNotMet.saying(format!(
+            "{not_met} the estimate is further than that from the fixed point in {}, as chance allows.",
+            subject.list_entries(&too_far),
+        ));
+        Some(
+            warning
+                .advising("Try {} instead.", Interface::Flags.number("tolerance", tolerance / 2.0)),
+        )
     }
 
     fn shortfall(&self, trial: &Trial) -> Shortfall {
-        let estimate = &trial.extrapolated;
-        let parts = |entry: usize| {
-            Some((estimate.upper[entry]? - estimate.mean[entry], estimate.remainder[entry]?))
-        };
-        let parts: Vec<(f64, f64)> =
-            Status::Ok.positions_in(&trial.status).into_iter().filter_map(parts).collect();
+        let estimate = &trial.assessment.extrapolated;
+        let mut half_width: f64 = 0.0;
+        let mut noise: f64 = 0.0;
+        let mut remainder: f64 = 0.0;
+        for entry in Status::Ok.positions_in(&trial.assessment.status) {
+            if let (Some(upper), Some(own_remainder), Some(stderr)) =
+                (estimate.upper[entry], estimate.remainder[entry], &estimate.stderr)
+            {
+                let own_half_width = upper - estimate.mean[entry];
+                half_width = half_width.max(own_half_width);
+                // A measured remainder includes the extrapolation's noise, which is up to about two standard errors.
+                noise = noise.max(own_half_width - own_remainder).max(2.0 * stderr[entry]);
+                remainder = remainder.max(own_remainder);
+            }
+        }
         let eligible = Status::Ok.positions_in(&self.facts.subject.status);
         Shortfall {
-            half_width: sup_norm(parts.iter().map(|&(half_width, _)| half_width)),
-            noise: sup_norm(parts.iter().map(|(half_width, remainder)| half_width - remainder)),
-            remainder: sup_norm(parts.iter().map(|&(_, remainder)| remainder)),
+            half_width,
+            noise,
+            remainder,
             doubtful: eligible
                 .into_iter()
-                .filter(|&entry| trial.status[entry] != Status::Ok)
+                .filter(|&entry| trial.assessment.status[entry] != Status::Ok)
                 .collect(),
         }
     }
@@ -163,11 +178,12 @@ impl RunContext<'_> {
         options: &RunOptions,
     ) -> Option<&'static str> {
         let played = self.facts.subject.problem.behaviour();
-        let is_shut_out =
-            |&entry: &usize| played[entry] == 0.0 && trial.status[entry] == Status::Unvisited;
+        let is_shut_out = |&entry: &usize| {
+            played[entry] == 0.0 && trial.assessment.status[entry] == Status::Unvisited
+        };
         if !self.facts.subject.status.contains(&Status::Ok)
             || lacks.doubtful.iter().any(is_shut_out)
-            || trial.status.contains(&Status::Stuck)
+            || trial.assessment.status.contains(&Status::Stuck)
         {
             Some("More steps would not help; mend what the other warnings name.")
         } else if options.alpha.is_some() && lacks.remainder > tolerance.max(2.0 * lacks.noise) {
@@ -179,7 +195,7 @@ impl RunContext<'_> {
         }
     }
 
-    fn missed(&self, tolerance: f64, lacks: &Shortfall, reason: &str) -> Warning {
+    fn missed(&self, tolerance: f64, lacks: &Shortfall) -> Warning {
         let mut facts = Vec::new();
         if lacks.half_width >= tolerance {
             facts.push(format!(
@@ -201,7 +217,7 @@ impl RunContext<'_> {
             facts.join(", and ")
         };
         WarningKind::ToleranceNotMet
-            .saying(format!("The tolerance ±{tolerance:?} was not met: {facts}. {reason}"))
+            .saying(format!("The tolerance ±{tolerance:?} was not met: {facts}."))
     }
 }
 

@@ -1,12 +1,14 @@
 //! One simulation with its estimate and statuses, before any theory.
 
 use super::{Pilot, Replicas, RunSettings};
-use crate::estimate::{Extrapolated, Fallback, extrapolate_judging};
-use crate::study::advice::{Adviser, Interface};
-use crate::study::convergence::{Diagnosis, screen};
+use crate::study::advice::Interface;
+use crate::study::assess::{Assessment, assess};
+use crate::study::convergence::Diagnosis;
+use crate::study::plug_in::PlugInEstimator;
 use crate::study::subject::Subject;
+use crate::study::theory::Theory;
 use crate::study::workers::WorkerPool;
-use crate::study::{Error, Status, Warning};
+use crate::study::{Error, PlugIn, Warning};
 use crate::theory::Linearised;
 
 /// What the model says, which every trial of a run or of a comparison's cell is held against.
@@ -28,46 +30,51 @@ pub(in crate::study) struct Trial {
     pub settings: RunSettings,
     pub interface: Interface,
     pub replicas: Replicas,
-    pub extrapolated: Extrapolated,
-    pub fallback: Option<Fallback>,
-    pub status: Vec<Status>,
-    /// Those about convergence.
-    pub warnings: Vec<Warning>,
+    pub assessment: Assessment,
 }
 
 impl RunContext<'_> {
     pub fn trial(&self, settings: RunSettings) -> Result<Trial, Error> {
         let problem = &self.facts.subject.problem;
-        let replicas = Replicas::simulate(problem, &settings, self.workers, self.has_details)?;
-        Trial::new(self.facts, settings, Interface::Flags, replicas)
+        let (replicas, transitions) =
+            Replicas::simulate(problem, &settings, self.workers, self.has_details)?;
+        let plug_in = PlugInEstimator::for_problem(problem).estimate(&transitions);
+        Trial::new(self.facts, settings, Interface::Flags, replicas, plug_in.as_ref())
     }
 }
 
 impl Trial {
-    /// Extrapolates what the replicas saw, and tests whether they have converged.
     pub fn new(
         ModelFacts { subject, linearised, pilot }: ModelFacts<'_>,
         settings: RunSettings,
         interface: Interface,
         replicas: Replicas,
+        plug_in: Option<&PlugIn>,
     ) -> Result<Self, Error> {
-        // The estimate rests on the samples alone. The model comes in only after it is made.
-        let screened = screen(&replicas, &settings);
-        let judged = Status::Ok.positions_in(&screened.status);
-        let (mut extrapolated, fallback) =
-            extrapolate_judging(&replicas.samples, &settings.extrapolation, &judged)?;
-
-        let adviser = Adviser { interface, settings: &settings };
-        let (status, warnings) =
-            Diagnosis { subject, linearised, pilot, adviser, replicas: &replicas }
-                .conclude(screened);
-        for entry in (0..status.len()).filter(|&entry| !status[entry].has_bias()) {
-            extrapolated.drop_interval(entry);
-        }
-        Ok(Self { settings, interface, replicas, extrapolated, fallback, status, warnings })
+        let source = Diagnosis {
+            subject,
+            linearised,
+            pilot,
+            settings: &settings,
+            interface,
+            replicas: &replicas,
+            plug_in,
+        };
+        let assessment = assess(&replicas.averages, &settings.extrapolation, &source)?;
+        Ok(Self { settings, interface, replicas, assessment })
     }
 
-    pub fn adviser(&self) -> Adviser<'_> {
-        Adviser { interface: self.interface, settings: &self.settings }
+    /// The warnings about the estimates, with the one that takes the theory's knowledge of ties.
+    pub fn estimate_warnings(&self, subject: &Subject<'_>, theory: &Theory) -> Vec<Warning> {
+        let exponents = &self.assessment.extrapolated.exponents;
+        let mut warnings = Vec::new();
+        warnings.extend(theory.exponent_warning(
+            subject,
+            exponents,
+            &self.settings.alpha,
+            self.interface,
+        ));
+        warnings.extend_from_slice(&self.assessment.estimate_warnings);
+        warnings
     }
 }

@@ -1,9 +1,11 @@
 //! Averages over batches of a trajectory whose length is not known beforehand.
 
+use serde::{Deserialize, Serialize};
+
 /// When there are this many, neighbours merge. So memory is constant, and there are at least half as many.
 pub(super) const MAX_BATCHES: usize = 32;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Batch {
     /// The mean of each value over the batch's steps.
     pub means: Vec<f64>,
@@ -12,7 +14,7 @@ pub(super) struct Batch {
 }
 
 /// The values are `levels` consecutive ones for each entry.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Batches {
     pub closed: Vec<Batch>,
     /// The steps of each.
@@ -28,6 +30,33 @@ impl Batches {
     pub fn new(values: &[f64], levels: usize) -> Self {
         let open = Batch { means: values.to_vec(), visits: vec![0; values.len() / levels] };
         Self { closed: Vec::new(), length: 1, levels, filled: 0, open }
+    }
+
+    /// Adds an entry that has had the value `init` all along.
+    pub fn add_entry(&mut self, init: f64) {
+        for batch in self.closed.iter_mut().chain([&mut self.open]) {
+            batch.means.extend(std::iter::repeat_n(init, self.levels));
+            batch.visits.push(0);
+        }
+    }
+
+    /// Whether these are the batches of so many `entries`, `levels` and `steps`.
+    pub fn fit(&self, entries: usize, levels: usize, steps: u64) -> bool {
+        let fits =
+            |batch: &Batch| batch.visits.len() == entries && batch.means.len() == entries * levels;
+        let visits =
+            |batch: &Batch| batch.visits.iter().map(|&count| u128::from(count)).sum::<u128>();
+        self.levels == levels
+            && self.filled < self.length
+            && self.closed.len() < MAX_BATCHES
+            && (self.length == 1 || self.closed.len() >= MAX_BATCHES / 2)
+            && self
+                .closed
+                .iter()
+                .all(|batch| fits(batch) && visits(batch) == u128::from(self.length))
+            && fits(&self.open)
+            && u128::from(self.length) * self.closed.len() as u128 + u128::from(self.filled)
+                == u128::from(steps)
     }
 
     /// Notes that a value changed in the current step. The change lasts for the rest of the batch.

@@ -1,24 +1,23 @@
-//! The estimate from a trajectory's batches, and whether they are long enough for it.
+//! The estimates from a trajectory's batches and counts.
+
+use std::collections::HashSet;
+use std::ops::Range;
 
 use serde::Serialize;
 
-use super::StreamingEstimator;
 use super::batches::{Batch, MAX_BATCHES};
-use crate::estimate::{Extrapolated, Samples, Summary, extrapolate_judging};
-use crate::mdp::best_two;
-use crate::study::advice::MORE_STEPS;
-use crate::study::convergence::MIN_RELAXATIONS;
-use crate::study::fallback::not_extrapolated;
-use crate::study::warning::{counted, rough};
-use crate::study::{Error, Status, Warning, WarningKind};
+use super::convergence::Trajectory;
+use super::{EstimateResult, EstimateSettings, EstimatedLevel, StreamingEstimator};
+use crate::estimate::{Extrapolated, Samples, StepSizes, Summary};
+use crate::linalg::l2_norm;
+use crate::study::advice::Interface;
+use crate::study::assess::{Assessment, Averages, assess};
+use crate::study::plug_in::PlugInEstimator;
+use crate::study::{Error, FORMAT, PlugIn, Status, VERSION, Warning};
+use crate::td::{Algorithm, Policy};
 
 /// One batch in this many is burn-in, so at least four.
 const BURN_IN_SHARE: usize = 4;
-/// Batches this many relaxation times long are correlated by about a tenth, and the burn-in leaves e⁻²⁰ of the start.
-const RELAXATIONS_PER_BATCH: f64 = 5.0;
-
-/// A run of 10⁸ steps resolves about this share of a value.
-const MAX_MEMORY: f64 = 1e-4;
 
 /// What a [`StreamingEstimator`] has learnt so far.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -31,6 +30,8 @@ pub struct StreamEstimate {
     pub status: Vec<Status>,
     /// The estimate of Q*, with errors across batches. An entry that was not visited has no interval.
     pub extrapolated: Extrapolated,
+    /// The plug-in estimate of Q*, from all steps. `None` if the warning `no-plug-in` says why.
+    pub plug_in: Option<PlugIn>,
     /// The step sizes, in ascending order.
     pub alpha: Vec<f64>,
     /// The plain average at each of them.
@@ -46,156 +47,189 @@ pub struct StreamEstimate {
 impl StreamingEstimator {
     /// The estimate so far. It takes 16 steps at the least, and may be asked for at any time.
     pub fn estimate(&self) -> Result<StreamEstimate, Error> {
-        Error::check_count("steps", Some(self.steps), MAX_BATCHES as u64 / 2, u64::MAX)?;
-        let (levels, all) = (self.step_sizes.len(), &self.batches.closed);
-        let batches = &all[all.len().div_ceil(BURN_IN_SHARE)..];
-        let rows = self.first_entry.windows(2).enumerate();
-        let entries: Vec<(usize, usize)> = rows
-            .flat_map(|(state, ends)| {
-                self.action_of[ends[0]..ends[1]].iter().map(move |&action| (state, action))
-            })
-            .collect();
-        let by_level = |batch: &Batch| {
-            (0..levels)
-                .map(|level| batch.means.iter().skip(level).step_by(levels).copied().collect())
-                .collect()
-        };
-        let samples =
-            Samples::new(self.step_sizes.clone(), batches.iter().map(by_level).collect())?;
-        let averages: Vec<Vec<f64>> =
-            samples.levels().into_iter().map(|Summary { mean, .. }| mean).collect();
-
-        let visits: Vec<u64> = (0..entries.len())
-            .map(|entry| batches.iter().map(|batch| batch.visits[entry]).sum())
-            .collect();
-        let averaged_steps = self.batches.length * batches.len() as u64;
-        // In units of the averaged steps.
-        let wait =
-            |entry: usize| (1.0 / (self.step_sizes.smallest() * visits[entry] as f64)).min(1.0);
-        let inherited = self.inherited_relaxation(&averages[0], &visits, wait);
-        let relaxation = |entry: usize| wait(entry) + inherited;
-        let judge = |entry: usize| match visits[entry] {
-            0 => Status::Unvisited,
-            _ if wait(entry) * MIN_RELAXATIONS > 1.0 => Status::RarelyVisited,
-            _ if self.memories[entry] > MAX_MEMORY => Status::Unconverged,
-            // An entry that the burn-in never saw, or that a batch misses, is not yet in a steady state.
-            _ if RELAXATIONS_PER_BATCH * relaxation(entry) * batches.len() as f64 > 1.0
-                || all[all.len() - batches.len() - 1..]
-                    .iter()
-                    .any(|batch| batch.visits[entry] == 0) =>
-            {
-                Status::Unconverged
-            }
-            _ => Status::Ok,
-        };
-        let status: Vec<Status> = (0..entries.len()).map(judge).collect();
-
-        let (mut extrapolated, fallback) =
-            extrapolate_judging(&samples, &self.extrapolation, &Status::Ok.positions_in(&status))?;
-        for entry in Status::Unvisited.positions_in(&status) {
-            extrapolated.drop_interval(entry);
+        let numbers =
+            |count: usize| (0..count).map(|number| number.to_string()).collect::<Vec<_>>();
+        let result = self.result(&numbers(self.rows.len()), &numbers(self.actions()))?;
+        let mut entries = Vec::new();
+        for (state, row) in self.rows.iter().enumerate() {
+            entries.extend(row.entries.iter().map(|&(action, _)| (state, action)));
         }
-        let slowest = Status::Unconverged
-            .positions_in(&status)
-            .into_iter()
-            .map(relaxation)
-            .fold(0.0, f64::max);
-        let needed = (RELAXATIONS_PER_BATCH * slowest * MAX_BATCHES as f64 * averaged_steps as f64)
-            .max(2.0 * self.steps as f64);
-        let rare =
-            Status::RarelyVisited.positions_in(&status).into_iter().map(wait).fold(0.0, f64::max);
-        let needed_by_rare = MORE_STEPS * MIN_RELAXATIONS * rare * self.steps as f64;
-        let untried = self.untried_best_actions(&visits);
-        let mut warnings = warnings(&entries, &status, &untried, [needed_by_rare, needed]);
-        warnings.extend(fallback.map(|fallback| not_extrapolated(fallback, |_| None)));
         Ok(StreamEstimate {
             entries,
-            status,
-            extrapolated,
-            alpha: self.step_sizes.as_slice().to_vec(),
-            averages,
-            visits,
-            averaged_steps,
+            status: result.status,
+            extrapolated: result.extrapolated,
+            plug_in: result.plug_in,
+            alpha: result.options.alpha,
+            visits: result.levels[0].visits.clone(),
+            averages: result.levels.into_iter().map(|level| level.mean).collect(),
+            averaged_steps: result.options.steps,
+            warnings: result.warnings,
+        })
+    }
+
+    /// The same as a result that can be printed and saved, with a name for each state and each action.
+    pub fn result(&self, states: &[String], actions: &[String]) -> Result<EstimateResult, Error> {
+        self.result_for(states, actions, Interface::Fields)
+    }
+
+    /// The most actions that a state has.
+    fn actions(&self) -> usize {
+        self.rows.iter().map(|row| row.width).max().unwrap_or(0)
+    }
+
+    pub(super) fn result_for(
+        &self,
+        states: &[String],
+        actions: &[String],
+        interface: Interface,
+    ) -> Result<EstimateResult, Error> {
+        Error::check_count("transitions", Some(self.steps), MAX_BATCHES as u64 / 2, u64::MAX)?;
+        for (what, names, needed) in
+            [("states", states, self.rows.len()), ("actions", actions, self.actions())]
+        {
+            let distinct = names.iter().take(needed).collect::<HashSet<_>>().len();
+            Error::check_count(what, Some(distinct as u64), needed as u64, u64::MAX)?;
+        }
+        let (order, rows) = self.entries_in_order(&states[..self.rows.len()], actions);
+        let mut names = vec![Default::default(); order.len()];
+        for (row, state) in self.rows.iter().zip(states) {
+            for &(action, entry) in &row.entries {
+                names[entry] = (state.clone(), actions[action].clone());
+            }
+        }
+        let entries: Vec<(String, String)> =
+            order.iter().map(|&entry| std::mem::take(&mut names[entry])).collect();
+
+        let all = &self.batches.closed;
+        let burn_in_batches = all.len().div_ceil(BURN_IN_SHARE);
+        let batches = &all[burn_in_batches..];
+        let averages = self.averages(batches, &order)?;
+        let visits: Vec<u64> = order
+            .iter()
+            .map(|&entry| batches.iter().map(|batch| batch.visits[entry]).sum())
+            .collect();
+        // Q-learning's fixed point does not depend on the policy.
+        let estimator = PlugInEstimator {
+            rows: rows.clone(),
+            discount: self.discount,
+            algorithm: &Algorithm::default(),
+            policy: &Policy::default(),
+        };
+        let plug_in = estimator.estimate(&self.transitions.of_entries(order.iter().copied()));
+        let trajectory = Trajectory {
+            estimator: self,
+            interface,
+            states,
+            actions,
+            entries: &entries,
+            order: &order,
+            rows: &rows,
+            burn_in_batches,
+            table: &averages.means[0].mean,
+            visits: &visits,
+            plug_in: plug_in.as_ref(),
+        };
+        let assessment = assess(&averages, &self.extrapolation, &trajectory)?;
+
+        let mut levels = Vec::new();
+        for (&alpha, mean) in self.alpha.iter().zip(&averages.means) {
+            levels.push(level(alpha, mean, &visits, &assessment));
+        }
+        let mut warnings = trajectory.coverage_warnings();
+        warnings.extend(assessment.status_warnings);
+        warnings.extend(assessment.estimate_warnings);
+        Ok(EstimateResult {
+            format: FORMAT,
+            version: VERSION.to_owned(),
+            options: EstimateSettings {
+                source: Vec::new(),
+                discount: self.discount,
+                alpha: self.alpha.clone(),
+                init: self.init,
+                extrapolation: self.extrapolation.clone(),
+                transitions: self.steps,
+                burn_in: self.batches.length * burn_in_batches as u64,
+                steps: self.batches.length * batches.len() as u64,
+                batches: batches.len(),
+            },
+            entries,
+            status: assessment.status,
+            levels,
+            extrapolated: assessment.extrapolated,
+            plug_in: assessment.plug_in,
             warnings,
         })
     }
 
-    /// The entries that were not played, but whose initial value is the maximum of a state that was visited. No number of
-    /// steps corrects what bootstraps from them.
-    fn untried_best_actions(&self, visits: &[u64]) -> Vec<usize> {
-        let value = |entry: usize| self.values[entry * self.step_sizes.len()];
-        let mut untried = Vec::new();
-        for ends in self.first_entry.windows(2) {
-            let row = ends[0]..ends[1];
-            let Some(best_tried) =
-                row.clone().filter(|&entry| visits[entry] > 0).map(value).reduce(f64::max)
-            else {
-                continue;
-            };
-            untried.extend(row.filter(|&entry| visits[entry] == 0 && value(entry) > best_tried));
+    /// The entries in the order of the result, and where in that order each state's entries are. States and actions are
+    /// sorted if all their names are whole numbers, and otherwise stay as they are.
+    fn entries_in_order(
+        &self,
+        states: &[String],
+        actions: &[String],
+    ) -> (Vec<usize>, Vec<Range<usize>>) {
+        let sort_keys = |names: &[String]| -> Vec<i64> {
+            let numbers: Option<Vec<i64>> = names.iter().map(|name| name.parse().ok()).collect();
+            numbers.unwrap_or_else(|| vec![0; names.len()])
+        };
+        let state_keys = sort_keys(states);
+        let action_keys = sort_keys(actions);
+        let mut sorted_states: Vec<usize> = (0..states.len()).collect();
+        sorted_states.sort_by_key(|&state| state_keys[state]);
+
+        let mut order = Vec::new();
+        let mut rows = vec![0..0; states.len()];
+        for state in sorted_states {
+            let mut own = self.rows[state].entries.clone();
+            own.sort_by_key(|&(action, _)| action_keys[action]);
+            rows[state] = order.len()..order.len() + own.len();
+            order.extend(own.into_iter().map(|(_, entry)| entry));
         }
-        untried
+        (order, rows)
     }
 
-    /// How long an entry waits for those that it bootstraps from: the horizon, times the mean wait of the
-    /// greedy entry in the states where the learner is.
-    fn inherited_relaxation(
-        &self,
-        table: &[f64],
-        visits: &[u64],
-        wait: impl Fn(usize) -> f64,
-    ) -> f64 {
-        let rows =
-            self.first_entry.windows(2).map(|ends| ends[0]..ends[1]).filter(|row| !row.is_empty());
-        let weighted: f64 = rows
-            .map(|row| {
-                visits[row.clone()].iter().sum::<u64>() as f64 * wait(best_two(table, row).0)
-            })
-            .sum();
-        let onward = self.discount * (1.0 - self.terminations as f64 / self.steps as f64);
-        onward / (1.0 - onward).max(f64::EPSILON) * weighted / visits.iter().sum::<u64>() as f64
+    /// The batches stand in for replicas. For the test of drift, each batch of the later half is paired with one of the
+    /// earlier half.
+    fn averages(&self, batches: &[Batch], order: &[usize]) -> Result<Averages, Error> {
+        let levels = self.alpha.len();
+        let by_level = |value: &dyn Fn(usize) -> f64| -> Vec<Vec<f64>> {
+            (0..levels)
+                .map(|level| order.iter().map(|entry| value(entry * levels + level)).collect())
+                .collect()
+        };
+        let means = batches.iter().map(|batch| by_level(&|i| batch.means[i]));
+        let pairs = batches.iter().zip(&batches[batches.len().div_ceil(2)..]);
+        let drifts = pairs.map(|(early, late)| by_level(&|i| late.means[i] - early.means[i]));
+        let step_sizes = StepSizes::new(self.alpha.clone())?;
+        let means = Samples::new(step_sizes.clone(), means.collect())?;
+        Ok(Averages::new(means, Some(Samples::new(step_sizes, drifts.collect())?)))
     }
 }
 
-/// `needed_steps` are those that the rarely visited and the unconverged entries need.
-fn warnings(
-    entries: &[(usize, usize)],
-    status: &[Status],
-    untried: &[usize],
-    needed_steps: [f64; 2],
-) -> Vec<Warning> {
-    let list = |found: &[usize]| {
-        let names = found.iter().map(|&entry| format!("{}/{}", entries[entry].0, entries[entry].1));
-        counted("entry", "entries", names)
-    };
-    let [for_rare, for_unconverged] =
-        needed_steps.map(|steps| format!("Feed about {} steps in all", rough(steps)));
-    let unconverged = if untried.is_empty() {
-        format!(
-            "the batches are too short to forget each other, or the value rests on one that was never learnt. {for_unconverged}"
-        )
-    } else {
-        format!(
-            "the value may rest on an action that was not played: the maximum takes the initial value of {}. If the states \
-             lack those actions, give the estimator an action mask; otherwise play them",
-            list(untried)
-        )
-    };
-    let advice = [
-        (
-            Status::Unvisited,
-            WarningKind::Unvisited,
-            "nothing was observed while averaging. That is right for a terminal state. For an action that a state lacks, give the estimator an action mask; otherwise explore more".to_owned(),
-        ),
-        (Status::RarelyVisited, WarningKind::RarelyVisited, format!("there were too few updates to forget the initial value. {for_rare}")),
-        (Status::Unconverged, WarningKind::Unconverged, unconverged),
-    ];
-    let mut warnings = Vec::new();
-    for (wanted, kind, advice) in advice {
-        let found = wanted.positions_in(status);
-        if !found.is_empty() {
-            warnings.push(kind.saying(format!("In {}, {advice}.", list(&found))));
+fn level(alpha: f64, mean: &Summary, visits: &[u64], assessment: &Assessment) -> EstimatedLevel {
+    let mut bias = vec![None; visits.len()];
+    let mut bias_stderr = vec![None; visits.len()];
+    if let Some(plug_in) = &assessment.plug_in {
+        for entry in (0..visits.len()).filter(|&entry| visits[entry] > 0) {
+            if let (Some(estimate), Some(stderr)) = (plug_in.mean[entry], plug_in.stderr[entry]) {
+                bias[entry] = Some(mean.mean[entry] - estimate);
+                bias_stderr[entry] = Some(mean.noise(entry).hypot(stderr));
+            }
         }
     }
-    warnings
+    let ok = Status::Ok.positions_in(&assessment.status);
+    let norm = |values: &[Option<f64>]| {
+        let values: Vec<f64> = ok.iter().filter_map(|&entry| values[entry]).collect();
+        (!values.is_empty()).then(|| l2_norm(values))
+    };
+    EstimatedLevel {
+        alpha,
+        mean: mean.mean.clone(),
+        stderr: (0..visits.len()).map(|entry| mean.noise(entry)).collect(),
+        visits: visits.to_vec(),
+        bias_norm: norm(&bias),
+        bias_stderr_norm: norm(&bias_stderr),
+        bias,
+        bias_stderr,
+    }
 }

@@ -1,16 +1,24 @@
 //! Extrapolated Q-learning from one real trajectory, without a model.
 
 mod batches;
+mod convergence;
+mod entries;
 mod estimate;
-
-use std::ops::Range;
+#[cfg(feature = "import")]
+mod log;
+mod result;
+mod saved;
 
 pub use estimate::StreamEstimate;
+#[cfg(feature = "import")]
+pub use log::{EstimateOptions, estimate, estimate_observed};
+pub use result::{EstimateResult, EstimateSettings, EstimatedLevel};
 
 use super::Error;
-use crate::estimate::{Extrapolation, StepSizes};
-use crate::mdp::MAX_MAGNITUDE;
+use crate::estimate::{Extrapolation, Moments, StepSizes};
+use crate::mdp::{MAX_MAGNITUDE, TransitionCounts};
 use batches::Batches;
+use entries::{Growth, StateRow};
 
 /// Step sizes × entries. The batches keep 32 numbers for each, so about 3 GB here.
 const MAX_VALUES: u64 = 10_000_000;
@@ -33,11 +41,12 @@ impl Default for StreamOptions {
     }
 }
 
-/// Q-learning at several step sizes on one trajectory, in constant memory.
+/// Q-learning at several step sizes on one trajectory, and the plug-in estimate from its transitions. Memory grows with
+/// the number of distinct transitions, and not with the number of steps.
 ///
 /// If the actions do not depend on these tables, each table is exactly Q-learning at its own step size.
 /// If they follow [`values`](Self::values), that still holds to first order where action gaps are wide, but
-/// not at ties: there the policy adds a bias that extrapolation does not remove and intervals do not cover.
+/// not at ties: there the policy adds a bias that extrapolation does not remove. The intervals allow for it.
 ///
 /// ```
 /// use qbias::{StreamOptions, StreamingEstimator};
@@ -53,25 +62,26 @@ impl Default for StreamOptions {
 /// let estimate = estimator.estimate()?;
 /// assert!(estimate.averages[0][0] - 1.0 > 0.02);
 /// assert!((estimate.extrapolated.mean[0] - 1.0).abs() < 0.01);
+/// assert!((estimate.plug_in.unwrap().mean[0].unwrap() - 1.0).abs() < 0.003);
 /// # Ok::<(), qbias::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct StreamingEstimator {
-    step_sizes: StepSizes,
+    /// In ascending order.
+    alpha: Vec<f64>,
+    init: f64,
     extrapolation: Extrapolation,
     discount: f64,
-    /// Where each state's entries begin, and a last one for the end.
-    first_entry: Vec<usize>,
-    /// Each entry's action. Those of a state ascend.
-    action_of: Vec<usize>,
-    /// Each state's number of actions, those that a mask rules out included.
-    widths: Vec<usize>,
+    growth: Growth,
+    /// By state.
+    rows: Vec<StateRow>,
     /// By entry, then level.
     values: Vec<f64>,
     /// By entry: the weight that the initial value still has at the smallest step size. It follows the same
     /// update without rewards, so it stays high in whatever bootstraps from an entry that was never learnt.
     memories: Vec<f64>,
     batches: Batches,
+    transitions: TransitionCounts,
     steps: u64,
     terminations: u64,
 }
@@ -114,6 +124,41 @@ impl StreamingEstimator {
         Self::with_rows(rows, entries, discount, options)
     }
 
+    /// For an environment whose states are not known beforehand. Number them from 0 as they appear.
+    ///
+    /// Every state has so many `actions`. With `None`, a state has the actions that were tried in it so far.
+    pub fn growing(
+        actions: Option<usize>,
+        discount: f64,
+        options: &StreamOptions,
+    ) -> Result<Self, Error> {
+        let growth = actions.map_or(Growth::StatesAndActions, |actions| Growth::States { actions });
+        let estimator = Self::empty(growth, discount, options)?;
+        estimator.check_entries(actions.unwrap_or(1))?;
+        Ok(estimator)
+    }
+
+    fn empty(growth: Growth, discount: f64, options: &StreamOptions) -> Result<Self, Error> {
+        let step_sizes = StepSizes::new(options.alpha.clone())?;
+        options.extrapolation.fixed_exponents(&step_sizes)?;
+        require((0.0..=1.0).contains(&discount), "the discount", discount, "between 0 and 1")?;
+        require(options.init.abs() <= MAX_MAGNITUDE, "the initial value", options.init, FINITE)?;
+        Ok(Self {
+            alpha: step_sizes.as_slice().to_vec(),
+            init: options.init,
+            extrapolation: options.extrapolation.clone(),
+            discount,
+            growth,
+            rows: Vec::new(),
+            values: Vec::new(),
+            memories: Vec::new(),
+            batches: Batches::new(&[], step_sizes.len()),
+            transitions: TransitionCounts::default(),
+            steps: 0,
+            terminations: 0,
+        })
+    }
+
     /// Each row is a state's width and its actions. There are so many `entries` in all.
     fn with_rows(
         rows: impl Iterator<Item = (usize, impl Iterator<Item = usize>)>,
@@ -121,39 +166,28 @@ impl StreamingEstimator {
         discount: f64,
         options: &StreamOptions,
     ) -> Result<Self, Error> {
-        let step_sizes = StepSizes::new(options.alpha.clone())?;
-        options.extrapolation.fixed_exponents(&step_sizes)?;
-        require((0.0..=1.0).contains(&discount), "the discount", discount, "between 0 and 1")?;
-        require(options.init.abs() <= MAX_MAGNITUDE, "the initial value", options.init, FINITE)?;
-        Error::check_count(
-            "entries",
-            Some(entries as u64),
-            1,
-            MAX_VALUES / step_sizes.len() as u64,
-        )?;
-
-        let mut first_entry = vec![0];
-        let mut action_of = Vec::with_capacity(entries);
-        let mut widths = Vec::new();
-        for (width, actions) in rows {
-            action_of.extend(actions);
-            first_entry.push(action_of.len());
-            widths.push(width);
+        let mut estimator = Self::empty(Growth::Nothing, discount, options)?;
+        estimator.check_entries(entries)?;
+        for (state, (width, actions)) in rows.enumerate() {
+            estimator.rows.push(StateRow { entries: Vec::new(), width });
+            for action in actions {
+                estimator.add_entry(state, action);
+            }
         }
-        let values = vec![options.init; entries * step_sizes.len()];
-        Ok(Self {
-            batches: Batches::new(&values, step_sizes.len()),
-            first_entry,
-            action_of,
-            widths,
-            extrapolation: options.extrapolation.clone(),
-            step_sizes,
-            discount,
-            values,
-            memories: vec![1.0; entries],
-            steps: 0,
-            terminations: 0,
-        })
+        Ok(estimator)
+    }
+
+    fn check_entries(&self, entries: usize) -> Result<(), Error> {
+        Error::check_count("entries", Some(entries as u64), 1, MAX_VALUES / self.alpha.len() as u64)
+    }
+
+    fn add_entry(&mut self, state: usize, action: usize) -> usize {
+        let entry = self.memories.len();
+        self.rows[state].add(action, entry);
+        self.values.extend(std::iter::repeat_n(self.init, self.alpha.len()));
+        self.memories.push(1.0);
+        self.batches.add_entry(self.init);
+        entry
     }
 
     /// Updates every table. After an error nothing has changed.
@@ -168,60 +202,129 @@ impl StreamingEstimator {
         next_state: usize,
         terminated: bool,
     ) -> Result<(), Error> {
-        let row = self.row("state", state)?;
-        Error::check_count("action", Some(action as u64), 0, self.widths[state] as u64 - 1)?;
-        let place =
-            self.action_of[row.clone()].binary_search(&action).map_err(|_| Error::Number {
-                what: "the action",
-                value: action as f64,
-                expected: "one that the mask allows in this state",
-            })?;
-        require(reward.abs() <= MAX_MAGNITUDE, "the reward", reward, FINITE)?;
-        let next = if terminated { 0..0 } else { self.row("next_state", next_state)? };
-
-        let (entry, levels) = (row.start + place, self.step_sizes.len());
-        // Among equal values the best known counts, so that an action which is never tried does not.
-        let rank = |entry: &usize| (self.values[entry * levels], -self.memories[*entry]);
-        let greedy = next
-            .clone()
-            .reduce(|best, other| if rank(&other) > rank(&best) { other } else { best });
-        let inherited = greedy.map_or(0.0, |greedy| self.discount * self.memories[greedy]);
-        // Kept off the subnormal numbers, which are slow.
-        self.memories[entry] = (self.memories[entry]
-            + self.step_sizes.smallest() * (inherited - self.memories[entry]))
-            .max(f64::EPSILON);
-        for (level, alpha) in self.step_sizes.as_slice().iter().enumerate() {
-            let onward = next
-                .clone()
-                .map(|entry| self.values[entry * levels + level])
-                .reduce(f64::max)
-                .unwrap_or(0.0);
-            let (index, old) = (entry * levels + level, self.values[entry * levels + level]);
-            self.values[index] += alpha * (reward + self.discount * onward - old);
-            self.batches.change(index, self.values[index] - old);
-        }
-        self.batches.end_step(entry, &self.values);
+        let next = (!terminated).then_some(next_state);
+        self.check_transition(state, action, reward, next)?;
+        let entry = self.grow_to(state, action, next);
+        self.update(entry, reward, next);
+        self.transitions.add(entry, next, Moments::of(reward));
         self.steps += 1;
         self.terminations += u64::from(terminated);
         Ok(())
     }
 
-    /// A state's current values at the smallest step size, for a policy to act on. An action that the mask rules out
-    /// has −∞.
-    pub fn values(&self, state: usize) -> Result<Vec<f64>, Error> {
-        let row = self.row("state", state)?;
-        let mut values = vec![f64::NEG_INFINITY; self.widths[state]];
-        for entry in row {
-            values[self.action_of[entry]] = self.values[entry * self.step_sizes.len()];
+    fn check_transition(
+        &self,
+        state: usize,
+        action: usize,
+        reward: f64,
+        next: Option<usize>,
+    ) -> Result<(), Error> {
+        self.check_state("state", state)?;
+        let width = match self.growth {
+            Growth::Nothing => self.rows[state].width as u64,
+            Growth::States { actions } => actions as u64,
+            Growth::StatesAndActions => MAX_VALUES,
+        };
+        Error::check_count("action", Some(action as u64), 0, width - 1)?;
+        require(reward.abs() <= MAX_MAGNITUDE, "the reward", reward, FINITE)?;
+        if let Some(next) = next {
+            self.check_state("next_state", next)?;
         }
-        Ok(values)
+        let is_known = self.rows.get(state).is_some_and(|row| row.entry_of(action).is_some());
+        match self.growth {
+            Growth::Nothing => require(
+                is_known,
+                "the action",
+                action as f64,
+                "one that the mask allows in this state",
+            ),
+            Growth::States { actions } => {
+                self.check_entries(actions.saturating_mul(1 + state.max(next.unwrap_or(0))))
+            }
+            Growth::StatesAndActions => {
+                self.check_entries(self.memories.len() + usize::from(!is_known))
+            }
+        }
     }
 
-    fn row(&self, what: &'static str, state: usize) -> Result<Range<usize>, Error> {
-        Error::check_count(what, Some(state as u64), 0, self.first_entry.len() as u64 - 2)?;
-        let row = self.first_entry[state]..self.first_entry[state + 1];
-        require(!row.is_empty(), what, state as f64, "a state that has actions")?;
-        Ok(row)
+    fn check_state(&self, what: &'static str, state: usize) -> Result<(), Error> {
+        if self.growth != Growth::Nothing {
+            return Error::check_count(what, Some(state as u64), 0, MAX_VALUES - 1);
+        }
+        Error::check_count(what, Some(state as u64), 0, self.rows.len() as u64 - 1)?;
+        require(
+            !self.rows[state].entries.is_empty(),
+            what,
+            state as f64,
+            "a state that has actions",
+        )
+    }
+
+    /// Adds what is new in a transition that has been checked, and returns its entry.
+    fn grow_to(&mut self, state: usize, action: usize, next: Option<usize>) -> usize {
+        for new_state in self.rows.len()..=state.max(next.unwrap_or(0)) {
+            self.rows.push(StateRow::default());
+            if let Growth::States { actions } = self.growth {
+                for action in 0..actions {
+                    self.add_entry(new_state, action);
+                }
+            }
+        }
+        self.rows[state].entry_of(action).unwrap_or_else(|| self.add_entry(state, action))
+    }
+
+    /// Q(s, a) += α (r + γ max Q(s′, ·) − Q(s, a)) at each step size (Watkins, 1989).
+    fn update(&mut self, entry: usize, reward: f64, next: Option<usize>) {
+        let inherited = next.map_or(0.0, |next| self.discount * self.greedy_memory(next));
+        let memory = &mut self.memories[entry];
+        // Kept off the subnormal numbers, which are slow.
+        *memory = (*memory + self.alpha[0] * (inherited - *memory)).max(f64::EPSILON);
+
+        let levels = self.alpha.len();
+        for (level, alpha) in self.alpha.iter().enumerate() {
+            let onward = next.map_or(0.0, |next| {
+                let entries = self.rows[next].entries.iter();
+                let values = entries.map(|&(_, entry)| self.values[entry * levels + level]);
+                values.reduce(f64::max).unwrap_or(self.init)
+            });
+            let index = entry * levels + level;
+            let old = self.values[index];
+            self.values[index] += alpha * (reward + self.discount * onward - old);
+            self.batches.change(index, self.values[index] - old);
+        }
+        self.batches.end_step(entry, &self.values);
+    }
+
+    /// The memory of a state's best entry. Among equal values the best known counts, so that an action which is never
+    /// tried does not.
+    fn greedy_memory(&self, state: usize) -> f64 {
+        let mut best_value = f64::NEG_INFINITY;
+        let mut its_memory = 1.0;
+        for &(_, entry) in &self.rows[state].entries {
+            let value = self.values[entry * self.alpha.len()];
+            if value > best_value || value == best_value && self.memories[entry] < its_memory {
+                best_value = value;
+                its_memory = self.memories[entry];
+            }
+        }
+        its_memory
+    }
+
+    /// A state's current values at the smallest step size, for a policy to act on. An action that the state does not have
+    /// has −∞.
+    pub fn values(&self, state: usize) -> Result<Vec<f64>, Error> {
+        self.check_state("state", state)?;
+        let Some(row) = self.rows.get(state) else {
+            return Ok(match self.growth {
+                Growth::States { actions } => vec![self.init; actions],
+                Growth::Nothing | Growth::StatesAndActions => Vec::new(),
+            });
+        };
+        let mut values = vec![f64::NEG_INFINITY; row.width];
+        for &(action, entry) in &row.entries {
+            values[action] = self.values[entry * self.alpha.len()];
+        }
+        Ok(values)
     }
 }
 

@@ -1,0 +1,174 @@
+//! The fields of a transition list or a log, found by the roles of their columns.
+
+use super::columns::Role;
+use super::lines::Record;
+use super::number::{Decimal, Evidence, weigh};
+use super::records::Records;
+use super::{malformed, unsettled};
+use crate::mdp::{LoadOptions, MdpError, Source};
+
+pub(super) struct Table<'a> {
+    pub source: Source<'a>,
+    pub records: &'a Records,
+    /// Of each column.
+    pub roles: Vec<Option<Role>>,
+}
+
+impl Table<'_> {
+    pub fn column(&self, role: Role) -> Option<usize> {
+        self.roles.iter().position(|own| *own == Some(role))
+    }
+
+    pub fn field<'r>(&self, record: &'r Record, role: Role) -> Option<&'r str> {
+        Some(&record.fields[self.column(role)?])
+    }
+
+    /// `Reward`, or `Cost` in a list of costs.
+    pub fn payment(&self) -> Role {
+        if self.column(Role::Cost).is_some() { Role::Cost } else { Role::Reward }
+    }
+
+    pub fn at(&self, record: &Record, error: MdpError) -> MdpError {
+        self.source.point(error, record.span.clone())
+    }
+
+    pub fn lacks(&self, role: Role) -> MdpError {
+        self.at(&self.records.header, malformed(format!("no column is called `{}`, or anything that is known to mean it; rename the one that does", role.usual_name())))
+    }
+
+    pub fn check_columns(&self) -> Result<(), MdpError> {
+        let names = &self.records.header.fields;
+        for (column, role) in self.roles.iter().enumerate() {
+            let Some(role) = role.filter(|&role| !matches!(role, Role::Index | Role::Truncated))
+            else {
+                continue;
+            };
+            if let Some(first) = self.column(role).filter(|&first| first != column) {
+                let message = format!(
+                    "both {:?} and {:?} could be the column `{}`; rename or remove one",
+                    names[first],
+                    names[column],
+                    role.usual_name()
+                );
+                return Err(self.at(&self.records.header, malformed(message)));
+            }
+        }
+        let missing = [Role::State, Role::Action, Role::Next, self.payment()]
+            .into_iter()
+            .find(|&role| self.column(role).is_none());
+        missing.map_or(Ok(()), |role| Err(self.lacks(role)))
+    }
+
+    pub fn decimal(&self, options: &LoadOptions) -> Result<Decimal, MdpError> {
+        match options.decimal.as_deref() {
+            Some("point" | ".") => return Ok(Decimal::Point),
+            Some("comma" | ",") => return Ok(Decimal::Comma),
+            Some(other) => {
+                return Err(malformed(format!(
+                    "--decimal is {other:?}, but must be point or comma"
+                )));
+            }
+            None => {}
+        }
+        // A probability or a discount is no thousand, so its mark is a decimal one.
+        let fields = |role| {
+            self.records.rows.iter().filter_map(move |record| {
+                self.field(record, role).map(|text| (text, (text, record)))
+            })
+        };
+        let mark = fields(Role::Probability)
+            .chain(fields(Role::Discount))
+            .find_map(|(text, _)| text.chars().find(|c| ".,".contains(*c)));
+        if let Some(mark) = mark {
+            return Ok(if mark == '.' { Decimal::Point } else { Decimal::Comma });
+        }
+        match weigh(
+            fields(self.payment()).chain(fields(Role::Count)),
+            self.records.delimiter == b',',
+        ) {
+            Evidence::For(decimal) => Ok(decimal),
+            Evidence::Ambiguous((text, record)) => Err(self.at(
+                record,
+                unsettled(
+                    format!("the mark in {text:?} may be a decimal one, or group thousands"),
+                    "--decimal point or --decimal comma",
+                ),
+            )),
+        }
+    }
+
+    pub fn number(
+        &self,
+        record: &Record,
+        role: Role,
+        decimal: Decimal,
+    ) -> Result<Option<f64>, MdpError> {
+        let Some(text) = self.field(record, role) else { return Ok(None) };
+        let fault = || match text {
+            "" => self.empty(record, role),
+            _ => self.at(
+                record,
+                malformed(format!(
+                    "the `{}` {text:?} is not a number with a decimal {}",
+                    role.usual_name(),
+                    if decimal == Decimal::Point { "point" } else { "comma" }
+                )),
+            ),
+        };
+        decimal.parse(text).map(Some).ok_or_else(fault)
+    }
+
+    pub fn empty(&self, record: &Record, role: Role) -> MdpError {
+        self.at(
+            record,
+            malformed(format!(
+                "this row has no `{}`; fill it in, or see whether the file is cut short",
+                role.usual_name()
+            )),
+        )
+    }
+
+    /// A cost counts as minus a reward. Either may be infinite, to mark an unavailable action.
+    pub fn reward(&self, record: &Record, decimal: Decimal) -> Result<f64, MdpError> {
+        let role = self.payment();
+        let text =
+            self.field(record, role).unwrap_or_default().replace('−', "-").replace('∞', "inf");
+        let value = match text.parse::<f64>() {
+            Ok(infinity) if infinity.is_infinite() && text.to_lowercase().contains("inf") => {
+                infinity
+            }
+            _ => self.number(record, role, decimal)?.unwrap_or_default(),
+        };
+        // 0 − x, because −x would make a cost of 0 a reward of −0.
+        Ok(if role == Role::Cost { 0.0 - value } else { value })
+    }
+
+    /// A state or an action. A row that `ends` the episode may have no next state.
+    pub fn name<'r>(
+        &self,
+        record: &'r Record,
+        role: Role,
+        ends: bool,
+    ) -> Result<&'r str, MdpError> {
+        match self.field(record, role).unwrap_or_default() {
+            "" if !(ends && role == Role::Next) => Err(self.empty(record, role)),
+            name => Ok(name),
+        }
+    }
+
+    /// An empty field, or a missing column, is false.
+    pub fn is_true(&self, record: &Record, role: Role, decimal: Decimal) -> Result<bool, MdpError> {
+        match self.field(record, role).unwrap_or_default().to_lowercase().as_str() {
+            "1" | "true" | "t" | "yes" | "y" | "x" | "wahr" | "vrai" | "verdadero" => Ok(true),
+            "" | "0" | "false" | "f" | "no" | "n" | "falsch" | "faux" | "falso" => Ok(false),
+            other => match decimal.parse_plain(other) {
+                Some(number @ (0.0 | 1.0)) => Ok(number == 1.0),
+                _ => {
+                    let message =
+                        format!("`{}` is {other:?}, but must be true or false", role.usual_name());
+                    Err(self.at(record, malformed(message)))
+                }
+            },
+        }
+    }
+}

@@ -1,0 +1,41 @@
+//! The averages that every source provides, and the test for drift in them.
+
+use crate::estimate::{Samples, Summary, scales, student_quantile};
+
+/// An error below this share of the largest value matters to nobody, even where the standard
+/// error is smaller still because the entry has no noise.
+pub(in crate::study) const NEGLIGIBLE: f64 = 1e-6;
+/// The chance that a converged run shows drift somewhere, over all entries and step sizes.
+const FALSE_DRIFT_RATE: f64 = 1e-3;
+
+pub(in crate::study) struct Averages {
+    /// Of each replica, or of each batch of one trajectory.
+    pub samples: Samples,
+    /// Their mean at each step size.
+    pub means: Vec<Summary>,
+    /// Independent differences between a later and an earlier average, if there are such.
+    drifts: Option<Samples>,
+}
+
+impl Averages {
+    pub fn new(samples: Samples, drifts: Option<Samples>) -> Self {
+        Self { means: samples.levels(), samples, drifts }
+    }
+
+    /// For each entry, whether a t-test finds that its average still moves, at some step size.
+    pub(super) fn drifting(&self) -> Vec<bool> {
+        let entries = self.samples.dimension();
+        let mut is_drifting = vec![false; entries];
+        let tail = FALSE_DRIFT_RATE / (entries * self.means.len()) as f64;
+        let Some(drifts) = &self.drifts else { return is_drifting };
+        let Some(t) = student_quantile(tail, drifts.replicas()) else { return is_drifting };
+        for (drift, mean) in drifts.levels().iter().zip(&self.means) {
+            let scales = scales(mean.mean.iter().copied());
+            for entry in 0..entries {
+                let tolerance = t * drift.noise(entry) + NEGLIGIBLE * scales[entry];
+                is_drifting[entry] |= drift.mean[entry].abs() > tolerance;
+            }
+        }
+        is_drifting
+    }
+}

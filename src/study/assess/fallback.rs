@@ -1,0 +1,72 @@
+//! Why `auto` kept the plain average, and what would let it extrapolate.
+
+use super::Averages;
+use crate::estimate::Fallback;
+use crate::linalg::l2_norm;
+use crate::study::advice::{Advice, Adviser, MORE_STEPS};
+use crate::study::{Warning, WarningKind};
+
+/// `ok` are the entries that are ok.
+pub(super) fn not_extrapolated(
+    fallback: Fallback,
+    averages: &Averages,
+    ok: &[usize],
+    adviser: Adviser,
+) -> Warning {
+    let cause = match fallback {
+        Fallback::OneStepSize => "there is only one step size",
+        Fallback::TooClose => "the step sizes are too close together",
+        Fallback::NothingConverged => "no entry has converged; see the other warnings",
+        Fallback::WithinNoise => "the two smallest step sizes agree within noise",
+        Fallback::NothingToGain => "the correction that extrapolation would make is within noise",
+        Fallback::NotMonotone => {
+            "the averages change direction as α grows, so the bias is no power of α here"
+        }
+        Fallback::TooSteep => {
+            "the averages move much faster than α, as when a gap is just entering the noise, and that hides the bias beneath"
+        }
+    };
+    let warning = WarningKind::NotExtrapolated.saying(format!(
+        "The extrapolated estimate is the plain average at the smallest step size, because {cause}."
+    ));
+    let smallest = averages.samples.step_sizes().smallest();
+    let if_there_is_a_bias = "If there is a bias to remove, more steps will show it: try {}.";
+    match fallback {
+        Fallback::NothingConverged => warning,
+        Fallback::OneStepSize | Fallback::TooClose => warning.advising(
+            "Extrapolation works best with four step sizes in ratio 2: try {}.",
+            adviser.doubling_step_sizes(smallest),
+        ),
+        Fallback::WithinNoise => {
+            warning.advising(if_there_is_a_bias, adviser.more_steps(MORE_STEPS))
+        }
+        Fallback::NothingToGain => warning.advising(
+            if_there_is_a_bias,
+            adviser.more_steps(growth_for_the_correction(averages, ok)),
+        ),
+        Fallback::NotMonotone | Fallback::TooSteep => warning.advising(
+            "Smaller step sizes, with more steps, have less bias: try {}.",
+            smaller_step_sizes(smallest, adviser),
+        ),
+    }
+}
+
+pub(super) fn smaller_step_sizes(smallest: f64, adviser: Adviser) -> Advice {
+    /// This halves even a bias that grows like √α.
+    const FACTOR: f64 = 4.0;
+    adviser
+        .interface
+        .together([adviser.doubling_step_sizes(smallest / FACTOR), adviser.longer(FACTOR)])
+}
+
+/// How many times the steps it takes for the correction to stand clear of the noise, which falls like 1/√steps.
+fn growth_for_the_correction(averages: &Averages, ok: &[usize]) -> f64 {
+    /// `auto` asks for twice the noise. The rest allows for a bias that grows faster than α, whose correction is smaller.
+    const SIGNAL_TO_NOISE: f64 = 4.0;
+    let alphas = averages.samples.step_sizes().as_slice();
+    let means = &averages.means;
+    let difference = l2_norm(ok.iter().map(|&entry| means[1].mean[entry] - means[0].mean[entry]));
+    let correction = difference * alphas[0] / (alphas[1] - alphas[0]);
+    let noise = l2_norm(ok.iter().map(|&entry| means[0].noise(entry)));
+    (SIGNAL_TO_NOISE * noise / correction).powi(2).max(MORE_STEPS)
+}

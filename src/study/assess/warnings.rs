@@ -1,0 +1,131 @@
+//! The warnings about the estimates, as opposed to those about single entries.
+
+use super::fallback::{not_extrapolated, smaller_step_sizes};
+use super::{Averages, Source};
+use crate::estimate::{Extrapolated, Extrapolation, Fallback};
+use crate::linalg::l2_norm;
+use crate::study::advice::{MORE_STEPS, rough};
+use crate::study::plug_in::no_plug_in;
+use crate::study::{PlugIn, Warning, WarningKind};
+
+/// A 95% interval misses by this factor in at most one run of a hundred: 1.3 · 1.96 is the normal 99% quantile.
+const CLEAR_MISS: f64 = 1.3;
+
+/// The finished estimates, and what they were made from.
+pub(super) struct Review<'a, S> {
+    pub averages: &'a Averages,
+    pub how: &'a Extrapolation,
+    pub source: &'a S,
+    pub extrapolated: &'a Extrapolated,
+    pub plug_in: Option<&'a PlugIn>,
+    /// The entries that are ok.
+    pub ok: &'a [usize],
+}
+
+impl<S: Source> Review<'_, S> {
+    pub fn warnings(&self, fallback: Option<Fallback>, missed: &[usize]) -> Vec<Warning> {
+        let mut warnings = Vec::new();
+        if let Some(fallback) = fallback {
+            let fallback = if self.ok.is_empty() { Fallback::NothingConverged } else { fallback };
+            warnings.push(not_extrapolated(
+                fallback,
+                self.averages,
+                self.ok,
+                self.source.adviser(),
+            ));
+        }
+        warnings.extend(self.harm_warning());
+        if self.plug_in.is_none() && self.source.has_transitions() {
+            let consequence = "The intervals rest on a heuristic instead, and may miss.";
+            warnings.push(no_plug_in(consequence, self.source.adviser().interface));
+        }
+        warnings.extend(self.miss_warning(missed));
+        warnings
+    }
+
+    /// The entries that are ok, and whose narrowest interval the known fixed point is clearly outside of. The worst
+    /// comes first.
+    pub fn missed_intervals(&self) -> Vec<usize> {
+        let mut missed = Vec::new();
+        for &entry in self.ok {
+            if let Some((error, half_width)) = self.error_and_half_width(entry)
+                && error > CLEAR_MISS * half_width
+            {
+                missed.push((entry, error));
+            }
+        }
+        missed.sort_by(|a, b| b.1.total_cmp(&a.1));
+        missed.into_iter().map(|(entry, _)| entry).collect()
+    }
+
+    /// Of the plug-in estimate if there is one, since the extrapolation's interval contains its interval.
+    fn error_and_half_width(&self, entry: usize) -> Option<(f64, f64)> {
+        let extrapolated = self.extrapolated.mean[entry];
+        let (estimate, half_width) = match self.plug_in {
+            Some(plug_in) => plug_in.interval(entry)?,
+            None => (extrapolated, self.extrapolated.upper[entry]? - extrapolated),
+        };
+        Some(((estimate - self.source.fixed_point()?[entry]).abs(), half_width))
+    }
+
+    fn miss_warning(&self, missed: &[usize]) -> Option<Warning> {
+        let (error, half_width) = self.error_and_half_width(*missed.first()?)?;
+        let warning = WarningKind::IntervalMisses.saying(format!(
+            "The interval misses the known fixed point in {}: the first is off by {}, where its interval says ±{}. Do not \
+             quote the intervals. Chance does this to one run in a hundred; otherwise the samples are too few to show the \
+             whole noise, as with rare rewards.",
+            self.source.list(missed),
+            rough(error),
+            rough(half_width),
+        ));
+        Some(
+            warning
+                .advising("Try {} for more samples.", self.source.adviser().more_steps(MORE_STEPS)),
+        )
+    }
+
+    /// Errors are measured from the fixed point if it is known, and otherwise from the plug-in estimate.
+    fn harm_warning(&self) -> Option<Warning> {
+        /// An error of up to twice the standard errors may be all noise.
+        const NOISE: f64 = 2.0;
+        let (reference, what) = match self.source.fixed_point() {
+            Some(fixed_point) => (fixed_point.to_vec(), "error"),
+            None => (self.plug_in?.table(), "distance to the plug-in estimate"),
+        };
+        let error =
+            |table: &[f64]| l2_norm(self.ok.iter().map(|&entry| table[entry] - reference[entry]));
+        let plain = &self.averages.means[0].mean;
+        let before = error(plain);
+        let after = error(&self.extrapolated.mean);
+        let floors = self.averages.samples.rounding_floors();
+        let is_rounding = |&entry: &usize| (plain[entry] - reference[entry]).abs() <= floors[entry];
+        if after <= before || self.ok.iter().all(is_rounding) {
+            return None;
+        }
+
+        let warning = WarningKind::ExtrapolationWorse.saying(format!(
+            "Extrapolation raised the L2 {what} from {} to {}.",
+            rough(before),
+            rough(after)
+        ));
+        let adviser = self.source.adviser();
+        let stderr = self.extrapolated.stderr.as_ref();
+        let noise = stderr.map(|stderr| l2_norm(self.ok.iter().map(|&entry| stderr[entry])));
+        Some(if noise.is_none_or(|noise| after < NOISE * noise) {
+            warning.advising(
+                "It amplifies the noise. Try {} to lower that.",
+                adviser.more_steps(MORE_STEPS),
+            )
+        } else if *self.how != Extrapolation::Auto {
+            warning.advising(
+                "The bias does not follow the exponents that were given. With {} the samples choose them.",
+                adviser.interface.word("extrapolation", "auto"),
+            )
+        } else {
+            warning.advising(
+                "The bias is no power of α at these step sizes. Try {} for smaller ones.",
+                smaller_step_sizes(self.averages.samples.step_sizes().smallest(), adviser),
+            )
+        })
+    }
+}

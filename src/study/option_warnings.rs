@@ -1,0 +1,30 @@
+//! The warnings about options that weaken any result.
+
+use super::advice::Interface;
+use super::{Init, Warning, WarningKind};
+use crate::sa::Simulation;
+
+pub(super) fn option_warnings(replicas: usize, init: Init, interface: Interface) -> Vec<Warning> {
+    let mut warnings = Vec::new();
+    if replicas == 1 {
+        let advice = interface.count("replicas", Simulation::DEFAULT_REPLICAS as f64);
+        warnings.push(
+            WarningKind::OneReplica
+                .saying("With one replica the averages have no standard errors, no intervals and no test for drift.")
+                .advising("Use {} instead.", advice),
+        );
+    }
+    if init == Init::FixedPoint {
+        warnings.push(
+            WarningKind::InitFixedPoint
+                .saying(
+                    "The run began at the fixed point, so its estimates of Q lean on the answer.",
+                )
+                .advising(
+                    "That is fine for measuring bias; to judge an estimate, use {} instead.",
+                    interface.word("init", "zeros"),
+                ),
+        );
+    }
+    warnings
+}
