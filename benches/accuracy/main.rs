@@ -1,7 +1,10 @@
-//! The figures of docs/accuracy.md: `cargo bench --bench accuracy`, some five minutes on two cores.
+//! The figures of docs/accuracy.md: `cargo bench --bench accuracy`, some ten minutes on two cores.
 //!
-//! Every run starts from a zero table and has 10⁸ samples a step size. Errors are L2 over all entries
-//! that have a bias.
+//! With `-- SEED`, only the table of intervals is made, on the models from that seed on. Every run starts from a zero
+//! table.
+
+mod intervals;
+mod varied;
 
 use std::error::Error;
 
@@ -13,7 +16,7 @@ type Outcome<T> = Result<T, Box<dyn Error>>;
 const REFERENCE: [&str; 4] = ["machine", "ladder", "twins", "frozen-lake-4x4"];
 const POLICIES: [&str; 2] = ["uniform", "epsilon-greedy:0.3"];
 const ALPHAS: [f64; 3] = [0.05, 0.1, 0.2];
-/// With the default 16 replicas.
+/// With the default 16 replicas, 10⁸ samples at each step size.
 const STEPS: u64 = 6_250_000;
 const GARNETS: u64 = 50;
 /// An estimate whose error is more than this many times the plain average's has done harm.
@@ -33,7 +36,13 @@ struct Simulated {
     bias: Vec<f64>,
 }
 
+/// The intervals were designed on the seeds from 1 on, and are reported on others.
+const FIRST_REPORTED_SEED: u64 = 1001;
+
 fn main() -> Outcome<()> {
+    if let Some(first_seed) = std::env::args().find_map(|argument| argument.parse().ok()) {
+        return intervals::print(first_seed);
+    }
     predictions()?;
     reference_runs()?;
     println!("\n| Garnets under | {} |\n|---|---|---|", POLICIES.join(" | "));
@@ -41,7 +50,7 @@ fn main() -> Outcome<()> {
     left.iter()
         .zip(right)
         .for_each(|((name, left), (_, right))| println!("| {name} | {left} | {right} |"));
-    Ok(())
+    intervals::print(FIRST_REPORTED_SEED)
 }
 
 fn l2(values: impl IntoIterator<Item = f64>) -> f64 {
@@ -102,8 +111,6 @@ struct Score {
     covered: usize,
     /// The median half-width over the plain average's largest error.
     width: f64,
-    /// The largest error of an entry that is ok, in half-widths of its interval.
-    worst_miss: f64,
     warnings: Vec<WarningKind>,
 }
 
@@ -128,11 +135,6 @@ fn run(mdp: &Mdp, policy: &str, alpha: Option<Vec<f64>>) -> Outcome<(RunResult, 
             .count(),
         width: median(intervals.iter().map(|(_, lower, upper)| (upper - lower) / 2.0).collect())
             / plain.into_iter().fold(0.0, f64::max),
-        worst_miss: intervals
-            .iter()
-            .filter(|&&(i, ..)| result.status[i] == Status::Ok)
-            .map(|&(i, lower, upper)| (estimate.mean[i] - exact[i]).abs() / ((upper - lower) / 2.0))
-            .fold(0.0, f64::max),
         warnings: result.warnings.iter().map(|warning| warning.kind).collect(),
     };
     Ok((result, score))
@@ -196,7 +198,6 @@ fn garnets(policy: &str) -> Outcome<Vec<(String, String)>> {
     };
     let least = |values: Vec<f64>| values.into_iter().fold(f64::INFINITY, f64::min);
     let largest = |values: &[f64]| values.iter().copied().fold(0.0, f64::max);
-    let total = |of: fn(&Score) -> f64| all(of).iter().sum::<f64>();
 
     let prediction = |(errors, alpha): (&Vec<f64>, f64)| {
         (
@@ -211,27 +212,7 @@ fn garnets(policy: &str) -> Outcome<Vec<(String, String)>> {
         ),
         ("`not-extrapolated`", count(|s| s.warnings.contains(&WarningKind::NotExtrapolated))),
         ("more than 1.25 times worse without that warning", count(|s| s.cut * HARM < 1.0)),
-        (
-            "entries covered: pooled, worst Garnet",
-            format!(
-                "{}, {}",
-                percent(total(|s| s.covered as f64) / total(|s| s.entries as f64)),
-                percent(least(all(|s| s.covered as f64 / s.entries as f64)))
-            ),
-        ),
-        (
-            "half-width / largest plain error: median, worst",
-            format!("{:.2}, {:.2}", median(all(|s| s.width)), largest(&all(|s| s.width))),
-        ),
-        ("`interval-misses`", count(|s| s.warnings.contains(&WarningKind::IntervalMisses))),
-        (
-            "that warning, though every interval covers",
-            count(|s| s.warnings.contains(&WarningKind::IntervalMisses) && s.worst_miss <= 1.0),
-        ),
-        (
-            "two half-widths off without that warning",
-            count(|s| !s.warnings.contains(&WarningKind::IntervalMisses) && s.worst_miss >= 2.0),
-        ),
+        ("every interval holds", count(|s| s.covered == s.entries)),
         (
             "`prediction-disagrees`",
             count(|s| s.warnings.contains(&WarningKind::PredictionDisagrees)),
