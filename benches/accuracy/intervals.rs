@@ -69,8 +69,10 @@ fn score(kind: Kind, policy: &'static str, result: &RunResult) -> Outcome<Score>
     let heuristic = qbias::extrapolate(&samples, &Extrapolation::Auto)?;
 
     let exact = &result.fixed_point;
-    let ok: Vec<usize> = (0..exact.len()).filter(|&entry| result.status[entry] == Status::Ok).collect();
-    let plain_errors: Vec<f64> = ok.iter().map(|&entry| (result.levels[0].mean[entry] - exact[entry]).abs()).collect();
+    let ok: Vec<usize> =
+        (0..exact.len()).filter(|&entry| result.status[entry] == Status::Ok).collect();
+    let plain_errors: Vec<f64> =
+        ok.iter().map(|&entry| (result.levels[0].mean[entry] - exact[entry]).abs()).collect();
     let largest_plain_error = plain_errors.iter().copied().fold(0.0, f64::max);
     let intervals = [
         (&result.extrapolated.lower, &result.extrapolated.upper),
@@ -82,7 +84,8 @@ fn score(kind: Kind, policy: &'static str, result: &RunResult) -> Outcome<Score>
     let mut errors = [Vec::new(), Vec::new(), Vec::new()];
     for (which, (lower, upper)) in intervals.into_iter().enumerate() {
         for &entry in &ok {
-            let (lower, upper) = lower[entry].zip(upper[entry]).ok_or("an entry that is ok has no interval")?;
+            let (lower, upper) =
+                lower[entry].zip(upper[entry]).ok_or("an entry that is ok has no interval")?;
             holds[which] &= (lower..=upper).contains(&exact[entry]);
             half_widths[which].push((upper - lower) / 2.0 / largest_plain_error);
             errors[which].push((upper + lower) / 2.0 - exact[entry]);
@@ -97,7 +100,10 @@ fn score(kind: Kind, policy: &'static str, result: &RunResult) -> Outcome<Score>
         holds,
         half_widths,
         cuts: [cut(0), cut(1)],
-        warns_of_a_miss: result.warnings.iter().any(|warning| warning.kind == WarningKind::IntervalMisses),
+        warns_of_a_miss: result
+            .warnings
+            .iter()
+            .any(|warning| warning.kind == WarningKind::IntervalMisses),
     })
 }
 
@@ -112,7 +118,10 @@ fn print_row(name: &str, mut scores: Vec<&Score>) {
         print!(" {} |", percent(holding as f64 / scores.len() as f64));
     }
     for which in 0..3 {
-        print!(" {:.3} |", median(scores.iter().flat_map(|score| score.half_widths[which].clone()).collect()));
+        print!(
+            " {:.3} |",
+            median(scores.iter().flat_map(|score| score.half_widths[which].clone()).collect())
+        );
     }
     for which in 0..2 {
         print!(" {:.1}× |", median(scores.iter().map(|score| score.cuts[which]).collect()));

@@ -20,8 +20,14 @@ pub enum Kind {
     LongHorizon,
 }
 
-pub const KINDS: [Kind; 6] =
-    [Kind::UnevenActions, Kind::Episodes, Kind::Ties, Kind::RareRewards, Kind::HeavyNoise, Kind::LongHorizon];
+pub const KINDS: [Kind; 6] = [
+    Kind::UnevenActions,
+    Kind::Episodes,
+    Kind::Ties,
+    Kind::RareRewards,
+    Kind::HeavyNoise,
+    Kind::LongHorizon,
+];
 
 /// One action's outcomes, as (next state or the end, probability, mean reward).
 type Outcomes = Vec<(Option<usize>, f64, f64)>;
@@ -32,14 +38,20 @@ pub fn model(kind: Kind, seed: u64) -> Result<Mdp, MdpError> {
     let states = rng.random_range(2..=10);
     let discounts = if kind == Kind::LongHorizon { [0.97, 0.98, 0.99] } else { [0.8, 0.9, 0.95] };
     let discount = discounts[rng.random_range(0..3)];
-    let sd = if kind == Kind::HeavyNoise { rng.random_range(3.0..30.0) } else { rng.random_range(0.1..1.5) };
+    let sd = if kind == Kind::HeavyNoise {
+        rng.random_range(3.0..30.0)
+    } else {
+        rng.random_range(0.1..1.5)
+    };
 
-    let mut builder = Mdp::builder(format!("{kind:?} {seed}"), discount).start("0", 1.0).terminal("end");
+    let mut builder =
+        Mdp::builder(format!("{kind:?} {seed}"), discount).start("0", 1.0).terminal("end");
     for state in 0..states {
         for (action, outcomes) in actions(kind, state, states, &mut rng).into_iter().enumerate() {
             for (next, probability, reward) in outcomes {
                 let next = next.map_or("end".to_owned(), |next| next.to_string());
-                let transition = Transition::new(state.to_string(), action.to_string(), next, probability);
+                let transition =
+                    Transition::new(state.to_string(), action.to_string(), next, probability);
                 builder = builder.transition(transition.reward(reward).noise(Noise::Normal { sd }));
             }
         }
@@ -50,12 +62,16 @@ pub fn model(kind: Kind, seed: u64) -> Result<Mdp, MdpError> {
 fn actions(kind: Kind, state: usize, states: usize, rng: &mut Xoshiro256PlusPlus) -> Vec<Outcomes> {
     if kind == Kind::Ties {
         let best = outcomes(kind, state, states, rng);
-        let worse = best.iter().map(|&(next, probability, reward)| (next, probability, reward - 1.0)).collect();
+        let worse = best
+            .iter()
+            .map(|&(next, probability, reward)| (next, probability, reward - 1.0))
+            .collect();
         let mut all = vec![best; rng.random_range(2..=10)];
         all.push(worse);
         return all;
     }
-    let count = if kind == Kind::UnevenActions { rng.random_range(1..=6) } else { rng.random_range(2..=3) };
+    let count =
+        if kind == Kind::UnevenActions { rng.random_range(1..=6) } else { rng.random_range(2..=3) };
     (0..count).map(|_| outcomes(kind, state, states, rng)).collect()
 }
 

@@ -10,16 +10,21 @@ Options are the command line's. Bad input raises `ValueError`, and a doubtful re
 
 from ._compare import compare, merge
 from ._comparison import Comparison
+from ._estimate import estimate
+from ._extrapolate import Extrapolated, extrapolate
 from ._mdp import Mdp
 from ._native import VERSION as __version__
-from ._results import Prediction, RunResult
-from ._stream import StreamEstimate, StreamingEstimator
+from ._results import PlugIn, Prediction, RunResult
+from ._stream import StreamingEstimator
+from ._stream_estimate import StreamEstimate
 from ._study import predict, report, run
 from ._warnings import QbiasWarning
 
 __all__ = [
     "Comparison",
+    "Extrapolated",
     "Mdp",
+    "PlugIn",
     "Prediction",
     "QbiasWarning",
     "RunResult",
@@ -27,6 +32,8 @@ __all__ = [
     "StreamingEstimator",
     "__version__",
     "compare",
+    "estimate",
+    "extrapolate",
     "merge",
     "predict",
     "report",

@@ -6,7 +6,7 @@ import numpy as np
 
 from ._document import Document, frame
 from ._layout import Floats
-from ._warnings import QbiasWarning, with_experiment_keywords
+from ._warnings import QbiasWarning, listed
 
 if TYPE_CHECKING:
     import pandas
@@ -35,11 +35,7 @@ class Comparison(Document):
 
     def __init__(self, text: str, *, by_keywords: bool = False) -> None:
         data = self._read(text)
-        if by_keywords:
-            self.warnings = [
-                QbiasWarning(warning.kind, with_experiment_keywords(warning.message))
-                for warning in self.warnings
-            ]
+        self.warnings = listed(data, by_keywords=by_keywords)
         self.rows, self.cells = data["rows"], data["cells"]
         failed = (cell for cell in self.cells if cell["error"])
         self.warnings += (

@@ -4,12 +4,15 @@ from pathlib import Path
 from typing import TypeAlias, final
 
 _Path: TypeAlias = str | PathLike[str]
+_Transition: TypeAlias = tuple[int, int, float, int | None]
 
 __all__ = [
     "VERSION",
     "Campaign",
     "Model",
     "Stream",
+    "estimate_log",
+    "extrapolate",
     "main",
     "merge",
     "redraw",
@@ -51,22 +54,34 @@ class Campaign:
 
 @final
 class Stream:
-    def __new__(
-        cls,
-        states: int,
-        actions: int,
+    def __new__(cls, saved: str) -> Stream: ...
+    @staticmethod
+    def start(
+        states: int | None,
+        actions: int | None,
         discount: float,
         alpha: Sequence[float] | None,
         init: float,
         extrapolation: str,
         mask: Sequence[Sequence[bool]] | None,
     ) -> Stream: ...
-    def observe(
-        self, state: int, action: int, reward: float, next_state: int, terminated: bool
-    ) -> None: ...
+    def copy(self) -> Stream: ...
+    def observe(self, transition: _Transition) -> None: ...
+    def observe_all(self, transitions: Sequence[_Transition], first_row: int) -> None: ...
     def values(self, state: int) -> list[float]: ...
-    def estimate(self) -> str: ...
+    def result(self, states: Sequence[str], actions: Sequence[str]) -> str: ...
 
+def estimate_log(
+    log: _Path,
+    discount: float,
+    alpha: Sequence[float] | None,
+    init: float,
+    extrapolation: str,
+    reading: tuple[Sequence[str], str | None],
+) -> str: ...
+def extrapolate(
+    averages: Sequence[Sequence[Sequence[float]]], alpha: Sequence[float], extrapolation: str
+) -> str: ...
 def main(arguments: Sequence[str]) -> int: ...
 def merge(folders: Sequence[_Path], out: _Path | None) -> str: ...
 def redraw(folder: _Path) -> Path: ...

@@ -1,5 +1,6 @@
 """The results of `run` and `predict`, as NumPy arrays."""
 
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,6 +11,35 @@ from ._layout import Floats, Layout, Tabular, floats
 
 if TYPE_CHECKING:
     import pandas
+
+
+@dataclass(frozen=True)
+class PlugIn:
+    """The plug-in estimate: the method's fixed point in the MDP that the observed transitions define.
+
+    It has no step size. NaN stands where an entry was never tried, or too rarely for an interval.
+    """
+
+    mean: Floats
+    stderr: Floats
+    lower: Floats
+    """With `upper`, intervals that all hold at once with a chance of 95% or more."""
+    upper: Floats
+
+    def _columns(self) -> dict[str, Floats]:
+        return {
+            "plug_in": self.mean,
+            "plug_in_stderr": self.stderr,
+            "plug_in_lower": self.lower,
+            "plug_in_upper": self.upper,
+        }
+
+
+def plug_in_vectors(data: dict[str, Any]) -> list[Floats]:
+    """The fields of a `PlugIn`, over the entries. They are all NaN if there is no such estimate."""
+    found = data["plug_in"] or {}
+    names = ("mean", "stderr", "lower", "upper")
+    return [floats(found.get(name), len(data["entries"])) for name in names]
 
 
 class Study(Document, Tabular):
@@ -44,7 +74,7 @@ class Study(Document, Tabular):
             for rows in zip(*(self._vectors(level, names) for level in data["levels"]), strict=True)
         ]
 
-    def _frame(self, names: str) -> "pandas.DataFrame":
+    def _frame(self, names: str, **others: Floats) -> "pandas.DataFrame":
         states, actions = np.array(self.entries).T
         columns = {
             "state": states,
@@ -53,6 +83,7 @@ class Study(Document, Tabular):
             "alpha": self.alpha[:, None],
         }
         columns |= {name: getattr(self, name) for name in ["fixed_point", *names.split()]}
+        columns |= others
         shape = (len(self.alpha), len(self.entries))
         return frame(
             {name: np.broadcast_to(column, shape).ravel() for name, column in columns.items()}
@@ -75,9 +106,11 @@ class RunResult(Study):
     """The extrapolated estimate of the fixed point, from the samples alone."""
     estimate_stderr: Floats
     lower: Floats
-    """With `upper`, the estimate's interval: 95% for the noise, plus a heuristic `remainder`."""
+    """With `upper`, the estimate's interval: the plug-in's half-width plus the `remainder`."""
     upper: Floats
     remainder: Floats
+    """The distance from the estimate to the plug-in estimate."""
+    plug_in: PlugIn
     exponents: list[float]
     """The powers of α that were removed; empty if the estimate is the plain average."""
     replicas: Floats
@@ -95,6 +128,7 @@ class RunResult(Study):
             data["extrapolated"], "mean stderr lower upper remainder"
         )
         self.exponents, self.verdict = data["extrapolated"]["exponents"], data["verdict"]
+        self.plug_in = PlugIn(*plug_in_vectors(data))
         self.replicas = np.array(data["details"]["replicas"])
 
     @property
@@ -105,7 +139,8 @@ class RunResult(Study):
     def to_pandas(self) -> "pandas.DataFrame":
         """One row for each step size and entry."""
         return self._frame(
-            "mean stderr bias bias_stderr predicted_bias visits estimate estimate_stderr lower upper"
+            "mean stderr bias bias_stderr predicted_bias visits estimate estimate_stderr lower upper",
+            **self.plug_in._columns(),
         )
 
 

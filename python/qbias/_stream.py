@@ -1,100 +1,43 @@
 """Extrapolated Q-learning from one real trajectory, without a model."""
 
-import json
-import operator
-from typing import TYPE_CHECKING, Any, SupportsFloat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, SupportsFloat
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from . import _native
-from ._document import frame
 from ._flags import Numbers, extrapolation_word, items
-from ._layout import Floats, floats
-from ._warnings import QbiasWarning, issue, listed
-
-if TYPE_CHECKING:
-    import pandas
-
-
-class StreamEstimate:
-    """What a `StreamingEstimator` has learnt so far. Its arrays are states × actions.
-
-    An action that the mask rules out has NaN, and the status "unavailable".
-    """
-
-    q: Floats
-    """The extrapolated estimate of Q*."""
-    stderr: Floats
-    lower: Floats
-    """With `upper`, the estimate's interval; NaN where nothing was observed."""
-    upper: Floats
-    status: NDArray[np.str_]
-    """ "ok", or why an entry's numbers are not to be trusted."""
-    visits: NDArray[np.int64]
-    alpha: Floats
-    mean: Floats
-    """The plain averages, as step sizes × states × actions."""
-    exponents: list[float]
-    warnings: list[QbiasWarning]
-
-    def __init__(self, text: str, shape: tuple[int, int]) -> None:
-        data = json.loads(text)
-        estimate = data["extrapolated"]
-        states, actions = np.transpose(data["entries"])
-
-        def table(values: ArrayLike, fill: object) -> NDArray[Any]:
-            vectors = np.asarray(values)
-            kind = np.result_type(vectors, np.asarray(fill))
-            filled = np.full((*vectors.shape[:-1], *shape), fill, kind)
-            filled[..., states, actions] = vectors
-            return filled
-
-        self.q, self.stderr, self.lower, self.upper = (
-            table(floats(estimate[name], len(states)), np.nan)
-            for name in ("mean", "stderr", "lower", "upper")
-        )
-        self.status = table(data["status"], "unavailable")
-        self.visits = table(data["visits"], 0)
-        self.alpha = np.array(data["alpha"])
-        self.mean = table(data["averages"], np.nan)
-        self.exponents, self.warnings = estimate["exponents"], listed(data)
-
-    def to_pandas(self) -> "pandas.DataFrame":
-        """One row for each state and action."""
-        states, actions = np.indices(self.q.shape)
-        columns = {"state": states, "action": actions, "status": self.status, "estimate": self.q}
-        columns |= {name: getattr(self, name) for name in ("stderr", "lower", "upper", "visits")}
-        return frame({name: np.asarray(column).ravel() for name, column in columns.items()})
-
-    def __repr__(self) -> str:
-        return f"<StreamEstimate of {self.q.shape[0]} states × {self.q.shape[1]} actions, {np.sum(self.status == 'ok')} ok>"
-
-
-def _number(name: str, value: int) -> int:
-    try:
-        return operator.index(value)
-    except TypeError:
-        raise TypeError(
-            f"`{name}` is {value!r:.60}, but must be an integer from 0 on. Number a tuple with "
-            "numpy.ravel_multi_index(observation, sizes), where sizes = [space.n for space in env.observation_space]"
-        ) from None
+from ._layout import Floats
+from ._numbering import Indices, Labels, by_name
+from ._stream_estimate import StreamEstimate
+from ._warnings import issue
 
 
 class StreamingEstimator:
-    """Q-learning at several step sizes on one trajectory, in constant memory. States and actions are numbered from 0.
+    """Q-learning at several step sizes on one trajectory, and the plug-in estimate from its transitions.
+
+    Memory does not grow with the number of steps. An estimator can be pickled, and then goes on where it was.
 
     If the actions do not depend on these tables, each is exactly Q-learning at its own step size. If they follow
-    `values`, the policy adds a bias at ties that extrapolation does not remove.
+    `values`, the policy adds a bias at ties that extrapolation does not remove; the intervals allow for it.
 
-    `action_mask`, of shape (states, actions), is true for the actions that each state has. Give it if some states lack
-    some actions: otherwise those keep their initial value, and the maximum may take it.
+    Args:
+        states: How many there are, if they are numbered from 0. Without it, a state is any hashable value, such as a
+            tuple.
+        actions: Likewise. Without it, a state has the actions that were tried in it so far.
+        alpha: The step sizes; 0.025, 0.05, 0.1 and 0.2 by default.
+        init: The value that every entry starts from.
+        extrapolation: "auto", "none" (or False), or the exponents to remove.
+        action_mask: True for the actions that each state has, in the shape (states, actions). Give it if some states
+            lack some actions: otherwise those keep their initial value, and the maximum may take it.
     """
 
     def __init__(
         self,
-        states: int,
-        actions: int,
+        states: int | None = None,
+        actions: int | None = None,
         *,
         discount: float,
         alpha: Numbers | None = None,
@@ -102,16 +45,19 @@ class StreamingEstimator:
         extrapolation: str | Numbers = "auto",
         action_mask: ArrayLike | None = None,
     ) -> None:
-        self._shape = (int(states), int(actions))
+        if states is not None and actions is None:
+            raise ValueError("with `states`, give `actions` too; or leave out both")
+        self._states = Labels("state") if states is None else Indices(states, "state")
+        self._actions = Labels("action") if actions is None else Indices(actions, "action")
         mask = None
         if action_mask is not None:
             given = np.asarray(action_mask)
-            if given.shape != self._shape or not np.isin(given, (0, 1)).all():
+            if given.shape != (states, actions) or not np.isin(given, (0, 1)).all():
                 raise ValueError(
-                    f"`action_mask` must hold True or False for each state and action, in the shape {self._shape}"
+                    f"`action_mask` must hold True or False for each state and action, in the shape ({states}, {actions})"
                 )
             mask = given.astype(bool).tolist()
-        self._stream = _native.Stream(
+        self._stream = _native.Stream.start(
             states,
             actions,
             discount,
@@ -123,10 +69,10 @@ class StreamingEstimator:
 
     def observe(
         self,
-        state: int,
-        action: int,
+        state: Any,
+        action: Any,
         reward: SupportsFloat,
-        next_state: int,
+        next_state: Any,
         terminated: bool,
         truncated: bool = False,
     ) -> bool:
@@ -135,21 +81,83 @@ class StreamingEstimator:
         No value lies beyond a step that `terminated`. One that was only `truncated` still bootstraps from
         `next_state`, which must be what `step` returned, not what `reset` did.
         """
-        self._stream.observe(
-            _number("state", state),
-            _number("action", action),
-            float(reward),
-            0 if terminated else _number("next_state", next_state),
-            bool(terminated),
-        )
+        with self._all_or_nothing():
+            self._stream.observe(self._numbered(state, action, reward, next_state, terminated))
         return bool(terminated or truncated)
 
-    def values(self, state: int) -> Floats:
+    def observe_batch(
+        self,
+        states: Any,
+        actions: Any,
+        rewards: Any,
+        next_states: Any,
+        terminated: Any,
+        truncated: Any = None,
+    ) -> None:
+        """Learns from many steps, exactly as `observe` would one by one. After an error, none of them was learnt.
+
+        Each argument is an array, a list or a column with one element for each step. A row of a two-dimensional array
+        counts as a tuple. `truncated` changes nothing, since a truncated step bootstraps like any other.
+        """
+        self._observe_columns([states, actions, rewards, next_states, terminated], first_row=0)
+
+    def _observe_columns(self, columns: list[Any], first_row: int) -> None:
+        columns = [column.tolist() if hasattr(column, "tolist") else column for column in columns]
+        check_lengths(columns)
+        transitions = []
+        with self._all_or_nothing():
+            for row, step in enumerate(zip(*columns, strict=True), first_row):
+                try:
+                    transitions.append(self._numbered(*step))
+                except (TypeError, ValueError) as error:
+                    raise type(error)(f"in row {row}: {error}") from None
+            self._stream.observe_all(transitions, first_row)
+
+    def _numbered(
+        self, state: Any, action: Any, reward: SupportsFloat, next_state: Any, terminated: Any
+    ) -> tuple[int, int, float, int | None]:
+        # The text "False" and NaN would both count as true.
+        if isinstance(terminated, str) or terminated != terminated:
+            raise ValueError(f"`terminated` is {terminated!r:.60}, but must be True or False")
+        return (
+            self._states.number(state),
+            self._actions.number(action),
+            float(reward),
+            None if terminated else self._states.number(next_state),
+        )
+
+    @contextmanager
+    def _all_or_nothing(self) -> Iterator[None]:
+        """After an error, forgets the states and actions that were new."""
+        known_states = len(self._states)
+        known_actions = len(self._actions)
+        try:
+            yield
+        except (TypeError, ValueError):
+            self._states.keep(known_states)
+            self._actions.keep(known_actions)
+            raise
+
+    def values(self, state: Any) -> Floats:
         """A state's current values at the smallest step size, for a policy to act on; -inf for a masked action."""
-        return np.array(self._stream.values(_number("state", state)))
+        if isinstance(self._actions, Labels):
+            raise ValueError("`values` needs an estimator that was given the number of `actions`")
+        return np.array(self._stream.values(self._states.peek(state)))
 
     def estimate(self) -> StreamEstimate:
         """The estimate so far. It may be asked for at any time after 16 steps."""
-        estimate = StreamEstimate(self._stream.estimate(), self._shape)
+        # The copy comes first, so that all its states have names even if another thread goes on observing.
+        stream = self._stream.copy()
+        states = by_name(self._states.labels())
+        actions = by_name(self._actions.labels())
+        estimate = StreamEstimate(stream.result(list(states), list(actions)), states, actions)
         issue(estimate.warnings)
         return estimate
+
+
+def check_lengths(columns: list[Any]) -> None:
+    lengths = [len(column) for column in columns]
+    if len(set(lengths)) > 1:
+        raise ValueError(
+            f"the states, actions, rewards, next states and `terminated` must be equally long, but have {lengths} elements"
+        )

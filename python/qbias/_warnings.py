@@ -1,5 +1,6 @@
 """The library's warnings as Python's."""
 
+import json
 import re
 import sys
 import warnings
@@ -12,16 +13,19 @@ FLAG = rf"--([a-z][a-z-]*)(?: ({NUMBER}(?:,{NUMBER})*|{WORD})\b)?"
 # A user's names stay as they are. They stand in quotes, or in brackets after a count.
 NAMES = r'"(?:[^"\\]|\\.)*"|\d+ (?:entry|entries|states?|cells?) \([^)]*\)'
 FLAGS = re.compile(rf"{NAMES}|(?<!\S)(?P<flags>{FLAG}(?: {FLAG})*)")
-EXPERIMENT_OPTION = r"`([a-z_]+): ([^`]+)`"
 
 
 class QbiasWarning(UserWarning):
-    """A reason to doubt a result. `kind` is a stable name, such as "unconverged"; the message may change."""
+    """A reason to doubt a result. `kind` is a stable name, such as "unconverged"; the message may change.
 
-    def __init__(self, kind: str, message: str) -> None:
+    `advice` has the keywords that the message suggests. Each dict is a cure on its own: `qbias.run(env, **options | cure)`.
+    """
+
+    def __init__(self, kind: str, message: str, advice: Iterable[dict[str, Any]] = ()) -> None:
         super().__init__(kind, message)
         self.kind = kind
         self.message = message
+        self.advice = list(advice)
 
     def __str__(self) -> str:
         return f"[{self.kind}] {self.message}"
@@ -37,7 +41,7 @@ def _keyword(flag: str, value: str) -> str:
 
 
 def with_keywords(message: str) -> str:
-    """The library's advice names flags, as in `--burn-in 1e6`. Here that is `burn_in=1e6`."""
+    """A message may name flags outside its advice, as in `--start 3`. Here that is `start=3`."""
 
     def respell(found: re.Match[str]) -> str:
         if found["flags"] is None:
@@ -47,16 +51,25 @@ def with_keywords(message: str) -> str:
     return FLAGS.sub(respell, message).replace("`qbias run`", "`qbias.run`")
 
 
-def with_experiment_keywords(message: str) -> str:
-    """For an experiment that was given as keywords and not as a file: `burn_in: 1e6` is `burn_in=1e6`."""
-    return re.sub(EXPERIMENT_OPTION, r"\1=\2", message)
+def _literal(value: object) -> str:
+    """As it would be typed. Advice rounds counts to two digits, so 1.6e7 is exact."""
+    if isinstance(value, int) and value >= 100_000:
+        return f"{value:.1e}".replace(".0e", "e").replace("e+0", "e").replace("e+", "e")
+    return json.dumps(value).removesuffix(".0")
 
 
-def listed(data: dict[str, Any]) -> list[QbiasWarning]:
-    return [
-        QbiasWarning(warning["kind"], with_keywords(warning["message"]))
-        for warning in data["warnings"]
-    ]
+def listed(data: dict[str, Any], *, by_keywords: bool = True) -> list[QbiasWarning]:
+    """A result's warnings. Unless the options came from a file, their advice is spelt as keywords."""
+    found = []
+    for warning in data["warnings"]:
+        message = warning["message"]
+        cures = warning.get("advice", [])
+        for cure in cures if by_keywords else []:
+            keywords = (f"{name}={_literal(value)}" for name, value in cure["options"].items())
+            message = message.replace(cure["text"], ", ".join(keywords), 1)
+        advice = (cure["options"] for cure in cures)
+        found.append(QbiasWarning(warning["kind"], with_keywords(message), advice))
+    return found
 
 
 def assumed(messages: Iterable[str]) -> list[QbiasWarning]:

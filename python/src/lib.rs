@@ -4,6 +4,7 @@
 #[path = "../../src/cli/mod.rs"]
 mod cli;
 mod compare;
+mod extrapolate;
 mod flags;
 mod model;
 mod results;
@@ -23,13 +24,15 @@ mod _native {
     #[pymodule_export]
     use super::compare::{Campaign, merge, run_task};
     #[pymodule_export]
+    use super::extrapolate::extrapolate;
+    #[pymodule_export]
     use super::main;
     #[pymodule_export]
     use super::model::Model;
     #[pymodule_export]
     use super::results::{redraw, render, save};
     #[pymodule_export]
-    use super::stream::Stream;
+    use super::stream::{Stream, estimate_log};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

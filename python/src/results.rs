@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use pyo3::prelude::*;
-use qbias::{Comparison, Prediction, RunResult};
+use qbias::{Comparison, EstimateResult, Prediction, RunResult};
 
 use crate::work::interruptibly;
 
@@ -12,6 +12,7 @@ macro_rules! with_result {
         match $kind.as_str() {
             "run" => RunResult::from_json(&$json).and_then(|$result| $body),
             "predict" => Prediction::from_json(&$json).and_then(|$result| $body),
+            "estimate" => EstimateResult::from_json(&$json).and_then(|$result| $body),
             _ => Comparison::from_json(&$json).and_then(|$result| $body),
         }
     };

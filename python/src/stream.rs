@@ -1,16 +1,20 @@
-//! The streaming estimator.
+//! The streaming estimator, and the estimate from a log.
 
+use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use qbias::{StreamOptions, StreamingEstimator};
+use qbias::{EstimateOptions, Extrapolation, StreamOptions, StreamingEstimator};
 
-use crate::work::raise;
+use crate::work::{interruptibly, raise};
 
 /// Behind a lock, so that one thread may observe while another estimates.
 #[pyclass(frozen, module = "qbias._native")]
 pub struct Stream(Mutex<StreamingEstimator>);
+
+/// State, action, reward, and the next state unless the episode terminated.
+type Transition = (usize, usize, f64, Option<usize>);
 
 impl Stream {
     /// The lock is never held while waiting for the interpreter's, so the two cannot block each other.
@@ -19,18 +23,17 @@ impl Stream {
     }
 }
 
-fn count(what: &str, number: i64) -> PyResult<usize> {
-    number.try_into().map_err(|_| {
-        PyValueError::new_err(format!("`{what}` is {number}, but must not be negative"))
-    })
+fn observe(estimator: &mut StreamingEstimator, transition: Transition) -> PyResult<()> {
+    let (state, action, reward, next) = transition;
+    estimator.observe(state, action, reward, next.unwrap_or(0), next.is_none()).map_err(raise)
 }
 
 #[pymethods]
 impl Stream {
-    #[new]
-    fn new(
-        states: i64,
-        actions: i64,
+    #[staticmethod]
+    fn start(
+        states: Option<usize>,
+        actions: Option<usize>,
         discount: f64,
         alpha: Option<Vec<f64>>,
         init: f64,
@@ -40,41 +43,81 @@ impl Stream {
         let mut options = StreamOptions::default();
         options.alpha = alpha.unwrap_or(options.alpha);
         options.init = init;
-        options.extrapolation = extrapolation.parse::<qbias::Extrapolation>().map_err(raise)?;
-        let (states, actions) = (count("states", states)?, count("actions", actions)?);
-        let estimator = match mask {
-            Some(mask) => StreamingEstimator::with_action_mask(&mask, discount, &options),
-            None => StreamingEstimator::new(states, actions, discount, &options),
+        options.extrapolation = extrapolation.parse::<Extrapolation>().map_err(raise)?;
+        let estimator = match (mask, states, actions) {
+            (Some(mask), ..) => StreamingEstimator::with_action_mask(&mask, discount, &options),
+            (None, Some(states), Some(actions)) => {
+                StreamingEstimator::new(states, actions, discount, &options)
+            }
+            (None, _, actions) => StreamingEstimator::growing(actions, discount, &options),
         };
         Ok(Self(Mutex::new(estimator.map_err(raise)?)))
     }
 
-    fn observe(
+    /// From what `__getnewargs__` gave.
+    #[new]
+    fn new(saved: &str) -> PyResult<Self> {
+        Ok(Self(Mutex::new(StreamingEstimator::from_json(saved).map_err(raise)?)))
+    }
+
+    fn __getnewargs__(&self) -> (String,) {
+        (self.estimator().to_json(),)
+    }
+
+    fn copy(&self) -> Self {
+        Self(Mutex::new(self.estimator().clone()))
+    }
+
+    fn observe(&self, transition: Transition) -> PyResult<()> {
+        observe(&mut self.estimator(), transition)
+    }
+
+    /// Learns nothing if any is bad. Errors count the rows from `first_row`.
+    fn observe_all(&self, transitions: Vec<Transition>, first_row: usize) -> PyResult<()> {
+        let mut estimator = self.estimator();
+        for (row, &(state, action, reward, next)) in (first_row..).zip(&transitions) {
+            if let Err(error) = estimator.check(state, action, reward, next) {
+                return Err(PyValueError::new_err(format!("in row {row}: {error}")));
+            }
+        }
+        for transition in transitions {
+            observe(&mut estimator, transition)?;
+        }
+        Ok(())
+    }
+
+    fn values(&self, state: usize) -> PyResult<Vec<f64>> {
+        self.estimator().values(state).map_err(raise)
+    }
+
+    fn result(
         &self,
-        state: i64,
-        action: i64,
-        reward: f64,
-        next_state: i64,
-        terminated: bool,
-    ) -> PyResult<()> {
-        let next_state = if terminated { 0 } else { count("next_state", next_state)? };
-        self.estimator()
-            .observe(
-                count("state", state)?,
-                count("action", action)?,
-                reward,
-                next_state,
-                terminated,
-            )
+        py: Python<'_>,
+        states: Vec<String>,
+        actions: Vec<String>,
+    ) -> PyResult<String> {
+        py.detach(|| self.estimator().result(&states, &actions).map(|result| result.to_json()))
             .map_err(raise)
     }
+}
 
-    fn values(&self, state: i64) -> PyResult<Vec<f64>> {
-        self.estimator().values(count("state", state)?).map_err(raise)
-    }
-
-    fn estimate(&self, py: Python<'_>) -> PyResult<String> {
-        let estimate = py.detach(|| self.estimator().estimate()).map_err(raise)?;
-        serde_json::to_string(&estimate).map_err(|error| PyValueError::new_err(error.to_string()))
-    }
+/// `reading` are the terminal states and the decimal mark.
+#[pyfunction]
+pub fn estimate_log(
+    py: Python<'_>,
+    log: PathBuf,
+    discount: f64,
+    alpha: Option<Vec<f64>>,
+    init: f64,
+    extrapolation: &str,
+    reading: (Vec<String>, Option<String>),
+) -> PyResult<String> {
+    let mut options = EstimateOptions::default();
+    options.alpha = alpha.unwrap_or(options.alpha);
+    options.init = init;
+    options.extrapolation = extrapolation.parse::<Extrapolation>().map_err(raise)?;
+    (options.terminal, options.decimal) = reading;
+    interruptibly(py, move |observer| {
+        Ok(qbias::estimate_observed(log, discount, &options, observer)?.to_json())
+    })
 }

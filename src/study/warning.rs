@@ -77,7 +77,7 @@ pub enum WarningKind {
     BiasWithinNoise,
     /// The data did not support extrapolation, so the estimate is the plain average.
     NotExtrapolated,
-    /// The estimate takes a near tie for a tie, or a tie for none, so its intervals may miss.
+    /// The estimate takes a near tie for a tie, or a tie for none.
     DoubtfulExponent,
     /// The extrapolated estimate is further from the fixed point than the plain average.
     ExtrapolationWorse,

@@ -39,6 +39,14 @@ fn following(text: &str, mdp: &mut Mdp, options: &RunOptions) -> RunOptions {
     options
 }
 
+/// The advice's data, which must say the same as its text.
+fn as_flags(advice: &qbias::Advice) -> String {
+    let flag = |(name, value): (&String, &serde_json::Value)| {
+        format!("--{} {}", name.replace('_', "-"), value.to_string().trim_matches(['"', '[', ']']))
+    };
+    advice.options.iter().map(flag).collect::<Vec<_>>().join(" ")
+}
+
 /// The run that has the warning, and one for each of the alternatives that it advises.
 #[track_caller]
 fn before_and_after(
@@ -49,12 +57,16 @@ fn before_and_after(
     let mut options = options.clone();
     options.predict = false;
     let before = run(mdp, &options).unwrap();
-    let after = message(&before.warnings, kind).split(" Or ").map(|alternative| {
-        let mut mdp = mdp.clone();
-        let options = following(alternative, &mut mdp, &options);
-        run(&mdp, &options).unwrap()
-    });
-    let after = after.collect();
+    let said = message(&before.warnings, kind);
+    let advice = &before.warnings.iter().find(|warning| warning.kind == kind).unwrap().advice;
+    assert_eq!(said.split(" Or ").count(), advice.len(), "{said}");
+    let mut after = Vec::new();
+    for (alternative, advice) in said.split(" Or ").zip(advice) {
+        let mut changed_mdp = mdp.clone();
+        let changed = following(alternative, &mut changed_mdp, &options);
+        assert_eq!(changed, following(&as_flags(advice), &mut mdp.clone(), &options), "{said}");
+        after.push(run(&changed_mdp, &changed).unwrap());
+    }
     (before, after)
 }
 
@@ -260,17 +272,36 @@ fn noise_that_extrapolation_amplifies_is_lowered() {
 }
 
 #[test]
-fn intervals_that_miss_hold_at_the_step_sizes_that_are_named() {
-    let mut sarsa = options(GREEDY, &[0.05, 0.1, 0.2, 0.4], 1_000_000);
-    sarsa.algorithm = "sarsa".parse().unwrap();
-    assert_cured(&Mdp::load(case("tiny-gap.ron")).unwrap(), &sarsa, IntervalMisses);
+fn intervals_that_miss_hold_with_the_steps_that_are_named() {
+    // One run in a hundred has the warning by chance. Each such run is followed up.
+    let bandit = noisy_mdp(&[("s", "a", "end", 1.0, 0.0)]);
+    let mut options = options("uniform", &ALPHAS, 2000);
+    options.predict = false;
+    let mut warned = 0;
+    let mut warned_again = 0;
+    for seed in 0..1500 {
+        options.seed = seed;
+        if has(&run(&bandit, &options).unwrap().warnings, IntervalMisses) {
+            warned += 1;
+            let after = before_and_after(&bandit, &options, IntervalMisses).1;
+            warned_again += usize::from(has(&after[0].warnings, IntervalMisses));
+        }
+    }
+    // Poisson with a mean of 15, and then of 0.15 or a little more, since the longer run repeats the first samples.
+    assert!((3..=33).contains(&warned) && warned_again <= 3, "{warned}, then {warned_again}");
+}
 
-    let lottery = noisy_mdp(&[
-        ("s", "safe", "s", 1.0, 1.0),
-        ("s", "lot", "s", 0.002, 250.0),
-        ("s", "lot", "s", 0.998, 0.0),
-    ]);
-    assert_cured(&lottery, &options("uniform", &[0.05, 0.1, 0.2, 0.4], 1_000_000), IntervalMisses);
+#[test]
+fn a_rust_program_is_told_the_statement_that_follows_the_advice() {
+    let mut options = options("uniform", &ALPHAS, 100_000);
+    options.replicas = 1;
+    let warnings = run(&builtin("twins"), &options).unwrap().warnings;
+    let warning = warnings.iter().find(|warning| warning.kind == OneReplica).unwrap();
+    assert!(warning.message.contains("--replicas 16"));
+    assert!(
+        warning.to_string().contains("`options.replicas = 16`")
+            && !warning.to_string().contains("--")
+    );
 }
 
 #[test]
@@ -345,7 +376,7 @@ fn a_stream_is_told_of_the_mask_and_of_the_steps_that_it_needs() {
     assert!(
         warnings
             .iter()
-            .all(|warning| !warning.message.contains("--") && !warning.message.contains("Feed"))
+            .all(|warning| !warning.message.contains("--") && !warning.message.contains("in all"))
     );
 
     let mut masked =
@@ -356,7 +387,7 @@ fn a_stream_is_told_of_the_mask_and_of_the_steps_that_it_needs() {
     feed(&mut masked, fed);
     for kind in [RarelyVisited, Unconverged] {
         let warnings = masked.estimate().unwrap().warnings;
-        let named = message(&warnings, kind).split("Feed about ").nth(1).unwrap().split(' ').next();
+        let named = message(&warnings, kind).split("need about ").nth(1).unwrap().split(' ').next();
         let wanted = parse_count(named.unwrap()).unwrap();
         feed(&mut masked, wanted - fed);
         fed = wanted;

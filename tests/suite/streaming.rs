@@ -116,3 +116,41 @@ fn an_entry_that_bootstraps_from_a_state_never_left_is_not_trusted() {
         [Status::Unconverged, Status::Ok, Status::Unvisited, Status::Unvisited]
     );
 }
+
+#[test]
+fn a_saved_estimator_goes_on_as_the_original_does() {
+    let mut original = twins(1, 12_345, "auto");
+    let saved = original.to_json();
+    let mut restored = StreamingEstimator::from_json(&saved).unwrap();
+    for estimator in [&mut original, &mut restored] {
+        for step in 0..10_000 {
+            estimator.observe(1, step % 2, (step % 7) as f64, 0, true).unwrap();
+        }
+    }
+    assert_eq!(restored.estimate().unwrap(), original.estimate().unwrap());
+    assert!(
+        StreamingEstimator::from_json(&saved.replacen("\"values\":[", "\"values\":[0,", 1))
+            .is_err()
+    );
+}
+
+#[test]
+fn an_estimator_that_grows_agrees_with_one_that_knew_the_states() {
+    let options = StreamOptions::default();
+    let mut known = StreamingEstimator::new(50, 2, 0.9, &options).unwrap();
+    let mut growing = StreamingEstimator::growing(Some(2), 0.9, &options).unwrap();
+    let mut rng = Xoshiro256PlusPlus::seed_from_u64(1);
+    for step in 0..50_000 {
+        // New states appear throughout.
+        let states = 1 + step / 1000;
+        let state = rng.random_range(0..states);
+        let action = rng.random_range(0..2);
+        let reward = rng.random();
+        let next = rng.random_range(0..states);
+        known.observe(state, action, reward, next, false).unwrap();
+        growing.observe(state, action, reward, next, false).unwrap();
+    }
+    let known = known.estimate().unwrap();
+    let growing = growing.estimate().unwrap();
+    assert_eq!((growing.averages, growing.plug_in), (known.averages, known.plug_in));
+}

@@ -25,8 +25,8 @@ pub(super) struct StandardErrors {
 /// B = γ P Dv − I.
 ///
 /// The diagonal is Σₖ (B⁻¹ uₖ eₖ)², which takes a solve for each noisy entry that v depends on. Where that is too many,
-/// several entries share a solve, each with a random sign, so that their cross terms have mean zero. This is the count
-/// sketch of Charikar, Chen and Farach-Colton, "Finding frequent items in data streams" (2002).
+/// each solve takes all entries with random signs, so that their cross terms have mean zero, and the squares are averaged
+/// (Hutchinson, "A stochastic estimator of the trace of the influence matrix", 1989).
 pub(super) fn standard_errors(
     linearised: &Linearised<'_>,
     own: &[f64],
@@ -55,11 +55,17 @@ pub(super) fn standard_errors(
     }
 
     let solves = (WORK / dynamics.all_outcomes().len()).clamp(MIN_SOLVES, MAX_SOLVES);
+    let is_exact = spreading.len() <= solves;
     let mut signs = replica_streams(0, 1).remove(0);
-    for first in 0..solves.min(spreading.len()) {
+    for solve in 0..solves.min(spreading.len()) {
         let mut errors = vec![0.0; own.len()];
-        for &entry in spreading[first..].iter().step_by(solves) {
-            errors[entry] = if signs.random() { own[entry] } else { -own[entry] };
+        if is_exact {
+            errors[spreading[solve]] = own[spreading[solve]];
+        } else {
+            for &entry in &spreading {
+                let sign = if signs.random() { 1.0 } else { -1.0 };
+                errors[entry] = sign * own[entry] / (solves as f64).sqrt();
+            }
         }
         let moved = linearised.response(&errors)?;
         for (entry, &best) in best_of.iter().enumerate() {
@@ -70,7 +76,7 @@ pub(super) fn standard_errors(
     Ok(StandardErrors {
         of_entries: of_entries.into_iter().map(f64::sqrt).collect(),
         of_gaps: of_gaps.into_iter().map(f64::sqrt).collect(),
-        freedom: (spreading.len() > solves).then_some(solves),
+        freedom: (!is_exact).then_some(solves),
     })
 }
 

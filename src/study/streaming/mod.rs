@@ -203,7 +203,7 @@ impl StreamingEstimator {
         terminated: bool,
     ) -> Result<(), Error> {
         let next = (!terminated).then_some(next_state);
-        self.check_transition(state, action, reward, next)?;
+        self.check(state, action, reward, next)?;
         let entry = self.grow_to(state, action, next);
         self.update(entry, reward, next);
         self.transitions.add(entry, next, Moments::of(reward));
@@ -212,7 +212,9 @@ impl StreamingEstimator {
         Ok(())
     }
 
-    fn check_transition(
+    /// The error that [`observe`](Self::observe) would give, so that a batch can be checked before any of it is learnt.
+    /// `next` is `None` if the episode terminated.
+    pub fn check(
         &self,
         state: usize,
         action: usize,

@@ -1,0 +1,184 @@
+"""Estimates from a user's own tables and transitions."""
+
+import functools
+import pickle
+
+import gymnasium
+import numpy as np
+import pandas
+import pytest
+
+import qbias
+
+COLUMNS = ["state", "action", "reward", "next", "terminated", "truncated"]
+
+
+def play(name, steps):
+    """Uniformly random steps in the real environment."""
+    env = gymnasium.make(name)
+    state, _ = env.reset(seed=1)
+    rows = []
+    for action in np.random.default_rng(1).integers(env.action_space.n, size=steps):
+        following, reward, terminated, truncated, _ = env.step(action)
+        rows.append((state, action, reward, following, terminated, truncated))
+        state = env.reset()[0] if terminated or truncated else following
+    return rows
+
+
+def frozen_lake_q_star(discount):
+    table = gymnasium.make("FrozenLake-v1").unwrapped.P
+    q = np.zeros((16, 4))
+    for _ in range(500):
+        for state, action in np.ndindex(q.shape):
+            q[state, action] = sum(
+                p * (reward + (0 if ends else discount * q[following].max()))
+                for p, following, reward, ends in table[state][action]
+            )
+    return q
+
+
+CARDS = [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 10, 10, 10]
+
+
+def best_sum(hard, has_ace):
+    return hard + 10 if has_ace and hard <= 11 else hard
+
+
+@functools.cache
+def dealer_ends(hard, has_ace):
+    """The chance of each final sum, with 0 for a bust. The dealer draws below 17."""
+    ends = np.zeros(22)
+    if best_sum(hard, has_ace) >= 17:
+        ends[best_sum(hard, has_ace) if hard <= 21 else 0] = 1
+        return ends
+    return np.mean([dealer_ends(hard + card, has_ace or card == 1) for card in CARDS], axis=0)
+
+
+@functools.cache
+def blackjack_q_star(total, shown, is_soft):
+    """Of sticking and hitting, from the rules, without a bonus for a natural."""
+    stick = dealer_ends(shown, shown == 1) @ np.sign(total - np.arange(22))
+    hard = total - 10 * is_soft
+    hits = []
+    for card in CARDS:
+        following = best_sum(hard + card, is_soft or card == 1)
+        is_bust = following > 21
+        hits.append(-1 if is_bust else max(blackjack_q_star(following, shown, following > hard + card)))
+    return stick, np.mean(hits)
+
+
+def assert_holds(result, q_star, least_ok):
+    is_ok = result.status == "ok"
+    assert is_ok.sum() >= least_ok
+    assert np.all((result.lower <= q_star)[is_ok] & (q_star <= result.upper)[is_ok])
+    has_interval = ~np.isnan(result.plug_in.lower)
+    assert has_interval.sum() >= is_ok.sum()
+    assert np.all(((result.plug_in.lower <= q_star) & (q_star <= result.plug_in.upper))[has_interval])
+
+
+def test_frozen_lake_from_a_file_a_frame_arrays_and_a_loop(tmp_path):
+    rows = play("FrozenLake-v1", 600_000)
+    frame = pandas.DataFrame(rows, columns=COLUMNS)
+    frame.to_csv(tmp_path / "log.csv")
+    options = {"discount": 0.9, "alpha": [0.1, 0.2, 0.4]}
+    from_file = qbias.estimate(tmp_path / "log.csv", **options)
+    assert from_file.states == tuple(range(15)) and from_file.status[5, 0] == "unavailable"
+    assert_holds(from_file, frozen_lake_q_star(0.9)[:15], least_ok=12)
+
+    estimator = qbias.StreamingEstimator(16, 4, **options)
+    for row in rows:
+        estimator.observe(*row)
+    assert_holds(estimator.estimate(), frozen_lake_q_star(0.9), least_ok=12)
+
+    arrays = [frame[name].to_numpy() for name in COLUMNS]
+    for result in [qbias.estimate(frame, **options), qbias.estimate(*arrays, **options)]:
+        np.testing.assert_array_equal(result.mean, from_file.mean)
+        np.testing.assert_allclose(result.plug_in.upper, from_file.plug_in.upper)
+
+
+def test_blackjack_with_its_tuples(tmp_path):
+    env = gymnasium.make("Blackjack-v1", sab=False)
+    estimator = qbias.StreamingEstimator(actions=2, discount=1, alpha=[0.2, 0.4, 0.8])
+    state, _ = env.reset(seed=1)
+    for action in np.random.default_rng(1).integers(2, size=400_000):
+        following, reward, terminated, truncated, _ = env.step(action)
+        is_over = estimator.observe(state, action, reward, following, terminated, truncated)
+        state = env.reset()[0] if is_over else following
+    result = estimator.estimate()
+    assert len(result.states) == 280 and estimator.values((20, 10, 0)).shape == (2,)
+    assert_holds(result, np.array([blackjack_q_star(*state) for state in result.states]), 20)
+    assert result.to_pandas()["state"][0] == result.states[0]
+    result.save(tmp_path)
+    assert "(20, 10, 0)" in (tmp_path / "report.html").read_text()
+
+
+def test_batches_and_pickling_change_nothing():
+    rows = play("Blackjack-v1", 3000)
+    one_by_one = qbias.StreamingEstimator(discount=1)
+    for row in rows:
+        one_by_one.observe(*row)
+    in_batches = qbias.StreamingEstimator(discount=1)
+    for first in range(0, 3000, 700):
+        in_batches.observe_batch(*map(np.array, zip(*rows[first : first + 700], strict=True)))
+        in_batches = pickle.loads(pickle.dumps(in_batches))
+    assert in_batches.estimate() == one_by_one.estimate()
+    assert pickle.loads(pickle.dumps(in_batches.estimate())).states == one_by_one.estimate().states
+
+
+@pytest.mark.parametrize(
+    ("bad", "cause"),
+    [
+        (("new", 2, 0.0, "a", False), "`action` is 2"),
+        (("new", 0, np.nan, "a", False), "reward"),
+        (("new", 0, 0.0, np.nan, False), "missing"),
+        (("new", 0, 0.0, "a", "False"), "True or False"),
+    ],
+)
+def test_a_bad_batch_is_named_and_leaves_no_trace(bad, cause):
+    estimator = qbias.StreamingEstimator(actions=2, discount=0.5)
+    estimator.observe("a", 0, 1.0, "a", False)
+    before = pickle.dumps(estimator)
+    with pytest.raises(ValueError, match=f"row 1: .*{cause}"):
+        estimator.observe_batch(*zip(("b", 0, 1.0, "c", False), bad, strict=True))
+    assert pickle.dumps(estimator) == before
+
+
+def test_a_frame_without_a_column_is_told_which():
+    with pytest.raises(ValueError, match='no column "next"'):
+        qbias.estimate({"state": [0], "action": [0], "reward": [0]}, discount=0.9)
+    with pytest.raises(ValueError, match="equally long"):
+        qbias.estimate([0], [0], [0.0], [0], [False, True], discount=0.9)
+
+
+def test_extrapolate_takes_any_shape_and_any_order_of_step_sizes():
+    rng = np.random.default_rng(1)
+    alpha = np.array([0.2, 0.05, 0.1, 0.4])
+    limit = rng.normal(size=(2, 3, 2))
+    limit[0, 0, 0] = -np.inf
+    tables = limit + 3 * alpha[:, None, None, None, None] + 1e-3 * rng.normal(size=(1, 16, 2, 3, 2))
+    result = qbias.extrapolate(tables, alpha)
+    is_finite = np.isfinite(limit)
+    assert result.estimate.shape == limit.shape and np.isnan(result.estimate[0, 0, 0])
+    assert np.all(np.abs(result.estimate - limit)[is_finite] < 4.5 * 1e-3 / 4)
+    assert np.all((result.lower < result.estimate)[is_finite])
+    assert result.remainder_source == "heuristic" and result.exponents[0] == 1
+    assert qbias.extrapolate(tables[:, :, 1, 1, 1], alpha).estimate.shape == ()
+
+
+def test_extrapolate_says_what_is_wrong():
+    with pytest.raises(ValueError, match=r"shape is \(8, 3, 2\)"):
+        qbias.extrapolate(np.zeros((8, 3, 2)), [0.1, 0.2, 0.4])
+    with pytest.raises(ValueError, match=r"tables\[1, 0\] is inf.*0.2"):
+        qbias.extrapolate([[1.0], [np.inf]], [0.1, 0.2])
+    with pytest.warns(qbias.QbiasWarning, match="one-replica"):
+        assert np.isnan(qbias.extrapolate([[1.1], [1.2]], [0.1, 0.2]).lower)
+
+
+def test_a_run_has_the_plug_in_and_advice_that_can_be_passed_back():
+    options = {"alpha": [0.05, 0.1], "steps": 1e5, "replicas": 1, "no_predict": True}
+    result = qbias.run("machine", **options)
+    (cure,) = next(warning for warning in result.warnings if warning.kind == "one-replica").advice
+    result = qbias.run("machine", **options | cure)
+    assert "one-replica" not in [warning.kind for warning in result.warnings]
+    assert np.all(np.abs(result.plug_in.mean - result.fixed_point) < 4.5 * result.plug_in.stderr)
+    assert "plug_in_lower" in result.to_pandas()
