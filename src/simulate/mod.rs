@@ -3,7 +3,6 @@
 //! The reference engine is the definition. It runs any `Agent`, one step at a time. The fast engine runs many learners of a
 //! `Backup` side by side, and gives the same bits. docs/simulator.md follows one update through both.
 
-mod agent;
 mod alias;
 mod control;
 mod counter;
@@ -16,7 +15,6 @@ mod random;
 mod reference;
 mod sampler;
 mod simulator;
-mod tables;
 #[cfg(test)]
 mod tests;
 mod vector;

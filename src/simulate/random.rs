@@ -10,6 +10,7 @@ use super::vector::{FourGenerators, Isa, Portable};
 use super::{alias, normal};
 use crate::mdp::Dynamics;
 use crate::sa::{NOISE_SHAPES, Shape, Stream};
+use crate::td::agent::AgentRng;
 
 /// The steps in a block. Their numbers take at most 6 KiB, a small part of the first-level cache.
 pub(super) const BLOCK: usize = 128;
@@ -33,25 +34,8 @@ impl StepDraws<'_> {
     }
 
     #[inline(always)]
-    pub fn extra_bits(&self) -> ExtraBits {
-        ExtraBits(self.action_bits ^ self.outcome_bits.rotate_left(32))
-    }
-}
-
-/// The randomness that a method needs for itself in one step, as for choosing a table.
-///
-/// It is SplitMix64, seeded by the step's other bits and not drawn from the replica's stream. So every method sees the
-/// same stream, and differences between methods are paired.
-pub(super) struct ExtraBits(u64);
-
-impl ExtraBits {
-    #[inline(always)]
-    pub fn draw(&mut self) -> u64 {
-        let z = self.0;
-        self.0 = z.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let z = (z ^ (z >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        let z = (z ^ (z >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
-        z ^ (z >> 31)
+    pub fn extra_bits(&self) -> AgentRng {
+        AgentRng(self.action_bits ^ self.outcome_bits.rotate_left(32))
     }
 }
 

@@ -1,16 +1,16 @@
 //! The reference engine: the textbook loop, for any agent. It defines what the fast engine must compute.
 
-use super::agent::{Agent, Experience};
 use super::counter::TransitionCounter;
 use super::engine::{Learners, Task};
 use super::episodes::{Episode, EpisodeRecorder};
 use super::history::Totals;
 use super::random::{RandomBuffer, StepDraws};
 use super::sampler::Observation;
-use super::tables::{StepSize, Tables};
 use super::vector::Portable;
 use crate::sa::Stream;
 use crate::td::Sampling;
+use crate::td::agent::{Agent, Experience};
+use crate::td::agent::{StepSize, Tables};
 use crate::td::policy::Behaviour;
 
 pub(super) struct Reference<'a, A: Agent> {

@@ -2,7 +2,6 @@
 
 use std::ops::ControlFlow;
 
-use super::agent::OneStep;
 use super::control::ControlVariate;
 use super::engine::{Engine, Learners, Schedule, Task};
 use super::fast;
@@ -11,6 +10,7 @@ use super::reference::Reference;
 use super::sampler::Sampler;
 use super::vector::{Instructions, Portable};
 use crate::sa::Stream;
+use crate::td::agent::OneStep;
 use crate::td::rows::entries_of_cells;
 use crate::td::{Backup, Problem, Rate, Reaction, Sampling};
 

@@ -1,6 +1,7 @@
 //! Definitions: temporal-difference methods, behaviour policies and step sizes, their fixed points, and their mapping
 //! onto stochastic approximation.
 
+pub(crate) mod agent;
 pub(crate) mod backup;
 pub(crate) mod exponential;
 mod fixed_point;

@@ -201,7 +201,7 @@ impl<'a, V: Vectors, I: Isa> Independent<'a, V, I> {
                 isa.prefetch(&learner.rows[learner.state]);
                 let first_entry = task.problem.dynamics.row(learner.state).start;
                 outcome.prefetch_row(isa, first_entry, 4 * V::WIDTH);
-                learner.tables.prefetch_rows(isa, first_entry);
+                learner.prefetch_tables(isa, first_entry);
             }
         }
     }

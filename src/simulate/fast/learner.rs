@@ -9,8 +9,8 @@ use crate::simulate::engine::Task;
 use crate::simulate::episodes::EpisodeRecorder;
 use crate::simulate::history::Totals;
 use crate::simulate::random::{RandomBuffer, StepDraws};
-use crate::simulate::tables::{StepSize, Tables};
 use crate::simulate::vector::{F64x4, Isa};
+use crate::td::agent::{StepSize, Tables};
 use crate::td::exponential::exp;
 use crate::td::greedy::{Greedy, below, weighted};
 use crate::td::policy::Behaviour;
@@ -289,6 +289,17 @@ impl<'a, V: Vectors> Learner<'a, V> {
             episodes: task.episode_recorder(),
             transitions: task.transition_counter(level),
             control_sums: task.control_sums(),
+        }
+    }
+
+    /// Begins to fetch the first values and sums that the several tables have for the state with this first entry.
+    #[inline(always)]
+    pub fn prefetch_tables(&self, isa: impl Isa, first_entry: usize) {
+        if self.tables.count > 0 {
+            for numbers in [&self.tables.values, &self.tables.weighted_changes] {
+                let first = numbers.as_ptr().wrapping_add(self.tables.count * first_entry);
+                isa.prefetch(first.cast::<[f64; 16]>());
+            }
         }
     }
 

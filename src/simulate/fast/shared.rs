@@ -11,8 +11,8 @@ use crate::simulate::episodes::{Episode, EpisodeRecorder};
 use crate::simulate::history::Totals;
 use crate::simulate::random::{BLOCK, RandomBuffer};
 use crate::simulate::sampler::Observation;
-use crate::simulate::tables::StepSize;
 use crate::simulate::vector::{F64x4, Isa, run};
+use crate::td::agent::StepSize;
 use crate::td::greedy::{below, weighted};
 use crate::td::{Backup, Rate, Sampling};
 

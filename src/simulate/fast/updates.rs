@@ -2,10 +2,10 @@
 
 use super::layout::Vectors;
 use super::learner::{Learner, Transition, by_replica, select};
-use crate::simulate::agent::table_and_tie_break;
 use crate::simulate::engine::Task;
 use crate::simulate::random::RandomBuffer;
 use crate::simulate::vector::{Isa, run};
+use crate::td::agent::table_and_tie_break;
 use crate::td::rows::{Rows, cell};
 use crate::td::{Backup, NextState};
 

@@ -6,12 +6,12 @@ use std::ops::ControlFlow;
 use super::{are_close, histories};
 use crate::mdp::Mdp;
 use crate::sa::replica_streams;
-use crate::simulate::agent::{Agent, Experience};
-use crate::simulate::random::ExtraBits;
 use crate::simulate::reference::Reference;
 use crate::simulate::simulator::follow;
-use crate::simulate::tables::{StepSize, Tables};
 use crate::simulate::{EpisodeLog, History, Schedule, Simulator};
+use crate::td::agent::AgentRng;
+use crate::td::agent::{Agent, Experience};
+use crate::td::agent::{StepSize, Tables};
 use crate::td::{Problem, Rate, Sampling};
 
 const STEPS: u64 = 3000;
@@ -49,7 +49,7 @@ impl Agent for SarsaLambda<'_> {
         tables: &mut Tables<'_>,
         experience: Experience,
         step_size: &mut StepSize,
-        _: &mut ExtraBits,
+        _: &mut AgentRng,
     ) {
         let played = tables.cell(0, experience.state, experience.action);
         let value = match experience.next.zip(experience.next_action) {

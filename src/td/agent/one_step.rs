@@ -1,54 +1,11 @@
-//! Learners with a state of their own, and how a rule for v becomes one.
+//! How a rule for v becomes an agent.
 
-use super::random::ExtraBits;
-use super::tables::{StepSize, Tables};
+use super::{Agent, AgentRng, Experience, StepSize, Tables};
 use crate::td::greedy::below;
 use crate::td::{Backup, NextState, Policy, Sampling};
 
-/// One transition of the environment.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Experience {
-    pub state: usize,
-    pub action: usize,
-    pub reward: f64,
-    /// `None` if the episode has terminated.
-    pub next: Option<usize>,
-    /// The action that was drawn for the next step, if the agent samples by [`Sampling::StateAction`].
-    pub next_action: Option<usize>,
-    /// Whether the time limit ends the episode here. `next` is still to be bootstrapped from.
-    #[cfg_attr(not(test), expect(dead_code, reason = "only agents with traces need it"))]
-    pub is_truncated: bool,
-}
-
-/// Any tabular learner. The reference engine plays the behaviour policy on its acting values, hands it each transition,
-/// and averages the mean of its tables.
-pub(super) trait Agent {
-    /// What one learner keeps beside its tables, such as a target table, traces or a replay buffer.
-    type State;
-
-    fn tables(&self) -> usize;
-
-    fn sampling(&self) -> Sampling;
-
-    fn start(&self, tables: &Tables<'_>) -> Self::State;
-
-    /// The value of an action that the policy acts on.
-    fn acting_value(&self, tables: &Tables<'_>, state: usize, action: usize) -> f64;
-
-    /// Learns from one transition. It may change any cells, through [`Tables::add`]. All its randomness must come from
-    /// `bits`, so that every method sees the same draws of the environment.
-    fn update(
-        &self,
-        own: &mut Self::State,
-        tables: &mut Tables<'_>,
-        experience: Experience,
-        step_size: &mut StepSize,
-        bits: &mut ExtraBits,
-    );
-}
-
 /// The learner that does Q(s, a) += α (r + γ v − Q(s, a)) on one of its tables.
-pub(super) struct OneStep<'a, B> {
+pub(crate) struct OneStep<'a, B> {
     pub backup: &'a B,
     pub policy: &'a Policy,
     pub discount: f64,
@@ -57,7 +14,7 @@ pub(super) struct OneStep<'a, B> {
 
 /// The table to update and the bits that break its ties, from a step's first extra bits.
 #[inline(always)]
-pub(super) fn table_and_tie_break(tables: usize, bits: u64) -> (usize, u32) {
+pub(crate) fn table_and_tie_break(tables: usize, bits: u64) -> (usize, u32) {
     (below(tables, (bits >> 32) as u32), bits as u32)
 }
 
@@ -87,7 +44,7 @@ impl<B: Backup> Agent for OneStep<'_, B> {
         tables: &mut Tables<'_>,
         experience: Experience,
         step_size: &mut StepSize,
-        bits: &mut ExtraBits,
+        bits: &mut AgentRng,
     ) {
         let Experience { state, action, reward, next, next_action, .. } = experience;
         let (table, tie_break) = table_and_tie_break(self.tables(), bits.draw());

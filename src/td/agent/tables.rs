@@ -1,22 +1,20 @@
-//! A learner's tables with their running averages, and its step size.
+//! A learner's tables with their running averages.
 
-use super::vector::Isa;
 use crate::mdp::Dynamics;
-use crate::td::Rate;
 use crate::td::rows::{Rows, cell, entries_of_cells};
 
 /// One or several Q tables. A *cell* is one entry of one table.
 #[derive(Clone)]
-pub(super) struct Tables<'a> {
+pub(crate) struct Tables<'a> {
     dynamics: &'a Dynamics,
-    count: usize,
+    pub(crate) count: usize,
     /// By cell.
-    pub(super) values: Vec<f64>,
+    pub(crate) values: Vec<f64>,
     /// Σ Δₖ (N − k) by cell, over the changes Δₖ since the last stop. The mean of θ₁ … θ_N is θ₀ plus this over N, so
     /// averaging costs O(1) a change.
-    pub(super) weighted_changes: Vec<f64>,
+    pub(crate) weighted_changes: Vec<f64>,
     /// N − k: the steps up to the next stop, with the present one. The engine sets it.
-    pub(super) remaining: f64,
+    pub(crate) remaining: f64,
 }
 
 impl<'a> Tables<'a> {
@@ -43,17 +41,6 @@ impl<'a> Tables<'a> {
         self.values[cell]
     }
 
-    /// Begins to fetch the first values and sums of the state with this first entry.
-    #[inline(always)]
-    pub(super) fn prefetch_rows(&self, isa: impl Isa, first_entry: usize) {
-        if self.count > 0 {
-            for numbers in [&self.values, &self.weighted_changes] {
-                let first = numbers.as_ptr().wrapping_add(self.count * first_entry);
-                isa.prefetch(first.cast::<[f64; 16]>());
-            }
-        }
-    }
-
     /// Changes a value and keeps its average. A step may change any number of cells, and any cell several times.
     #[inline(always)]
     pub fn add(&mut self, cell: usize, change: f64) {
@@ -62,35 +49,5 @@ impl<'a> Tables<'a> {
         self.values[cell] = new;
         // New minus old, not `change`: increments that round away in Q would pile up as false bias.
         self.weighted_changes[cell] += (new - old) * self.remaining;
-    }
-}
-
-/// A learner's step size, with the counts that it decays by.
-pub(super) struct StepSize {
-    rate: Rate,
-    /// The updates so far: of each cell, or of all together.
-    counts: Vec<u64>,
-}
-
-impl StepSize {
-    pub fn new(rate: Rate, cells: usize) -> Self {
-        let counts = match rate {
-            Rate::Decaying(decay) if decay.counts_visits => cells,
-            Rate::Decaying(_) | Rate::Constant(_) => 1,
-        };
-        Self { rate, counts: vec![0; counts] }
-    }
-
-    /// α for an update of this cell, which is counted.
-    #[inline(always)]
-    pub fn for_update_of(&mut self, cell: usize) -> f64 {
-        match self.rate {
-            Rate::Constant(alpha) => alpha,
-            Rate::Decaying(decay) => {
-                let count = &mut self.counts[if decay.counts_visits { cell } else { 0 }];
-                *count += 1;
-                decay.after(*count - 1)
-            }
-        }
     }
 }
