@@ -81,7 +81,7 @@ fn a_checkpoint_is_the_result_of_a_shorter_experiment() {
         ))
     };
     let (long, short) = (with(40_000), with(10_000));
-    assert_eq!(long.rows.len(), 10);
+    assert_eq!(long.rows.len(), 11);
     for row in &long.rows {
         let point = row.curve.iter().find(|point| point.samples == 10_000).unwrap();
         assert_close(
@@ -91,7 +91,7 @@ fn a_checkpoint_is_the_result_of_a_shorter_experiment() {
             &row.step_size,
         );
     }
-    assert!(long.rows.is_sorted_by_key(|row| row.metrics.rmse.value) && long.rows[9].rank == 10);
+    assert!(long.rows.is_sorted_by_key(|row| row.metrics.rmse.value) && long.rows[10].rank == 11);
 }
 
 #[test]
@@ -224,11 +224,14 @@ fn the_differences_grow_no_faster_than_the_methods() {
             r#"envs: ["twins"], algorithms: {methods:?}, alpha: [0.1], steps: 50, replicas: 3"#
         ))
     };
-    // Each method has three rows. All pairs of methods are there, and the two groups that lack the best row against it.
-    assert_eq!(with_methods(12).differences.len(), 3 * (12 * 11 / 2) + 2 * 12);
+    // Each method has four rows, and for each estimator all pairs of methods are there.
+    let few = with_methods(12);
+    let have_one_estimator =
+        |d: &&qbias::Difference| few.rows[d.row].estimator == few.rows[d.baseline].estimator;
+    assert_eq!(few.differences.iter().filter(have_one_estimator).count(), 4 * (12 * 11 / 2));
 
     let many = with_methods(60);
-    assert!(many.differences.len() <= 4 * many.rows.len());
+    assert!(many.differences.len() <= 5 * many.rows.len());
     let is_paired = |a: usize, b: usize| {
         many.differences.iter().any(|d| (d.row, d.baseline) == (a.max(b), a.min(b)))
     };

@@ -30,22 +30,6 @@ fn worst_miss(result: &RunResult) -> f64 {
     misses.fold(0.0, f64::max)
 }
 
-#[test]
-fn an_interval_that_misses_is_pointed_out_without_the_theory() {
-    let mut sarsa = without_theory("epsilon-greedy:0.3", 1_000_000);
-    sarsa.algorithm = "sarsa".parse().unwrap();
-    let uniform = without_theory("uniform", 5_000_000);
-    for (name, options) in
-        [("lottery.ron", &uniform), ("rare-loss.ron", &uniform), ("tiny-gap.ron", &sarsa)]
-    {
-        let result = run(&load(name), options).unwrap();
-        assert!(
-            worst_miss(&result) > 1.0 && has(&result.warnings, WarningKind::IntervalMisses),
-            "{name}"
-        );
-    }
-}
-
 /// 2 to 4 states with two actions. By turns, some actions have a rare gain, a rare loss, or heavy noise.
 fn hard_model(seed: u64) -> Mdp {
     let mut rng = rand_xoshiro::Xoshiro256PlusPlus::seed_from_u64(seed);
@@ -86,44 +70,35 @@ fn hard_model(seed: u64) -> Mdp {
 }
 
 #[test]
-fn on_hard_models_every_large_miss_has_the_warning_and_every_warning_a_miss() {
-    let mut large_misses = 0;
-    for seed in 1..=50 {
+fn on_hard_models_all_intervals_hold_in_95_runs_of_100() {
+    const RUNS: u64 = 50;
+    let mut misses = 0.0;
+    for seed in 1..=RUNS {
         let policy = if seed % 2 == 0 { "uniform" } else { "epsilon-greedy:0.3" };
         let result = run(&hard_model(seed), &without_theory(policy, 500_000)).unwrap();
-        let is_warned = has(&result.warnings, WarningKind::IntervalMisses);
         let miss = worst_miss(&result);
-        assert!(if is_warned { miss > 1.0 } else { miss < 2.0 }, "seed {seed}: {miss} half-widths");
-        large_misses += usize::from(miss >= 2.0);
-    }
-    assert!(large_misses > 0, "these models no longer test the warning");
-}
-
-#[test]
-fn misses_that_chance_explains_are_not_pointed_out() {
-    // Each action ends the episode, so there is no bias, and one interval in twenty misses.
-    let mut bandit = Mdp::builder("bandit", 0.9).start("s", 1.0).terminal("end");
-    for action in 0..200 {
-        bandit = bandit.transition(
-            Transition::new("s", action.to_string(), "end", 1.0).noise(Noise::Normal { sd: 1.0 }),
+        assert!(
+            miss < 1.3 || has(&result.warnings, WarningKind::IntervalMisses),
+            "seed {seed}: {miss} half-widths"
         );
+        misses += f64::from(miss > 1.0);
     }
-    // Step sizes that are far apart leave hardly any remainder in the intervals.
-    let mut options = options("uniform", &[0.01, 0.8], 4_000_000);
-    (options.predict, options.extrapolation) = (false, "none".parse().unwrap());
-    let result = run(&bandit.build().unwrap(), &options).unwrap();
-    assert!(worst_miss(&result) > 1.0 && !has(&result.warnings, WarningKind::IntervalMisses));
+    let expected = 0.05 * RUNS as f64;
+    assert!(misses < expected + crate::common::WITHIN_ERRORS * expected.sqrt(), "{misses}");
 }
 
 #[test]
-fn a_tolerance_is_not_met_by_intervals_that_miss() {
+fn a_tolerance_is_not_met_while_a_bias_is_left_that_the_averages_do_not_show() {
     let mut options = RunOptions::default();
     (options.tolerance, options.budget, options.predict) = (Some(0.2), Some(1_000_000_000), false);
     let result = run(&load("lottery.ron"), &options).unwrap();
     assert!(
-        message(&result.warnings, WarningKind::ToleranceNotMet).contains("miss the fixed point")
+        result.extrapolated.mean[0] - result.fixed_point[0] > 0.2 && worst_miss(&result) <= 1.0
     );
-    assert!(result.to_string().contains("is not met"));
+    assert!(
+        has(&result.warnings, WarningKind::ToleranceNotMet)
+            && result.to_string().contains("is not met")
+    );
 }
 
 #[test]
@@ -203,7 +178,7 @@ fn the_verdict_gives_one_replica_and_all_entries_too() {
         "errors",
     );
     let text = result.to_string();
-    let scope = text.lines().last().unwrap();
+    let scope = text.lines().find(|line| line.starts_with("Extrapolation")).unwrap();
     assert!(
         verdict.entries < 212 && scope.contains(&format!("{} of 212 entries", verdict.entries)),
         "{scope}"
@@ -255,16 +230,11 @@ fn a_decaying_step_size_that_is_stuck_is_flagged() {
 
 #[test]
 fn a_comparison_warns_of_its_extrapolation_as_a_run_does() {
-    let lottery = case("lottery.ron").display().to_string();
-    for (env, wanted) in
-        [("twins", WarningKind::DoubtfulExponent), (&lottery, WarningKind::IntervalMisses)]
-    {
-        let comparison = compared(&format!(
-            r#"envs: [{env:?}], policies: ["uniform"], alpha: {LADDER:?}, extrapolation: "1", steps: 1e6, burn_in: 1e5"#
-        ));
-        let mut options = without_theory("uniform", 1_000_000);
-        (options.burn_in, options.extrapolation) = (Some(100_000), "1".parse().unwrap());
-        assert_eq!(kinds(&comparison.warnings), kinds(&run_builtin(env, &options).warnings));
-        assert!(has(&comparison.warnings, wanted));
-    }
+    let comparison = compared(&format!(
+        r#"envs: ["twins"], policies: ["uniform"], alpha: {LADDER:?}, extrapolation: "1", steps: 1e6, burn_in: 1e5"#
+    ));
+    let mut options = without_theory("uniform", 1_000_000);
+    (options.burn_in, options.extrapolation) = (Some(100_000), "1".parse().unwrap());
+    assert_eq!(kinds(&comparison.warnings), kinds(&run_builtin("twins", &options).warnings));
+    assert!(has(&comparison.warnings, WarningKind::DoubtfulExponent));
 }

@@ -165,7 +165,7 @@ fn the_report_is_saved_and_can_be_drawn_again() {
     assert_eq!(qbias_in(&folder, "estimate log.csv --discount 0.9 --out out").code, 0);
     let page = folder.path().join("out/report.html");
     let saved = std::fs::read_to_string(&page).unwrap();
-    assert!(saved.contains("&lt;b&gt;hall") && !saved.contains("<b>hall"));
+    assert!(saved.contains("&#60;b&#62;hall") && !saved.contains("<b>hall"));
     std::fs::remove_file(&page).unwrap();
     assert_eq!(qbias_in(&folder, "report out").code, 0);
     assert_eq!(std::fs::read_to_string(&page).unwrap(), saved);

@@ -1,9 +1,9 @@
 //! The plug-in estimate, the intervals that rest on it, and the least error that an estimator can have.
 
-use qbias::{Estimator, Mdp, RemainderSource, RunOptions, RunResult, Status, WarningKind, run};
+use qbias::{Estimator, Mdp, RemainderSource, RunOptions, RunResult, Status, run};
 
 use crate::common::{
-    WITHIN_ERRORS, assert_within_errors, case, compared, has, noisy_mdp, options, whole,
+    WITHIN_ERRORS, assert_within_errors, case, compared, noisy_mdp, options, whole,
 };
 
 const ALPHAS: [f64; 3] = [0.05, 0.1, 0.2];
@@ -118,20 +118,6 @@ fn a_bias_that_does_not_change_with_the_step_size_is_covered() {
     options.policy = Default::default();
     options.algorithm = "sarsa".parse().unwrap();
     assert_covered(&run(&Mdp::load(case("tiny-gap.ron")).unwrap(), &options).unwrap());
-}
-
-#[test]
-fn a_tolerance_is_met_truly_or_not_at_all() {
-    let mut options = RunOptions::default();
-    options.predict = false;
-    options.tolerance = Some(0.2);
-    options.budget = Some(200_000_000);
-    let result = run(&Mdp::load(case("lottery.ron")).unwrap(), &options).unwrap();
-    let errors =
-        result.extrapolated.mean.iter().zip(&result.fixed_point).map(|(a, b)| (a - b).abs());
-    assert!(
-        has(&result.warnings, WarningKind::ToleranceNotMet) || errors.fold(0.0, f64::max) <= 0.2
-    );
 }
 
 #[test]

@@ -97,5 +97,11 @@ fn a_result_says_which_release_made_each_cell() {
 
     let fresh = compare(&experiment, &into(tempfile::tempdir().unwrap().path())).unwrap();
     assert!(!has(&fresh.warnings, WarningKind::MixedReleases));
-    assert_eq!(fresh.rows, mixed.rows);
+    // The old release had no plug-in row, which may shift the ranks of the others.
+    let learnt = |comparison: &qbias::Comparison| {
+        let rows = comparison.rows.iter().filter(|row| row.estimator != qbias::Estimator::PlugIn);
+        rows.map(|row| (row.learner.clone(), row.metrics.clone(), row.curve.clone()))
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(learnt(&fresh), learnt(&mixed));
 }

@@ -62,8 +62,8 @@ fn river_swim_is_stuck_and_the_suggested_flag_cures_it() {
     let stuck = run_builtin("river-swim", &options);
     assert_eq!((stuck.warnings[0].kind, stuck.verdict), (WarningKind::Stuck, None));
 
-    let (_, advice) = stuck.warnings[0].message.split_once("--init ").unwrap();
-    options.init = advice.split(',').next().unwrap().parse().unwrap();
+    options.init =
+        qbias::Init::Constant(stuck.warnings[0].advice[0].options["init"].as_f64().unwrap());
     let cured = run_builtin("river-swim", &options);
     assert_eq!(cured.status, [Status::Ok; 12]);
     assert_eq!(cured.verdict.unwrap().covered, Some(12));
