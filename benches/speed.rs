@@ -4,7 +4,7 @@ use divan::Bencher;
 use divan::counter::ItemsCount;
 use qbias::{Garnet, Mdp, Noise, PredictOptions, RunOptions};
 
-const ALGORITHMS: [&str; 8] = [
+const ALGORITHMS: [&str; 11] = [
     "q-learning",
     "sarsa",
     "expected-sarsa",
@@ -13,6 +13,9 @@ const ALGORITHMS: [&str; 8] = [
     "soft-q:1",
     "mellowmax:1",
     "synchronous-q",
+    "ensemble:3",
+    "weighted-double:1",
+    "formula:0.7*max(q)+0.3*mean(q)",
 ];
 /// Ten times the pilot, which every run has besides.
 const STEPS: u64 = 5_000_000;
@@ -27,18 +30,24 @@ fn garnet(states: usize, actions: usize, branching: usize) -> Garnet {
     garnet
 }
 
-/// One replica with four step sizes on one thread. An item is an update.
+/// One replica with four step sizes on one thread. An item is one step of one learner.
+fn time_run(bencher: Bencher<'_, '_>, mdp: &Mdp, mut options: RunOptions) {
+    options.steps = Some(STEPS);
+    options.burn_in = Some(0);
+    options.replicas = 1;
+    options.threads = Some(1);
+    options.predict = false;
+    bencher.counter(ItemsCount::new(4 * STEPS)).bench_local(|| qbias::run(mdp, &options).unwrap());
+}
+
 mod simulator {
     use super::*;
 
     fn time(bencher: Bencher<'_, '_>, algorithm: &str, policy: &str) {
-        let (mdp, mut options) = (garnet(50, 4, 5).build().unwrap(), RunOptions::default());
-        (options.algorithm, options.policy) = (algorithm.parse().unwrap(), policy.parse().unwrap());
-        (options.steps, options.burn_in, options.replicas) = (Some(STEPS), Some(0), 1);
-        (options.threads, options.predict) = (Some(1), false);
-        bencher
-            .counter(ItemsCount::new(4 * STEPS))
-            .bench_local(|| qbias::run(&mdp, &options).unwrap());
+        let mut options = RunOptions::default();
+        options.algorithm = algorithm.parse().unwrap();
+        options.policy = policy.parse().unwrap();
+        time_run(bencher, &garnet(50, 4, 5).build().unwrap(), options);
     }
 
     #[divan::bench(args = ALGORITHMS)]
@@ -55,6 +64,18 @@ mod simulator {
     fn uniform(bencher: Bencher<'_, '_>, algorithm: &str) {
         time(bencher, algorithm, "uniform");
     }
+}
+
+/// Learners with a state of their own, on models of so many states. `target:1e15` never copies, and shows what the reference
+/// engine itself costs at that size.
+#[divan::bench(consts = [100, 1000, 10_000], args = ["target:1e15", "target:10", "trace:0.8", "replay:1000:4"])]
+fn modifiers<const STATES: usize>(bencher: Bencher<'_, '_>, modifier: &str) {
+    let mut options = RunOptions::default();
+    options.algorithm = format!("sarsa with {modifier}")
+        .parse()
+        .or(format!("q-learning with {modifier}").parse())
+        .unwrap();
+    time_run(bencher, &garnet(STATES, 4, 5).build().unwrap(), options);
 }
 
 /// Building an MDP, which is mostly solving for Q*.

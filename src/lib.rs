@@ -26,6 +26,7 @@
 //! |---|---|
 //! | get an environment | [`Mdp::load`], [`Mdp::builder`], [`Garnet`] |
 //! | study a learner on it | [`run()`], [`predict()`], [`check()`] |
+//! | bring your own method | a formula in an [`Algorithm`]; a [`Backup`]; an [`Agent`] |
 //! | learn from a real trajectory, without a model | [`StreamingEstimator`]; from a log in a file, [`estimate()`] |
 //! | save pictures and a report | [`RunResult::save`], [`RunResult::to_html`], [`redraw`] |
 //! | compare methods | [`Experiment::load`], [`compare()`], [`merge`]; on other machines, [`Campaign`] |
@@ -77,6 +78,8 @@ pub use sa::{
     trajectories,
 };
 pub use simulate::Engine;
+#[doc(hidden)]
+pub use study::ExternalTask;
 pub use study::{
     Advice, Approximation, BiasEstimator, BiasParts, Check, Details, Error, ErrorCurve,
     Explanation, Init, Level, ModelRun, Observer, PlugIn, PredictOptions, PredictedLevel,
@@ -93,5 +96,8 @@ pub use study::{
 #[cfg(feature = "import")]
 pub use study::{EstimateOptions, estimate, estimate_observed};
 pub use study::{EstimateResult, EstimateSettings, EstimatedLevel};
-pub use td::{Algorithm, Policy, ProblemError, SpecError, TdModel};
+pub use td::{
+    Agent, AgentRng, Algorithm, Backup, Experience, NextState, Policy, ProblemError, SpecError,
+    Spelling, StepSize, Tables, TdModel, spellings,
+};
 pub use {ndarray, num_dual};

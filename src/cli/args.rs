@@ -61,6 +61,13 @@ pub enum Command {
         /// The shell
         shell: clap_complete::Shell,
     },
+    /// List the methods, modifiers and policies with their rules, and the parts of a formula
+    #[command(after_help = examples::ALGORITHMS)]
+    Algorithms {
+        /// Print JSON instead of text
+        #[arg(long)]
+        json: bool,
+    },
     /// List the built-in environments, or print one's file
     #[command(after_help = examples::ENVS)]
     Envs {
@@ -187,7 +194,7 @@ pub struct MergeArgs {
 
 #[derive(Debug, Args)]
 pub struct LearnerArgs {
-    /// The method: q-learning, sarsa, expected-sarsa, double-q, maxmin:N, soft-q:TAU, mellowmax:TAU or synchronous-q
+    /// The method, such as sarsa, maxmin:2, 'double-q with target:20' or 'formula:0.7*max(q)+0.3*mean(q)'; see `qbias algorithms`
     #[arg(long, value_name = "A", default_value_t)]
     algorithm: Algorithm,
     /// How actions are chosen: epsilon-greedy:EPSILON, softmax:TEMPERATURE, uniform or table:FILE

@@ -53,6 +53,12 @@ pub const REPORT: &str = "\
 Examples:
   qbias run machine --out results && qbias report results";
 
+pub const ALGORITHMS: &str = "\
+Examples:
+  qbias algorithms
+  qbias run frozen-lake-4x4 --algorithm 'formula:0.7*max(q)+0.3*mean(q)'
+  qbias run machine --algorithm 'double-q with replay:100:2 with target:50'";
+
 pub const ENVS: &str = "\
 Examples:
   qbias envs

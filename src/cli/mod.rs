@@ -1,5 +1,6 @@
 //! Arguments, output and exit codes.
 
+mod algorithms;
 pub mod args;
 mod examples;
 mod progress;
@@ -137,6 +138,7 @@ fn execute(command: Command) -> Result<(), Failure> {
             clap_complete::generate(shell, &mut Cli::command(), "qbias", &mut script);
             Ok(print(&String::from_utf8_lossy(&script))?)
         }
+        Command::Algorithms { json } => Ok(print(&algorithms::list(json))?),
         Command::Envs { name, json } => Ok(print(&list_builtins(name, json)?)?),
     }
 }

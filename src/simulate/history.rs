@@ -2,9 +2,12 @@
 
 use std::ops::Range;
 
+use ndarray::{Array1, ArrayView2};
+
 use super::episodes::Episode;
 use crate::mdp::TransitionCounts;
 use crate::td::Rate;
+use crate::td::divergence::has_diverged;
 
 /// A learner's tables, and its sums since the last stop.
 pub(super) struct Totals {
@@ -134,6 +137,35 @@ impl Window {
 }
 
 impl History {
+    /// Of a learner that ran elsewhere, from its last iterate and the mean of all its iterates at each of the `stops`.
+    pub fn of_iterates(
+        stops: &[u64],
+        last: ArrayView2<'_, f64>,
+        means: ArrayView2<'_, f64>,
+    ) -> Self {
+        let mut history = Self::default();
+        let mut start = 0;
+        let mut earlier_sum = Array1::zeros(means.ncols());
+        for (index, &stop) in stops.iter().enumerate() {
+            let sum = &means.row(index) * stop as f64;
+            history.segments.push(Segment {
+                steps: start..stop,
+                mean: ((&sum - &earlier_sum) / (stop - start) as f64).to_vec(),
+                last: last.row(index).to_vec(),
+                visits: vec![0.0; means.ncols()],
+                innovation: Vec::new(),
+            });
+            start = stop;
+            earlier_sum = sum;
+        }
+        history
+    }
+
+    /// Whether some value became NaN or grew without bound.
+    pub fn has_diverged(&self) -> bool {
+        self.segments.iter().any(|segment| has_diverged(&segment.mean))
+    }
+
     /// Σ weight · vector over the segments within `steps`.
     fn sum(&self, steps: Range<u64>, term: impl Fn(&Segment) -> (f64, &[f64])) -> Vec<f64> {
         let mut sum = vec![0.0; self.segments.first().map_or(0, |first| term(first).1.len())];

@@ -8,24 +8,25 @@ use super::random::{RandomBuffer, StepDraws};
 use super::sampler::Observation;
 use super::vector::Portable;
 use crate::sa::Stream;
-use crate::td::Sampling;
-use crate::td::agent::{Agent, Experience};
+use crate::td::agent::{Experience, RunningAgent};
 use crate::td::agent::{StepSize, Tables};
 use crate::td::policy::Behaviour;
+use crate::td::{Problem, Sampling};
 
-pub(super) struct Reference<'a, A: Agent> {
+pub(super) struct Reference<'a> {
     task: Task<'a>,
-    agent: A,
     /// By replica.
     buffers: Vec<RandomBuffer<'a>>,
-    learners: Vec<Learner<'a, A>>,
+    learners: Vec<Learner<'a>>,
 }
 
-struct Learner<'a, A: Agent> {
-    own: A::State,
+struct Learner<'a> {
+    agent: Box<dyn RunningAgent + 'a>,
     tables: Tables<'a>,
     step_size: StepSize,
     state: usize,
+    /// Those of the state in which an action was last chosen.
+    acting_values: Vec<f64>,
     /// The action to play there, if it is settled already: SARSA has drawn it, or a sweep has come to it.
     planned_action: Option<usize>,
     episodes: EpisodeRecorder,
@@ -35,25 +36,27 @@ struct Learner<'a, A: Agent> {
     control_sums: Vec<f64>,
 }
 
-impl<'a, A: Agent> Reference<'a, A> {
-    pub fn new(task: Task<'a>, agent: A, streams: &[Stream]) -> Self {
+impl<'a> Reference<'a> {
+    pub fn new(task: Task<'a>, streams: &[Stream]) -> Self {
         let buffers = RandomBuffer::for_each(&task.sampler.needs, streams);
         let mut learners = Vec::new();
         for buffer in &buffers {
             for level in 0..task.schedule.rates.len() {
-                learners.push(Learner::new(task, &agent, level, buffer.first_state));
+                learners.push(Learner::new(task, level, buffer.first_state));
             }
         }
-        Self { task, agent, buffers, learners }
+        Self { task, buffers, learners }
     }
 }
 
-impl<'a, A: Agent> Learner<'a, A> {
-    fn new(task: Task<'a>, agent: &A, level: usize, first_state: usize) -> Self {
-        let tables = Tables::new(&task.problem.dynamics, agent.tables(), task.schedule.table);
-        let is_sweep = agent.sampling() == Sampling::Sweep;
+impl<'a> Learner<'a> {
+    fn new(task: Task<'a>, level: usize, first_state: usize) -> Self {
+        let Problem { algorithm, policy, dynamics, .. } = task.problem;
+        let tables = Tables::new(dynamics, algorithm.tables(), task.schedule.table);
+        let is_sweep = algorithm.sampling() == Sampling::Sweep;
         Self {
-            own: agent.start(&tables),
+            agent: algorithm.start(policy, &tables),
+            acting_values: Vec::new(),
             step_size: StepSize::new(task.schedule.rates[level], tables.values.len()),
             tables,
             state: if is_sweep { 0 } else { first_state },
@@ -65,25 +68,24 @@ impl<'a, A: Agent> Learner<'a, A> {
         }
     }
 
-    fn acting_values(&self, agent: &A, state: usize) -> Vec<f64> {
-        let actions = 0..self.tables.rows(state).actions();
-        actions.map(|action| agent.acting_value(&self.tables, state, action)).collect()
+    fn choose(&mut self, task: Task<'_>, state: usize, bits: u64) -> usize {
+        self.agent.acting_values(&self.tables, state, &mut self.acting_values);
+        task.problem.policy.sample(
+            task.problem.dynamics.row(state).start,
+            &self.acting_values,
+            bits,
+        )
     }
 
-    fn choose(&self, task: Task<'_>, agent: &A, state: usize, bits: u64) -> usize {
-        let first_entry = task.problem.dynamics.row(state).start;
-        task.problem.policy.sample(first_entry, &self.acting_values(agent, state), bits)
-    }
-
-    fn step(&mut self, task: Task<'_>, agent: &A, draws: StepDraws<'_>) {
+    fn step(&mut self, task: Task<'_>, draws: StepDraws<'_>) {
         let dynamics = &task.problem.dynamics;
-        let is_sweep = agent.sampling() == Sampling::Sweep;
-        let draws_next_action = agent.sampling() == Sampling::StateAction;
+        let is_sweep = task.problem.algorithm.sampling() == Sampling::Sweep;
+        let draws_next_action = task.problem.algorithm.sampling() == Sampling::StateAction;
 
         // Act. SARSA spends a step's action bits on the next action, so a first action takes the extra ones.
         let state = self.state;
         let bits = if draws_next_action { draws.extra_bits().draw() } else { draws.action_bits };
-        let action = self.planned_action.unwrap_or_else(|| self.choose(task, agent, state, bits));
+        let action = self.planned_action.unwrap_or_else(|| self.choose(task, state, bits));
         let entry = dynamics.row(state).start + action;
 
         // Observe.
@@ -92,8 +94,7 @@ impl<'a, A: Agent> Learner<'a, A> {
         let next = (reached != task.sampler.terminal).then_some(reached);
         let is_truncated = !is_sweep && self.episodes.record(entry, reward, next.is_none());
         let landing = next.unwrap_or(draws.restart);
-        let next_action =
-            draws_next_action.then(|| self.choose(task, agent, landing, draws.action_bits));
+        let next_action = draws_next_action.then(|| self.choose(task, landing, draws.action_bits));
 
         // Count.
         self.visits[entry] += 1.0;
@@ -101,16 +102,20 @@ impl<'a, A: Agent> Learner<'a, A> {
         if let Some(control) = task.control {
             let mut td_error = control.td_error(entry, reward, reached);
             if let Some(pair) = next.zip(next_action) {
-                let row = self.acting_values(agent, landing);
-                td_error += control.next_action_term(task.problem, pair, &row, &mut row.clone());
+                let row = &self.acting_values;
+                td_error += control.next_action_term(task.problem, pair, row, &mut row.clone());
             }
             self.control_sums[entry] += td_error;
         }
 
         // Learn.
         let experience = Experience { state, action, reward, next, next_action, is_truncated };
-        let extra_bits = &mut draws.extra_bits();
-        agent.update(&mut self.own, &mut self.tables, experience, &mut self.step_size, extra_bits);
+        self.agent.update(
+            &mut self.tables,
+            experience,
+            &mut self.step_size,
+            &mut draws.extra_bits(),
+        );
 
         // Move on.
         if is_sweep {
@@ -127,7 +132,7 @@ impl<'a, A: Agent> Learner<'a, A> {
     }
 }
 
-impl<A: Agent> Learners for Reference<'_, A> {
+impl Learners for Reference<'_> {
     fn advance(&mut self, steps: u64, remaining: u64) {
         let replicas = self.learners.chunks_mut(self.task.schedule.rates.len());
         for (learners, buffer) in replicas.zip(&mut self.buffers) {
@@ -135,7 +140,7 @@ impl<A: Agent> Learners for Reference<'_, A> {
                 let index = buffer.take(Portable, 1).start;
                 for learner in learners.iter_mut() {
                     learner.tables.remaining = (remaining - step) as f64;
-                    learner.step(self.task, &self.agent, buffer.draws(index));
+                    learner.step(self.task, buffer.draws(index));
                 }
             }
         }

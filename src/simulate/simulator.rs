@@ -10,12 +10,13 @@ use super::reference::Reference;
 use super::sampler::Sampler;
 use super::vector::{Instructions, Portable};
 use crate::sa::Stream;
-use crate::td::agent::OneStep;
 use crate::td::rows::entries_of_cells;
-use crate::td::{Backup, Problem, Rate, Reaction, Sampling};
+use crate::td::{Algorithm, Problem, Rate, Reaction, Sampling};
 
 /// Steps between reports of progress: a few milliseconds, so that reports cost nothing and stopping is prompt.
 const BATCH: u64 = 1 << 17;
+/// The same for a learner with a state of its own, whose step may be a thousand updates.
+const SLOW_BATCH: u64 = 1 << 11;
 
 /// Is told of each batch of updates that is finished, and may stop the work.
 pub(crate) type Report<'a> = &'a dyn Fn(u64) -> ControlFlow<()>;
@@ -32,6 +33,7 @@ pub(crate) struct Simulator<'a> {
 pub(crate) fn engine_for(problem: &Problem<'_>) -> Engine {
     let algorithm = &problem.algorithm;
     match (problem.reaction(), algorithm.sampling()) {
+        _ if algorithm.has_own_state() => Engine::Reference,
         // The samples do not depend on the table, so one trajectory or sweep serves all step sizes.
         (Reaction::None, _) if algorithm.is_q_learning() => Engine::FastShared,
         (_, Sampling::State | Sampling::StateAction) => Engine::FastIndependent,
@@ -65,6 +67,10 @@ impl<'a> Simulator<'a> {
         }
     }
 
+    pub fn algorithm(&self) -> &Algorithm {
+        &self.problem.algorithm
+    }
+
     /// The most distinct transitions that a replica can count.
     pub fn outcomes(&self) -> usize {
         self.problem.dynamics.all_outcomes().len()
@@ -83,9 +89,7 @@ impl<'a> Simulator<'a> {
             let counted_stops = if group == 0 { schedule.counted_stops } else { &[] };
             let task = self.task(Schedule { rates, counted_stops, ..*schedule });
             let mut learners = self.start(task, streams);
-            let tables = self.problem.algorithm.tables();
-            let mut histories =
-                follow(&mut *learners, task, streams.len(), tables, report)?.into_iter();
+            let mut histories = follow(&mut *learners, task, streams.len(), report)?.into_iter();
             for replica in &mut replicas {
                 replica.extend(histories.by_ref().take(rates.len()));
             }
@@ -93,7 +97,7 @@ impl<'a> Simulator<'a> {
         Some(replicas)
     }
 
-    pub(super) fn task<'b>(&'b self, schedule: Schedule<'b>) -> Task<'b> {
+    fn task<'b>(&'b self, schedule: Schedule<'b>) -> Task<'b> {
         Task {
             problem: self.problem,
             sampler: &self.sampler,
@@ -103,15 +107,8 @@ impl<'a> Simulator<'a> {
     }
 
     fn start<'b>(&self, task: Task<'b>, streams: &[Stream]) -> Box<dyn Learners + 'b> {
-        let Problem { algorithm, policy, dynamics, .. } = task.problem;
         if self.engine == Engine::Reference {
-            let agent = OneStep {
-                backup: algorithm,
-                policy,
-                discount: dynamics.discount,
-                states: dynamics.states(),
-            };
-            return Box::new(Reference::new(task, agent, streams));
+            return Box::new(Reference::new(task, streams));
         }
         let is_shared = self.engine == Engine::FastShared;
         match self.instructions {
@@ -129,30 +126,31 @@ fn groups_of_rates(rates: &[Rate]) -> impl Iterator<Item = &[Rate]> {
     kinds.flat_map(|rates| rates.chunks(4))
 }
 
-/// Runs learners with so many `tables` to the last stop, and gives the history of each.
-pub(super) fn follow(
+/// Runs learners to the last stop, and gives the history of each.
+fn follow(
     learners: &mut dyn Learners,
     Task { problem, sampler, schedule, .. }: Task<'_>,
     replicas: usize,
-    tables: usize,
     report: Report<'_>,
 ) -> Option<Vec<History>> {
     let mut stops: Vec<u64> = schedule.stops.iter().copied().filter(|&stop| stop > 0).collect();
     stops.sort_unstable();
     stops.dedup();
-    let entry_of: Vec<usize> = entries_of_cells(&problem.dynamics, tables).collect();
+    let entry_of: Vec<usize> =
+        entries_of_cells(&problem.dynamics, problem.algorithm.tables()).collect();
     let rates = schedule.rates.repeat(replicas).into_iter();
     let mut averagers: Vec<Averager<'_>> =
         rates.map(|rate| Averager::new(rate, &entry_of, schedule.table)).collect();
 
     let mut snapshots = schedule.snapshots.iter().peekable();
+    let batch = if problem.algorithm.has_own_state() { SLOW_BATCH } else { BATCH };
     let mut done = 0;
     let mut reported = 0;
     for &stop in &stops {
         let start = done;
         while done < stop {
             let pause = snapshots.peek().map_or(stop, |&&snapshot| snapshot.min(stop));
-            let steps = (pause - done).min(BATCH);
+            let steps = (pause - done).min(batch);
             learners.advance(steps, stop - done);
             done += steps;
             if snapshots.next_if_eq(&&done).is_some() {
@@ -160,7 +158,7 @@ pub(super) fn follow(
                     averager.snapshot(&learners.totals(learner), done - start, stop - done);
                 }
             }
-            if done - reported >= BATCH || Some(&done) == stops.last() {
+            if done - reported >= batch || Some(&done) == stops.last() {
                 report((done - reported) * averagers.len() as u64).continue_value()?;
                 reported = done;
             }

@@ -96,6 +96,18 @@ pub enum Error {
         /// Its limit.
         limit: u64,
     },
+    /// A learner's table became NaN or grew without bound.
+    #[error(
+        "{algorithm} gave NaN or grew without bound at the step size {step_size}, so there is no result. A smaller step size, or \
+         the initial table `fixed-point`, keeps the table nearer to the fixed point"
+    )]
+    #[non_exhaustive]
+    Diverged {
+        /// The method.
+        algorithm: String,
+        /// A step size at which it happened.
+        step_size: String,
+    },
     /// The operating system refused the threads.
     #[error("cannot start the threads: {0}")]
     Threads(String),

@@ -32,8 +32,8 @@ pub use check::{Check, check};
 pub(crate) use compare::RESULT_FILES;
 pub use compare::{
     Campaign, CellReport, CellState, Checkpoint, CompareOptions, Comparison, ComparisonSettings,
-    Difference, EpisodeCurve, EpisodeSettings, Estimator, Experiment, ExperimentError, Learner,
-    Metrics, Row, Shard, compare, compare_observed, merge, run_task,
+    Difference, EpisodeCurve, EpisodeSettings, Estimator, Experiment, ExperimentError,
+    ExternalTask, Learner, Metrics, Row, Shard, compare, compare_observed, merge, run_task,
 };
 pub use count::parse_count;
 pub use error::Error;

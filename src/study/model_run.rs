@@ -1,10 +1,10 @@
 //! The estimate and the warnings that a run of Q-learning gets, for any recursion and for a user's own averages.
 
-use super::advice::{Adviser, Interface, Length, MORE_STEPS};
-use super::assess::{Averages, Screened, Source, assess};
+use super::advice::{Adviser, Interface, Length};
+use super::assess::{Averages, BareAverages, assess};
 use super::option_warnings::option_warnings;
 use super::warning::{alphas, counted};
-use super::{Init, PlugIn, Status, Warning, WarningKind};
+use super::{Init, Status, Warning, WarningKind};
 use crate::estimate::{EstimateError, Extrapolated, Extrapolation, Samples, Summary};
 use crate::sa::{ModelError, Recursion, Simulated, Simulation, simulate_with_drift};
 
@@ -65,7 +65,14 @@ fn assess_averages(
     how: &Extrapolation,
     length: Length,
 ) -> Result<ModelRun, EstimateError> {
-    let source = Coordinates { dimension: averages.samples.dimension(), length };
+    let source = BareAverages {
+        status: vec![Status::Ok; averages.samples.dimension()],
+        list: &|coordinates| {
+            counted("coordinate", "coordinates", coordinates.iter().map(usize::to_string))
+        },
+        adviser: Adviser { interface: Interface::Fields, length },
+        fixed_point: None,
+    };
     let assessment = assess(&averages, how, &source)?;
     let mut warnings = assessment.status_warnings;
     warnings.extend(assessment.estimate_warnings);
@@ -76,53 +83,4 @@ fn assess_averages(
         status: assessment.status,
         warnings,
     })
-}
-
-/// A source with no visits, no transitions and no known answer.
-struct Coordinates {
-    dimension: usize,
-    length: Length,
-}
-
-impl Source for Coordinates {
-    fn list(&self, coordinates: &[usize]) -> String {
-        counted("coordinate", "coordinates", coordinates.iter().map(usize::to_string))
-    }
-
-    fn adviser(&self) -> Adviser {
-        Adviser { interface: Interface::Fields, length: self.length }
-    }
-
-    fn screen(&self) -> Screened {
-        Screened {
-            status: vec![Status::Ok; self.dimension],
-            is_undersampled: vec![false; self.dimension],
-        }
-    }
-
-    fn diagnose(&self, Screened { status, .. }: Screened) -> (Vec<Status>, Vec<Warning>) {
-        let drifting = Status::Unconverged.positions_in(&status);
-        let mut warnings = Vec::new();
-        if let (false, Length::Simulated { steps, burn_in }) = (drifting.is_empty(), self.length) {
-            let warning = WarningKind::Unconverged.saying(format!(
-                "The average still drifts in {}. That looks like bias, and extrapolation amplifies it.",
-                self.list(&drifting)
-            ));
-            let advice = self.adviser().lengths(0.0, MORE_STEPS * (steps + burn_in) as f64);
-            warnings.push(warning.advising("Try {} to let it settle.", advice));
-        }
-        (status, warnings)
-    }
-
-    fn has_transitions(&self) -> bool {
-        false
-    }
-
-    fn plug_in(&self) -> Option<&PlugIn> {
-        None
-    }
-
-    fn fixed_point(&self) -> Option<&[f64]> {
-        None
-    }
 }

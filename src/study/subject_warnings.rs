@@ -13,6 +13,7 @@ const DETOUR: f64 = 10.0;
 impl Subject<'_> {
     pub(super) fn warnings(&self, interface: Interface) -> Vec<Warning> {
         let mut warnings = self.assumptions(interface);
+        warnings.extend(self.method_warning());
         warnings.extend(precision_warning(self));
         warnings.extend(self.unreachable_warning());
         warnings.extend(self.cut_off_warning(interface));
@@ -55,6 +56,29 @@ impl Subject<'_> {
             warnings.push(WarningKind::Assumed.saying(message));
         }
         warnings
+    }
+
+    fn method_warning(&self) -> Option<Warning> {
+        let algorithm = &self.problem.algorithm;
+        if algorithm.modifiers.has_uncut_off_policy_traces(&algorithm.method) {
+            return Some(WarningKind::Assumed.saying(
+                "This method's traces are cleared only when an episode ends. Of the built-in methods, `q-learning` also cuts them \
+                 at an action that is not greedy.",
+            ));
+        }
+        if !algorithm.has_own_update() {
+            return None;
+        }
+        let is_q_star = self.problem.fixed_point == self.mdp.q_star();
+        let reference = if is_q_star {
+            "Q*".to_owned()
+        } else {
+            format!("the fixed point of {}", algorithm.method)
+        };
+        Some(WarningKind::UnknownLimit.saying(format!(
+            "The errors of {algorithm} are measured from {reference}, which it is meant to estimate. Its averages may tend to \
+             another limit as α → 0, and extrapolation does not remove that part of the bias."
+        )))
     }
 
     fn unreachable_warning(&self) -> Option<Warning> {

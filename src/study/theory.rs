@@ -7,8 +7,9 @@ use rayon::prelude::*;
 use super::Status;
 use super::explanation::{Approximation, BiasParts, Regime};
 use super::subject::Subject;
-use crate::td::{Backup, Kinks};
-use crate::theory::{Closure, Contest, Expansion, Linearised, TheoryError, contests};
+use crate::theory::{
+    Closure, Contest, Expansion, Linearised, TheoryError, contests, has_tied_tables,
+};
 
 /// A vector over all entries: `None` as a whole where the theory does not apply, and for single
 /// entries that are not recurrent.
@@ -117,8 +118,10 @@ impl Theory {
         spread: &dyn Fn(Vec<f64>) -> Vec<Option<f64>>,
     ) -> Result<(), TheoryError> {
         self.contests = Some(contests(linearised, None));
-        self.has_tied_tables = linearised.problem.algorithm.kinks() == Kinks::AtEqualTables
-            && linearised.noisy_entries().contains(&true);
+        self.has_tied_tables = has_tied_tables(linearised);
+        if linearised.problem.algorithm.has_own_state() {
+            return Err(TheoryError::OwnState);
+        }
         if depth == Depth::Ties || self.is_tied() {
             return Ok(());
         }

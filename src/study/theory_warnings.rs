@@ -6,6 +6,7 @@ use super::subject::Subject;
 use super::theory::Theory;
 use super::warning::alphas;
 use super::{Warning, WarningKind};
+use crate::td::{Kinks, Properties};
 use crate::theory::{Contest, TheoryError};
 
 pub(super) const RELY_ON_A_RUN: &str = "Rely on the bias that `qbias run` measures.";
@@ -40,14 +41,19 @@ impl Theory {
     pub(super) fn tie_warning(&self, subject: &Subject<'_>, instead: &str) -> Option<Warning> {
         if self.has_tied_tables {
             return Some(WarningKind::TiedTables.saying(format!(
-                "{} takes the minimum of noisy tables that tie at the fixed point. The bias then grows like √α, \
+                "{} takes a minimum or maximum of noisy tables that tie at the fixed point. The bias then grows like √α, \
                  so V does not exist. {instead}",
                 subject.problem.algorithm
             )));
         }
         let states = Some(self.contested_states(0.0)).filter(|states| !states.is_empty())?;
+        let cause = if subject.problem.algorithm.method.kinks() == Kinks::Unknown {
+            "Noisy values tie, or sit at another kink of the rule,"
+        } else {
+            "Noisy optimal actions tie"
+        };
         Some(WarningKind::TiedActions.saying(format!(
-            "Noisy optimal actions tie in {}. The bias then has a part that grows like √α, so αV does not \
+            "{cause} in {}. The bias then has a part that grows like √α, so αV does not \
              apply and no V is given. {instead}",
             subject.list_states(&states)
         )))
@@ -169,6 +175,8 @@ fn cause(error: TheoryError) -> String {
         TheoryError::NotConverged => "its iteration did not converge (a smaller step size or a policy that explores more may help)",
         TheoryError::TimeLimit => "the theory does not cover a time limit, which makes an episode's age part of the chain",
         TheoryError::Synchronous => "the theory is about a Markov chain, and a synchronous method follows none (away from ties it has no bias of order α)",
+        TheoryError::OwnState => "the theory is about learners that keep nothing but their tables, and this one keeps more",
+        TheoryError::RandomValues => "even at the fixed point this rule's v depends on how a tie is broken, and the theory leaves that noise out",
         TheoryError::NoExploration => "at the fixed point the policy never plays some entries, or as good as never (raise ε or the temperature)",
         TheoryError::IllConditioned => "double precision cannot solve its equations (a policy that explores more may help)",
     }

@@ -107,6 +107,10 @@ pub enum WarningKind {
     UntriedActions,
     /// A trajectory reached some states, but has no transition out of them.
     NeverLeft,
+    /// The method has an update of its own, so nothing says that it tends to the fixed point as α → 0.
+    UnknownLimit,
+    /// A method drew its own random numbers, so its differences from others are not paired.
+    NotPaired,
 }
 
 impl WarningKind {

@@ -9,6 +9,7 @@ use super::{Error, Observer, Progress};
 use crate::mdp::TransitionCounts;
 use crate::sa::{Stream, replica_streams};
 use crate::simulate::{History, Schedule, Simulator};
+use crate::td::ProblemError;
 
 /// More than any one machine has cores.
 const MAX_THREADS: u64 = 1024;
@@ -63,14 +64,26 @@ impl<'a> WorkerPool<'a> {
         (seed, replicas): (u64, usize),
         digest: impl Fn(Vec<History>, &[TransitionCounts]) -> T + Sync,
     ) -> Result<(Vec<T>, TransitionCounts), Error> {
+        if simulator.algorithm().is_external() {
+            return Err(ProblemError::NotDefined(simulator.algorithm().to_string()).into());
+        }
         let report = |updates: u64| self.advance(updates);
         let run_task = |streams: &[Stream]| {
             let mut finished = Vec::new();
-            for mut histories in simulator.replicas(schedule, streams, &report)? {
+            for mut histories in
+                simulator.replicas(schedule, streams, &report).ok_or(Error::Cancelled)?
+            {
+                if let Some(level) = histories.iter().position(History::has_diverged) {
+                    let algorithm = simulator.algorithm().to_string();
+                    return Err(Error::Diverged {
+                        algorithm,
+                        step_size: schedule.rates[level].to_string(),
+                    });
+                }
                 let mut counts = std::mem::take(&mut histories[0].transitions);
                 finished.push((digest(histories, &counts), counts.pop().unwrap_or_default()));
             }
-            Some(finished)
+            Ok(finished)
         };
 
         // Put several replicas in a task only if every thread still gets one.
@@ -82,8 +95,8 @@ impl<'a> WorkerPool<'a> {
         let mut pooled = TransitionCounts::default();
         for streams in replica_streams(seed, replicas).chunks(per_round) {
             let tasks = streams.par_chunks(per_task).with_max_len(1).map(run_task);
-            let finished: Option<Vec<_>> = self.pool.install(|| tasks.collect());
-            for (digested, counts) in finished.ok_or(Error::Cancelled)?.into_iter().flatten() {
+            let finished: Result<Vec<_>, Error> = self.pool.install(|| tasks.collect());
+            for (digested, counts) in finished?.into_iter().flatten() {
                 digests.push(digested);
                 pooled.pool(&counts);
             }

@@ -1,23 +1,39 @@
 //! A method as a rule for v in the update Q(s, a) += α (r + γ v − Q(s, a)).
 
-use num_dual::Dual64;
-
-use super::greedy::Greedy;
+use super::next_state::{NextState, mean_value};
 use super::policy::Policy;
 use super::rows::Rows;
 use crate::sa::Scalar;
+use num_dual::Dual64;
 
-/// A rule for v, the value of the next state that an update bootstraps from. The fixed point, the mapping onto stochastic
-/// approximation, the theory and both engines of the simulator follow from it.
+/// Several times what published experiments use.
+pub(crate) const MAX_TABLES: usize = 64;
+
+/// A rule for v, the value of the next state in the update Q(s, a) += α (r + γ v − Q(s, a)).
 ///
-/// What the theory must know of a rule has no default, so that nothing is assumed of a rule that does not declare it.
-pub(crate) trait Backup: Sync {
-    /// v. It is generic so that the theory can differentiate it. At the end of an episode v is 0, whatever this gives.
+/// The simulation, the fixed point and the predicted bias all follow from it. Nothing else is assumed: qbias searches for
+/// the rule's fixed points, and tests where it has kinks. [`Algorithm::from_backup`](crate::Algorithm::from_backup) makes it a
+/// method, and `examples/own_backup.rs` is a whole example.
+pub trait Backup {
+    /// v. It is generic so that the theory can differentiate it, so keep to `T` and use `re()` only to compare. At the end
+    /// of an episode v is 0, whatever this gives.
     fn value<T: Scalar>(&self, next: NextState<'_, T>) -> T;
 
-    fn target(&self, policy: &Policy) -> Target;
+    /// Each step updates one of so many tables, drawn uniformly. The policy and the results see their mean.
+    fn tables(&self) -> usize {
+        1
+    }
+}
 
-    fn kinks(&self) -> Kinks;
+/// What is known of a rule beside its value. The defaults assume nothing.
+pub(crate) trait Properties: Backup {
+    fn target(&self, _policy: &Policy) -> Target {
+        Target::Unknown
+    }
+
+    fn kinks(&self) -> Kinks {
+        Kinks::Unknown
+    }
 
     /// The difference of values over which a smooth rule bends, if it does.
     fn temperature(&self) -> Option<f64> {
@@ -28,20 +44,16 @@ pub(crate) trait Backup: Sync {
         Sampling::State
     }
 
-    /// Each step updates one of the tables, drawn uniformly.
-    fn tables(&self) -> usize {
-        1
-    }
-
     /// With several tables: the value of an action that the policy acts on, from its value in each.
     #[inline(always)]
     fn acting_value<T: Scalar>(&self, values: impl Iterator<Item = T> + Clone) -> T {
         values.sum::<T>() / self.tables() as f64
     }
 
-    /// For a rule that calls [`NextState::argmax`]: how many actions tie there. v then has so many equally likely values.
-    fn tied_actions<T: Scalar>(&self, _next: NextState<'_, T>) -> usize {
-        1
+    /// Whether v may be NaN or grow without bound, so that the fast engine must check it.
+    #[inline(always)]
+    fn may_diverge(&self, policy: &Policy) -> bool {
+        self.target(policy) == Target::Unknown
     }
 
     /// Whether v is the largest of the acting values. The fast engine keeps that at hand, and then does not call `value`.
@@ -54,58 +66,6 @@ pub(crate) trait Backup: Sync {
     fn slopes(&self, first_entry: usize, row: &[f64], policy: &Policy) -> Vec<f64> {
         differentiate(self, first_entry, row, policy)
     }
-}
-
-/// What a [`Backup`] may read.
-#[derive(Clone, Copy)]
-pub(crate) struct NextState<'a, T> {
-    /// Q(s′, ·) in each table.
-    pub rows: Rows<'a, T>,
-    /// The table that is being updated.
-    pub table: usize,
-    /// The behaviour policy.
-    pub policy: &'a Policy,
-    /// Random bits that choose among tied actions.
-    pub tie_break: u32,
-}
-
-impl<'a, T: Scalar> NextState<'a, T> {
-    /// For a rule's mean, or its equally likely values, which try every way to break a tie.
-    pub fn new(rows: Rows<'a, T>, table: usize, policy: &'a Policy) -> Self {
-        Self { rows, table, policy, tie_break: 0 }
-    }
-
-    /// Q(s′, ·) in the table that is being updated.
-    #[inline(always)]
-    pub fn q(self) -> &'a [T] {
-        self.rows.table(self.table)
-    }
-
-    /// An action with the largest value in `row`, drawn uniformly if several have it.
-    #[inline(always)]
-    pub fn argmax(self, row: &[T]) -> usize {
-        Greedy::of(row).pick(row, self.tie_break)
-    }
-}
-
-/// The values of v, one for each way to break a tie.
-pub(crate) fn equally_likely_values<T: Scalar>(
-    backup: &(impl Backup + ?Sized),
-    next: NextState<'_, T>,
-) -> impl ExactSizeIterator<Item = T> {
-    let count = backup.tied_actions(next);
-    (0..count).map(move |choice| {
-        // The least bits that pick this one of the tied actions.
-        let tie_break = ((choice as u64) << 32).div_ceil(count as u64) as u32;
-        backup.value(NextState { tie_break, ..next })
-    })
-}
-
-/// The mean of v over the ways to break a tie.
-pub(crate) fn mean_value<T: Scalar>(backup: &(impl Backup + ?Sized), next: NextState<'_, T>) -> T {
-    let values = equally_likely_values(backup, next);
-    let count = values.len() as f64;
-    values.sum::<T>() / count
 }
 
 /// Where a method's samples come from.
@@ -129,6 +89,8 @@ pub(crate) enum Kinks {
     AtTiedActions,
     /// Where its tables are equal, as they all are at the fixed point.
     AtEqualTables,
+    /// They must be searched for.
+    Unknown,
 }
 
 /// What a method's mean update vanishes at.
@@ -139,6 +101,8 @@ pub(crate) enum Target {
     Own,
     /// Its own, of which there may be several.
     Several,
+    /// There may be any number, and they may repel the learner.
+    Unknown,
 }
 
 /// The row with a unit derivative at one action.
@@ -146,7 +110,7 @@ pub(crate) fn seeded(row: &[f64], action: usize) -> Vec<Dual64> {
     row.iter().enumerate().map(|(a, &q)| Dual64::new(q, f64::from(a == action))).collect()
 }
 
-/// [`Backup::slopes`] by automatic differentiation.
+/// [`Properties::slopes`] by automatic differentiation.
 pub(super) fn differentiate(
     backup: &(impl Backup + ?Sized),
     first_entry: usize,

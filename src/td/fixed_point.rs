@@ -3,7 +3,8 @@
 use rand::RngExt;
 
 use super::Problem;
-use super::backup::{Backup, Target};
+use super::backup::{Properties, Target};
+use super::divergence::has_diverged;
 use crate::linalg::sup_norm;
 use crate::mdp::equalise_ties;
 use crate::sa::replica_streams;
@@ -24,32 +25,121 @@ const MAX_SWEEPS: usize = 20_000;
 const SETTLED: f64 = 1e-7;
 /// Fixed points closer than this share of their size are the same.
 const SAME: f64 = 1e-6;
+/// A fixed point this near to Q*, as a share of its size, differs from it by rounding alone.
+const ROUNDING: f64 = 1e-11;
+/// Starts times outcomes, for a rule of which nothing is known: some seconds at most.
+const SEARCH_WORK: usize = 500_000;
 
 /// The fixed points that were found, up to so many as are `wanted`. The first is the one that the mean update reaches from a zero
 /// table. Where there may be several, finding just one is no proof that it is alone.
 pub(super) fn fixed_points(problem: &Problem<'_>, q_star: &[f64], wanted: usize) -> Vec<Vec<f64>> {
-    match problem.algorithm.target(&problem.policy) {
+    match problem.algorithm.method.target(&problem.policy) {
         Target::QStar => vec![q_star.to_vec()],
         Target::Own => newton(problem, q_star.to_vec()).into_iter().collect(),
         Target::Several => {
-            let mut found: Vec<Vec<f64>> = Vec::new();
-            for point in
-                starts(problem, q_star).filter_map(|start| newton(problem, iterate(problem, start)))
-            {
-                let tolerance = SAME * sup_norm(point.iter().copied());
-                if found
-                    .iter()
-                    .all(|known| sup_norm(known.iter().zip(&point).map(|(a, b)| a - b)) > tolerance)
-                {
-                    found.push(point);
-                }
-                if found.len() == wanted {
-                    break;
-                }
-            }
-            found
+            let found = starts(problem, q_star)
+                .filter_map(|start| newton(problem, iterate(problem, start)));
+            distinct(found, wanted)
+        }
+        Target::Unknown => distinct(attracting_points(problem, q_star, wanted), wanted),
+    }
+}
+
+fn distance(first: &[f64], second: &[f64]) -> f64 {
+    sup_norm(first.iter().zip(second).map(|(a, b)| a - b))
+}
+
+fn distinct(points: impl Iterator<Item = Vec<f64>>, wanted: usize) -> Vec<Vec<f64>> {
+    let mut found: Vec<Vec<f64>> = Vec::new();
+    for point in points {
+        let tolerance = SAME * sup_norm(point.iter().copied());
+        if found.iter().all(|known| distance(known, &point) > tolerance) {
+            found.push(point);
+        }
+        if found.len() == wanted {
+            break;
         }
     }
+    found
+}
+
+/// For a rule of which nothing is known. Each start is also mirrored at Q*, since a fixed point may lie above that.
+fn attracting_points(
+    problem: &Problem<'_>,
+    q_star: &[f64],
+    wanted: usize,
+) -> impl Iterator<Item = Vec<f64>> {
+    /// Zeros, Q* and the table far below.
+    const EXTREME_STARTS: usize = 3;
+    let affordable =
+        if wanted > 1 { SEARCH_WORK / 2 / problem.dynamics.all_outcomes().len() } else { 0 };
+    let with_mirrored =
+        starts(problem, q_star).take(EXTREME_STARTS + affordable).flat_map(|start| {
+            let mirrored = q_star.iter().zip(&start).map(|(q, start)| 2.0 * q - start).collect();
+            [start, mirrored]
+        });
+    with_mirrored.filter_map(|start| {
+        // Where v falls steeply, half steps diverge though small steps would not.
+        let iterated = iterate(problem, start.clone());
+        let point = newton(problem, if has_diverged(&iterated) { start } else { iterated })?;
+        let is_q_star = distance(&point, q_star) <= ROUNDING * sup_norm(q_star.iter().copied());
+        attracts(problem, &point).then(|| if is_q_star { q_star.to_vec() } else { point })
+    })
+}
+
+/// Whether the mean update, linearised at this fixed point, leads a nearby table back to it.
+fn attracts(problem: &Problem<'_>, point: &[f64]) -> bool {
+    let dynamics = &problem.dynamics;
+    let slopes = problem.slopes(point);
+    let gain = dynamics.discount
+        * sup_norm(dynamics.rows().map(|row| row.map(|entry| slopes[entry].abs()).sum()));
+    if gain <= 1.0 + ROUNDING {
+        return true;
+    }
+    let mut stream = replica_streams(0, 1).remove(0);
+    let mut offset: Vec<f64> = point.iter().map(|_| 1.0 + stream.random::<f64>()).collect();
+    let mut size_halfway = f64::INFINITY;
+    for sweep in 0..sweeps(problem) {
+        let values: Vec<f64> = dynamics
+            .rows()
+            .map(|row| row.map(|entry| slopes[entry] * offset[entry]).sum())
+            .collect();
+        for (entry, offset) in offset.iter_mut().enumerate() {
+            *offset += (dynamics.discounted(entry, |state| values[state]) - *offset) / (1.0 + gain);
+        }
+        let size = sup_norm(offset.iter().copied());
+        if size < SETTLED || has_diverged(&offset) {
+            return size < SETTLED;
+        }
+        if sweep == sweeps(problem) / 2 {
+            size_halfway = size;
+        }
+    }
+    sup_norm(offset) < size_halfway
+}
+
+/// Why a rule of which nothing is known has not just one fixed point, given those that were `found`.
+pub(super) fn why_no_fixed_point(problem: &Problem<'_>, found: &[Vec<f64>]) -> String {
+    if let [first, others @ ..] = found {
+        let apart = sup_norm(others.iter().map(|other| distance(first, other)));
+        return format!(
+            "it has at least {} fixed points, up to {apart:.1e} apart. The learner may settle at any of them, or hop between them",
+            found.len()
+        );
+    }
+    let table = iterate(problem, vec![0.0; problem.fixed_point.len()]);
+    let cause = if table.iter().any(|value| value.is_nan()) {
+        "its v is NaN on the way from a table of zeros, as from 0/0, or from the logarithm or root of a negative number"
+    } else if has_diverged(&table) {
+        "it diverges: its mean update takes a table of zeros to infinity. It would not if raising every value by 1 raised v by less than 1/γ"
+    } else {
+        "no isolated fixed point was found that attracts the table. The rule may diverge slowly, cycle at a jump, or rest anywhere on a line, as is possible with γ = 1"
+    };
+    cause.to_owned()
+}
+
+fn sweeps(problem: &Problem<'_>) -> usize {
+    (WORK / problem.dynamics.all_outcomes().len()).clamp(MIN_SWEEPS, MAX_SWEEPS)
 }
 
 /// Zeros, Q*, a table far below, and random tables in between. A backup that averages Q has no fixed
@@ -78,10 +168,10 @@ fn residual(problem: &Problem<'_>, table: &[f64]) -> Vec<f64> {
 
 /// Follows the mean update in half steps, because v may fall as Q rises and whole steps would swing.
 fn iterate(problem: &Problem<'_>, mut table: Vec<f64>) -> Vec<f64> {
-    for _ in 0..(WORK / problem.dynamics.all_outcomes().len()).clamp(MIN_SWEEPS, MAX_SWEEPS) {
+    for _ in 0..sweeps(problem) {
         let residual = residual(problem, &table);
         table.iter_mut().zip(&residual).for_each(|(q, r)| *q += r / 2.0);
-        if sup_norm(residual) <= SETTLED * sup_norm(table.iter().copied()) {
+        if sup_norm(residual) <= SETTLED * sup_norm(table.iter().copied()) || has_diverged(&table) {
             break;
         }
     }
@@ -94,13 +184,21 @@ fn newton(problem: &Problem<'_>, mut table: Vec<f64>) -> Option<Vec<f64>> {
     let rewards = sup_norm((0..table.len()).map(|entry| dynamics.mean_reward(entry)));
     for _ in 0..NEWTON_STEPS {
         let slopes = problem.slopes(&table);
+        if has_diverged(&table) || has_diverged(&slopes) {
+            return None;
+        }
         let resolvent = dynamics.resolvent(&slopes).ok()?;
         let step = dynamics.response(&resolvent, &slopes, &residual(problem, &table)).ok()?;
         table.iter_mut().zip(&step).for_each(|(q, step)| *q += step);
         if sup_norm(step) <= LAST_STEP * sup_norm(table.iter().copied()) + f64::EPSILON * rewards {
             let values = problem.values(&table);
             let left: Vec<f64> = residual(problem, &table).into_iter().map(f64::abs).collect();
-            let errors = dynamics.response(&resolvent, &slopes, &left).ok()?;
+            let errors: Vec<f64> = dynamics
+                .response(&resolvent, &slopes, &left)
+                .ok()?
+                .into_iter()
+                .map(f64::abs)
+                .collect();
             return Some(equalise_ties(dynamics, table, &values, &errors));
         }
     }

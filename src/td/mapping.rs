@@ -1,6 +1,7 @@
 //! A temporal-difference method as stochastic approximation with θ-dependent Markov noise.
 
-use super::backup::{Backup, NextState, equally_likely_values};
+use super::backup::Properties;
+use super::next_state::{NextState, equally_likely_values};
 use super::rows::{Rows, cell, entries_of_cells};
 use super::{Algorithm, Policy, Problem, ProblemError, Sampling};
 use crate::mdp::Mdp;
@@ -29,6 +30,9 @@ impl TdModel {
     pub fn new(mdp: &Mdp, algorithm: &Algorithm, policy: &Policy) -> Result<Self, ProblemError> {
         if algorithm.sampling() == Sampling::Sweep {
             return Err(ProblemError::Synchronous);
+        }
+        if algorithm.has_own_state() {
+            return Err(ProblemError::OwnState(algorithm.to_string()));
         }
         let problem = Problem::new(mdp, algorithm, policy, None)?;
         let structure = problem.structure();
@@ -71,7 +75,7 @@ impl TdModel {
     /// The entries of a state, with the probabilities that they are played.
     fn actions<T: Scalar>(&self, q: &[T], state: usize) -> impl Iterator<Item = (usize, T)> {
         let rows = self.rows(q, state);
-        let seen = |action| self.problem.algorithm.acting_value(rows.across(action));
+        let seen = |action| self.problem.algorithm.method.acting_value(rows.across(action));
         let row: Vec<T> = (0..rows.actions()).map(seen).collect();
         self.problem.dynamics.row(state).zip(self.problem.probabilities(state, &row))
     }
@@ -80,7 +84,7 @@ impl TdModel {
     fn bootstrap<T: Scalar>(&self, q: &[T], next: Option<usize>, table: usize) -> Vec<T> {
         let Some(next) = next else { return vec![T::from(0.0)] };
         let next = NextState::new(self.rows(q, next), table, &self.problem.policy);
-        equally_likely_values(&self.problem.algorithm, next).collect()
+        equally_likely_values(&self.problem.algorithm.method, next).collect()
     }
 
     /// δ = r + γ v(Q(s′, ·)) − Q(s, a), from the chain state s.

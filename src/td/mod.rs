@@ -2,13 +2,16 @@
 //! onto stochastic approximation.
 
 pub(crate) mod agent;
+mod algorithm;
 pub(crate) mod backup;
+pub(crate) mod divergence;
 pub(crate) mod exponential;
 mod fixed_point;
 pub(crate) mod greedy;
 mod linear;
 mod mapping;
 pub(crate) mod method;
+mod next_state;
 pub(crate) mod policy;
 mod problem;
 mod rate;
@@ -16,10 +19,13 @@ pub(crate) mod registry;
 pub(crate) mod rows;
 mod soft_maximum;
 
-pub(crate) use backup::{Backup, Kinks, NextState, Sampling};
+pub use agent::{Agent, AgentRng, Experience, StepSize, Tables};
+pub use algorithm::{Algorithm, Spelling, spellings};
+pub use backup::Backup;
+pub(crate) use backup::{Kinks, Properties, Sampling};
 pub use linear::{LinearQ, LinearTd};
 pub use mapping::TdModel;
-pub use method::Algorithm;
+pub use next_state::NextState;
 pub use policy::Policy;
 pub(crate) use policy::Reaction;
 pub(crate) use problem::Problem;

@@ -3,8 +3,9 @@
 use std::borrow::Cow;
 use std::path::Path;
 
-use super::backup::{Backup, NextState, mean_value};
-use super::fixed_point::fixed_points;
+use super::backup::{Backup, Properties, Target};
+use super::fixed_point::{fixed_points, why_no_fixed_point};
+use super::next_state::{NextState, equally_likely_values, mean_value};
 use super::policy::Behaviour;
 use super::rows::Rows;
 use super::{Algorithm, Policy, Reaction, Sampling};
@@ -41,6 +42,21 @@ pub enum ProblemError {
     /// A synchronous method follows no chain, so it has no [`TdModel`](super::TdModel).
     #[error("a synchronous method follows no Markov chain")]
     Synchronous,
+    /// A learner with a state of its own has no [`TdModel`](super::TdModel).
+    #[error("{0} keeps more than its tables, so they are not the whole state of its recursion")]
+    OwnState(String),
+    /// A formula or a user's rule has no single fixed point that attracts the learner, so it has no bias.
+    #[error("{algorithm} has no bias to measure here, because {cause}")]
+    #[non_exhaustive]
+    NoSingleFixedPoint {
+        /// The method.
+        algorithm: String,
+        /// What was found instead.
+        cause: String,
+    },
+    /// The method was read from text, which holds only its name.
+    #[error("{0} is defined in a Rust or Python program, and only that program can run it")]
+    NotDefined(String),
 }
 
 /// Everything that the theory and the simulator need, without names.
@@ -76,16 +92,28 @@ impl<'a> Problem<'a> {
         policy: &Policy,
         time_limit: Option<u64>,
     ) -> Result<Self, ProblemError> {
+        if !algorithm.has_rule() {
+            return Err(ProblemError::NotDefined(algorithm.to_string()));
+        }
         let mut problem = Self {
             algorithm: algorithm.clone(),
             policy: policy.bound_to(mdp, Path::new(""))?,
             time_limit: time_limit.filter(|_| algorithm.sampling() != Sampling::Sweep),
             ..Self::q_learning(mdp)
         };
-        let mut found = fixed_points(&problem, mdp.q_star(), usize::MAX).into_iter();
-        problem.fixed_point =
-            found.next().ok_or_else(|| ProblemError::NoFixedPoint(algorithm.to_string()))?;
-        problem.other_fixed_points = found.collect();
+        let mut found = fixed_points(&problem, mdp.q_star(), usize::MAX);
+        if found.len() != 1 && algorithm.method.target(policy) == Target::Unknown {
+            let cause = why_no_fixed_point(&problem, &found);
+            return Err(ProblemError::NoSingleFixedPoint {
+                algorithm: algorithm.to_string(),
+                cause,
+            });
+        }
+        if found.is_empty() {
+            return Err(ProblemError::NoFixedPoint(algorithm.to_string()));
+        }
+        problem.fixed_point = found.remove(0);
+        problem.other_fixed_points = found;
         Ok(problem)
     }
 
@@ -157,22 +185,35 @@ impl<'a> Problem<'a> {
 
     /// The mean of v in a state, when every table has this row.
     pub(crate) fn backup<T: Scalar>(&self, state: usize, row: &[T]) -> T {
-        let tables = self.algorithm.tables();
+        let tables = self.algorithm.method.tables();
         let cells = if tables == 1 { Cow::Borrowed(row) } else { Cow::Owned(row.repeat(tables)) };
         self.bootstrap(state, &cells, 0)
     }
 
     /// The mean of v for an update of `table`, from a state's `cells` in all tables.
     pub(crate) fn bootstrap<T: Scalar>(&self, state: usize, cells: &[T], table: usize) -> T {
-        let rows = Rows::new(cells, self.dynamics.row(state), self.algorithm.tables());
-        mean_value(&self.algorithm, NextState::new(rows, table, &self.policy))
+        let rows = Rows::new(cells, self.dynamics.row(state), self.algorithm.method.tables());
+        mean_value(&self.algorithm.method, NextState::new(rows, table, &self.policy))
+    }
+
+    /// Whether v at the fixed point depends on how some tie is broken, as that of `q[argmax(pi)]` may.
+    pub(crate) fn has_random_values(&self) -> bool {
+        /// Of the size of v.
+        const ROUNDING: f64 = 1e-9;
+        let method = &self.algorithm.method;
+        self.dynamics.rows().any(|row| {
+            let cells = self.fixed_point[row.clone()].repeat(method.tables());
+            let next = NextState::new(Rows::new(&cells, row, method.tables()), 0, &self.policy);
+            let values: Vec<f64> = equally_likely_values(method, next).collect();
+            values.iter().any(|value| (value - values[0]).abs() > ROUNDING * value.abs())
+        })
     }
 
     /// Writes the values that the policy sees in such `cells`.
     pub(crate) fn acting_values(&self, state: usize, cells: &[f64], seen: &mut [f64]) {
-        let rows = Rows::new(cells, self.dynamics.row(state), self.algorithm.tables());
+        let rows = Rows::new(cells, self.dynamics.row(state), self.algorithm.method.tables());
         for (action, seen) in seen.iter_mut().enumerate() {
-            *seen = self.algorithm.acting_value(rows.across(action));
+            *seen = self.algorithm.method.acting_value(rows.across(action));
         }
     }
 
@@ -188,7 +229,8 @@ impl<'a> Problem<'a> {
     /// Dv: the derivative of its state's v by each entry of a table.
     pub(crate) fn slopes(&self, table: &[f64]) -> Vec<f64> {
         let rows = self.dynamics.rows();
-        rows.flat_map(|row| self.algorithm.slopes(row.start, &table[row], &self.policy)).collect()
+        rows.flat_map(|row| self.algorithm.method.slopes(row.start, &table[row], &self.policy))
+            .collect()
     }
 
     /// The probability of each entry in its state, at the fixed point.

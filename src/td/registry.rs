@@ -1,5 +1,6 @@
 //! Methods and policies by name, as `name` or `name:argument`.
 
+use super::backup::MAX_TABLES;
 use crate::mdp::{MAX_MAGNITUDE, nearest};
 
 /// A method or a policy that does not exist, or has a wrong argument.
@@ -26,16 +27,35 @@ pub enum SpecError {
         /// A valid spelling.
         example: &'static str,
     },
+    /// A formula has a mistake. It prints with its place.
+    #[error("{0}")]
+    Formula(String),
+    /// The parts are valid, but do not go together.
+    #[error("{found:?} is not possible: {reason}")]
+    #[non_exhaustive]
+    Combination {
+        /// The whole text that was given.
+        found: String,
+        /// Why not.
+        reason: &'static str,
+    },
 }
 
 /// How one method or policy is written.
 pub(crate) trait Spec: Sized {
     /// A valid spelling; the part before any colon is the name.
     const EXAMPLE: &'static str;
+    /// What it does, in one line, with its paper.
+    const RULE: &'static str;
     /// What must follow the colon.
     const ARGUMENT: &'static str = "no argument";
 
     fn parse(argument: Option<&str>) -> Option<Self>;
+
+    /// Why `parse` failed, if there is more to say than `ARGUMENT` does.
+    fn explain(_argument: Option<&str>) -> Option<SpecError> {
+        None
+    }
 
     /// The text after the colon that parses to `self`.
     fn argument(&self) -> Option<String> {
@@ -62,7 +82,7 @@ pub(super) fn parse_as<S: Spec>(text: &str) -> Option<Result<S, SpecError>> {
     let argument = text.split_once(':').map(|(_, argument)| argument.trim());
     name_in(text)
         .eq_ignore_ascii_case(name_in(S::EXAMPLE))
-        .then(|| S::parse(argument).ok_or_else(invalid))
+        .then(|| S::parse(argument).ok_or_else(|| S::explain(argument).unwrap_or_else(invalid)))
 }
 
 pub(super) fn unknown(text: &str, forms: &'static [&'static str]) -> SpecError {
@@ -73,6 +93,17 @@ pub(super) fn unknown(text: &str, forms: &'static [&'static str]) -> SpecError {
 /// A positive number that is safe to multiply and divide values by.
 pub(super) fn temperature(argument: Option<&str>) -> Option<f64> {
     argument?.parse().ok().filter(|t: &f64| (1.0 / MAX_MAGNITUDE..=MAX_MAGNITUDE).contains(t))
+}
+
+/// A number of tables from `least` on.
+pub(super) fn table_count(argument: Option<&str>, least: usize) -> Option<usize> {
+    argument?.parse().ok().filter(|tables| (least..=MAX_TABLES).contains(tables))
+}
+
+/// A whole number from 1 to `most`, which may be written as `1e4`.
+pub(super) fn count(text: &str, most: u64) -> Option<u64> {
+    let number: f64 = text.trim().parse().ok()?;
+    (number.fract() == 0.0 && (1.0..=most as f64).contains(&number)).then_some(number as u64)
 }
 
 /// Declares the modules of a family, and gives its public wrapper parsing, printing and the
@@ -96,6 +127,14 @@ macro_rules! register {
         }
         #[allow(unused_imports)]
         pub(crate) use $dispatch;
+
+        impl $wrapper {
+            /// An example of each member, and what it does.
+            pub(crate) fn rules() -> Vec<(&'static str, &'static str)> {
+                use $crate::td::registry::Spec;
+                vec![$(($module::$member::EXAMPLE, $module::$member::RULE)),+]
+            }
+        }
 
         impl std::str::FromStr for $wrapper {
             type Err = $crate::td::SpecError;

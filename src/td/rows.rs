@@ -42,6 +42,10 @@ impl<'a, T: Copy> Rows<'a, T> {
         self.actions
     }
 
+    pub fn tables(self) -> usize {
+        self.tables
+    }
+
     /// Tells a policy which state this is.
     pub fn first_entry(self) -> usize {
         self.first_entry

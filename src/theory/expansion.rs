@@ -6,7 +6,7 @@ use faer::Mat;
 use super::closed_form::ClosedForm;
 use super::{Linearised, TheoryError};
 use crate::sa::{Model, ModelError, expand};
-use crate::td::{Backup, Sampling, TdModel};
+use crate::td::{Sampling, TdModel};
 
 /// The generic path is cubic in the coordinates of θ: at this size, some seconds.
 const MAX_GENERIC_COORDINATES: usize = 640;

@@ -2,7 +2,7 @@
 
 use crate::linalg::{Graph, IllConditioned, Resolvent};
 use crate::mdp::{Dynamics, Outcome};
-use crate::td::{Backup, Problem, Sampling};
+use crate::td::{Problem, Sampling};
 
 /// TD errors this small beside their terms are rounding, not noise.
 const ROUNDING: f64 = 1e-11;

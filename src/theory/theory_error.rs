@@ -1,7 +1,7 @@
 //! Why the theory gives no answer.
 
 use crate::linalg::{ChainError, IllConditioned};
-use crate::td::{Backup, Problem, Sampling};
+use crate::td::{Problem, Sampling};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum TheoryError {
@@ -17,18 +17,26 @@ pub(crate) enum TheoryError {
     NoExploration,
     TimeLimit,
     Synchronous,
+    /// The learner keeps more than its tables.
+    OwnState,
+    /// v depends on how a tie is broken, even at the fixed point.
+    RandomValues,
     IllConditioned,
 }
 
 impl TheoryError {
     /// What every part of the theory needs.
     pub(super) fn check_setting(problem: &Problem<'_>) -> Result<(), Self> {
-        if problem.algorithm.sampling() == Sampling::Sweep {
+        if problem.algorithm.has_own_state() {
+            Err(Self::OwnState)
+        } else if problem.algorithm.sampling() == Sampling::Sweep {
             Err(Self::Synchronous)
         } else if problem.time_limit.is_some() {
             Err(Self::TimeLimit)
         } else if problem.behaviour().contains(&0.0) {
             Err(Self::NoExploration)
+        } else if problem.has_random_values() {
+            Err(Self::RandomValues)
         } else {
             Ok(())
         }

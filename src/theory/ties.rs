@@ -3,10 +3,11 @@
 use faer::Mat;
 
 use super::Linearised;
+use super::kinks::{Moved, smooth_range};
 use crate::mdp::best_two;
 use crate::sa::Noise;
 use crate::td::policy::Behaviour;
-use crate::td::{Backup, Kinks, Reaction};
+use crate::td::{Backup, Kinks, Properties, Reaction};
 
 /// The race between a state's best action and its most dangerous rival.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -60,15 +61,14 @@ pub(crate) fn contests(linearised: &Linearised<'_>, w: Option<&Mat<f64>>) -> Vec
     let (dynamics, q) = (linearised.dynamics(), &linearised.problem.fixed_point);
     let is_noisy = linearised.noisy_entries();
     let problem = linearised.problem;
-    let mut is_bootstrapped = vec![false; dynamics.states()];
-    let successors = dynamics.all_outcomes().iter().filter_map(|outcome| outcome.next);
-    successors.for_each(|next| is_bootstrapped[next] = dynamics.discount > 0.0);
-    let softness = problem.algorithm.temperature();
+    let method = &problem.algorithm.method;
+    let is_bootstrapped = bootstrapped_states(linearised);
+    let softness = method.temperature();
     let temperature =
         problem.policy.temperature().filter(|_| problem.reaction() == Reaction::Smooth);
     let margin = |state: usize, gap: f64| {
         let is_kinked = problem.reaction() == Reaction::Jumps
-            || is_bootstrapped[state] && problem.algorithm.kinks() != Kinks::None;
+            || is_bootstrapped[state] && !matches!(method.kinks(), Kinks::None | Kinks::Unknown);
         let margins = [
             is_kinked.then_some(gap),
             // A soft maximum is a kink that is rounded off over about two temperatures.
@@ -81,24 +81,76 @@ pub(crate) fn contests(linearised: &Linearised<'_>, w: Option<&Mat<f64>>) -> Vec
     let (rises, falls) = (jumps(linearised, 1.0), jumps(linearised, -1.0));
     let by_closeness = |a: &Contest, b: &Contest| a.safe_step_size().total_cmp(&b.safe_step_size());
     let closest_in = |state: usize| {
-        let best = best_two(q, dynamics.row(state)).0;
-        let against = |rival: usize| {
+        let (best, second) = best_two(q, dynamics.row(state));
+        let between = |best: usize, rival: usize, gap: f64| {
             let variance = match w {
+                Some(w) if best == rival => w[(best, best)].max(0.0),
                 Some(w) => (w[(best, best)] + w[(rival, rival)] - 2.0 * w[(best, rival)]).max(0.0),
                 None => (linearised.variances[best] + linearised.variances[rival]) / 2.0,
             };
-            let jump = rises[rival].max(falls[best]);
-            Some(Contest { state, gap: margin(state, q[best] - q[rival])?, variance, jump })
+            Contest { state, gap, variance, jump: rises[rival].max(falls[best]) }
         };
-        dynamics
-            .row(state)
-            .filter(|&rival| rival != best && (is_noisy[best] || is_noisy[rival]))
-            .filter_map(against)
-            .min_by(by_closeness)
+        let mut contests = Vec::new();
+        for entry in dynamics.row(state) {
+            if entry != best
+                && (is_noisy[best] || is_noisy[entry])
+                && let Some(gap) = margin(state, q[best] - q[entry])
+            {
+                contests.push(between(best, entry, gap));
+            }
+            if method.kinks() == Kinks::Unknown && is_bootstrapped[state] && is_noisy[entry] {
+                let rival = if entry == best { second.unwrap_or(best) } else { entry };
+                let contest = between(best, rival, 0.0);
+                // No step size up to 1 moves the entry further.
+                let reach = (Contest::SAFE_LEAD * contest.variance.sqrt()).max(contest.jump);
+                let ways = if method.tables() > 1 {
+                    &[Moved::All, Moved::Own, Moved::Another][..]
+                } else {
+                    &[Moved::All]
+                };
+                let gap = ways
+                    .iter()
+                    .map(|&moved| smooth_range(problem, entry, moved, reach))
+                    .fold(f64::INFINITY, f64::min);
+                if gap.is_finite() {
+                    contests.push(Contest { gap, ..contest });
+                }
+            }
+        }
+        contests.into_iter().min_by(by_closeness)
     };
     let mut contests: Vec<Contest> = (0..dynamics.states()).filter_map(closest_in).collect();
     contests.sort_by(by_closeness);
     contests
+}
+
+/// Whether v has a kink where noisy tables are equal, as they all are at the fixed point.
+pub(crate) fn has_tied_tables(linearised: &Linearised<'_>) -> bool {
+    let problem = linearised.problem;
+    let method = &problem.algorithm.method;
+    let is_noisy = linearised.noisy_entries();
+    if method.kinks() != Kinks::Unknown || method.tables() == 1 {
+        return method.kinks() == Kinks::AtEqualTables && is_noisy.contains(&true);
+    }
+    let is_bootstrapped = bootstrapped_states(linearised);
+    (0..is_noisy.len()).any(|entry| {
+        let has_kink =
+            |moved| smooth_range(problem, entry, moved, linearised.variances[entry].sqrt()) == 0.0;
+        is_noisy[entry]
+            && is_bootstrapped[problem.dynamics.state_of(entry)]
+            && (has_kink(Moved::Own) || has_kink(Moved::Another))
+            && !has_kink(Moved::All)
+    })
+}
+
+/// For each state, whether some update reads its v.
+fn bootstrapped_states(linearised: &Linearised<'_>) -> Vec<bool> {
+    let dynamics = linearised.dynamics();
+    let mut is_bootstrapped = vec![false; dynamics.states()];
+    for next in dynamics.all_outcomes().iter().filter_map(|outcome| outcome.next) {
+        is_bootstrapped[next] = dynamics.discount > 0.0;
+    }
+    is_bootstrapped
 }
 
 /// For each entry, how far one sample can move it up (`sign` 1) or down (−1), divided by α.

@@ -39,7 +39,7 @@ impl<'a> Source<'a> {
     }
 
     /// The line on which `span` begins, with the span marked.
-    fn show(self, span: Range<usize>) -> (usize, String) {
+    pub fn show(self, span: Range<usize>) -> (usize, String) {
         // An error at the very end is shown on the last line that has something on it.
         let text = self.text.trim_end();
         let start = text.floor_char_boundary(span.start);

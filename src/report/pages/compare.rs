@@ -23,7 +23,7 @@ pub(in crate::report) fn page(result: &Comparison) -> Page {
             4,
             &RANKING_HEADER,
             own.iter().map(|&i| result.ranking_row(i, best)),
-            &format!("{NOTE} {PLUG_IN_NOTE}"),
+            &format!("{NOTE} {PLUG_IN_NOTE} {}", result.method_notes().join(" ")),
         ));
     }
     verdict.extend(

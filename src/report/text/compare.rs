@@ -76,6 +76,9 @@ impl fmt::Display for Comparison {
         if self.rows.iter().any(|row| row.estimator == Estimator::PlugIn) {
             writeln!(f, "{PLUG_IN_NOTE}")?;
         }
+        for note in self.method_notes() {
+            writeln!(f, "{note}")?;
+        }
         if self.rows.iter().any(|row| row.is_flagged) {
             writeln!(
                 f,
@@ -105,6 +108,21 @@ impl Comparison {
         writeln!(f, "\n{}", self.heading(best))?;
         write_table(f, 4, &RANKING_HEADER, shown.iter().map(|&i| self.ranking_row(i, best)))?;
         Ok(shown.len())
+    }
+
+    /// What the labels stand for, and whether some differences are not paired.
+    pub(in crate::report) fn method_notes(&self) -> Vec<String> {
+        let mut notes = Vec::new();
+        for (label, spelling) in &self.options.labels {
+            notes.push(format!("{} is {}.", text(label), text(spelling)));
+        }
+        if self.differences.iter().any(|difference| difference.is_unpaired) {
+            notes.push(
+                "Differences from a method that draws its own random numbers are not paired."
+                    .to_owned(),
+            );
+        }
+        notes
     }
 
     /// Of these rows, those that come from a learner's own table. The plug-in is the baseline, and no competitor.

@@ -5,7 +5,7 @@ use std::fmt;
 use super::table::{entry_name, select, text, write_selection, write_table};
 use crate::report::number::{optional, or_missing, significant, value};
 use crate::study::{PredictedLevel, Prediction, Setting, Target, counted};
-use crate::td::{Backup, Sampling};
+use crate::td::Sampling;
 
 /// The closure is solved to about one part in a thousand.
 const VISIBLE: f64 = 500.0;

@@ -19,7 +19,7 @@ use crate::simulate::sampler::{Observation, SamplerView};
 use crate::simulate::vector::{Isa, run};
 use crate::td::method::with_method;
 use crate::td::policy::{Behaviour, EpsilonGreedy, PolicyKind};
-use crate::td::{Backup, Policy, Problem, Sampling};
+use crate::td::{Policy, Problem, Properties, Sampling};
 
 /// How actions are drawn.
 #[derive(Clone, Copy)]
@@ -98,7 +98,7 @@ impl<'a, V: Vectors, I: Isa> Independent<'a, V, I> {
         Self {
             task,
             isa,
-            backup: with_method!(task.problem.algorithm, method => method),
+            backup: with_method!(task.problem.algorithm.method, method => method),
             chooser: Chooser::of(&task.problem.policy),
             levels: task.schedule.rates.len(),
             buffers,
@@ -244,7 +244,7 @@ impl<'a, V: Vectors, I: Isa> Independent<'a, V, I> {
         let Problem { algorithm, policy, .. } = task.problem;
         let sampler = task.sampler.view::<false>();
         let is_sarsa = algorithm.sampling() == Sampling::StateAction;
-        let is_maximum = algorithm.is_maximum();
+        let is_maximum = algorithm.method.is_maximum();
         let has_several_tables = algorithm.tables() > 1;
         let is_large = task.sampler.is_large();
         for index in indices.start..indices.end.min(BLOCK) {

@@ -14,7 +14,7 @@ use crate::td::agent::{StepSize, Tables};
 use crate::td::exponential::exp;
 use crate::td::greedy::{Greedy, below, weighted};
 use crate::td::policy::Behaviour;
-use crate::td::{Backup, Policy};
+use crate::td::{Policy, Properties};
 
 /// For each place of a vector: 1 there, and 0 in the others.
 pub(super) const ONE_HOT: [F64x4; 4] =
@@ -271,7 +271,8 @@ impl<'a, V: Vectors> Learner<'a, V> {
         let table = task.schedule.table;
         let count = algorithm.tables();
         let mut rows = Vec::with_capacity(dynamics.states() + 1);
-        let acting = |&value: &f64| algorithm.acting_value(std::iter::repeat_n(value, count));
+        let acting =
+            |&value: &f64| algorithm.method.acting_value(std::iter::repeat_n(value, count));
         let acting_values: Vec<f64> = table.iter().map(acting).collect();
         for entries in dynamics.rows() {
             rows.push(StateRow::new(isa, entries.start, &acting_values[entries]));

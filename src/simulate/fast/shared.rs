@@ -14,7 +14,7 @@ use crate::simulate::sampler::Observation;
 use crate::simulate::vector::{F64x4, Isa, run};
 use crate::td::agent::StepSize;
 use crate::td::greedy::{below, weighted};
-use crate::td::{Backup, Rate, Sampling};
+use crate::td::{Rate, Sampling};
 
 #[repr(align(64))]
 struct AlignedRow<V>(Row<V>);

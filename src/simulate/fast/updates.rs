@@ -1,4 +1,4 @@
-//! The part of a step that depends on the method. It is compiled for each [`Backup`], and the rest of the loop only once.
+//! The part of a step that depends on the method. It is compiled for each [`Backup`](crate::Backup), and the rest of the loop only once.
 
 use super::layout::Vectors;
 use super::learner::{Learner, Transition, by_replica, select};
@@ -6,8 +6,9 @@ use crate::simulate::engine::Task;
 use crate::simulate::random::RandomBuffer;
 use crate::simulate::vector::{Isa, run};
 use crate::td::agent::table_and_tie_break;
+use crate::td::divergence::finite_or_marked;
 use crate::td::rows::{Rows, cell};
-use crate::td::{Backup, NextState};
+use crate::td::{NextState, Properties};
 
 /// One step of all learners, which have played their actions.
 pub(super) struct Step<'a, 'b, V> {
@@ -20,7 +21,7 @@ pub(super) struct Step<'a, 'b, V> {
     pub remaining: f64,
 }
 
-/// A [`Backup`] at work on many learners, so that one dynamic call serves them all.
+/// A [`Backup`](crate::Backup) at work on many learners, so that one dynamic call serves them all.
 pub(super) trait BatchBackup<V, I> {
     /// With one table: sets each learner's `value` to v.
     fn set_values(&self, isa: I, step: Step<'_, '_, V>);
@@ -29,7 +30,7 @@ pub(super) trait BatchBackup<V, I> {
     fn update_tables(&self, isa: I, step: Step<'_, '_, V>);
 }
 
-impl<B: Backup, V: Vectors, I: Isa> BatchBackup<V, I> for B {
+impl<B: Properties, V: Vectors, I: Isa> BatchBackup<V, I> for B {
     fn set_values(&self, isa: I, step: Step<'_, '_, V>) {
         // For most methods this is a constant, and what follows is not compiled.
         if self.tables() == 1 && !self.is_maximum() {
@@ -45,7 +46,7 @@ impl<B: Backup, V: Vectors, I: Isa> BatchBackup<V, I> for B {
 }
 
 #[inline(always)]
-fn set_values<V: Vectors>(backup: &impl Backup, step: Step<'_, '_, V>) {
+fn set_values<V: Vectors>(backup: &impl Properties, step: Step<'_, '_, V>) {
     let Step { task, learners, buffers, index, .. } = step;
     let policy = &task.problem.policy;
     for (learners, draws) in by_replica(learners, task.schedule.rates.len(), buffers, index) {
@@ -54,14 +55,14 @@ fn set_values<V: Vectors>(backup: &impl Backup, step: Step<'_, '_, V>) {
             // After an episode's end this is a start state, and its v is not used.
             let next = &learner.rows[learner.state];
             let rows = Rows::new(next.values(), next.entries(), 1);
-            let value = backup.value(NextState { rows, table, policy, tie_break });
+            let value = checked_value(backup, NextState::drawn(rows, table, policy, tie_break));
             learner.value = select(learner.last.next == task.sampler.terminal, 0.0, value);
         }
     }
 }
 
 #[inline(always)]
-fn update_tables<V: Vectors>(backup: &impl Backup, isa: impl Isa, step: Step<'_, '_, V>) {
+fn update_tables<V: Vectors>(backup: &impl Properties, isa: impl Isa, step: Step<'_, '_, V>) {
     let Step { task, learners, buffers, index, remaining } = step;
     let policy = &task.problem.policy;
     let discount = task.problem.dynamics.discount;
@@ -80,7 +81,7 @@ fn update_tables<V: Vectors>(backup: &impl Backup, isa: impl Isa, step: Step<'_,
                 select(
                     next == terminal,
                     0.0,
-                    backup.value(NextState { rows, table, policy, tie_break }),
+                    checked_value(backup, NextState::drawn(rows, table, policy, tie_break)),
                 )
             };
             let row = &mut rows[state];
@@ -88,9 +89,16 @@ fn update_tables<V: Vectors>(backup: &impl Backup, isa: impl Isa, step: Step<'_,
             let cell = cell(&entries, count, table, action);
             let alpha = step_size.for_update_of(cell);
             tables.remaining = remaining;
-            tables.add(cell, alpha * (reward + discount * value - tables.get(cell)));
+            let old = tables.get(cell);
+            tables.set(cell, old + alpha * (reward + discount * value - old));
             let updated = Rows::within(&tables.values, entries, count);
             row.set_value(isa, action, backup.acting_value(updated.across(action)));
         }
     }
+}
+
+#[inline(always)]
+fn checked_value(backup: &impl Properties, next: NextState<'_, f64>) -> f64 {
+    let value = backup.value(next);
+    if backup.may_diverge(next.policy) { finite_or_marked(value) } else { value }
 }

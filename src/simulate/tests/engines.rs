@@ -14,7 +14,7 @@ use crate::simulate::vector::Instructions;
 use crate::simulate::{Engine, EpisodeLog, Schedule, Simulator};
 use crate::td::{Problem, Rate};
 
-const METHODS: [&str; 10] = [
+const METHODS: [&str; 16] = [
     "q-learning",
     "sarsa",
     "expected-sarsa",
@@ -25,6 +25,12 @@ const METHODS: [&str; 10] = [
     "soft-q:2",
     "mellowmax:2",
     "synchronous-q",
+    "ensemble:3",
+    "ebql:3",
+    "clipped-double",
+    "weighted-double:1",
+    "formula:0.7*max(q)+0.3*sum(pi*min(q,1))",
+    "formula:3:(others[argmax(q)]+q_max[argmin(q_min)])/2",
 ];
 const POLICIES: [&str; 4] = ["uniform", "epsilon-greedy:0.3", "softmax:0.5", "table"];
 
@@ -113,7 +119,11 @@ fn problem<'a>(mdp: &'a Mdp, method: &str, policy: &str, time_limit: Option<u64>
         write!(file, "{{{text}}}").unwrap();
         policy = format!("table:{}", file.path().display());
     }
-    Problem::new(mdp, &method.parse().unwrap(), &policy.parse().unwrap(), time_limit).unwrap()
+    // The engines must agree whatever the fixed point is, so a formula's is not searched for.
+    let known = if method.starts_with("formula") { "q-learning" } else { method };
+    let problem =
+        Problem::new(mdp, &known.parse().unwrap(), &policy.parse().unwrap(), time_limit).unwrap();
+    Problem { algorithm: method.parse().unwrap(), ..problem }
 }
 
 /// The engine that is chosen must be a fast one. It is tried with and without this machine's vector instructions.

@@ -1,4 +1,3 @@
-mod agents;
 mod engines;
 mod textbook;
 

@@ -9,7 +9,7 @@ use crate::simulate::vector::Portable;
 use crate::simulate::{Engine, EpisodeLog, Schedule, Simulator, Window};
 use crate::td::greedy::below;
 use crate::td::policy::Behaviour;
-use crate::td::{Backup, Problem, Rate};
+use crate::td::{Problem, Rate};
 
 const BURN_IN: u64 = 300;
 const STEPS: u64 = 2001;

@@ -4,12 +4,14 @@
 //! they know beside the averages.
 
 mod averages;
+mod bare;
 mod fallback;
 mod source;
 mod verdict;
 mod warnings;
 
 pub(super) use averages::{Averages, NEGLIGIBLE};
+pub(super) use bare::BareAverages;
 pub(super) use source::{Screened, Source};
 pub use verdict::Verdict;
 
@@ -55,14 +57,12 @@ pub(super) fn assess(
     // Up to here only the samples were used. From here on a model may be, and the estimates no longer change.
     let (status, status_warnings) = source.diagnose(screened);
     let mut plug_in = plug_in.cloned();
-    for entry in 0..status.len() {
-        if !status[entry].has_bias() {
+    for (entry, status) in status.iter().enumerate() {
+        if !status.has_bias() {
             extrapolated.drop_interval(entry);
         }
         // The samples cannot show an outcome that was never drawn, or a second fixed point.
-        if let (Some(plug_in), Status::RareOutcome | Status::NotUnique) =
-            (&mut plug_in, status[entry])
-        {
+        if let (Some(plug_in), Status::RareOutcome | Status::NotUnique) = (&mut plug_in, status) {
             plug_in.drop_interval(entry);
         }
     }

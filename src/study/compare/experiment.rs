@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::path::Path;
 use std::str::FromStr;
 
+use super::labelled::Labelled;
 use super::plan::{Cell, Plan};
 use super::result::{ComparisonSettings, EpisodeSettings};
 use super::syntax::{ExperimentError, Fields, File, Word};
@@ -17,7 +18,7 @@ use crate::study::advice::MAX_STEPS;
 use crate::study::count::parse_count;
 use crate::study::run::MAX_REPLICAS;
 use crate::study::{Error, Init};
-use crate::td::{Algorithm, Decay, Policy};
+use crate::td::{Algorithm, Decay, Policy, SpecError};
 
 /// Around the α = 0.1 of most experiments. All cells need the same, so they cannot suit the model.
 const DEFAULT_ALPHA: [f64; 4] = [0.025, 0.05, 0.1, 0.2];
@@ -57,6 +58,33 @@ impl Experiment {
         Self::read(Source::new("<text>", text), Path::new(""), "unnamed", models)
     }
 
+    /// The same experiment with one more method, such as a type of your own. Tables and legends call it by its `label`.
+    pub fn with_algorithm(mut self, label: &str, algorithm: Algorithm) -> Result<Self, SpecError> {
+        let Labelled { algorithm, .. } = Labelled::new(algorithm, label)?;
+        if self.settings.algorithms.iter().any(|name| name == label) {
+            let found = format!("{algorithm} as {label}");
+            return Err(SpecError::Combination {
+                found,
+                reason: "the experiment has a method of that name already",
+            });
+        }
+        let mut cells = Vec::new();
+        for same_setting in self.cells.chunks(self.settings.algorithms.len()) {
+            cells.extend_from_slice(same_setting);
+            cells.push(Cell {
+                name: label.to_owned(),
+                algorithm: algorithm.clone(),
+                ..same_setting[0].clone()
+            });
+        }
+        self.cells = cells;
+        self.settings.algorithms.push(label.to_owned());
+        self.settings.labels.insert(label.to_owned(), algorithm.to_string());
+        // The file alone no longer repeats it.
+        self.source = None;
+        Ok(self)
+    }
+
     fn read(
         source: Source<'_>,
         folder: &Path,
@@ -89,13 +117,17 @@ impl Reader<'_> {
             .try_for_each(|&discount| check_fraction(discount, || "the discount".into()))
             .map_err(|error| self.fault(&[Field("discount")], error))?;
         let envs = self.list("envs", &fields.envs, |text| self.env(text))?;
-        let algorithms: Vec<Algorithm> = self.choices("algorithms", &fields.algorithms)?;
+        let algorithms: Vec<Labelled> = self.choices("algorithms", &fields.algorithms)?;
         let policies: Vec<Policy> = self.choices("policies", &fields.policies)?;
         let plan = self.plan()?;
         let settings = ComparisonSettings {
             name,
             envs: labels(&envs, &fields.envs),
-            algorithms: algorithms.iter().map(Algorithm::to_string).collect(),
+            algorithms: algorithms.iter().map(Labelled::name).collect(),
+            labels: algorithms
+                .iter()
+                .filter_map(|method| Some((method.label.clone()?, method.algorithm.to_string())))
+                .collect(),
             policies: policies.iter().map(Policy::to_string).collect(),
             alpha: plan.alpha.clone(),
             decay: plan.rates()[plan.alpha.len()..].iter().map(ToString::to_string).collect(),
@@ -122,9 +154,10 @@ impl Reader<'_> {
                 let policy = policy
                     .bound_to(mdp, self.folder)
                     .map_err(|error| self.fault(&[Field("policies"), Index(i)], error))?;
-                cells.extend(algorithms.iter().map(|algorithm| Cell {
+                cells.extend(algorithms.iter().map(|method| Cell {
                     env,
-                    algorithm: algorithm.clone(),
+                    name: method.name(),
+                    algorithm: method.algorithm.clone(),
                     policy: policy.clone(),
                     watched,
                 }));

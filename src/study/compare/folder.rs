@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::cell::{Findings, Finished};
+use super::cell::Finished;
+use super::findings::Findings;
 use super::manifest::{CellId, Manifest};
 use super::result::ComparisonSettings;
 use crate::study::{Error, Lock, make_folder, sha256, write_atomically};

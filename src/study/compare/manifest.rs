@@ -50,7 +50,7 @@ impl Manifest {
         let id = |cell: &Cell| {
             let learner = Learner {
                 env: experiment.settings.envs[cell.env].clone(),
-                algorithm: cell.algorithm.to_string(),
+                algorithm: cell.name.clone(),
                 policy: cell.policy.to_string(),
             };
             CellId::after(envs[cell.env].clone(), learner, &cell.policy)
@@ -73,12 +73,11 @@ impl Manifest {
             .into_iter()
             .flatten()
             .find(|(name, value)| others[name.as_str()] != **value);
-        let option =
-            option.map(
-                |(name, _)| {
-                    if name == "samples" { "`steps`".to_owned() } else { format!("`{name}`") }
-                },
-            );
+        let option = option.map(|(name, _)| match name.as_str() {
+            "samples" => "`steps`".to_owned(),
+            "labels" => "the method or the code behind a label".to_owned(),
+            _ => format!("`{name}`"),
+        });
         ((self.format, &self.options, &self.cells) != (other.format, &other.options, &other.cells))
             .then(|| {
                 option.unwrap_or_else(|| "the contents of an environment or a policy".to_owned())

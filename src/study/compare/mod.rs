@@ -4,7 +4,10 @@ mod campaign;
 mod cell;
 mod episodes;
 mod experiment;
+mod external;
+mod findings;
 mod folder;
+mod labelled;
 mod manifest;
 mod plan;
 mod ranking;
@@ -19,6 +22,7 @@ use std::path::{Path, PathBuf};
 
 pub use campaign::Campaign;
 pub use experiment::Experiment;
+pub use external::ExternalTask;
 pub(crate) use folder::RESULT_FILES;
 pub use result::{
     CellReport, CellState, Checkpoint, Comparison, ComparisonSettings, Difference, EpisodeCurve,

@@ -21,6 +21,8 @@ const NUMBERS_PER_RECORD: f64 = 3.0;
 #[derive(Clone, Debug)]
 pub(super) struct Cell {
     pub env: usize,
+    /// The method's label, or else its spelling.
+    pub name: String,
     pub algorithm: Algorithm,
     pub policy: Policy,
     /// The entry whose share of the episodes is recorded.

@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::cell::{Estimate, Findings, Finished};
+use super::cell::Finished;
+use super::findings::{Estimate, Findings};
 use super::manifest::Manifest;
 use super::result::{CellReport, CellState, Comparison, Difference, Estimator, Learner, Row};
 use crate::estimate::Statistic;
@@ -15,6 +16,13 @@ const MAX_FULLY_PAIRED: usize = 12;
 /// `finished` has `None` for a cell that has not run.
 pub(super) fn assemble(manifest: &Manifest, finished: &[Option<Finished>]) -> Comparison {
     let learners = || manifest.cells.iter().map(|cell| &cell.learner);
+    let mut unpaired = Vec::new();
+    for (learner, finished) in learners().zip(finished) {
+        if matches!(finished, Some(Finished { outcome: Ok(findings), .. }) if findings.is_unpaired)
+        {
+            unpaired.push(learner);
+        }
+    }
     let mut rows = Vec::new();
     let mut differences = Vec::new();
     for env in &manifest.options.envs {
@@ -30,7 +38,9 @@ pub(super) fn assemble(manifest: &Manifest, finished: &[Option<Finished>]) -> Co
         }
         ranked.sort_by(|(a, _), (b, _)| a.metrics.rmse.value.total_cmp(&b.metrics.rmse.value));
         for (worse, better) in pairs(&ranked, &manifest.options.algorithms) {
+            let [one, other] = [worse, better].map(|place| &ranked[place].0.learner);
             differences.push(Difference {
+                is_unpaired: one != other && (unpaired.contains(&one) || unpaired.contains(&other)),
                 row: rows.len() + worse,
                 baseline: rows.len() + better,
                 metrics: ranked[worse].1.metrics.zip(&ranked[better].1.metrics, Statistic::less),

@@ -1,5 +1,6 @@
 //! What a comparison returns.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
@@ -45,7 +46,11 @@ impl Comparison {
 pub struct ComparisonSettings {
     pub name: String,
     pub envs: Vec<String>,
+    /// Each method's label if it has one, and else its spelling. Cells and rows name it so.
     pub algorithms: Vec<String>,
+    /// The spelling that each label stands for.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub labels: BTreeMap<String, String>,
     pub policies: Vec<String>,
     pub alpha: Vec<f64>,
     pub decay: Vec<String>,
@@ -259,6 +264,9 @@ pub struct Difference {
     pub row: usize,
     /// That of the other, which ranks better.
     pub baseline: usize,
+    /// Whether the two drew different random numbers, as a Python function does. The intervals hold, but are wider.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_unpaired: bool,
     /// The differences.
     #[serde(flatten)]
     pub metrics: Metrics,

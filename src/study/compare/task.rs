@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Experiment;
 use super::cell::attempt;
+use super::findings::Findings;
 use super::folder::SavedCell;
 use super::manifest::{CellId, Manifest};
 use super::plan::{Cell, Plan};
@@ -46,28 +47,52 @@ impl Task {
     }
 }
 
+/// A task that has been read and checked.
+pub(super) struct OpenTask {
+    pub plan: Plan,
+    pub mdp: Mdp,
+    pub cell: Cell,
+    options: ComparisonSettings,
+    id: CellId,
+}
+
+impl OpenTask {
+    pub fn read(task: &str) -> Result<Self, Error> {
+        let Task { version, options, id, mdp, algorithm, policy, probabilities, watched } =
+            serde_json::from_str(task).map_err(|error| Error::Json(error.to_string()))?;
+        if version != VERSION {
+            return Err(Error::Json(format!(
+                "the task is of qbias {version}, and this is {VERSION}; install the same on every worker"
+            )));
+        }
+        let policy = policy.with_probabilities(probabilities);
+        let cell = Cell { env: 0, name: id.learner.algorithm.clone(), algorithm, policy, watched };
+        let plan = Plan::of(&options)
+            .filter(|_| CellId::of(id.learner.clone(), &mdp, &cell.policy) == id)
+            .ok_or_else(|| Error::Json("the task is damaged".to_owned()))?;
+        Ok(Self { plan, mdp, cell, options, id })
+    }
+
+    pub fn answer(&self, outcome: Result<Findings, String>) -> String {
+        let saved = SavedCell {
+            version: VERSION.to_owned(),
+            outcome,
+            options: self.options.clone(),
+            cell: self.id.clone(),
+        };
+        serde_json::to_string(&saved).expect("findings hold no maps")
+    }
+}
+
 /// Runs what [`Campaign::task`](super::Campaign::task) gave, and returns the answer to deliver. A cell that fails has an
-/// answer too.
+/// answer too. So has one of a method that is a type of your own, which fails because a task cannot hold its code.
 pub fn run_task(
     task: &str,
     threads: Option<usize>,
     observer: &dyn Observer,
 ) -> Result<String, Error> {
-    let Task { version, options, id, mdp, algorithm, policy, probabilities, watched } =
-        serde_json::from_str(task).map_err(|error| Error::Json(error.to_string()))?;
-    if version != VERSION {
-        return Err(Error::Json(format!(
-            "the task is of qbias {version}, and this is {VERSION}; install the same on every worker"
-        )));
-    }
-    let cell =
-        Cell { env: 0, algorithm, policy: policy.with_probabilities(probabilities), watched };
-    let plan = Plan::of(&options)
-        .filter(|_| CellId::of(id.learner.clone(), &mdp, &cell.policy) == id)
-        .ok_or_else(|| Error::Json("the task is damaged".to_owned()))?;
+    let task = OpenTask::read(task)?;
     let workers = WorkerPool::new(threads, observer)?;
-    workers.expect(plan.updates_per_cell());
-    let outcome = attempt(&plan, &mdp, &cell, &workers)?.outcome;
-    let saved = SavedCell { version, outcome, options, cell: id };
-    Ok(serde_json::to_string(&saved).expect("findings hold no maps"))
+    workers.expect(task.plan.updates_per_cell());
+    Ok(task.answer(attempt(&task.plan, &task.mdp, &task.cell, &workers)?.outcome))
 }

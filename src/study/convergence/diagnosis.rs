@@ -235,12 +235,15 @@ impl Diagnosis<'_> {
     }
 
     /// The time in which each entry forgets its past, in windows: (−B)⁻¹ (1/(α · visits)). Its own
-    /// wait is added to those of the entries that it bootstraps from, so a long horizon counts.
+    /// wait is added to those of the entries that it bootstraps from, so a long horizon counts. A target table
+    /// lengthens every wait by its period.
     fn relaxation_times(&self, level: usize, is_undersampled: &[bool]) -> Vec<f64> {
         let (alpha, windows) = (self.replicas.paces[level], &self.replicas.windows[level]);
+        let delay = self.subject.problem.algorithm.modifiers.delay() / self.settings.steps as f64;
         let wait = |entry: usize| {
-            windows.iter().map(|window| 1.0 / (alpha * window.visits[entry])).sum::<f64>()
-                / windows.len() as f64
+            delay
+                + windows.iter().map(|window| 1.0 / (alpha * window.visits[entry])).sum::<f64>()
+                    / windows.len() as f64
         };
         let waits: Vec<f64> = is_undersampled
             .iter()

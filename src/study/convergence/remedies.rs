@@ -7,7 +7,7 @@ use crate::study::advice::{Advice, Adviser, Interface, MORE_STEPS, Remedy, round
 use crate::study::run::Pilot;
 use crate::study::subject::Subject;
 use crate::study::{Init, RunSettings, Status};
-use crate::td::{Backup, Sampling};
+use crate::td::Sampling;
 
 /// The burn-in to suggest, in relaxation times of the slowest entry: e⁻²⁰ of the initial error is left.
 pub(super) const SUGGESTED_RELAXATIONS: f64 = 20.0;

@@ -125,7 +125,7 @@ pub(super) fn no_plug_in(consequence: &str, interface: Interface) -> Warning {
     /// The usual discount of long-horizon experiments.
     const DISCOUNT: f64 = 0.99;
     let warning = WarningKind::NoPlugIn.saying(format!(
-        "There is no plug-in estimate, because the observed transitions give some state no finite value. With a discount \
+        "There is no plug-in estimate, because the observed transitions give the method no fixed point. With a discount \
          of 1, that happens if no episode was seen to end from the state, or if a loop seems to pay for ever. {consequence}"
     ));
     warning.advising(

@@ -72,7 +72,7 @@ pub fn run_observed(
         subject: &subject,
         status: &trial.assessment.status,
         theory: &theory,
-        linearised: linearised.as_ref().filter(|_| options.predict),
+        linearised: linearised.as_ref().filter(|_| trial.settings.has_control_variate()),
     };
     let levels: Vec<Level> = (0..alphas.len()).map(|level| measurement.level(level)).collect();
     let mut warnings = subject.warnings(Interface::Flags);

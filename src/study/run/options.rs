@@ -188,6 +188,11 @@ impl fmt::Display for Init {
 crate::text_form::as_text!(Init);
 
 impl RunSettings {
+    /// The control variate cancels the noise of the plain update, and of no other.
+    pub(super) fn has_control_variate(&self) -> bool {
+        self.predict && !self.setting.algorithm.has_own_state()
+    }
+
     pub(in crate::study) fn adviser(&self, interface: Interface) -> Adviser {
         Adviser {
             interface,

@@ -4,7 +4,7 @@ use crate::estimate::{EstimateError, StepSizes};
 use crate::linalg::sup_norm;
 use crate::mdp::visit_frequencies;
 use crate::study::subject::Subject;
-use crate::td::{Backup, Sampling};
+use crate::td::Sampling;
 use crate::theory::{Linearised, contests};
 
 /// Sees frequencies down to 10⁻⁵, the least that a default run can learn, in 30 ms.
@@ -42,6 +42,8 @@ pub(in crate::study) struct Pilot {
     pub length: u64,
     /// α times the steps in which the slowest entry forgets the past.
     pub relaxation: f64,
+    /// The steps that a target table adds to that, at any step size.
+    delay: f64,
     /// The step size below which every action gap that is not a tie is clear of the noise.
     safe_alpha: f64,
     max_steps: u64,
@@ -73,12 +75,14 @@ impl Pilot {
             frequencies.iter().map(|&mu| if mu >= least { tables / mu } else { 0.0 }).collect();
         let relaxation =
             linearised.and_then(|l| l.response(&waits).ok()).map_or(f64::INFINITY, sup_norm);
+        let delays = vec![problem.algorithm.modifiers.delay(); waits.len()];
+        let delay = linearised.and_then(|l| l.response(&delays).ok()).map_or(0.0, sup_norm);
         let contests = linearised.iter().flat_map(|linearised| contests(linearised, None));
         let safe_alpha = contests
             .filter(|c| c.gap > 0.0)
             .map(|c| c.safe_step_size())
             .fold(f64::INFINITY, f64::min);
-        Self { frequencies, length, relaxation, safe_alpha, max_steps }
+        Self { frequencies, length, relaxation, delay, safe_alpha, max_steps }
     }
 
     /// The usual ladder, or half of it where that takes all of it clear of a near tie and the burn-in still
@@ -103,7 +107,7 @@ impl Pilot {
 
     /// So many relaxation times in steps, rounded up to one significant digit.
     fn relaxations(&self, count: f64, step_sizes: &StepSizes) -> u64 {
-        let steps = (count * self.relaxation / step_sizes.smallest()) as u64;
+        let steps = (count * self.relaxation / step_sizes.smallest() + count * self.delay) as u64;
         let unit = 10u64.pow(steps.max(1).ilog10());
         steps.div_ceil(unit).saturating_mul(unit)
     }

@@ -8,7 +8,7 @@ use crate::simulate::{EpisodeLog, History, Schedule, Simulator, Snapshot, Window
 use crate::study::Error;
 use crate::study::assess::Averages;
 use crate::study::workers::WorkerPool;
-use crate::td::{Backup, Problem, Rate};
+use crate::td::{Problem, Rate};
 
 /// Each replica keeps 56 bytes for each step size and entry, so about 6 GB here.
 const MAX_CELLS: u64 = 100_000_000;
@@ -36,7 +36,7 @@ impl Replicas {
         if cells > MAX_CELLS {
             return Err(Error::TooLarge { cells, limit: MAX_CELLS });
         }
-        let simulator = if settings.predict {
+        let simulator = if settings.has_control_variate() {
             Simulator::new(problem).with_control_variate()
         } else {
             Simulator::new(problem)

@@ -2,7 +2,7 @@
 
 use super::{Pilot, Replicas, RunSettings};
 use crate::study::advice::Interface;
-use crate::study::assess::{Assessment, assess};
+use crate::study::assess::{Assessment, BareAverages, assess};
 use crate::study::convergence::Diagnosis;
 use crate::study::plug_in::PlugInEstimator;
 use crate::study::subject::Subject;
@@ -59,6 +59,23 @@ impl Trial {
             interface,
             replicas: &replicas,
             plug_in,
+        };
+        let assessment = assess(&replicas.averages, &settings.extrapolation, &source)?;
+        Ok(Self { settings, interface, replicas, assessment })
+    }
+
+    /// For replicas that ran elsewhere.
+    pub fn without_visits(
+        subject: &Subject<'_>,
+        settings: RunSettings,
+        interface: Interface,
+        replicas: Replicas,
+    ) -> Result<Self, Error> {
+        let source = BareAverages {
+            status: subject.status.clone(),
+            list: &|entries| subject.list_entries(entries),
+            adviser: settings.adviser(interface),
+            fixed_point: Some(&subject.problem.fixed_point),
         };
         let assessment = assess(&replicas.averages, &settings.extrapolation, &source)?;
         Ok(Self { settings, interface, replicas, assessment })

@@ -1,70 +1,140 @@
-//! How a rule for v becomes an agent.
+//! How a rule for v, with its modifiers, becomes an agent.
 
-use super::{Agent, AgentRng, Experience, StepSize, Tables};
-use crate::td::greedy::below;
-use crate::td::{Backup, NextState, Policy, Sampling};
+use super::replay::ReplayBuffer;
+use super::target_table::TargetTable;
+use super::traces::{Lambda, Traces};
+use super::{Agent, AgentRng, Experience, Modifiers, StepSize, Tables};
+use crate::td::divergence::finite_or_marked;
+use crate::td::greedy::{below, maximum};
+use crate::td::method::Method;
+use crate::td::{Backup, NextState, Policy, Properties, Sampling};
 
 /// The learner that does Q(s, a) += α (r + γ v − Q(s, a)) on one of its tables.
-pub(crate) struct OneStep<'a, B> {
-    pub backup: &'a B,
+pub(crate) struct OneStep<'a> {
+    pub method: &'a Method,
+    pub modifiers: Modifiers,
     pub policy: &'a Policy,
-    pub discount: f64,
-    pub states: usize,
 }
 
-/// The table to update and the bits that break its ties, from a step's first extra bits.
+/// Each part is empty unless the method or a modifier needs it.
+#[derive(Default)]
+pub(crate) struct OneStepState {
+    /// In a sweep, v of every state as it was when the sweep began.
+    swept_values: Vec<f64>,
+    target: Option<TargetTable>,
+    buffer: ReplayBuffer,
+    traces: Traces,
+}
+
+/// The table to update and the bits that break its ties, from one draw of the agent's random numbers.
 #[inline(always)]
 pub(crate) fn table_and_tie_break(tables: usize, bits: u64) -> (usize, u32) {
     (below(tables, (bits >> 32) as u32), bits as u32)
 }
 
-impl<B: Backup> Agent for OneStep<'_, B> {
-    /// In a sweep, v of every state as it was when the sweep began.
-    type State = Vec<f64>;
+impl Agent for OneStep<'_> {
+    type State = OneStepState;
 
     fn tables(&self) -> usize {
-        self.backup.tables()
+        self.method.tables()
     }
 
-    fn sampling(&self) -> Sampling {
-        self.backup.sampling()
-    }
-
-    fn start(&self, _: &Tables<'_>) -> Vec<f64> {
-        Vec::new()
+    fn start(&self, tables: &Tables<'_>) -> OneStepState {
+        let target = self.modifiers.target.map(|period| TargetTable::new(period, tables));
+        OneStepState { target, ..OneStepState::default() }
     }
 
     fn acting_value(&self, tables: &Tables<'_>, state: usize, action: usize) -> f64 {
-        self.backup.acting_value(tables.rows(state).across(action))
+        self.method.acting_value(tables.rows(state).across(action))
     }
 
     fn update(
         &self,
-        swept_values: &mut Vec<f64>,
+        own: &mut OneStepState,
         tables: &mut Tables<'_>,
         experience: Experience,
         step_size: &mut StepSize,
-        bits: &mut AgentRng,
+        rng: &mut AgentRng,
     ) {
-        let Experience { state, action, reward, next, next_action, .. } = experience;
-        let (table, tie_break) = table_and_tie_break(self.tables(), bits.draw());
-        let value_of = |state: usize| {
-            let rows = tables.rows(state);
-            self.backup.value(NextState { rows, table, policy: self.policy, tie_break })
-        };
-        let is_sweep = self.sampling() == Sampling::Sweep;
-        if is_sweep && state == 0 && action == 0 {
-            *swept_values = (0..self.states).map(value_of).collect();
+        if let Some(replay) = self.modifiers.replay {
+            own.buffer.push(replay, experience);
+            for _ in 0..replay.batch {
+                let replayed = own.buffer.draw(rng);
+                self.learn(own, tables, replayed, step_size, rng);
+            }
+        } else {
+            self.learn(own, tables, experience, step_size, rng);
         }
-        let value = match (next, next_action) {
-            (None, _) => 0.0,
-            (Some(next), Some(next_action)) => tables.get(tables.cell(table, next, next_action)),
-            (Some(next), None) if is_sweep => swept_values[next],
-            (Some(next), None) => value_of(next),
-        };
+        if let Some(target) = &mut own.target {
+            target.end_step(tables);
+        }
+    }
+}
 
-        let cell = tables.cell(table, state, action);
-        let alpha = step_size.for_update_of(cell);
-        tables.add(cell, alpha * (reward + self.discount * value - tables.get(cell)));
+impl OneStep<'_> {
+    /// One update.
+    fn learn(
+        &self,
+        own: &mut OneStepState,
+        tables: &mut Tables<'_>,
+        experience: Experience,
+        step_size: &mut StepSize,
+        rng: &mut AgentRng,
+    ) {
+        let (table, tie_break) = table_and_tie_break(self.tables(), rng.draw());
+        let value = self.next_value(own, tables, experience, table, tie_break);
+        let cell = tables.cell(table, experience.state, experience.action);
+        let td_error = experience.reward + tables.discount() * value - tables.get(cell);
+        let change = step_size.for_update_of(cell) * td_error;
+
+        let mut add = |tables: &mut Tables<'_>, cell: usize, change: f64| {
+            tables.add(cell, change);
+            if let Some(target) = &mut own.target {
+                target.note_change(cell);
+            }
+        };
+        let Some(Lambda(lambda)) = self.modifiers.trace else {
+            add(tables, cell, change);
+            return;
+        };
+        // Watkins' Q(λ) follows the greedy policy, so what happens after another action says nothing about earlier entries.
+        if self.method.is_maximum()
+            && tables.get(cell) < maximum(tables.row(table, experience.state))
+        {
+            own.traces.decay(0.0);
+        }
+        own.traces.visit(cell);
+        for &(cell, trace) in &own.traces.0 {
+            add(tables, cell, change * trace);
+        }
+        let has_ended = experience.next.is_none() || experience.is_truncated;
+        own.traces.decay(if has_ended { 0.0 } else { tables.discount() * lambda });
+    }
+
+    /// v, for an update of this `table`.
+    fn next_value(
+        &self,
+        own: &mut OneStepState,
+        tables: &Tables<'_>,
+        experience: Experience,
+        table: usize,
+        tie_break: u32,
+    ) -> f64 {
+        let values = own.target.as_ref().map_or(&tables.values, |target| &target.values);
+        let value_of = |state: usize| {
+            let next =
+                NextState::drawn(tables.rows_in(values, state), table, self.policy, tie_break);
+            finite_or_marked(self.method.value(next))
+        };
+        let is_sweep = self.method.sampling() == Sampling::Sweep;
+        if is_sweep && experience.state == 0 && experience.action == 0 {
+            own.swept_values = (0..tables.states()).map(value_of).collect();
+        }
+        match (experience.next, experience.next_action) {
+            (None, _) => 0.0,
+            (Some(next), Some(next_action)) => values[tables.cell(table, next, next_action)],
+            (Some(next), None) if is_sweep => own.swept_values[next],
+            (Some(next), None) => value_of(next),
+        }
     }
 }

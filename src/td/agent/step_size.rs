@@ -3,14 +3,14 @@
 use crate::td::Rate;
 
 /// A learner's step size, with the counts that it decays by.
-pub(crate) struct StepSize {
+pub struct StepSize {
     rate: Rate,
     /// The updates so far: of each cell, or of all together.
     counts: Vec<u64>,
 }
 
 impl StepSize {
-    pub fn new(rate: Rate, cells: usize) -> Self {
+    pub(crate) fn new(rate: Rate, cells: usize) -> Self {
         let counts = match rate {
             Rate::Decaying(decay) if decay.counts_visits => cells,
             Rate::Decaying(_) | Rate::Constant(_) => 1,
@@ -18,7 +18,7 @@ impl StepSize {
         Self { rate, counts: vec![0; counts] }
     }
 
-    /// α for an update of this cell, which is counted.
+    /// α for an update of this cell. Call it once for each update, because a decaying step size counts the calls.
     #[inline(always)]
     pub fn for_update_of(&mut self, cell: usize) -> f64 {
         match self.rate {

@@ -1,11 +1,12 @@
 //! A learner's tables with their running averages.
 
 use crate::mdp::Dynamics;
+use crate::td::divergence::finite_or_marked;
 use crate::td::rows::{Rows, cell, entries_of_cells};
 
-/// One or several Q tables. A *cell* is one entry of one table.
+/// An [`Agent`](super::Agent)'s Q tables. A *cell* is one entry of one table. Indices out of range panic, as they do for a slice.
 #[derive(Clone)]
-pub(crate) struct Tables<'a> {
+pub struct Tables<'a> {
     dynamics: &'a Dynamics,
     pub(crate) count: usize,
     /// By cell.
@@ -19,7 +20,7 @@ pub(crate) struct Tables<'a> {
 
 impl<'a> Tables<'a> {
     /// So many copies of a table.
-    pub fn new(dynamics: &'a Dynamics, count: usize, table: &[f64]) -> Self {
+    pub(crate) fn new(dynamics: &'a Dynamics, count: usize, table: &[f64]) -> Self {
         let values: Vec<f64> =
             entries_of_cells(dynamics, count).map(|entry| table[entry]).collect();
         Self { dynamics, count, weighted_changes: vec![0.0; values.len()], values, remaining: 0.0 }
@@ -27,27 +28,61 @@ impl<'a> Tables<'a> {
 
     /// Q(state, ·) in each table.
     #[inline(always)]
-    pub fn rows(&self, state: usize) -> Rows<'_, f64> {
+    pub(crate) fn rows(&self, state: usize) -> Rows<'_, f64> {
         Rows::within(&self.values, self.dynamics.row(state), self.count)
     }
 
-    #[inline(always)]
+    /// The same in `values`, which are laid out as these tables' are.
+    pub(crate) fn rows_in<'b>(&self, values: &'b [f64], state: usize) -> Rows<'b, f64> {
+        Rows::within(values, self.dynamics.row(state), self.count)
+    }
+
+    /// γ.
+    pub fn discount(&self) -> f64 {
+        self.dynamics.discount
+    }
+
+    /// The number of states, without the terminal ones.
+    pub fn states(&self) -> usize {
+        self.dynamics.states()
+    }
+
+    /// The number of cells.
+    pub fn cells(&self) -> usize {
+        self.values.len()
+    }
+
+    /// Q(state, ·) in one table.
+    pub fn row(&self, table: usize, state: usize) -> &[f64] {
+        self.rows(state).table(table)
+    }
+
+    /// The cell of Q(state, action) in one table.
     pub fn cell(&self, table: usize, state: usize, action: usize) -> usize {
+        assert!(
+            table < self.count && action < self.dynamics.row(state).len(),
+            "no such table or action"
+        );
         cell(&self.dynamics.row(state), self.count, table, action)
     }
 
+    /// A cell's value.
     #[inline(always)]
     pub fn get(&self, cell: usize) -> f64 {
         self.values[cell]
     }
 
     /// Changes a value and keeps its average. A step may change any number of cells, and any cell several times.
-    #[inline(always)]
+    /// If the value becomes NaN or infinite, the run ends with an error.
     pub fn add(&mut self, cell: usize, change: f64) {
+        self.set(cell, finite_or_marked(self.values[cell] + change));
+    }
+
+    #[inline(always)]
+    pub(crate) fn set(&mut self, cell: usize, new: f64) {
         let old = self.values[cell];
-        let new = old + change;
         self.values[cell] = new;
-        // New minus old, not `change`: increments that round away in Q would pile up as false bias.
+        // New minus old, not the increment: increments that round away in Q would pile up as false bias.
         self.weighted_changes[cell] += (new - old) * self.remaining;
     }
 }

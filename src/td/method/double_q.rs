@@ -2,8 +2,9 @@
 //! table. Behaviour follows the mean of the two.
 
 use crate::sa::Scalar;
-use crate::td::backup::{Backup, Kinks, NextState, Target};
-use crate::td::greedy::{greedy_actions, greedy_shares};
+use crate::td::NextState;
+use crate::td::backup::{Backup, Kinks, Properties, Target};
+use crate::td::greedy::greedy_shares;
 use crate::td::policy::Policy;
 use crate::td::registry::Spec;
 
@@ -20,11 +21,9 @@ impl Backup for DoubleQ {
     fn tables(&self) -> usize {
         2
     }
+}
 
-    fn tied_actions<T: Scalar>(&self, next: NextState<'_, T>) -> usize {
-        greedy_actions(next.q()).count()
-    }
-
+impl Properties for DoubleQ {
     fn target(&self, _: &Policy) -> Target {
         Target::QStar
     }
@@ -40,6 +39,8 @@ impl Backup for DoubleQ {
 
 impl Spec for DoubleQ {
     const EXAMPLE: &'static str = "double-q";
+    const RULE: &'static str =
+        "two tables: v is the other's value of the updated one's best action (van Hasselt 2010)";
 
     fn parse(argument: Option<&str>) -> Option<Self> {
         argument.is_none().then_some(Self)

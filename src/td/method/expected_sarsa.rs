@@ -2,7 +2,8 @@
 //! policy. Under a fixed policy this is policy evaluation.
 
 use crate::sa::Scalar;
-use crate::td::backup::{Backup, Kinks, NextState, Target};
+use crate::td::NextState;
+use crate::td::backup::{Backup, Kinks, Properties, Target};
 use crate::td::policy::{Behaviour, Policy, Reaction};
 use crate::td::registry::Spec;
 
@@ -14,7 +15,9 @@ impl Backup for ExpectedSarsa {
     fn value<T: Scalar>(&self, next: NextState<'_, T>) -> T {
         next.policy.expectation(next.rows.first_entry(), next.q())
     }
+}
 
+impl Properties for ExpectedSarsa {
     fn target(&self, policy: &Policy) -> Target {
         // The mean under a softmax can fall when a poor action's value rises (Asadi and Littman, 2017).
         if policy.reaction() == Reaction::Smooth { Target::Several } else { Target::Own }
@@ -31,6 +34,8 @@ impl Backup for ExpectedSarsa {
 
 impl Spec for ExpectedSarsa {
     const EXAMPLE: &'static str = "expected-sarsa";
+    const RULE: &'static str =
+        "v = Σ π(a) Q(s′, a), for the behaviour policy π (van Seijen et al. 2009)";
 
     fn parse(argument: Option<&str>) -> Option<Self> {
         argument.is_none().then_some(Self)

@@ -2,13 +2,11 @@
 //! minimum.
 
 use crate::sa::Scalar;
-use crate::td::backup::{Backup, Kinks, NextState, Target};
+use crate::td::NextState;
+use crate::td::backup::{Backup, Kinks, Properties, Target};
 use crate::td::greedy::{greedy_shares, maximum_of};
 use crate::td::policy::Policy;
-use crate::td::registry::Spec;
-
-/// Several times what published experiments use.
-const MAX_TABLES: usize = 64;
+use crate::td::registry::{Spec, table_count};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Maxmin {
@@ -25,7 +23,9 @@ impl Backup for Maxmin {
     fn tables(&self) -> usize {
         self.tables
     }
+}
 
+impl Properties for Maxmin {
     #[inline(always)]
     fn acting_value<T: Scalar>(&self, values: impl Iterator<Item = T> + Clone) -> T {
         -maximum_of(values.map(|q| -q))
@@ -50,11 +50,12 @@ impl Backup for Maxmin {
 
 impl Spec for Maxmin {
     const EXAMPLE: &'static str = "maxmin:2";
+    const RULE: &'static str =
+        "N tables: v = max over actions of the minimum over tables (Lan et al. 2020)";
     const ARGUMENT: &'static str = "a number of tables from 1 to 64";
 
     fn parse(argument: Option<&str>) -> Option<Self> {
-        let tables = argument?.parse().ok()?;
-        (1..=MAX_TABLES).contains(&tables).then_some(Self { tables })
+        table_count(argument, 1).map(|tables| Self { tables })
     }
 
     fn argument(&self) -> Option<String> {

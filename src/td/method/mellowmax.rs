@@ -1,7 +1,8 @@
 //! Mellowmax (Asadi and Littman, 2017): v = τ log meanₐ exp(Q(s′, a)/τ).
 
 use crate::sa::Scalar;
-use crate::td::backup::{Backup, Kinks, NextState, Target};
+use crate::td::NextState;
+use crate::td::backup::{Backup, Kinks, Properties, Target};
 use crate::td::policy::Policy;
 use crate::td::registry::{Spec, temperature};
 use crate::td::soft_maximum::{log_mean_exp, softmax_shares};
@@ -16,7 +17,9 @@ impl Backup for Mellowmax {
     fn value<T: Scalar>(&self, next: NextState<'_, T>) -> T {
         log_mean_exp(next.q(), self.temperature)
     }
+}
 
+impl Properties for Mellowmax {
     fn temperature(&self) -> Option<f64> {
         Some(self.temperature)
     }
@@ -36,6 +39,7 @@ impl Backup for Mellowmax {
 
 impl Spec for Mellowmax {
     const EXAMPLE: &'static str = "mellowmax:2";
+    const RULE: &'static str = "v = τ log mean exp(Q(s′, ·)/τ) (Asadi and Littman 2017)";
     const ARGUMENT: &'static str = "a positive temperature";
 
     fn parse(argument: Option<&str>) -> Option<Self> {

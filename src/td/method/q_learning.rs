@@ -1,7 +1,8 @@
 //! Q-learning (Watkins, 1989): v = maxₐ Q(s′, a).
 
 use crate::sa::Scalar;
-use crate::td::backup::{Backup, Kinks, NextState, Target};
+use crate::td::NextState;
+use crate::td::backup::{Backup, Kinks, Properties, Target};
 use crate::td::greedy::{greedy_shares, maximum};
 use crate::td::policy::Policy;
 use crate::td::registry::Spec;
@@ -14,7 +15,9 @@ impl Backup for QLearning {
     fn value<T: Scalar>(&self, next: NextState<'_, T>) -> T {
         maximum(next.q())
     }
+}
 
+impl Properties for QLearning {
     fn target(&self, _: &Policy) -> Target {
         Target::QStar
     }
@@ -34,6 +37,7 @@ impl Backup for QLearning {
 
 impl Spec for QLearning {
     const EXAMPLE: &'static str = "q-learning";
+    const RULE: &'static str = "v = max Q(s′, ·) (Watkins 1989)";
 
     fn parse(argument: Option<&str>) -> Option<Self> {
         argument.is_none().then_some(Self)

@@ -3,7 +3,8 @@
 
 use super::expected_sarsa::ExpectedSarsa;
 use crate::sa::Scalar;
-use crate::td::backup::{Backup, Kinks, NextState, Sampling, Target};
+use crate::td::NextState;
+use crate::td::backup::{Backup, Kinks, Properties, Sampling, Target};
 use crate::td::policy::{Behaviour, Policy};
 use crate::td::registry::Spec;
 
@@ -15,7 +16,9 @@ impl Backup for Sarsa {
     fn value<T: Scalar>(&self, next: NextState<'_, T>) -> T {
         ExpectedSarsa.value(next)
     }
+}
 
+impl Properties for Sarsa {
     fn sampling(&self) -> Sampling {
         Sampling::StateAction
     }
@@ -35,6 +38,8 @@ impl Backup for Sarsa {
 
 impl Spec for Sarsa {
     const EXAMPLE: &'static str = "sarsa";
+    const RULE: &'static str =
+        "v = Q(s′, a′), for the action a′ that is played next (Rummery and Niranjan 1994)";
 
     fn parse(argument: Option<&str>) -> Option<Self> {
         argument.is_none().then_some(Self)

@@ -1,7 +1,8 @@
 //! Soft Q-learning (Haarnoja, Tang, Abbeel and Levine, 2017): v = τ log Σₐ exp(Q(s′, a)/τ).
 
 use crate::sa::Scalar;
-use crate::td::backup::{Backup, Kinks, NextState, Target};
+use crate::td::NextState;
+use crate::td::backup::{Backup, Kinks, Properties, Target};
 use crate::td::policy::Policy;
 use crate::td::registry::{Spec, temperature};
 use crate::td::soft_maximum::{log_sum_exp, softmax_shares};
@@ -16,7 +17,9 @@ impl Backup for SoftQ {
     fn value<T: Scalar>(&self, next: NextState<'_, T>) -> T {
         log_sum_exp(next.q(), self.temperature)
     }
+}
 
+impl Properties for SoftQ {
     fn temperature(&self) -> Option<f64> {
         Some(self.temperature)
     }
@@ -36,6 +39,7 @@ impl Backup for SoftQ {
 
 impl Spec for SoftQ {
     const EXAMPLE: &'static str = "soft-q:2";
+    const RULE: &'static str = "v = τ log Σ exp(Q(s′, ·)/τ) (Haarnoja et al. 2017)";
     const ARGUMENT: &'static str = "a positive temperature";
 
     fn parse(argument: Option<&str>) -> Option<Self> {

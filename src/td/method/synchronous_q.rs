@@ -2,7 +2,8 @@
 //! A step is still one sample, so a sweep takes as many steps as there are entries.
 
 use crate::sa::Scalar;
-use crate::td::backup::{Backup, Kinks, NextState, Sampling, Target};
+use crate::td::NextState;
+use crate::td::backup::{Backup, Kinks, Properties, Sampling, Target};
 use crate::td::greedy::{greedy_shares, maximum};
 use crate::td::policy::Policy;
 use crate::td::registry::Spec;
@@ -15,7 +16,9 @@ impl Backup for SynchronousQ {
     fn value<T: Scalar>(&self, next: NextState<'_, T>) -> T {
         maximum(next.q())
     }
+}
 
+impl Properties for SynchronousQ {
     fn sampling(&self) -> Sampling {
         Sampling::Sweep
     }
@@ -39,6 +42,7 @@ impl Backup for SynchronousQ {
 
 impl Spec for SynchronousQ {
     const EXAMPLE: &'static str = "synchronous-q";
+    const RULE: &'static str = "v = max Q(s′, ·) of the last sweep; each sweep updates every entry once (Kearns and Singh 1999)";
 
     fn parse(argument: Option<&str>) -> Option<Self> {
         argument.is_none().then_some(Self)

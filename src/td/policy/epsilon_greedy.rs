@@ -57,6 +57,7 @@ impl Behaviour for EpsilonGreedy {
 
 impl Spec for EpsilonGreedy {
     const EXAMPLE: &'static str = "epsilon-greedy:0.3";
+    const RULE: &'static str = "with probability ε any action, and else a greedy one";
     const ARGUMENT: &'static str = "an ε between 0 and 1";
 
     fn parse(argument: Option<&str>) -> Option<Self> {

@@ -69,6 +69,7 @@ impl Behaviour for Softmax {
 
 impl Spec for Softmax {
     const EXAMPLE: &'static str = "softmax:3";
+    const RULE: &'static str = "action a with weight exp(Q(s, a)/T)";
     const ARGUMENT: &'static str = "a positive temperature";
 
     fn parse(argument: Option<&str>) -> Option<Self> {

@@ -55,6 +55,7 @@ impl Behaviour for Table {
 
 impl Spec for Table {
     const EXAMPLE: &'static str = "table:policy.ron";
+    const RULE: &'static str = "the fixed probabilities in a RON file";
     const ARGUMENT: &'static str = "the path of a RON file";
 
     fn parse(argument: Option<&str>) -> Option<Self> {

@@ -29,6 +29,7 @@ impl Behaviour for Uniform {
 
 impl Spec for Uniform {
     const EXAMPLE: &'static str = "uniform";
+    const RULE: &'static str = "every action equally often";
 
     fn parse(argument: Option<&str>) -> Option<Self> {
         argument.is_none().then_some(Self)

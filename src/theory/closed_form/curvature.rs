@@ -32,7 +32,8 @@ impl ClosedForm<'_> {
         let mut lift = vec![0.0; dynamics.states()];
         for (t, row) in dynamics.rows().enumerate() {
             // A backup that is curved at all is curved along a direction that moves each action by another amount.
-            let uneven: Vec<f64> = (0..row.len()).map(|action| (action as f64).sqrt()).collect();
+            let uneven: Vec<f64> =
+                (0..row.len()).map(|action| (action as f64 + 2.0).sqrt()).collect();
             if problem.reaction() == Reaction::Smooth || bend(t, &uneven) != 0.0 {
                 let block = w()?.submatrix(row.start, row.start, row.len(), row.len());
                 lift[t] = square_root_factors(block)?.iter().map(|l| bend(t, l) / 2.0).sum();

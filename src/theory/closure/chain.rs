@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::td::rows::cell;
-use crate::td::{Backup, Problem, Sampling};
+use crate::td::{Problem, Sampling};
 
 /// What an update bootstraps from.
 #[derive(Clone, Copy)]

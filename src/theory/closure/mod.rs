@@ -22,8 +22,8 @@ use std::ops::{ControlFlow, Range};
 use faer::Mat;
 
 use super::{Linearised, TheoryError};
+use crate::td::Problem;
 use crate::td::rows::entries_of_cells;
-use crate::td::{Backup, Problem};
 use chain::Chain;
 use law::{Law, SampledRow, block_length};
 pub(crate) use parts::Explained;

@@ -7,7 +7,7 @@ use super::Closure;
 use super::balance::Balance;
 use crate::linalg::IllConditioned;
 use crate::td::rows::entries_of_cells;
-use crate::td::{Backup, Reaction, Sampling};
+use crate::td::{Reaction, Sampling};
 
 /// Vectors by entry. The three parts add up to the bias.
 pub(crate) struct Explained {

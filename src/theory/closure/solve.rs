@@ -9,9 +9,9 @@ use super::Closure;
 use super::balance::{Balance, Steering};
 use super::law::{block_length, position, triangle};
 use crate::linalg::{Anderson, l2_norm, sup_norm};
+use crate::td::Reaction;
 use crate::td::backup::seeded;
 use crate::td::rows::cell;
-use crate::td::{Backup, Reaction};
 use crate::theory::TheoryError;
 
 /// The iteration stops at this relative correction, far below the error of the closure itself.

@@ -1,0 +1,63 @@
+//! Averages of which neither the visits nor the transitions are known. Their only test of convergence is that of drift.
+
+use super::{Screened, Source};
+use crate::study::advice::{Adviser, Length, MORE_STEPS};
+use crate::study::{PlugIn, Status, Warning, WarningKind};
+
+pub(in crate::study) struct BareAverages<'a> {
+    /// What is known of each entry beforehand.
+    pub status: Vec<Status>,
+    pub list: &'a dyn Fn(&[usize]) -> String,
+    pub adviser: Adviser,
+    pub fixed_point: Option<&'a [f64]>,
+}
+
+impl Source for BareAverages<'_> {
+    fn list(&self, entries: &[usize]) -> String {
+        (self.list)(entries)
+    }
+
+    fn adviser(&self) -> Adviser {
+        self.adviser
+    }
+
+    fn screen(&self) -> Screened {
+        Screened {
+            status: vec![Status::Ok; self.status.len()],
+            is_undersampled: vec![false; self.status.len()],
+        }
+    }
+
+    fn diagnose(&self, Screened { mut status, .. }: Screened) -> (Vec<Status>, Vec<Warning>) {
+        for (status, &known) in status.iter_mut().zip(&self.status) {
+            if known != Status::Ok {
+                *status = known;
+            }
+        }
+        let drifting = Status::Unconverged.positions_in(&status);
+        let mut warnings = Vec::new();
+        if let (false, Length::Simulated { steps, burn_in }) =
+            (drifting.is_empty(), self.adviser.length)
+        {
+            let warning = WarningKind::Unconverged.saying(format!(
+                "The average still drifts in {}. That looks like bias, and extrapolation amplifies it.",
+                self.list(&drifting)
+            ));
+            let advice = self.adviser.lengths(0.0, MORE_STEPS * (steps + burn_in) as f64);
+            warnings.push(warning.advising("Try {} to let it settle.", advice));
+        }
+        (status, warnings)
+    }
+
+    fn has_transitions(&self) -> bool {
+        false
+    }
+
+    fn plug_in(&self) -> Option<&PlugIn> {
+        None
+    }
+
+    fn fixed_point(&self) -> Option<&[f64]> {
+        self.fixed_point
+    }
+}

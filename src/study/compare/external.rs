@@ -1,0 +1,145 @@
+//! A cell whose method runs outside this library, as a Python function does.
+
+use ndarray::{ArrayView5, s};
+use rand::Rng;
+
+use super::findings::{Findings, Trajectories};
+use super::score::Scorer;
+use super::task::OpenTask;
+use crate::mdp::Mdp;
+use crate::sa::{Noise, replica_streams};
+use crate::simulate::History;
+use crate::study::subject::Subject;
+use crate::study::{Error, WarningKind};
+use crate::td::divergence::has_diverged;
+
+/// The task of a method `custom:NAME estimating METHOD`. This is for the Python package, and may change in any release.
+pub struct ExternalTask(OpenTask);
+
+#[allow(missing_docs)]
+impl ExternalTask {
+    /// `None` for any other task.
+    pub fn of(task: &str) -> Result<Option<Self>, Error> {
+        let task = OpenTask::read(task)?;
+        Ok(task.cell.algorithm.is_external().then_some(Self(task)))
+    }
+
+    pub fn name(&self) -> &str {
+        &self.0.cell.name
+    }
+
+    pub fn mdp(&self) -> &Mdp {
+        &self.0.mdp
+    }
+
+    pub fn start(&self) -> &[(usize, f64)] {
+        &self.0.mdp.dynamics().start
+    }
+
+    /// The state and action by number, the next state unless the episode ends, the probability, the mean reward and its noise.
+    pub fn outcomes(&self) -> impl Iterator<Item = (usize, usize, Option<usize>, f64, f64, Noise)> {
+        let dynamics = self.0.mdp.dynamics();
+        (0..dynamics.entries()).flat_map(move |entry| {
+            let state = dynamics.state_of(entry);
+            let action = entry - dynamics.row(state).start;
+            dynamics
+                .outcomes(entry)
+                .iter()
+                .map(move |o| (state, action, o.next, o.probability, o.reward, o.noise))
+        })
+    }
+
+    pub fn policy(&self) -> String {
+        self.0.cell.policy.to_string()
+    }
+
+    pub fn time_limit(&self) -> Option<u64> {
+        self.0.plan.time_limit
+    }
+
+    pub fn initial_table(&self) -> Result<Vec<f64>, Error> {
+        Ok(self.0.plan.init.table(&self.subject()?.problem.fixed_point))
+    }
+
+    pub fn alpha(&self) -> &[f64] {
+        &self.0.plan.alpha
+    }
+
+    /// The numbers of steps after which tables are wanted, in ascending order.
+    pub fn budgets(&self) -> Vec<u64> {
+        let mut stops = self.0.plan.stops(self.trajectories());
+        stops.retain(|&stop| stop > 0);
+        stops
+    }
+
+    /// One for each replica. They are distinct, and fit a signed integer of 32 bits.
+    pub fn seeds(&self) -> Vec<u32> {
+        let first = replica_streams(self.0.plan.seed, 1).remove(0).next_u32() / 4;
+        (first..).take(self.0.plan.replicas).collect()
+    }
+
+    /// The answer to deliver. `tables` are replicas × step sizes × (the last iterate, the mean of all) × budgets × entries.
+    pub fn answer(&self, tables: Result<ArrayView5<'_, f64>, String>) -> String {
+        self.0.answer(
+            tables.and_then(|tables| self.findings(tables).map_err(|error| error.to_string())),
+        )
+    }
+
+    /// Nothing says that one trajectory feeds all step sizes.
+    fn trajectories(&self) -> usize {
+        self.0.plan.extrapolated_levels().max(1)
+    }
+
+    fn subject(&self) -> Result<Subject<'_>, Error> {
+        let OpenTask { plan, mdp, cell, .. } = &self.0;
+        Subject::new(mdp, &cell.algorithm, &cell.policy, plan.time_limit)
+    }
+
+    fn findings(&self, tables: ArrayView5<'_, f64>) -> Result<Findings, Error> {
+        let plan = &self.0.plan;
+        let subject = self.subject()?;
+        let budgets = self.budgets();
+        Error::check_count("alpha", Some(plan.alpha.len() as u64), 1, u64::MAX)?;
+        if tables.dim() != (plan.replicas, plan.alpha.len(), 2, budgets.len(), subject.status.len())
+        {
+            return Err(Error::Json("the tables do not fit the task".to_owned()));
+        }
+        let mut histories = Vec::new();
+        for replica in tables.outer_iter() {
+            let mut by_level = Vec::new();
+            for (own, alpha) in replica.outer_iter().zip(&plan.alpha) {
+                if own.iter().any(|&value| has_diverged(&[value])) {
+                    return Err(Error::Diverged {
+                        algorithm: self.name().to_owned(),
+                        step_size: alpha.to_string(),
+                    });
+                }
+                by_level.push(History::of_iterates(
+                    &budgets,
+                    own.slice(s![0, .., ..]),
+                    own.slice(s![1, .., ..]),
+                ));
+            }
+            histories.push(by_level);
+        }
+
+        let scorer = Scorer::new(&subject, plan.time_limit.is_some());
+        let trajectories = Trajectories {
+            plan,
+            subject: &subject,
+            facts: None,
+            scorer,
+            histories,
+            pooled_plug_in: None,
+        };
+        let mut findings = trajectories.findings(self.trajectories())?;
+        // It is about the heuristic intervals of single entries, which a comparison does not give.
+        findings.warnings.retain(|warning| warning.kind != WarningKind::IntervalMisses);
+        findings.warnings.push(WarningKind::NotPaired.saying(
+            "This method draws its own random numbers, so its differences from other methods are not paired. Their intervals \
+             hold, but are wider. qbias sees only its tables: it has rows for the constant step sizes alone, no plug-in \
+             row and no episodes, and its only test of convergence is that of drift.",
+        ));
+        Ok(findings)
+    }
+}

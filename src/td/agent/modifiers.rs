@@ -1,0 +1,88 @@
+//! What may follow a method after `with`, and which of those go together.
+
+use std::fmt;
+
+use super::replay::Replay;
+use super::target_table::TargetPeriod;
+use super::traces::Lambda;
+use crate::td::method::{Method, MethodKind};
+use crate::td::registry::{Spec, parse_as, unknown};
+use crate::td::{Backup, Properties, Sampling, SpecError};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Modifiers {
+    pub(super) replay: Option<Replay>,
+    pub(super) trace: Option<Lambda>,
+    pub(super) target: Option<TargetPeriod>,
+}
+
+impl Modifiers {
+    /// An example of each, and what it does.
+    pub fn rules() -> Vec<(&'static str, &'static str)> {
+        vec![
+            (TargetPeriod::EXAMPLE, TargetPeriod::RULE),
+            (Replay::EXAMPLE, Replay::RULE),
+            (Lambda::EXAMPLE, Lambda::RULE),
+        ]
+    }
+
+    /// Returns whether it had that modifier already.
+    pub fn add(&mut self, text: &str) -> Result<bool, SpecError> {
+        if let Some(target) = parse_as(text) {
+            Ok(self.target.replace(target?).is_some())
+        } else if let Some(replay) = parse_as(text) {
+            Ok(self.replay.replace(replay?).is_some())
+        } else if let Some(trace) = parse_as(text) {
+            Ok(self.trace.replace(trace?).is_some())
+        } else {
+            Err(unknown(text, &[TargetPeriod::EXAMPLE, Replay::EXAMPLE, Lambda::EXAMPLE]))
+        }
+    }
+
+    /// Why they make no sense for this method, if they do not.
+    pub fn refusal(&self, method: &Method) -> Option<&'static str> {
+        if method.sampling() == Sampling::Sweep {
+            Some(
+                "a synchronous method follows no trajectory, and reads v from the last sweep already",
+            )
+        } else if self.replay.is_some() && method.sampling() == Sampling::StateAction {
+            Some(
+                "SARSA bootstraps from the action that it plays next, and a replayed transition has none; use `expected-sarsa`",
+            )
+        } else if self.replay.is_some() && self.trace.is_some() {
+            Some("traces follow the order of the steps, and replay draws them out of order")
+        } else if self.trace.is_some() && method.tables() > 1 {
+            Some("traces are for methods with one table")
+        } else {
+            None
+        }
+    }
+
+    /// The steps for which v may not see a change of the table.
+    pub fn delay(&self) -> f64 {
+        self.target.map_or(0.0, |TargetPeriod(steps)| (steps - 1) as f64)
+    }
+
+    /// Whether there are traces that run on through actions which the method's v does not follow.
+    pub fn has_uncut_off_policy_traces(&self, method: &Method) -> bool {
+        let is_on_policy = matches!(method.0, MethodKind::Sarsa(_) | MethodKind::ExpectedSarsa(_));
+        self.trace.is_some_and(|Lambda(lambda)| lambda > 0.0)
+            && !is_on_policy
+            && !method.is_maximum()
+    }
+}
+
+/// Each with ` with ` before it.
+impl fmt::Display for Modifiers {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let spellings = [
+            self.replay.map(|replay| replay.spelling()),
+            self.trace.map(|trace| trace.spelling()),
+            self.target.map(|target| target.spelling()),
+        ];
+        for spelling in spellings.into_iter().flatten() {
+            write!(f, " with {spelling}")?;
+        }
+        Ok(())
+    }
+}

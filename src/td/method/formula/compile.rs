@@ -1,0 +1,250 @@
+//! From a formula's tree to its steps, with a check of every name and of the kind of every value.
+
+use std::ops::Range;
+
+use super::program::{Function, Number, Operand, Operator, Program, Reduction, Row, RowStep, Step};
+use super::syntax::{Expression, Kind, Mistake, Name, Tree};
+use crate::mdp::nearest;
+
+const ROWS: [&str; 6] = ["q", "others", "q_mean", "q_min", "q_max", "pi"];
+const FUNCTIONS: [&str; 11] =
+    ["max", "min", "mean", "sum", "logsumexp", "argmax", "argmin", "abs", "exp", "log", "sqrt"];
+
+#[derive(Clone, Copy)]
+enum Value {
+    Operand(Operand),
+    Action(Number),
+}
+
+struct Compiler<'a> {
+    tables: usize,
+    steps: Vec<Step>,
+    rows: usize,
+    /// The user's own names, the latest last.
+    defined: Vec<(&'a str, Value)>,
+}
+
+pub(super) fn compile(tree: &Tree<'_>, tables: usize) -> Result<Program, Mistake> {
+    let mut compiler = Compiler { tables, steps: Vec::new(), rows: 0, defined: Vec::new() };
+    for (name, expression) in &tree.definitions {
+        if ROWS.contains(&name.text) || FUNCTIONS.contains(&name.text) {
+            return Err(mistake(
+                &name.span,
+                format!("`{}` has a meaning already; choose another name", name.text),
+            ));
+        }
+        let value = compiler.value(expression)?;
+        compiler.defined.push((name.text, value));
+    }
+    match compiler.value(&tree.value)? {
+        Value::Operand(Operand::Number(value)) => {
+            Ok(Program { steps: compiler.steps, rows: compiler.rows, value })
+        }
+        other => Err(wrong_kind(
+            &tree.value,
+            other,
+            "one number for the next state, such as `max(q)` or `q[argmax(q)]`",
+        )),
+    }
+}
+
+fn mistake(span: &Range<usize>, cause: String) -> Mistake {
+    Mistake { span: span.clone(), cause }
+}
+
+fn wrong_kind(expression: &Expression<'_>, found: Value, needed: &str) -> Mistake {
+    let found = match found {
+        Value::Operand(Operand::Number(_)) => "a number",
+        Value::Operand(Operand::Row(_)) => "a row, with a value for each action",
+        Value::Action(_) => "an action",
+    };
+    mistake(&expression.span, format!("this is {found}, but the formula needs {needed}"))
+}
+
+fn unknown(name: &Name<'_>, what: &str, known: &[&str]) -> Mistake {
+    let suggestion = nearest(name.text, known.iter().copied())
+        .map(|nearest| format!("did you mean `{nearest}`? "));
+    let cause = format!(
+        "`{}` is unknown; {}the {what} are {}",
+        name.text,
+        suggestion.unwrap_or_default(),
+        known.join(", ")
+    );
+    mistake(&name.span, cause)
+}
+
+impl Compiler<'_> {
+    fn value(&mut self, expression: &Expression<'_>) -> Result<Value, Mistake> {
+        let operand = match &expression.kind {
+            Kind::Name(name) => return self.named(name),
+            Kind::Call(name, arguments) => return self.call(name, arguments),
+            Kind::Number(number) => Operand::Number(Number::Constant(*number)),
+            Kind::Negation(x) => self.apply(Function::Negate, x)?,
+            Kind::Operation(operator, operands) => {
+                self.combine(*operator, &operands[0], &operands[1])?
+            }
+            Kind::Index(operands) => {
+                let row = self.row(&operands[0])?;
+                match self.value(&operands[1])? {
+                    Value::Action(action) => {
+                        Operand::Number(self.number_step(Step::Index { row, action }))
+                    }
+                    other => {
+                        return Err(wrong_kind(
+                            &operands[1],
+                            other,
+                            "an action, such as `argmax(q)`",
+                        ));
+                    }
+                }
+            }
+        };
+        if matches!(operand, Operand::Number(Number::Constant(constant)) if !constant.is_finite()) {
+            return Err(mistake(&expression.span, "this is not a finite number".to_owned()));
+        }
+        Ok(Value::Operand(operand))
+    }
+
+    fn operand(&mut self, expression: &Expression<'_>) -> Result<Operand, Mistake> {
+        match self.value(expression)? {
+            Value::Operand(operand) => Ok(operand),
+            other => Err(wrong_kind(
+                expression,
+                other,
+                "a number or a row; an action goes in brackets, as in `q[argmax(q)]`",
+            )),
+        }
+    }
+
+    fn row(&mut self, expression: &Expression<'_>) -> Result<Row, Mistake> {
+        match self.value(expression)? {
+            Value::Operand(Operand::Row(row)) => Ok(row),
+            other => Err(wrong_kind(expression, other, "a row, such as `q`")),
+        }
+    }
+
+    fn named(&mut self, name: &Name<'_>) -> Result<Value, Mistake> {
+        if let Some(&(_, value)) =
+            self.defined.iter().rev().find(|(defined, _)| *defined == name.text)
+        {
+            return Ok(value);
+        }
+        let row = match name.text {
+            "q" => Row::Q,
+            "q_mean" | "q_min" | "q_max" if self.tables == 1 => Row::Q,
+            "others" if self.tables == 1 => {
+                return Err(mistake(
+                    &name.span,
+                    "`others` needs several tables; begin with `formula:2:` for two".to_owned(),
+                ));
+            }
+            "others" => self.row_step(RowStep::MeanOfOtherTables),
+            "q_mean" => self.row_step(RowStep::MeanOfTables),
+            "q_min" => self.row_step(RowStep::MinOfTables),
+            "q_max" => self.row_step(RowStep::MaxOfTables),
+            "pi" => {
+                let seen =
+                    if self.tables == 1 { Row::Q } else { self.row_step(RowStep::MeanOfTables) };
+                self.row_step(RowStep::Policy(seen))
+            }
+            function if FUNCTIONS.contains(&function) => {
+                return Err(mistake(
+                    &name.span,
+                    format!("`{function}` is a function; write `{function}(q)`, for example"),
+                ));
+            }
+            _ => {
+                let known: Vec<&str> =
+                    ROWS.into_iter().chain(self.defined.iter().map(|&(name, _)| name)).collect();
+                return Err(unknown(name, "names", &known));
+            }
+        };
+        Ok(Value::Operand(Operand::Row(row)))
+    }
+
+    fn call(&mut self, name: &Name<'_>, arguments: &[Expression<'_>]) -> Result<Value, Mistake> {
+        let operand = match (name.text, arguments) {
+            ("argmax" | "argmin", [row]) => {
+                let row = self.row(row)?;
+                let step =
+                    if name.text == "argmax" { Step::Argmax(row) } else { Step::Argmin(row) };
+                return Ok(Value::Action(self.number_step(step)));
+            }
+            ("max", [row]) => self.reduce(Reduction::Max, row)?,
+            ("min", [row]) => self.reduce(Reduction::Min, row)?,
+            ("mean", [row]) => self.reduce(Reduction::Mean, row)?,
+            ("sum", [row]) => self.reduce(Reduction::Sum, row)?,
+            ("logsumexp", [row]) => self.reduce(Reduction::LogSumExp, row)?,
+            ("max", [x, y]) => self.combine(Operator::Max, x, y)?,
+            ("min", [x, y]) => self.combine(Operator::Min, x, y)?,
+            ("abs", [x]) => self.apply(Function::Abs, x)?,
+            ("exp", [x]) => self.apply(Function::Exp, x)?,
+            ("log", [x]) => self.apply(Function::Log, x)?,
+            ("sqrt", [x]) => self.apply(Function::Sqrt, x)?,
+            (function, _) if FUNCTIONS.contains(&function) => {
+                let takes = if matches!(function, "max" | "min") {
+                    "one row or two values"
+                } else {
+                    "one argument"
+                };
+                return Err(mistake(
+                    &name.span,
+                    format!("`{function}` takes {takes}, not {}", arguments.len()),
+                ));
+            }
+            _ => return Err(unknown(name, "functions", &FUNCTIONS)),
+        };
+        Ok(Value::Operand(operand))
+    }
+
+    fn reduce(&mut self, reduction: Reduction, row: &Expression<'_>) -> Result<Operand, Mistake> {
+        let row = self.row(row)?;
+        Ok(Operand::Number(self.number_step(Step::Reduce(reduction, row))))
+    }
+
+    fn apply(&mut self, function: Function, x: &Expression<'_>) -> Result<Operand, Mistake> {
+        let x = self.operand(x)?;
+        Ok(self.applied(function, x))
+    }
+
+    fn applied(&mut self, function: Function, x: Operand) -> Operand {
+        match x {
+            Operand::Number(Number::Constant(x)) => {
+                Operand::Number(Number::Constant(function.of(x)))
+            }
+            Operand::Number(x) => Operand::Number(self.number_step(Step::Apply(function, x))),
+            Operand::Row(x) => Operand::Row(self.row_step(RowStep::Apply(function, x))),
+        }
+    }
+
+    fn combine(
+        &mut self,
+        operator: Operator,
+        x: &Expression<'_>,
+        y: &Expression<'_>,
+    ) -> Result<Operand, Mistake> {
+        Ok(match (self.operand(x)?, self.operand(y)?) {
+            (x, Operand::Number(Number::Constant(y))) if operator == Operator::Power => {
+                self.applied(Function::Power(y), x)
+            }
+            (Operand::Number(Number::Constant(x)), Operand::Number(Number::Constant(y))) => {
+                Operand::Number(Number::Constant(operator.of(x, y)))
+            }
+            (Operand::Number(x), Operand::Number(y)) => {
+                Operand::Number(self.number_step(Step::Combine(operator, x, y)))
+            }
+            (x, y) => Operand::Row(self.row_step(RowStep::Combine(operator, x, y))),
+        })
+    }
+
+    fn number_step(&mut self, step: Step) -> Number {
+        self.steps.push(step);
+        Number::OfStep(self.steps.len() - 1)
+    }
+
+    fn row_step(&mut self, step: RowStep) -> Row {
+        self.steps.push(Step::Row(step));
+        self.rows += 1;
+        Row::Computed(self.rows - 1)
+    }
+}

@@ -1,0 +1,84 @@
+//! A rule for v that a user writes down, as in `formula:0.7*max(q)+0.3*mean(q)`.
+//!
+//! The text is parsed to a tree, and the tree is checked and flattened to a list of steps. Those are evaluated with plain numbers
+//! for the simulation, and with dual numbers for the theory.
+
+mod compile;
+mod evaluate;
+mod program;
+mod syntax;
+
+use crate::mdp::Source;
+use crate::sa::Scalar;
+use crate::td::backup::{Backup, MAX_TABLES, Properties};
+use crate::td::registry::{Spec, table_count};
+use crate::td::{NextState, SpecError};
+use program::Program;
+use syntax::Mistake;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Formula {
+    /// As it was written, without the number of tables.
+    text: String,
+    tables: usize,
+    program: Program,
+}
+
+impl Formula {
+    /// From `EXPR` or `N:EXPR`.
+    fn new(argument: &str) -> Result<Self, SpecError> {
+        let (count, text) = match argument.split_once(':') {
+            Some((count, text)) if count.trim().parse::<f64>().is_ok() => {
+                (count.trim(), text.trim())
+            }
+            _ => ("1", argument),
+        };
+        let Some(tables) = table_count(Some(count), 1) else {
+            return Err(SpecError::Formula(format!(
+                "a formula has from 1 to {MAX_TABLES} tables, not {count}"
+            )));
+        };
+        match syntax::parse(text).and_then(|tree| compile::compile(&tree, tables)) {
+            Ok(program) => Ok(Self { text: text.to_owned(), tables, program }),
+            Err(Mistake { span, cause }) => Err(SpecError::Formula(format!(
+                "{cause}\n{}",
+                Source::new("formula", text).show(span).1
+            ))),
+        }
+    }
+}
+
+impl Backup for Formula {
+    #[inline(always)]
+    fn value<T: Scalar>(&self, next: NextState<'_, T>) -> T {
+        self.program.evaluate(next)
+    }
+
+    fn tables(&self) -> usize {
+        self.tables
+    }
+}
+
+impl Properties for Formula {}
+
+impl Spec for Formula {
+    const EXAMPLE: &'static str = "formula:EXPR";
+    const RULE: &'static str =
+        "v = EXPR, such as 0.7*max(q)+0.3*mean(q); formula:N:EXPR has N tables";
+
+    fn parse(argument: Option<&str>) -> Option<Self> {
+        Self::new(argument?).ok()
+    }
+
+    fn explain(argument: Option<&str>) -> Option<SpecError> {
+        Self::new(argument.unwrap_or_default()).err()
+    }
+
+    fn argument(&self) -> Option<String> {
+        Some(if self.tables == 1 {
+            self.text.clone()
+        } else {
+            format!("{}:{}", self.tables, self.text)
+        })
+    }
+}
