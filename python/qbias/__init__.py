@@ -13,6 +13,7 @@ from ._comparison import Comparison
 from ._estimate import estimate
 from ._extrapolate import Extrapolated, extrapolate
 from ._mdp import Mdp
+from ._method import Method, ModelArrays
 from ._native import VERSION as __version__
 from ._results import PlugIn, Prediction, RunResult
 from ._stream import StreamingEstimator
@@ -24,6 +25,8 @@ __all__ = [
     "Comparison",
     "Extrapolated",
     "Mdp",
+    "Method",
+    "ModelArrays",
     "PlugIn",
     "Prediction",
     "QbiasWarning",

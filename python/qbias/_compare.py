@@ -4,21 +4,25 @@ import os
 import queue
 import uuid
 from collections.abc import Iterable, Mapping
-from concurrent.futures import Executor, Future
-from typing import Any
+from concurrent.futures import CancelledError, Executor, Future
+from dataclasses import replace
+from typing import Any, TypeAlias
 
 from . import _native
 from ._comparison import Comparison
 from ._flags import Numbers, Path, extrapolation_word, flags, items, word
 from ._mdp import Mdp
+from ._method import Function, Method, answer, failure
 from ._warnings import issue
+
+Algorithm: TypeAlias = str | Function | Method
 
 
 def compare(
     experiment: Path | None = None,
     *,
     envs: Mdp | Path | Iterable[Mdp | Path] | None = None,
-    algorithms: str | Iterable[str] | None = None,
+    algorithms: Algorithm | Iterable[Algorithm] | Mapping[str, Algorithm] | None = None,
     policies: str | Iterable[str] | None = None,
     alpha: Numbers | None = None,
     decay: str | Iterable[str] | None = None,
@@ -42,6 +46,8 @@ def compare(
     Give an experiment's file, or else its options as keywords, from `envs` to `name`.
 
     Args:
+        algorithms: Built-ins such as "double-q with target:20", formulas such as "formula:0.7*max(q)+0.3*mean(q)", and
+            functions, as `Method` describes them. A dict gives each a label for tables and legends.
         out: A folder that keeps each finished cell, and at the end the report. The same call resumes from it.
         shard: "i/n" runs only every n-th cell.
         threads: For each cell; by default one for each core, or just one on an executor.
@@ -51,7 +57,8 @@ def compare(
     given = flags(out=out, shard=shard, threads=threads)
     listed = [] if envs is None else [envs] if isinstance(envs, os.PathLike) else items(envs)
     keys, models = _keys(listed)
-    texts = {"envs": keys or None, "algorithms": algorithms, "policies": policies, "decay": decay}
+    spellings, functions = (None, {}) if algorithms is None else _methods(algorithms)
+    texts = {"envs": keys or None, "algorithms": spellings, "policies": policies, "decay": decay}
     words = {
         "name": name,
         "steps": steps,
@@ -88,11 +95,16 @@ def compare(
         raise ValueError(
             "give either an experiment's file, or `envs` and the other options as keywords"
         )
-    text = (
-        campaign.run()
-        if executor is None
-        else _spread(campaign, executor, 1 if threads is None else threads)
-    )
+    if executor is not None:
+        text = _spread(campaign, executor, 1 if threads is None else threads, functions)
+    elif functions:
+        # Functions are called on this thread, where a debugger and Ctrl-C reach them.
+        for cell in campaign.due():
+            task = campaign.task(cell)
+            campaign.deliver(cell, _run_task(task, threads, _function_of(task, functions), ""))
+        text = campaign.result()
+    else:
+        text = campaign.run()
     return _conclude(Comparison(text, by_keywords=experiment is None), out)
 
 
@@ -112,6 +124,27 @@ def _list(parts: Iterable[str]) -> str:
     return f"[{', '.join(parts)}]"
 
 
+def _methods(algorithms: Any) -> tuple[list[str], dict[str, Function]]:
+    """How the experiment spells each method, and the functions among them by their labels."""
+    is_labelled = isinstance(algorithms, Mapping)
+    spellings, functions = [], {}
+    for label, method in algorithms.items() if is_labelled else enumerate(items(algorithms)):
+        if callable(method):
+            method = Method(method)
+        if isinstance(method, Method):
+            method = replace(method, name=str(label)) if is_labelled else method
+            spellings.append(method.spelling())
+            functions[method.label()] = method.function
+        else:
+            spellings.append(f"{method} as {label}" if is_labelled else method)
+    return spellings, functions
+
+
+def _function_of(task: str, functions: Mapping[str, Function]) -> Function | None:
+    external = _native.External.of(task) if functions else None
+    return None if external is None else functions.get(external.name())
+
+
 def _keys(envs: list[Any]) -> tuple[list[str], list[tuple[str, _native.Model]]]:
     """What the experiment calls each environment, and the models among them."""
     keys, models = [], []
@@ -124,15 +157,19 @@ def _keys(envs: list[Any]) -> tuple[list[str], list[tuple[str, _native.Model]]]:
     return keys, models
 
 
-def _run_task(task: str, threads: int, _attempt: str) -> str:
+def _run_task(task: str, threads: int | None, function: Function | None, _attempt: str) -> str:
     """A worker finds this by its name, which it cannot do for a native function.
 
     `_attempt` differs on every call. Dask takes calls with equal arguments as one, and would answer a retry with the old error.
     """
+    if function is not None and (external := _native.External.of(task)):
+        return answer(external, function)
     return _native.run_task(task, threads)
 
 
-def _spread(campaign: _native.Campaign, executor: Any, threads: int) -> str:
+def _spread(
+    campaign: _native.Campaign, executor: Any, threads: int, functions: Mapping[str, Function]
+) -> str:
     """A cell that is lost or cancelled does not stop the others from being kept; its error is raised after them."""
     if hasattr(executor, "get_executor"):
         executor = executor.get_executor()
@@ -142,8 +179,10 @@ def _spread(campaign: _native.Campaign, executor: Any, threads: int) -> str:
     errors: list[Exception] = []
     try:
         for cell in campaign.due():
+            task = campaign.task(cell)
+            function = _function_of(task, functions)
             try:
-                future = executor.submit(_run_task, campaign.task(cell), threads, uuid.uuid4().hex)
+                future = executor.submit(_run_task, task, threads, function, uuid.uuid4().hex)
             except Exception as error:  # noqa: BLE001
                 errors.append(error)
                 break
@@ -152,11 +191,16 @@ def _spread(campaign: _native.Campaign, executor: Any, threads: int) -> str:
         for _ in cells:
             future = done.get()
             try:
-                answer = future.result()
+                delivered = future.result()
             except Exception as error:  # noqa: BLE001
-                errors.append(error)
+                # A function that cannot be pickled, or that kills its worker, fails its own cell.
+                external = _native.External.of(campaign.task(cells[future])) if functions else None
+                if external is None or isinstance(error, CancelledError):
+                    errors.append(error)
+                else:
+                    campaign.deliver(cells[future], failure(external, error))
             else:
-                campaign.deliver(cells[future], answer)
+                campaign.deliver(cells[future], delivered)
     finally:
         for future in cells:
             future.cancel()

@@ -56,7 +56,9 @@ def estimate(
         issue(result.warnings)
     else:
         if terminal is not None or decimal is not None:
-            raise ValueError("`terminal` and `decimal` are for files; here, set `terminated` instead")
+            raise ValueError(
+                "`terminal` and `decimal` are for files; here, set `terminated` instead"
+            )
         columns = _columns(log, others)
         check_lengths(columns)
         estimator = StreamingEstimator(
@@ -73,7 +75,9 @@ def estimate(
 
 def _columns(log: Any, others: tuple[Any, ...]) -> list[Any]:
     """States, actions, rewards, next states and `terminated`, each of which can be sliced by position."""
-    arrays = "five arrays: qbias.estimate(states, actions, rewards, next_states, terminated, discount=…)"
+    arrays = (
+        "five arrays: qbias.estimate(states, actions, rewards, next_states, terminated, discount=…)"
+    )
     if 1 + len(others) in (len(COLUMNS), len(COLUMNS) + 1):
         columns = [log, *others][: len(COLUMNS)]
     elif others or not hasattr(log, "keys"):

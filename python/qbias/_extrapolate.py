@@ -50,7 +50,7 @@ def extrapolate(
         alpha: The step sizes, in the order of `tables`. Four in ratio 2 work best.
         extrapolation: "auto", "none" (or False), or the exponents to remove.
     """
-    averages = np.ma.filled(np.ma.asarray(tables, dtype=float), np.nan)
+    averages: Floats = np.ma.filled(np.ma.asarray(tables, dtype=float), np.nan)
     alphas = np.array(items(alpha), dtype=float)
     if averages.ndim < 2 or len(averages) != len(alphas) or averages.size == 0:
         raise ValueError(

@@ -58,7 +58,8 @@ def run(
 
     Args:
         env: An `Mdp`, a file, or a built-in's name.
-        algorithm: "q-learning" (the default), "sarsa", "expected-sarsa", "double-q", "maxmin:2", "soft-q:1", …
+        algorithm: "q-learning" (the default), "sarsa", "expected-sarsa", "double-q", "maxmin:2", "sarsa with trace:0.8",
+            "formula:0.7*max(q)+0.3*mean(q)", …; `qbias algorithms` lists them.
         policy: "epsilon-greedy:0.3" (the default), "softmax:3", "uniform" or "table:FILE".
         alpha: The step sizes; by default four that suit the model.
         steps: The averaged updates of one replica at one step size, after `burn_in`.

@@ -83,8 +83,8 @@ impl Campaign {
 }
 
 #[pyfunction]
-pub fn run_task(py: Python<'_>, task: String, threads: usize) -> PyResult<String> {
-    interruptibly(py, move |observer| qbias::run_task(&task, Some(threads), observer))
+pub fn run_task(py: Python<'_>, task: String, threads: Option<usize>) -> PyResult<String> {
+    interruptibly(py, move |observer| qbias::run_task(&task, threads, observer))
 }
 
 #[pyfunction]

@@ -4,6 +4,7 @@
 #[path = "../../src/cli/mod.rs"]
 mod cli;
 mod compare;
+mod external;
 mod extrapolate;
 mod flags;
 mod model;
@@ -23,6 +24,8 @@ fn main(py: Python<'_>, arguments: Vec<std::ffi::OsString>) -> u8 {
 mod _native {
     #[pymodule_export]
     use super::compare::{Campaign, merge, run_task};
+    #[pymodule_export]
+    use super::external::External;
     #[pymodule_export]
     use super::extrapolate::extrapolate;
     #[pymodule_export]

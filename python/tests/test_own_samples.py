@@ -63,7 +63,9 @@ def blackjack_q_star(total, shown, is_soft):
     for card in CARDS:
         following = best_sum(hard + card, is_soft or card == 1)
         is_bust = following > 21
-        hits.append(-1 if is_bust else max(blackjack_q_star(following, shown, following > hard + card)))
+        hits.append(
+            -1 if is_bust else max(blackjack_q_star(following, shown, following > hard + card))
+        )
     return stick, np.mean(hits)
 
 
@@ -73,7 +75,9 @@ def assert_holds(result, q_star, least_ok):
     assert np.all((result.lower <= q_star)[is_ok] & (q_star <= result.upper)[is_ok])
     has_interval = ~np.isnan(result.plug_in.lower)
     assert has_interval.sum() >= is_ok.sum()
-    assert np.all(((result.plug_in.lower <= q_star) & (q_star <= result.plug_in.upper))[has_interval])
+    assert np.all(
+        ((result.plug_in.lower <= q_star) & (q_star <= result.plug_in.upper))[has_interval]
+    )
 
 
 def test_frozen_lake_from_a_file_a_frame_arrays_and_a_loop(tmp_path):

@@ -1,0 +1,176 @@
+"""A Python function as a method of a comparison."""
+
+import hashlib
+import inspect
+import re
+import traceback
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _native
+from ._layout import Floats
+
+Integers: TypeAlias = NDArray[np.int64]
+
+
+class ModelArrays(NamedTuple):
+    """What a function that is a method gets. Numba takes it as it is.
+
+    States are numbered from 0, without the terminal ones, and a state's actions from 0 to `actions[state]` − 1. Arrays
+    of outcomes are states × actions × outcomes, and are padded with the probability 0.
+    """
+
+    probability: Floats
+    next: Integers
+    """−1 where the episode terminates. The next step then begins in a state drawn from `start`."""
+    reward: Floats
+    """The outcome's mean reward. `noise_scale` times a noise of `noise_shape` is added to it."""
+    noise_scale: Floats
+    noise_shape: Integers
+    """0 is a standard normal, 1 is uniform on (−1, 1), and 2 is −1 or 1 by a fair coin."""
+    actions: Integers
+    """By state."""
+    start: Floats
+    """The probability of each state."""
+    discount: float
+    init: Floats
+    """The table to start from, as states × actions; −inf where a state lacks the action."""
+    policy: str
+    """The behaviour policy that the function is to follow, such as "epsilon-greedy:0.3"."""
+    epsilon: float
+    """Its ε: 1 for "uniform", and NaN if it is not ε-greedy."""
+    time_limit: int
+    """The steps after which an episode is to restart; 0 for no limit."""
+
+
+Function: TypeAlias = Callable[[ModelArrays, float, Integers, int], Any]
+
+
+@dataclass(frozen=True)
+class Method:
+    """A function as one of the `algorithms` of `compare`. A bare function stands for `Method(function)`.
+
+    `function(model, alpha, budgets, seed)` runs one learner at the step size `alpha` for `budgets[-1]` steps, and takes
+    all its randomness from `seed`. `model` is a `ModelArrays`. It returns two arrays of the shape
+    budgets × states × actions: the table after each budget of steps, and the mean of the tables after steps 1 to that
+    budget.
+    """
+
+    function: Function
+    name: str | None = None
+    """For tables and legends; by default the function's own."""
+    estimates: str = "q-learning"
+    """Its errors are measured from this method's fixed point, which by default is Q*."""
+
+    def label(self) -> str:
+        own = getattr(_unwrapped(self.function), "__name__", type(self.function).__name__)
+        return " ".join((self.name or own).split())
+
+    def spelling(self) -> str:
+        """With a digest of the code, so that a folder does not resume with the cells of an earlier version."""
+        digest = hashlib.sha256(_description(self.function).encode()).hexdigest()[:8]
+        return f"custom:python-{digest} estimating {self.estimates} as {self.label()}"
+
+
+def _unwrapped(function: Any) -> Any:
+    """The function inside a `functools.partial`, or inside a decorator such as Numba's or JAX's."""
+    return inspect.unwrap(getattr(function, "func", function))
+
+
+def _description(function: Any) -> str:
+    """Its source, and the values that were bound to it. Code that it calls, and global values, are not seen."""
+    inner = _unwrapped(function)
+    try:
+        source = inspect.getsource(inner if inspect.isroutine(inner) else type(inner))
+    except (OSError, TypeError):
+        code = getattr(inner, "__code__", None)
+        source = repr((code.co_code, code.co_consts)) if code else ""
+    bound = [getattr(function, "args", ()), getattr(function, "keywords", {})]
+    bound += [getattr(inner, name, None) for name in ("__defaults__", "__kwdefaults__", "__dict__")]
+    bound += [cell.cell_contents for cell in getattr(inner, "__closure__", None) or ()]
+    # An object's address differs from run to run.
+    return re.sub(r" at 0x[0-9a-fA-F]+", "", source + repr(bound))
+
+
+def _model_arrays(task: _native.External) -> ModelArrays:
+    state, action, following, probability, reward, shape, scale = map(
+        np.array, zip(*task.outcomes(), strict=True)
+    )
+    size = (state.max() + 1, action.max() + 1)
+    # Outcomes come entry by entry, so this counts them within their entry.
+    entry = np.ravel_multi_index((state, action), size)
+    outcome = np.arange(len(entry)) - np.searchsorted(entry, entry)
+
+    def padded(values: NDArray[Any], fill: int = 0) -> NDArray[Any]:
+        array = np.full((*size, outcome.max() + 1), fill, values.dtype)
+        array[state, action, outcome] = values
+        return array
+
+    is_entry = np.zeros(size, bool)
+    is_entry[state, action] = True
+    init = np.full(size, -np.inf)
+    init[is_entry] = task.initial_table()
+    start = np.zeros(size[0])
+    for first, chance in task.start():
+        start[first] = chance
+    discount, policy, time_limit = task.setting()
+    name, _, argument = policy.partition(":")
+    epsilon = {"epsilon-greedy": argument, "uniform": 1}.get(name, "nan")
+    return ModelArrays(
+        probability=padded(probability),
+        next=padded(following, fill=-1),
+        reward=padded(reward),
+        noise_scale=padded(scale),
+        noise_shape=padded(shape),
+        actions=is_entry.sum(axis=1),
+        start=start,
+        discount=discount,
+        init=init,
+        policy=policy,
+        epsilon=float(str(epsilon)),
+        time_limit=time_limit or 0,
+    )
+
+
+def failure(task: _native.External, error: BaseException) -> str:
+    """The answer of a cell that this error has ended, with the last line of the user's code that it passed."""
+    frames = [
+        frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename != __file__
+    ]
+    place = f" ({frames[-1].filename}, line {frames[-1].lineno})" if frames else ""
+    return task.failure(f"{type(error).__name__}: {error}{place}")
+
+
+def answer(task: _native.External, function: Function) -> str:
+    """Calls the function for each replica and step size. An error in it fails the cell, and nothing else."""
+    try:
+        tables = _tables(task, function)
+    except Exception as error:
+        return failure(task, error)
+    return task.answer(tables.tobytes(), tables.shape)
+
+
+def _tables(task: _native.External, function: Function) -> Floats:
+    model = _model_arrays(task)
+    alphas, budgets, seeds = task.calls()
+    if not alphas:
+        raise ValueError("a function gets constant step sizes alone, and `alpha` is empty")
+    is_entry = np.isfinite(model.init)
+    wanted = (2, len(budgets), *is_entry.shape)
+    tables = np.empty((len(seeds), len(alphas), 2, len(budgets), is_entry.sum()))
+    for replica, seed in enumerate(seeds):
+        for level, alpha in enumerate(alphas):
+            # A function may well learn in the table that it is given.
+            fresh = model._replace(init=model.init.copy())
+            returned = np.asarray(function(fresh, alpha, np.array(budgets), seed), dtype=float)
+            if returned.shape != wanted:
+                raise ValueError(
+                    f"the function must return (last, mean): the table after each budget, and the mean of all tables up to "
+                    f"it. That is the shape {wanted} here, but it returned {returned.shape}"
+                )
+            tables[replica, level] = returned[..., is_entry]
+    return tables

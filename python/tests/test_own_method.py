@@ -1,0 +1,138 @@
+"""Formulas and Python functions as methods."""
+
+import functools
+import re
+import runpy
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import qbias
+
+OPTIONS = {"envs": "machine", "alpha": [0.1, 0.2], "steps": 2000, "replicas": 4}
+
+
+def q_learning(model, alpha, budgets, seed):
+    """The textbook loop, from the model's arrays alone."""
+    rng = np.random.default_rng(seed)
+    q, total, last, mean, state = model.init, 0.0, [], [], -1
+    cumulative, recorded = model.probability.cumsum(axis=2), set(budgets.tolist())
+    for step in range(1, budgets[-1] + 1):
+        if state < 0:
+            state = rng.choice(len(q), p=model.start)
+        explores = rng.random() < model.epsilon
+        choices = (
+            np.arange(model.actions[state])
+            if explores
+            else np.flatnonzero(q[state] == q[state].max())
+        )
+        action = choices[rng.integers(len(choices))]
+        outcome = (state, action, np.searchsorted(cumulative[state, action], rng.random()))
+        noise = (rng.normal(), rng.uniform(-1, 1), 2 * rng.integers(2) - 1)[
+            model.noise_shape[outcome]
+        ]
+        value = 0 if model.next[outcome] < 0 else q[model.next[outcome]].max()
+        target = model.reward[outcome] + model.noise_scale[outcome] * noise + model.discount * value
+        q[state, action] += alpha * (target - q[state, action])
+        state, total = model.next[outcome], total + q
+        if step in recorded:
+            last.append(q.copy())
+            mean.append(total / step)
+    return last, mean
+
+
+def linear_in_alpha(model, alpha, budgets, seed, slope=3.0):
+    """Step t has the table Q* + slope · α + 1/t, so every estimator's error is known."""
+    q = np.zeros_like(model.init)
+    for _ in range(300):
+        values = np.append(np.where(np.isfinite(model.init), q, -np.inf).max(axis=1), 0)
+        q = (model.probability * (model.reward + model.discount * values[model.next])).sum(axis=2)
+    harmonic = np.cumsum(1 / np.arange(1, budgets[-1] + 1))
+    offsets = np.array([1 / budgets, harmonic[budgets - 1] / budgets])
+    return q + slope * alpha + offsets[:, :, None, None]
+
+
+def errors(result, name):
+    rows = [row for row in result.rows if row["algorithm"] == name]
+    return {(row["step_size"], row["estimator"]): row["mean_error"] for row in rows}
+
+
+def test_a_formula_is_the_method_that_it_spells():
+    formula = qbias.predict("machine", algorithm="formula:2*logsumexp(q/2)", first_order=True)
+    built_in = qbias.predict("machine", algorithm="soft-q:2", first_order=True)
+    np.testing.assert_allclose(formula.coefficient, built_in.coefficient, rtol=1e-8)
+    with pytest.raises(ValueError, match=r"(?s)did you mean `mean`.*\^\^\^\^"):
+        qbias.run("machine", algorithm="formula:maen(q)")
+
+
+def test_every_estimator_comes_from_the_tables_that_a_function_returns():
+    result = qbias.compare(algorithms=linear_in_alpha, extrapolation=1, **OPTIONS)
+    found = {key: error["value"] for key, error in errors(result, "linear_in_alpha").items()}
+    inverse = 1 / np.arange(1, 2001)
+    assert found["0.1", "last"] == pytest.approx(0.3 + inverse[-1])
+    assert found["0.2", "full"] == pytest.approx(0.6 + inverse.mean())
+    assert found["0.1", "tail"] == pytest.approx(0.3 + inverse[1000:].mean())
+    assert found["0.1", "extrapolated"] == pytest.approx(inverse[500:1000].mean())
+
+
+@pytest.mark.parametrize("env", ["machine", "twins"])
+def test_a_textbook_loop_on_the_arrays_agrees_with_the_built_in(env, tmp_path):
+    methods = {"mine": q_learning, "theirs": "q-learning"}
+    result = qbias.compare(
+        envs=env, algorithms=methods, alpha=0.2, steps=3000, replicas=24, out=tmp_path
+    )
+    mine, theirs = (errors(result, name)["0.2", "tail"] for name in methods)
+    stderr = np.hypot(*((error["upper"] - error["value"]) / 2.07 for error in (mine, theirs)))
+    assert abs(mine["value"] - theirs["value"]) < 4.5 * stderr
+    for difference in result.to_dict()["differences"]:
+        names = {result.rows[difference[side]]["algorithm"] for side in ("row", "baseline")}
+        assert difference.get("is_unpaired", False) == (len(names) == 2)
+    assert "not-paired" in [warning.kind for warning in result.warnings]
+    assert "not paired" in (tmp_path / "report.html").read_text()
+
+
+def test_an_error_fails_only_its_cell():
+    methods = {
+        "raises": lambda *_: 1 / 0,
+        "shape": lambda model, *_: model.init,
+        "nan": lambda *arguments: linear_in_alpha(*arguments) * np.nan,
+        "fine": "sarsa",
+    }
+    cells = qbias.compare(algorithms=methods, **OPTIONS).cells
+    assert [cell["state"] for cell in cells] == ["failed"] * 3 + ["done"]
+    for cell, cause in zip(
+        cells, ["ZeroDivisionError.*test_own_method", "last, mean", "NaN"], strict=False
+    ):
+        assert re.search(cause, cell["error"]), cell["error"]
+
+
+def test_executors_give_the_same_result_and_a_lambda_that_cannot_travel_fails_alone():
+    methods = [linear_in_alpha, "double-q"]
+    with ThreadPoolExecutor(2) as executor:
+        spread = qbias.compare(algorithms=methods, executor=executor, **OPTIONS)
+    assert spread == qbias.compare(algorithms=methods, **OPTIONS)
+    with ProcessPoolExecutor(1) as executor:
+        result = qbias.compare(algorithms=[lambda *_: 0, "double-q"], executor=executor, **OPTIONS)
+    assert [cell["state"] for cell in result.cells] == ["failed", "done"]
+
+
+def test_a_folder_resumes_with_the_same_function_and_not_with_another(tmp_path):
+    def with_slope(slope):
+        method = functools.partial(linear_in_alpha, slope=slope)
+        return qbias.compare(algorithms=method, out=tmp_path, **OPTIONS)
+
+    assert with_slope(1.0) == with_slope(1.0)
+    with pytest.raises(ValueError, match="code behind a label"):
+        with_slope(2.0)
+
+
+def test_a_function_can_estimate_another_fixed_point():
+    method = qbias.Method(linear_in_alpha, estimates="soft-q:2")
+    assert qbias.compare(algorithms=method, **OPTIONS).rows[0]["distance_to_q_star"] > 0.1
+
+
+def test_the_example_runs():
+    result = runpy.run_path(str(Path(__file__).parents[1] / "examples" / "own_method.py"))["result"]
+    assert [cell["state"] for cell in result.cells] == ["done"] * 3
