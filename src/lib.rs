@@ -89,9 +89,10 @@ pub use study::{
     run_observed,
 };
 pub use study::{
-    Campaign, CellReport, CellState, Checkpoint, CompareOptions, Comparison, ComparisonSettings,
-    Difference, EpisodeCurve, EpisodeSettings, Estimator, Experiment, ExperimentError, Learner,
-    Metrics, Row, Shard, compare, compare_observed, merge, parse_count, run_task,
+    BestStepSize, Campaign, CellReport, CellState, Checkpoint, CompareOptions, Comparison,
+    ComparisonSettings, Difference, EpisodeCurve, EpisodeSettings, EpisodeWindow, Estimator,
+    Experiment, ExperimentError, Learner, Metrics, Row, Shard, SweepPoint, compare,
+    compare_observed, merge, parse_count, run_task,
 };
 #[cfg(feature = "import")]
 pub use study::{EstimateOptions, estimate, estimate_observed};

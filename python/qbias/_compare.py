@@ -26,8 +26,8 @@ def compare(
     policies: str | Iterable[str] | None = None,
     alpha: Numbers | None = None,
     decay: str | Iterable[str] | None = None,
-    steps: float | None = None,
-    burn_in: float | None = None,
+    steps: float | str | None = None,
+    burn_in: float | str | None = None,
     replicas: int | None = None,
     seed: int | None = None,
     init: str | float | None = None,
@@ -35,6 +35,8 @@ def compare(
     extrapolation: str | Numbers | None = None,
     time_limit: int | None = None,
     episodes: Mapping[str, str | int] | None = None,
+    estimators: str | Iterable[str] | None = None,
+    sweep: Mapping[str, Iterable[float | str]] | None = None,
     name: str | None = None,
     out: Path | None = None,
     shard: str | None = None,
@@ -48,6 +50,9 @@ def compare(
     Args:
         algorithms: Built-ins such as "double-q with target:20", formulas such as "formula:0.7*max(q)+0.3*mean(q)", and
             functions, as `Method` describes them. A dict gives each a label for tables and legends.
+        steps: The budget, in steps or as "300 episodes".
+        sweep: Values by name, as in {"w": [0.5, 0.7], "discount": [0.9, 0.99]}. A name that is an option sets it, and any
+            other replaces "$name" in the strings and in the files that they name.
         out: A folder that keeps each finished cell, and at the end the report. The same call resumes from it.
         shard: "i/n" runs only every n-th cell.
         threads: For each cell; by default one for each core, or just one on an executor.
@@ -58,7 +63,13 @@ def compare(
     listed = [] if envs is None else [envs] if isinstance(envs, os.PathLike) else items(envs)
     keys, models = _keys(listed)
     spellings, functions = (None, {}) if algorithms is None else _methods(algorithms)
-    texts = {"envs": keys or None, "algorithms": spellings, "policies": policies, "decay": decay}
+    texts = {
+        "envs": keys or None,
+        "algorithms": spellings,
+        "policies": policies,
+        "decay": decay,
+        "estimators": estimators,
+    }
     words = {
         "name": name,
         "steps": steps,
@@ -85,6 +96,11 @@ def compare(
         fields["episodes"] = (
             f"({', '.join(f'{key}: {_quoted(value)}' for key, value in episodes.items())})"
         )
+    if sweep is not None:
+        swept = (
+            f"{_quoted(key)}: {_list(map(_swept, items(values)))}" for key, values in sweep.items()
+        )
+        fields["sweep"] = f"{{{', '.join(swept)}}}"
 
     if experiment is None and keys:
         lines = "".join(f"    {field}: {value},\n" for field, value in fields.items())
@@ -118,6 +134,10 @@ def _quoted(value: object) -> str:
     text = ",".join(map(word, items(value)))
     escaped = (c if c.isprintable() and c not in '"\\' else f"\\u{{{ord(c):x}}}" for c in text)
     return f'"{"".join(escaped)}"'
+
+
+def _swept(value: object) -> str:
+    return _quoted(value) if isinstance(value, str | os.PathLike) else word(value)
 
 
 def _list(parts: Iterable[str]) -> str:

@@ -22,7 +22,16 @@ LABELS = [
     "is_flagged",
     "distance_to_q_star",
 ]
-METRICS = ["rmse", "bias", "sd", "sup_error", "mean_error", "rmse_to_q_star", "value_lost"]
+METRICS = [
+    "rmse",
+    "bias",
+    "sd",
+    "sup_error",
+    "mean_error",
+    "overestimation",
+    "rmse_to_q_star",
+    "value_lost",
+]
 
 
 class Comparison(Document):
@@ -52,13 +61,20 @@ class Comparison(Document):
             raise ValueError(
                 f"the metrics are {', '.join(METRICS)}, and their parts value, lower and upper"
             )
-        return np.array([row[name] and row[name][part] for row in self.rows], dtype=float)
+        return np.array([row.get(name) and row[name][part] for row in self.rows], dtype=float)
 
     def to_pandas(self) -> "pandas.DataFrame":
-        """One row for each estimate, with each metric and the ends of its interval."""
+        """One row for each estimate, with the swept parameters, each metric and the ends of its interval.
+
+        A parameter that has the name of another column gets "parameter_" before it.
+        """
         columns: dict[str, Any] = {label: [row[label] for row in self.rows] for label in LABELS}
         for name in METRICS:
             columns |= {name: self.metric(name)} | {
                 f"{name}_{end}": self.metric(name, end) for end in ("lower", "upper")
             }
-        return frame(columns)
+        parameters = {}
+        for name in self.rows[0].get("parameters", {}) if self.rows else ():
+            column = f"parameter_{name}" if name in columns else name
+            parameters[column] = [row["parameters"][name] for row in self.rows]
+        return frame(parameters | columns)

@@ -42,7 +42,7 @@ class ModelArrays(NamedTuple):
     policy: str
     """The behaviour policy that the function is to follow, such as "epsilon-greedy:0.3"."""
     epsilon: float
-    """Its ε: 1 for "uniform", and NaN if it is not ε-greedy."""
+    """Its ε: 1 for "uniform", and NaN if it is not ε-greedy or if ε decays."""
     time_limit: int
     """The steps after which an episode is to restart; 0 for no limit."""
 
@@ -112,14 +112,12 @@ def _model_arrays(task: _native.External) -> ModelArrays:
 
     is_entry = np.zeros(size, bool)
     is_entry[state, action] = True
-    init = np.full(size, -np.inf)
-    init[is_entry] = task.initial_table()
     start = np.zeros(size[0])
     for first, chance in task.start():
         start[first] = chance
     discount, policy, time_limit = task.setting()
     name, _, argument = policy.partition(":")
-    epsilon = {"epsilon-greedy": argument, "uniform": 1}.get(name, "nan")
+    epsilon = {"epsilon-greedy": argument, "uniform": "1"}.get(name, "nan")
     return ModelArrays(
         probability=padded(probability),
         next=padded(following, fill=-1),
@@ -129,9 +127,9 @@ def _model_arrays(task: _native.External) -> ModelArrays:
         actions=is_entry.sum(axis=1),
         start=start,
         discount=discount,
-        init=init,
+        init=np.where(is_entry, 0.0, -np.inf),
         policy=policy,
-        epsilon=float(str(epsilon)),
+        epsilon=np.nan if ":" in epsilon else float(epsilon),
         time_limit=time_limit or 0,
     )
 
@@ -162,7 +160,8 @@ def _tables(task: _native.External, function: Function) -> Floats:
     is_entry = np.isfinite(model.init)
     wanted = (2, len(budgets), *is_entry.shape)
     tables = np.empty((len(seeds), len(alphas), 2, len(budgets), is_entry.sum()))
-    for replica, seed in enumerate(seeds):
+    for replica, (seed, init) in enumerate(zip(seeds, task.initial_tables(), strict=True)):
+        model.init[is_entry] = init
         for level, alpha in enumerate(alphas):
             # A function may well learn in the table that it is given.
             fresh = model._replace(init=model.init.copy())

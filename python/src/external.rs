@@ -54,8 +54,8 @@ impl External {
         rows
     }
 
-    fn initial_table(&self) -> PyResult<Vec<f64>> {
-        self.0.initial_table().map_err(raise)
+    fn initial_tables(&self) -> PyResult<Vec<Vec<f64>>> {
+        self.0.initial_tables().map_err(raise)
     }
 
     /// The step sizes, the budgets and the seeds.

@@ -243,7 +243,7 @@ pub struct RunArgs {
     /// The same seed gives the same result on any number of threads
     #[arg(long, value_name = "S", default_value_t = RunOptions::default().seed)]
     seed: u64,
-    /// The initial table: zeros, fixed-point, or a number for every entry
+    /// The initial table: zeros, fixed-point, a number for every entry, or normal:SD for random entries
     #[arg(long, value_name = "TABLE", default_value_t)]
     init: Init,
     /// The powers of α to remove: auto, none, or exponents such as 1,2 or 0.5,1

@@ -30,6 +30,9 @@ pub fn builtins() -> &'static [Builtin] {
         "ladder",
         "twins",
         "sutton-barto-6-7",
+        "maxmin-positive",
+        "maxmin-negative",
+        "noisy-bandit",
         "van-hasselt-3x3",
         "river-swim",
         "garnet",
@@ -37,5 +40,7 @@ pub fn builtins() -> &'static [Builtin] {
         "frozen-lake-8x8",
         "cliff-walking",
         "cliff-walking-slippery",
+        "taxi",
+        "taxi-rainy",
     ]
 }

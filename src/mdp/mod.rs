@@ -17,6 +17,7 @@ mod named;
 mod origin;
 mod solve;
 mod structure;
+mod taxi;
 mod visits;
 
 pub use builder::{MdpBuilder, Transition};
@@ -27,7 +28,7 @@ pub(crate) use endless::has_endless_optimum;
 pub use error::{MdpError, MdpErrorKind};
 pub(crate) use error::{Step, nearest};
 pub use file::LoadOptions;
-pub(crate) use file::{Source, as_written, read_policy, read_saved, read_text};
+pub(crate) use file::{Source, as_written, pairs, read_policy, read_saved, read_text};
 pub use garnet::Garnet;
 pub(crate) use greedy::{greedy_policy, value_lost};
 #[cfg(feature = "import")]

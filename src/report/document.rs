@@ -36,7 +36,7 @@ trait Document: Serialize + DeserializeOwned {
 }
 
 fn to_json(result: &impl Serialize) -> String {
-    serde_json::to_string(result).expect("results hold no maps and no fallible serialisers")
+    serde_json::to_string(result).expect("the keys of maps are text, and no serialiser can fail")
 }
 
 fn from_json<D: Document>(text: &str) -> Result<D, Error> {
@@ -50,7 +50,7 @@ fn from_json<D: Document>(text: &str) -> Result<D, Error> {
 }
 
 /// Every file but the JSON.
-fn derived<D: Document>(result: &D) -> Vec<(String, Vec<u8>)> {
+fn derived<D: Document>(result: &D) -> Result<Vec<(String, Vec<u8>)>, Error> {
     let (tables, figures) = (D::LAYOUT.tables.iter().zip(result.tables()), result.figures());
     let mut files: Vec<_> =
         tables.filter_map(|(name, bytes)| Some((name.to_string(), bytes?))).collect();
@@ -59,9 +59,16 @@ fn derived<D: Document>(result: &D) -> Vec<(String, Vec<u8>)> {
             (format!("{name}.svg"), scene.to_svg().into_bytes()),
             (format!("{name}.png"), scene.to_png()),
         ]);
+        #[cfg(feature = "pdf")]
+        {
+            let name = format!("{name}.pdf");
+            let pdf =
+                scene.to_pdf().map_err(|reason| Error::Io { path: name.clone().into(), reason })?;
+            files.push((name, pdf));
+        }
     }
     files.push((PAGE.to_owned(), result.page().to_html(&figures).into_bytes()));
-    files
+    Ok(files)
 }
 
 fn redraw_as<D: Document>(folder: &Path) -> Option<Result<(), Error>> {
@@ -73,7 +80,7 @@ fn redraw_as<D: Document>(folder: &Path) -> Option<Result<(), Error>> {
         let result: D = from_json(&text).map_err(|error| {
             Error::refusal(folder, format!("`{}` is damaged: {error}", D::LAYOUT.json))
         })?;
-        opened.write(derived(&result))
+        opened.write(derived(&result)?)
     };
     Some(redraw())
 }
@@ -148,7 +155,7 @@ macro_rules! documents {
             /// qbias wrote there before. If another file is in the way, nothing is written.
             pub fn save(&self, folder: impl AsRef<Path>) -> Result<(), Error> {
                 let json = ($json.to_owned(), (self.to_json() + "\n").into_bytes());
-                Folder::open(folder.as_ref(), Self::LAYOUT)?.write([json].into_iter().chain(derived(self)).collect())
+                Folder::open(folder.as_ref(), Self::LAYOUT)?.write([json].into_iter().chain(derived(self)?).collect())
             }
         }
     )+};

@@ -101,7 +101,9 @@ impl<'a> Folder<'a> {
     fn contested(&self) -> Result<Vec<String>, Error> {
         let Layout { json, tables, figures } = self.layout;
         let is_picture = |name: &str| {
-            let stem = name.strip_suffix(".svg").or(name.strip_suffix(".png"));
+            let stem = [".svg", ".png", ".pdf"]
+                .into_iter()
+                .find_map(|extension| name.strip_suffix(extension));
             stem.is_some_and(|stem| {
                 figures.iter().any(|own| {
                     if own.ends_with('-') { stem.starts_with(own) } else { stem == *own }

@@ -8,6 +8,8 @@ mod folder;
 mod number;
 mod pages;
 mod plot;
+mod ranking;
+mod ranking_table;
 mod tables;
 mod text;
 mod validity;

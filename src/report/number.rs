@@ -1,5 +1,7 @@
 //! Numbers for people.
 
+use crate::estimate::Interval;
+
 /// What stands where a value does not exist.
 pub(super) const MISSING: &str = "–";
 /// The powers of ten that are easier to read written out.
@@ -47,6 +49,15 @@ pub(super) fn with_error(x: Option<f64>, error: Option<f64>) -> String {
             format!("{shown} ± {}", significant(error, 2))
         }
         (x, _) => optional(x, 6),
+    }
+}
+
+/// "value ± the longer arm of its interval".
+pub(super) fn with_margin(interval: Option<&Interval>) -> String {
+    let Some(&Interval { value, lower, upper }) = interval else { return MISSING.to_owned() };
+    match lower.zip(upper).map(|(lower, upper)| (value - lower).max(upper - value)) {
+        Some(margin) if margin > 0.0 => with_error(Some(value), Some(margin)),
+        _ => significant(value, 3),
     }
 }
 

@@ -56,10 +56,22 @@ pub(super) fn predict(result: &Prediction) -> bool {
 }
 
 pub(super) fn compare(result: &Comparison) -> bool {
-    result
-        .differences
+    let swept = result.sweep.first().map_or(0, |point| point.parameters.len());
+    let learners = result
+        .rows
         .iter()
-        .all(|difference| difference.row.max(difference.baseline) < result.rows.len())
+        .map(|row| &row.learner)
+        .chain(result.cells.iter().map(|cell| &cell.learner));
+    are_all(learners.map(|learner| Some(learner.parameters.len())), swept)
+        && result
+            .differences
+            .iter()
+            .all(|difference| difference.row.max(difference.baseline) < result.rows.len())
+        && result
+            .cells
+            .iter()
+            .filter_map(|cell| cell.best.as_ref())
+            .all(|best| best.plain_row.max(best.extrapolated_row.unwrap_or(0)) < result.rows.len())
         && result.options.episodes.as_ref().is_none_or(|episodes| episodes.count > 0)
 }
 

@@ -1,13 +1,25 @@
 //! What an engine is given, and what it must do.
 
+use std::ops::ControlFlow;
+
 use serde::{Deserialize, Serialize};
 
 use super::control::ControlVariate;
 use super::counter::TransitionCounter;
-use super::episodes::{Episode, EpisodeLog, EpisodeRecorder};
+use super::episodes::{EpisodeLog, EpisodeRecorder};
 use super::history::Totals;
+use super::initial::initial_values;
 use super::sampler::Sampler;
-use crate::td::{Problem, Rate};
+use crate::sa::Stream;
+use crate::td::{Decay, Problem, Rate, StepSize};
+
+/// Steps between reports of progress: a few milliseconds, so that reports cost nothing and stopping is prompt.
+const BATCH: u64 = 1 << 17;
+/// The same for a learner with a state of its own, whose step may be a thousand updates.
+const SLOW_BATCH: u64 = 1 << 11;
+
+/// Is told of each batch of work that is finished, and may stop the rest.
+pub(crate) type Report<'a> = &'a dyn Fn(u64) -> ControlFlow<()>;
 
 /// The loop that simulated the learners. All give the same numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -29,6 +41,10 @@ pub(crate) struct Schedule<'a> {
     pub rates: &'a [Rate],
     /// The table to start from.
     pub table: &'a [f64],
+    /// The standard deviation of the normal noise that is added to it, for each replica and table.
+    pub table_sd: f64,
+    /// Whether the stops count episodes, and not steps. There are no snapshots then.
+    pub in_episodes: bool,
     /// The step numbers at which averages begin or end, in any order. The largest ends the run.
     pub stops: &'a [u64],
     /// Positive step numbers, ascending, at which to take a snapshot. Unlike stops, they change no sum's rounding.
@@ -50,7 +66,49 @@ pub(super) struct Task<'a> {
 
 impl Task<'_> {
     pub fn follows_episodes(&self) -> bool {
-        self.schedule.episode_log.episodes > 0 || self.problem.time_limit.is_some()
+        let is_linear = |rate: &Rate| matches!(rate, Rate::Decaying(Decay::Linear { .. }));
+        self.schedule.episode_log.episodes > 0
+            || self.problem.time_limit.is_some()
+            || self.schedule.in_episodes
+            || self.schedule.rates.iter().any(is_linear)
+    }
+
+    /// The stops after 0, in ascending order.
+    pub fn stops(&self) -> Vec<u64> {
+        let mut stops: Vec<u64> =
+            self.schedule.stops.iter().copied().filter(|&stop| stop > 0).collect();
+        stops.sort_unstable();
+        stops.dedup();
+        stops
+    }
+
+    /// The steps between reports of progress.
+    pub fn batch(&self) -> u64 {
+        if self.problem.algorithm.has_own_state() { SLOW_BATCH } else { BATCH }
+    }
+
+    /// By cell.
+    pub fn initial_values(&self, replica: &Stream) -> Vec<f64> {
+        let Schedule { table, table_sd, .. } = self.schedule;
+        initial_values(
+            &self.problem.dynamics,
+            self.problem.algorithm.tables(),
+            table,
+            table_sd,
+            replica,
+        )
+    }
+
+    /// For the learner of the rate with this number.
+    pub fn step_size(&self, level: usize) -> StepSize {
+        let Schedule { rates, table, stops, in_episodes, .. } = self.schedule;
+        let budget = stops.iter().copied().max().unwrap_or_default();
+        StepSize::new(
+            rates[level],
+            self.problem.algorithm.tables() * table.len(),
+            budget,
+            in_episodes,
+        )
     }
 
     pub fn has_constant_rates(&self) -> bool {
@@ -74,8 +132,8 @@ impl Task<'_> {
 
 /// A running engine. It has a learner for each replica and rate, numbered through one replica's rates and then the next's.
 pub(super) trait Learners {
-    /// Takes so many `steps`, of the `remaining` ones up to the next stop.
-    fn advance(&mut self, steps: u64, remaining: u64);
+    /// Takes so many `steps`, of the `remaining` ones up to the next stop. A change is weighted by what remains at its step.
+    fn advance(&mut self, steps: u64, remaining: f64);
 
     fn totals(&self, learner: usize) -> Totals;
 
@@ -84,6 +142,5 @@ pub(super) trait Learners {
 
     fn transition_counter(&self, replica: usize) -> &TransitionCounter;
 
-    /// The recorded episodes that a learner has finished.
-    fn episodes(&self, learner: usize) -> &[Episode];
+    fn episodes(&self, learner: usize) -> &EpisodeRecorder;
 }

@@ -21,14 +21,22 @@ pub(crate) struct Episode {
 pub(super) struct EpisodeRecorder {
     log: EpisodeLog,
     time_limit: Option<u64>,
-    current: Episode,
+    pub current: Episode,
+    /// The number of episodes that have ended, recorded or not.
+    pub ended: u64,
     pub finished: Vec<Episode>,
 }
 
 impl EpisodeRecorder {
     pub fn new(log: EpisodeLog, time_limit: Option<u64>) -> Self {
         let finished = Vec::with_capacity(log.episodes);
-        Self { log, time_limit, current: Episode::default(), finished }
+        Self { log, time_limit, current: Episode::default(), ended: 0, finished }
+    }
+
+    /// Whether the step that was recorded last ended an episode.
+    #[inline(always)]
+    pub fn has_just_ended(&self) -> bool {
+        self.current.length == 0
     }
 
     /// Records a step, and says whether the time limit truncates an episode that would have gone on.
@@ -42,6 +50,7 @@ impl EpisodeRecorder {
         }
         let is_truncated = !is_terminated && self.time_limit == Some(self.current.length);
         if is_terminated || is_truncated {
+            self.ended += 1;
             let episode = std::mem::take(&mut self.current);
             if is_recording {
                 self.finished.push(episode);

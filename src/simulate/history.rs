@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use ndarray::{Array1, ArrayView2};
+use ndarray::ArrayView2;
 
 use super::episodes::Episode;
 use crate::mdp::TransitionCounts;
@@ -32,10 +32,9 @@ pub(super) struct Averager<'a> {
 }
 
 impl<'a> Averager<'a> {
-    /// For a learner whose tables all start at `table`.
-    pub fn new(rate: Rate, entry_of: &'a [usize], table: &[f64]) -> Self {
-        let at_last_stop = entry_of.iter().map(|&entry| table[entry]).collect();
-        Self { rate, entry_of, at_last_stop, history: History::default() }
+    /// For a learner whose cells start at `initial`.
+    pub fn new(rate: Rate, entry_of: &'a [usize], initial: Vec<f64>) -> Self {
+        Self { rate, entry_of, at_last_stop: initial, history: History::default() }
     }
 
     /// For each of so many entries, the sum of `term` over its cells.
@@ -61,7 +60,7 @@ impl<'a> Averager<'a> {
         });
         for earlier in &self.history.segments {
             for (sum, mean) in sum.iter_mut().zip(&earlier.mean) {
-                *sum += (earlier.steps.end - earlier.steps.start) as f64 * mean;
+                *sum += earlier.steps as f64 * mean;
             }
         }
         self.history.snapshots.push(Snapshot { last, sum });
@@ -82,7 +81,14 @@ impl<'a> Averager<'a> {
             let moved = self.by_entry(entries, |cell| (values[cell] - before[cell]) / alpha);
             innovation.extend(control_sums.iter().zip(moved).map(|(sum, moved)| sum - moved));
         }
-        self.history.segments.push(Segment { steps, mean, last, visits, innovation });
+        self.history.segments.push(Segment {
+            steps: steps.end - steps.start,
+            stops: steps,
+            mean,
+            last,
+            visits,
+            innovation,
+        });
         self.at_last_stop = values;
     }
 }
@@ -90,7 +96,9 @@ impl<'a> Averager<'a> {
 /// One learner between two stops. Vectors are by entry, and values are the mean of the tables.
 #[derive(Clone, Debug, PartialEq)]
 struct Segment {
-    steps: Range<u64>,
+    stops: Range<u64>,
+    /// The steps between them, whether they count steps or episodes.
+    steps: u64,
     mean: Vec<f64>,
     last: Vec<f64>,
     visits: Vec<f64>,
@@ -105,6 +113,17 @@ pub(crate) struct Snapshot {
     pub sum: Vec<f64>,
 }
 
+/// One learner at a stop, with sums from its first step on. Vectors are by entry.
+#[derive(Clone)]
+pub(super) struct Cumulative {
+    pub stop: u64,
+    pub steps: u64,
+    pub last: Vec<f64>,
+    /// Of the iterates.
+    pub sum: Vec<f64>,
+    pub visits: Vec<f64>,
+}
+
 /// One learner's whole run. Every step number that is asked of it must be 0 or a stop.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct History {
@@ -113,6 +132,8 @@ pub(crate) struct History {
     pub episodes: Vec<Episode>,
     /// At each counted stop, in ascending order; empty but for the first rate.
     pub transitions: Vec<TransitionCounts>,
+    /// Whether it is empty, because an episode of a budget in episodes did not end.
+    pub has_endless_episode: bool,
 }
 
 /// What one replica saw at one step size while it averaged, entry by entry.
@@ -143,22 +164,55 @@ impl History {
         last: ArrayView2<'_, f64>,
         means: ArrayView2<'_, f64>,
     ) -> Self {
+        let at_stop = |(index, &stop): (usize, &u64)| Cumulative {
+            stop,
+            steps: stop,
+            last: last.row(index).to_vec(),
+            sum: (&means.row(index) * stop as f64).to_vec(),
+            visits: vec![0.0; means.ncols()],
+        };
+        Self::of_cumulative(stops.iter().enumerate().map(at_stop).collect())
+    }
+
+    /// From the sums at each stop, in ascending order.
+    pub(super) fn of_cumulative(at_stops: Vec<Cumulative>) -> Self {
         let mut history = Self::default();
-        let mut start = 0;
-        let mut earlier_sum = Array1::zeros(means.ncols());
-        for (index, &stop) in stops.iter().enumerate() {
-            let sum = &means.row(index) * stop as f64;
+        let zeros = vec![0.0; at_stops.first().map_or(0, |first| first.last.len())];
+        let mut earlier =
+            Cumulative { stop: 0, steps: 0, last: Vec::new(), sum: zeros.clone(), visits: zeros };
+        for later in at_stops {
+            let steps = later.steps - earlier.steps;
             history.segments.push(Segment {
-                steps: start..stop,
-                mean: ((&sum - &earlier_sum) / (stop - start) as f64).to_vec(),
-                last: last.row(index).to_vec(),
-                visits: vec![0.0; means.ncols()],
+                stops: earlier.stop..later.stop,
+                steps,
+                mean: later
+                    .sum
+                    .iter()
+                    .zip(&earlier.sum)
+                    .map(|(a, b)| (a - b) / steps as f64)
+                    .collect(),
+                last: later.last.clone(),
+                visits: later.visits.iter().zip(&earlier.visits).map(|(a, b)| a - b).collect(),
                 innovation: Vec::new(),
             });
-            start = stop;
-            earlier_sum = sum;
+            earlier = later;
         }
         history
+    }
+
+    pub(super) fn of_endless_episode() -> Self {
+        Self { has_endless_episode: true, ..Self::default() }
+    }
+
+    fn segments_within(&self, stops: Range<u64>) -> impl Iterator<Item = &Segment> {
+        self.segments
+            .iter()
+            .filter(move |own| stops.start <= own.stops.start && own.stops.end <= stops.end)
+    }
+
+    /// The steps between two stops.
+    pub fn steps_within(&self, stops: Range<u64>) -> u64 {
+        self.segments_within(stops).map(|segment| segment.steps).sum()
     }
 
     /// Whether some value became NaN or grew without bound.
@@ -169,11 +223,7 @@ impl History {
     /// Σ weight · vector over the segments within `steps`.
     fn sum(&self, steps: Range<u64>, term: impl Fn(&Segment) -> (f64, &[f64])) -> Vec<f64> {
         let mut sum = vec![0.0; self.segments.first().map_or(0, |first| term(first).1.len())];
-        for segment in self
-            .segments
-            .iter()
-            .filter(|s| steps.start <= s.steps.start && s.steps.end <= steps.end)
-        {
+        for segment in self.segments_within(steps) {
             let (weight, vector) = term(segment);
             for (sum, x) in sum.iter_mut().zip(vector) {
                 *sum += weight * x;
@@ -184,15 +234,13 @@ impl History {
 
     /// The mean of the iterates after `steps.start` and up to `steps.end`.
     pub fn mean(&self, steps: Range<u64>) -> Vec<f64> {
-        let length = (steps.end - steps.start) as f64;
-        self.sum(steps, |segment| {
-            ((segment.steps.end - segment.steps.start) as f64 / length, &segment.mean)
-        })
+        let length = self.steps_within(steps.clone()) as f64;
+        self.sum(steps, |segment| (segment.steps as f64 / length, &segment.mean))
     }
 
     /// The iterate after so many steps.
     pub fn last(&self, steps: u64) -> Vec<f64> {
-        self.sum(0..steps, |segment| (f64::from(segment.steps.end == steps), &segment.last))
+        self.sum(0..steps, |segment| (f64::from(segment.stops.end == steps), &segment.last))
     }
 
     pub fn window(&self, burn_in: u64, steps: u64) -> Window {

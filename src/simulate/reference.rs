@@ -2,7 +2,8 @@
 
 use super::counter::TransitionCounter;
 use super::engine::{Learners, Task};
-use super::episodes::{Episode, EpisodeRecorder};
+use super::episodes::EpisodeRecorder;
+use super::exploration::Exploration;
 use super::history::Totals;
 use super::random::{RandomBuffer, StepDraws};
 use super::sampler::Observation;
@@ -11,7 +12,7 @@ use crate::sa::Stream;
 use crate::td::agent::{Experience, RunningAgent};
 use crate::td::agent::{StepSize, Tables};
 use crate::td::policy::Behaviour;
-use crate::td::{Problem, Sampling};
+use crate::td::{Policy, Problem, Sampling};
 
 pub(super) struct Reference<'a> {
     task: Task<'a>,
@@ -24,6 +25,7 @@ struct Learner<'a> {
     agent: Box<dyn RunningAgent + 'a>,
     tables: Tables<'a>,
     step_size: StepSize,
+    exploration: Exploration,
     state: usize,
     /// Those of the state in which an action was last chosen.
     acting_values: Vec<f64>,
@@ -40,9 +42,10 @@ impl<'a> Reference<'a> {
     pub fn new(task: Task<'a>, streams: &[Stream]) -> Self {
         let buffers = RandomBuffer::for_each(&task.sampler.needs, streams);
         let mut learners = Vec::new();
-        for buffer in &buffers {
+        for (buffer, stream) in buffers.iter().zip(streams) {
+            let initial = task.initial_values(stream);
             for level in 0..task.schedule.rates.len() {
-                learners.push(Learner::new(task, level, buffer.first_state));
+                learners.push(Learner::new(task, level, &initial, buffer.first_state));
             }
         }
         Self { task, buffers, learners }
@@ -50,14 +53,15 @@ impl<'a> Reference<'a> {
 }
 
 impl<'a> Learner<'a> {
-    fn new(task: Task<'a>, level: usize, first_state: usize) -> Self {
+    fn new(task: Task<'a>, level: usize, initial: &[f64], first_state: usize) -> Self {
         let Problem { algorithm, policy, dynamics, .. } = task.problem;
-        let tables = Tables::new(dynamics, algorithm.tables(), task.schedule.table);
+        let tables = Tables::new(dynamics, initial.to_vec());
         let is_sweep = algorithm.sampling() == Sampling::Sweep;
         Self {
             agent: algorithm.start(policy, &tables),
             acting_values: Vec::new(),
-            step_size: StepSize::new(task.schedule.rates[level], tables.values.len()),
+            step_size: task.step_size(level),
+            exploration: Exploration::new(task.problem),
             tables,
             state: if is_sweep { 0 } else { first_state },
             planned_action: is_sweep.then_some(0),
@@ -70,11 +74,8 @@ impl<'a> Learner<'a> {
 
     fn choose(&mut self, task: Task<'_>, state: usize, bits: u64) -> usize {
         self.agent.acting_values(&self.tables, state, &mut self.acting_values);
-        task.problem.policy.sample(
-            task.problem.dynamics.row(state).start,
-            &self.acting_values,
-            bits,
-        )
+        let policy = self.exploration.policy_in(state).unwrap_or(&task.problem.policy);
+        policy.sample(task.problem.dynamics.row(state).start, &self.acting_values, bits)
     }
 
     fn step(&mut self, task: Task<'_>, draws: StepDraws<'_>) {
@@ -87,6 +88,7 @@ impl<'a> Learner<'a> {
         let bits = if draws_next_action { draws.extra_bits().draw() } else { draws.action_bits };
         let action = self.planned_action.unwrap_or_else(|| self.choose(task, state, bits));
         let entry = dynamics.row(state).start + action;
+        self.exploration.count_step_from(state);
 
         // Observe.
         let observation = task.sampler.view::<false>().draw(draws).observe(entry);
@@ -109,7 +111,9 @@ impl<'a> Learner<'a> {
         }
 
         // Learn.
-        let experience = Experience { state, action, reward, next, next_action, is_truncated };
+        let next_epsilon = self.exploration.policy_in(landing).and_then(Policy::epsilon);
+        let experience =
+            Experience { state, action, reward, next, next_action, is_truncated, next_epsilon };
         self.agent.update(
             &mut self.tables,
             experience,
@@ -118,6 +122,7 @@ impl<'a> Learner<'a> {
         );
 
         // Move on.
+        self.step_size.end_step(next.is_none() || is_truncated);
         if is_sweep {
             let following = (entry + 1) % dynamics.entries();
             self.state = dynamics.state_of(following);
@@ -133,13 +138,13 @@ impl<'a> Learner<'a> {
 }
 
 impl Learners for Reference<'_> {
-    fn advance(&mut self, steps: u64, remaining: u64) {
+    fn advance(&mut self, steps: u64, remaining: f64) {
         let replicas = self.learners.chunks_mut(self.task.schedule.rates.len());
         for (learners, buffer) in replicas.zip(&mut self.buffers) {
             for step in 0..steps {
                 let index = buffer.take(Portable, 1).start;
                 for learner in learners.iter_mut() {
-                    learner.tables.remaining = (remaining - step) as f64;
+                    learner.tables.remaining = remaining - step as f64;
                     learner.step(self.task, buffer.draws(index));
                 }
             }
@@ -168,7 +173,7 @@ impl Learners for Reference<'_> {
         &self.learners[replica * self.task.schedule.rates.len()].transitions
     }
 
-    fn episodes(&self, learner: usize) -> &[Episode] {
-        &self.learners[learner].episodes.finished
+    fn episodes(&self, learner: usize) -> &EpisodeRecorder {
+        &self.learners[learner].episodes
     }
 }

@@ -1,9 +1,8 @@
 //! Choosing the engine, and running it from stop to stop.
 
-use std::ops::ControlFlow;
-
 use super::control::ControlVariate;
-use super::engine::{Engine, Learners, Schedule, Task};
+use super::engine::{Engine, Learners, Report, Schedule, Task};
+use super::episode_budget::follow_episodes;
 use super::fast;
 use super::history::{Averager, History};
 use super::reference::Reference;
@@ -12,14 +11,6 @@ use super::vector::{Instructions, Portable};
 use crate::sa::Stream;
 use crate::td::rows::entries_of_cells;
 use crate::td::{Algorithm, Problem, Rate, Reaction, Sampling};
-
-/// Steps between reports of progress: a few milliseconds, so that reports cost nothing and stopping is prompt.
-const BATCH: u64 = 1 << 17;
-/// The same for a learner with a state of its own, whose step may be a thousand updates.
-const SLOW_BATCH: u64 = 1 << 11;
-
-/// Is told of each batch of updates that is finished, and may stop the work.
-pub(crate) type Report<'a> = &'a dyn Fn(u64) -> ControlFlow<()>;
 
 pub(crate) struct Simulator<'a> {
     problem: &'a Problem<'a>,
@@ -89,6 +80,7 @@ impl<'a> Simulator<'a> {
             let counted_stops = if group == 0 { schedule.counted_stops } else { &[] };
             let task = self.task(Schedule { rates, counted_stops, ..*schedule });
             let mut learners = self.start(task, streams);
+            let follow = if schedule.in_episodes { follow_episodes } else { follow };
             let mut histories = follow(&mut *learners, task, streams.len(), report)?.into_iter();
             for replica in &mut replicas {
                 replica.extend(histories.by_ref().take(rates.len()));
@@ -129,21 +121,21 @@ fn groups_of_rates(rates: &[Rate]) -> impl Iterator<Item = &[Rate]> {
 /// Runs learners to the last stop, and gives the history of each.
 fn follow(
     learners: &mut dyn Learners,
-    Task { problem, sampler, schedule, .. }: Task<'_>,
+    task: Task<'_>,
     replicas: usize,
     report: Report<'_>,
 ) -> Option<Vec<History>> {
-    let mut stops: Vec<u64> = schedule.stops.iter().copied().filter(|&stop| stop > 0).collect();
-    stops.sort_unstable();
-    stops.dedup();
+    let Task { problem, sampler, schedule, .. } = task;
+    let stops = task.stops();
     let entry_of: Vec<usize> =
         entries_of_cells(&problem.dynamics, problem.algorithm.tables()).collect();
-    let rates = schedule.rates.repeat(replicas).into_iter();
-    let mut averagers: Vec<Averager<'_>> =
-        rates.map(|rate| Averager::new(rate, &entry_of, schedule.table)).collect();
+    let mut averagers = Vec::new();
+    for (learner, rate) in schedule.rates.repeat(replicas).into_iter().enumerate() {
+        averagers.push(Averager::new(rate, &entry_of, learners.totals(learner).values));
+    }
 
     let mut snapshots = schedule.snapshots.iter().peekable();
-    let batch = if problem.algorithm.has_own_state() { SLOW_BATCH } else { BATCH };
+    let batch = task.batch();
     let mut done = 0;
     let mut reported = 0;
     for &stop in &stops {
@@ -151,7 +143,7 @@ fn follow(
         while done < stop {
             let pause = snapshots.peek().map_or(stop, |&&snapshot| snapshot.min(stop));
             let steps = (pause - done).min(batch);
-            learners.advance(steps, stop - done);
+            learners.advance(steps, (stop - done) as f64);
             done += steps;
             if snapshots.next_if_eq(&&done).is_some() {
                 for (learner, averager) in averagers.iter_mut().enumerate() {
@@ -179,7 +171,7 @@ fn follow(
 
     let mut histories = Vec::new();
     for (learner, mut averager) in averagers.into_iter().enumerate() {
-        averager.history.episodes = learners.episodes(learner).to_vec();
+        averager.history.episodes = learners.episodes(learner).finished.clone();
         histories.push(averager.history);
     }
     Some(histories)

@@ -70,8 +70,8 @@ pub(super) fn rounded(x: f64) -> f64 {
 pub(super) enum Interface {
     /// The flags of a command.
     Flags,
-    /// An experiment's file. Its budget is shared by so many trajectories.
-    Experiment { trajectories: u64 },
+    /// An experiment's file. Its budget is shared by so many trajectories. If it is in episodes, those had so many steps.
+    Experiment { trajectories: u64, steps_per_episode: Option<f64> },
     /// The fields of a struct, or the arguments of a function.
     Fields,
 }
@@ -174,11 +174,17 @@ impl Adviser {
         {
             let count = match self.interface {
                 // Both are given, because `steps` alone would be the whole budget.
-                Interface::Experiment { trajectories } => wanted.max(now) * trajectories as f64,
+                Interface::Experiment { trajectories, .. } => wanted.max(now) * trajectories as f64,
                 _ if wanted <= now => continue,
                 _ => wanted,
             };
-            parts.push(self.interface.count(option, count.ceil().min(MAX_STEPS as f64)));
+            let count = count.min(MAX_STEPS as f64);
+            parts.push(match self.interface {
+                Interface::Experiment { steps_per_episode: Some(length), .. } => self
+                    .interface
+                    .word(option, &format!("{} episodes", rough((count / length).ceil()))),
+                _ => self.interface.count(option, count.ceil()),
+            });
         }
         self.interface.together(parts)
     }

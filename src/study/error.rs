@@ -82,7 +82,7 @@ pub enum Error {
     NoIntervals,
     /// The initial table is faulty.
     #[error(
-        "the initial table {0:?} is not `zeros`, `fixed-point` or a finite number of at most 1e100 in size"
+        "the initial table {0:?} is not `zeros`, `fixed-point`, a finite number of at most 1e100 in size, or `normal:SD` with such a standard deviation"
     )]
     Init(String),
     /// The replicas' tables would not fit in memory.
@@ -108,6 +108,9 @@ pub enum Error {
         /// A step size at which it happened.
         step_size: String,
     },
+    /// A budget in episodes cannot be spent.
+    #[error("a budget in episodes cannot be spent, because {0}")]
+    EpisodeBudget(&'static str),
     /// The operating system refused the threads.
     #[error("cannot start the threads: {0}")]
     Threads(String),

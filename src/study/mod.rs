@@ -29,12 +29,13 @@ mod workers;
 pub use advice::Advice;
 pub use assess::Verdict;
 pub use check::{Check, check};
-pub(crate) use compare::RESULT_FILES;
 pub use compare::{
-    Campaign, CellReport, CellState, Checkpoint, CompareOptions, Comparison, ComparisonSettings,
-    Difference, EpisodeCurve, EpisodeSettings, Estimator, Experiment, ExperimentError,
-    ExternalTask, Learner, Metrics, Row, Shard, compare, compare_observed, merge, run_task,
+    BestStepSize, Campaign, CellReport, CellState, Checkpoint, CompareOptions, Comparison,
+    ComparisonSettings, Difference, EpisodeCurve, EpisodeSettings, EpisodeWindow, Estimator,
+    Experiment, ExperimentError, ExternalTask, Learner, Metrics, Row, Shard, SweepPoint, compare,
+    compare_observed, merge, run_task,
 };
+pub(crate) use compare::{Parameters, RESULT_FILES, describe, spelt};
 pub use count::parse_count;
 pub use error::Error;
 pub use explanation::{Approximation, BiasParts, Explanation, Regime};

@@ -174,6 +174,7 @@ fn cause(error: TheoryError) -> String {
         TheoryError::TooLargeForClosure => "the model is too large for a covariance matrix in each state",
         TheoryError::NotConverged => "its iteration did not converge (a smaller step size or a policy that explores more may help)",
         TheoryError::TimeLimit => "the theory does not cover a time limit, which makes an episode's age part of the chain",
+        TheoryError::DecayingEpsilon => "the theory is about a policy that does not change with time, and this ε decays",
         TheoryError::Synchronous => "the theory is about a Markov chain, and a synchronous method follows none (away from ties it has no bias of order α)",
         TheoryError::OwnState => "the theory is about learners that keep nothing but their tables, and this one keeps more",
         TheoryError::RandomValues => "even at the fixed point this rule's v depends on how a tie is broken, and the theory leaves that noise out",

@@ -111,6 +111,8 @@ pub enum WarningKind {
     UnknownLimit,
     /// A method drew its own random numbers, so its differences from others are not paired.
     NotPaired,
+    /// ε was still decaying while the iterates were averaged, so their bias is not a stationary one.
+    DecayingEpsilon,
 }
 
 impl WarningKind {

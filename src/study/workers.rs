@@ -73,6 +73,11 @@ impl<'a> WorkerPool<'a> {
             for mut histories in
                 simulator.replicas(schedule, streams, &report).ok_or(Error::Cancelled)?
             {
+                if histories.iter().any(|history| history.has_endless_episode) {
+                    return Err(Error::EpisodeBudget(
+                        "an episode had not ended after 1e7 steps; give a `time_limit`",
+                    ));
+                }
                 if let Some(level) = histories.iter().position(History::has_diverged) {
                     let algorithm = simulator.algorithm().to_string();
                     return Err(Error::Diverged {

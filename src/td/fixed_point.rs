@@ -127,8 +127,12 @@ pub(super) fn why_no_fixed_point(problem: &Problem<'_>, found: &[Vec<f64>]) -> S
             found.len()
         );
     }
-    let table = iterate(problem, vec![0.0; problem.fixed_point.len()]);
-    let cause = if table.iter().any(|value| value.is_nan()) {
+    let zeros = vec![0.0; problem.fixed_point.len()];
+    let is_infinite_at_zeros = problem.values(&zeros).iter().any(|value| value.is_infinite());
+    let table = iterate(problem, zeros);
+    let cause = if is_infinite_at_zeros {
+        "its v is infinite for a table of zeros, as from 1/0 or the logarithm of 0"
+    } else if table.iter().any(|value| value.is_nan()) {
         "its v is NaN on the way from a table of zeros, as from 0/0, or from the logarithm or root of a negative number"
     } else if has_diverged(&table) {
         "it diverges: its mean update takes a table of zeros to infinity. It would not if raising every value by 1 raised v by less than 1/γ"

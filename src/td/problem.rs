@@ -6,7 +6,7 @@ use std::path::Path;
 use super::backup::{Backup, Properties, Target};
 use super::fixed_point::{fixed_points, why_no_fixed_point};
 use super::next_state::{NextState, equally_likely_values, mean_value};
-use super::policy::Behaviour;
+use super::policy::{Behaviour, EpsilonDecay};
 use super::rows::Rows;
 use super::{Algorithm, Policy, Reaction, Sampling};
 use crate::mdp::{Dynamics, Mdp, MdpError, Structure, solve};
@@ -170,6 +170,11 @@ impl<'a> Problem<'a> {
         } else {
             self.policy.reaction()
         }
+    }
+
+    /// How ε decays, unless the method ignores the policy.
+    pub fn epsilon_decay(&self) -> Option<EpsilonDecay> {
+        self.policy.epsilon_decay().filter(|_| self.algorithm.sampling() != Sampling::Sweep)
     }
 
     /// π(· | row) in a state.

@@ -16,6 +16,7 @@ pub(crate) enum TheoryError {
     /// The policy never plays some action at the fixed point, or as good as never.
     NoExploration,
     TimeLimit,
+    DecayingEpsilon,
     Synchronous,
     /// The learner keeps more than its tables.
     OwnState,
@@ -33,6 +34,8 @@ impl TheoryError {
             Err(Self::Synchronous)
         } else if problem.time_limit.is_some() {
             Err(Self::TimeLimit)
+        } else if problem.epsilon_decay().is_some() {
+            Err(Self::DecayingEpsilon)
         } else if problem.behaviour().contains(&0.0) {
             Err(Self::NoExploration)
         } else if problem.has_random_values() {

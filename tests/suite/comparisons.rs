@@ -130,9 +130,14 @@ fn figure_6_5_has_its_known_shape() {
 }
 
 #[test]
-fn the_other_shipped_experiments_are_valid() {
-    for name in ["methods", "extrapolation-or-decay"] {
-        Experiment::load(format!("{}/experiments/{name}.ron", env!("CARGO_MANIFEST_DIR"))).unwrap();
+fn all_shipped_experiments_are_valid() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("experiments");
+    let mut files: Vec<_> =
+        std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
+    files.retain(|path| path.is_file());
+    assert!(!files.is_empty());
+    for path in files {
+        Experiment::load(path).unwrap();
     }
 }
 
@@ -185,6 +190,17 @@ fn a_mistake_is_shown_with_its_line() {
         (r#"extrapolation: "1,2,3,4""#, "at least 5 step sizes"),
         (r#"episodes: (count: 5, state: "good", action: "runn")"#, r#"did you mean "run""#),
         (r#"episodes: (count: 5, state: "good")"#, "together"),
+        (r#"estimators: ["tale"]"#, "none of `last`"),
+        (r#"estimators: ["plug-in"]"#, "must have `last`"),
+        (r#"burn_in: "5 episodes""#, "both count"),
+        (r#"init: "normal:-1""#, "initial table"),
+        (r#"sweep: {"discont": [0.5]}"#, r#"did you mean "discount""#),
+        (r#"sweep: {"discount": [0.5, 2]}"#, "with discount = 2"),
+        (r#"sweep: {"discount": ["high"]}"#, "cannot be"),
+        (r#"sweep: {"seed": []}"#, "no values"),
+        (r#"sweep: {"seed": [1, 1.0]}"#, "twice"),
+        (r#"sweep: {"$w": [1]}"#, "leave out the `$`"),
+        (r#"algorithms: ["soft-q:$T"]"#, "`$T` has no values"),
     ] {
         let error = load(&format!("envs: [\"machine\"],\n{mistake},")).unwrap_err();
         assert!(

@@ -43,12 +43,13 @@ fn a_folder_is_drawn_again_from_its_json_and_its_command_repeats_it() {
             2,
         ),
         ("predict ladder --first-order".to_owned(), "prediction.json", 1),
-        ("compare e.ron".to_owned(), "comparison.json", 2),
+        ("compare e.ron".to_owned(), "comparison.json", 4),
     ] {
         let out = tempfile::tempdir().unwrap();
         succeed(home.path(), &format!("{command} --out {}", out.path().display()));
         let written = contents(out.path());
-        for (extension, start) in [(".png", &b"\x89PNG"[..]), (".svg", b"<svg")] {
+        for (extension, start) in [(".png", &b"\x89PNG"[..]), (".svg", b"<svg"), (".pdf", b"%PDF")]
+        {
             assert_eq!(
                 written
                     .iter()
@@ -119,11 +120,13 @@ fn names_stay_text() {
         assert!(printed.contains("<script>") && !printed.contains('\u{1b}'));
         for (file, bytes) in contents(out.path())
             .iter()
-            .filter(|(file, _)| !file.ends_with(".png") && !file.ends_with(".json"))
+            .filter(|(file, _)| ![".png", ".pdf", ".json"].iter().any(|end| file.ends_with(end)))
         {
             let text = String::from_utf8_lossy(bytes);
             let is_live = if file.ends_with(".csv") {
                 text.contains("\"=1+")
+            } else if file.ends_with(".tex") {
+                text.contains("(\"&")
             } else {
                 text.contains("<script")
             };

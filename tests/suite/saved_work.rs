@@ -97,11 +97,18 @@ fn a_result_says_which_release_made_each_cell() {
 
     let fresh = compare(&experiment, &into(tempfile::tempdir().unwrap().path())).unwrap();
     assert!(!has(&fresh.warnings, WarningKind::MixedReleases));
-    // The old release had no plug-in row, which may shift the ranks of the others.
+    // The old release had no overestimation, and no plug-in row, which may shift the ranks of the others.
     let learnt = |comparison: &qbias::Comparison| {
-        let rows = comparison.rows.iter().filter(|row| row.estimator != qbias::Estimator::PlugIn);
-        rows.map(|row| (row.learner.clone(), row.metrics.clone(), row.curve.clone()))
-            .collect::<Vec<_>>()
+        let mut rows = comparison.rows.clone();
+        rows.retain(|row| row.estimator != qbias::Estimator::PlugIn);
+        for row in &mut rows {
+            row.rank = 0;
+            row.metrics.overestimation = None;
+            for point in &mut row.curve {
+                point.overestimation = None;
+            }
+        }
+        rows
     };
     assert_eq!(learnt(&fresh), learnt(&mixed));
 }

@@ -14,8 +14,7 @@ use std::path::Path;
 pub(crate) use excerpt::Source;
 pub use options::LoadOptions;
 pub(crate) use policy::read_policy;
-pub(crate) use syntax::as_written;
-pub(super) use syntax::pairs;
+pub(crate) use syntax::{as_written, pairs};
 pub(super) use text::{decode, open, unreadable};
 pub(crate) use text::{read as read_text, read_saved};
 
@@ -165,7 +164,8 @@ pub(super) fn is_ron(text: &str) -> bool {
     let opens = |line: &str, form: &str| {
         line.trim_start().strip_prefix(form).is_some_and(|rest| rest.trim_start().starts_with('('))
     };
-    text.lines().any(|line| ["Table", "Grid", "Garnet"].iter().any(|form| opens(line, form)))
+    text.lines()
+        .any(|line| ["Table", "Grid", "Garnet", "Taxi"].iter().any(|form| opens(line, form)))
         && text.contains("discount:")
 }
 
@@ -193,6 +193,10 @@ fn parse(source: Source<'_>, default_name: &str, options: &LoadOptions) -> Resul
         Environment::Garnet(mut garnet) => {
             settle(&mut garnet.name, &mut garnet.discount);
             garnet.build()
+        }
+        Environment::Taxi(mut taxi) => {
+            settle(&mut taxi.name, &mut taxi.discount);
+            taxi.build()
         }
     };
     let mdp = built.map_err(|error| match error.place() {

@@ -19,9 +19,13 @@ struct States(#[serde(deserialize_with = "pairs")] Vec<(String, Actions)>);
 struct Actions(#[serde(deserialize_with = "pairs")] Vec<(String, f64)>);
 
 /// The probability of each entry. An action that is left out is never played, and a state may be
-/// left out if it has only one action.
-pub(crate) fn read_policy(path: &Path, mdp: &Mdp) -> Result<Vec<f64>, MdpError> {
-    let text = text::read(path)?;
+/// left out if it has only one action. What is parsed is the `edit` of the file's text.
+pub(crate) fn read_policy(
+    path: &Path,
+    mdp: &Mdp,
+    edit: &dyn Fn(&str) -> String,
+) -> Result<Vec<f64>, MdpError> {
+    let text = edit(&text::read(path)?);
     let origin = path.to_string_lossy();
     let source = Source::new(&origin, &text);
     by_entry(&source.parse()?, mdp).map_err(|error| source.place(error))

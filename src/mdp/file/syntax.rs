@@ -11,6 +11,7 @@ use super::excerpt::Source;
 use super::outline::first_deeper_than;
 use crate::mdp::grid::Grid;
 use crate::mdp::limits::MAX_NESTING;
+use crate::mdp::taxi::Taxi;
 use crate::mdp::{Garnet, MdpError, MdpErrorKind, Transition, nearest};
 
 #[derive(Debug, Deserialize)]
@@ -18,6 +19,7 @@ pub(super) enum Environment {
     Table(Table),
     Grid(Grid),
     Garnet(Garnet),
+    Taxi(Taxi),
 }
 
 #[derive(Debug, Deserialize)]
@@ -94,7 +96,7 @@ where
 }
 
 /// A map as its pairs in order. A real map would let a repeated key win in silence.
-pub(in crate::mdp) fn pairs<'de, D, K, V>(deserializer: D) -> Result<Vec<(K, V)>, D::Error>
+pub(crate) fn pairs<'de, D, K, V>(deserializer: D) -> Result<Vec<(K, V)>, D::Error>
 where
     D: Deserializer<'de>,
     K: Deserialize<'de>,

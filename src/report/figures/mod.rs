@@ -50,7 +50,8 @@ fn step_size_chart(
     otherwise: &str,
 ) -> Scene {
     let mut chart = chart(title, Scale::Log, ["step size α", label], series, otherwise);
-    (chart.x.marks, chart.y.scale) = (alphas, scale);
+    chart.x.mark(&alphas);
+    chart.y.scale = scale;
     chart.scene()
 }
 
@@ -91,4 +92,9 @@ fn floor_line(
 ) -> Series {
     let points = samples.map(|samples| Point::at(samples as f64, floor / (samples as f64).sqrt()));
     Series::new(label, colour, points).stroked(Stroke::Dotted)
+}
+
+/// A line across the chart at y = 0. `x` is any value on the other axis.
+fn zero_line(x: f64) -> Series {
+    Series::new("", Colour::GREY, [Point::at(x, 0.0)]).stroked(Stroke::Solid).extended(0.0)
 }

@@ -2,47 +2,57 @@
 
 use super::{Page, Table};
 use crate::report::command;
-use crate::report::number::{grouped, significant};
-use crate::report::text::compare::{PLUG_IN_NOTE, RANKING_HEADER};
+use crate::report::number::significant;
+use crate::report::ranking::{Ranking, estimate_in_words};
+use crate::report::ranking_table::RankingTable;
 use crate::report::text::table::text;
-use crate::study::{CellState, Comparison, Estimator, Row};
+use crate::study::{CellState, Comparison, Estimator, Row, describe};
 
-const NOTE: &str = "Errors are those of one replica's estimate, over all recurrent entries, against each method's own fixed point, which lies \"to Q*\" from Q*. ± is a 95% interval, paired by replica for the RMSE behind the best. ! marks an estimate whose error is not all bias and noise.";
+/// The winners of a larger sweep are better read from its picture.
+const MAX_WINNERS: usize = 12;
 
 pub(in crate::report) fn page(result: &Comparison) -> Page {
-    let options = &result.options;
-    let (mut verdict, mut tables) = (Vec::new(), Vec::new());
-    for env in &options.envs {
-        let own: Vec<usize> =
-            (0..result.rows.len()).filter(|&i| result.rows[i].learner.env == *env).collect();
-        let learnt = result.learnt(&own);
-        let Some(&best) = learnt.first() else { continue };
-        verdict.push(winner(result, &learnt));
+    let is_sweep = !result.sweep.is_empty();
+    let mut verdict = Vec::new();
+    let mut tables = Vec::new();
+    for (env, rankings) in result.options.envs.iter().zip(result.rankings()) {
+        let Some(table) = RankingTable::new(env, &rankings, !is_sweep) else { continue };
+        if rankings.len() <= MAX_WINNERS {
+            verdict.extend(rankings.iter().filter_map(winner));
+        } else {
+            verdict.push(format!(
+                "On {}, {} combinations of values were tried.",
+                text(env),
+                rankings.len()
+            ));
+        }
+        if !is_sweep {
+            verdict.extend(rankings.iter().flat_map(Ranking::best_step_sizes));
+        }
+        let mut notes = table.notes();
+        notes.extend(
+            result.notes(table.lines.iter().any(|line| line.row.estimator == Estimator::PlugIn)),
+        );
+        if is_sweep {
+            notes.push("Shown is each method's best estimate; results.csv has all.".to_owned());
+        }
         tables.push(Table::new(
-            result.heading(best),
-            4,
-            &RANKING_HEADER,
-            own.iter().map(|&i| result.ranking_row(i, best)),
-            &format!("{NOTE} {PLUG_IN_NOTE} {}", result.method_notes().join(" ")),
+            &table.heading,
+            table.label_count(),
+            &table.header(),
+            table.body(),
+            &notes.join(" "),
         ));
     }
-    verdict.extend(
-        result
-            .cells
-            .iter()
-            .filter_map(|cell| Some(format!("{} failed: {}", cell.learner, cell.error.as_ref()?))),
-    );
+    for cell in &result.cells {
+        verdict
+            .extend(cell.error.as_ref().map(|error| format!("{} failed: {error}", cell.learner)));
+    }
     if let missing @ 1.. = result.count(CellState::Missing) {
         verdict.push(format!("{missing} of {} cells have not run yet.", result.cells.len()));
     }
-    let title = format!(
-        "{}: {} samples for every estimate, {} replicas",
-        text(&options.name),
-        grouped(options.samples),
-        grouped(options.replicas as u64)
-    );
     Page {
-        title,
+        title: result.title(),
         verdict,
         warnings: result.warnings.clone(),
         tables,
@@ -51,50 +61,39 @@ pub(in crate::report) fn page(result: &Comparison) -> Page {
     }
 }
 
-fn described(result: &Comparison, row: &Row) -> String {
-    let estimator = match row.estimator {
-        Estimator::Last => "last iterate",
-        Estimator::PlugIn => "plug-in",
-        Estimator::Full => "full average",
-        Estimator::Extrapolated if !row.exponents.is_empty() => "extrapolation",
-        Estimator::Tail | Estimator::Extrapolated => "tail average",
-    };
-    let policy = if result.options.policies.len() > 1 {
-        format!(" under {}", text(&row.learner.policy))
-    } else {
-        String::new()
-    };
-    format!(
-        "{}{policy} ({estimator}, step size {})",
-        text(&row.learner.algorithm),
-        text(&row.step_size)
-    )
-}
-
-/// `own` are the rows of one environment. The runner-up is another learner, if there is one.
-fn winner(result: &Comparison, own: &[usize]) -> String {
-    let best = &result.rows[own[0]];
-    let mut said = format!(
-        "On {}, {} comes nearest its own fixed point, with an RMSE of {}",
-        text(&best.learner.env),
-        described(result, best),
-        significant(best.metrics.rmse.value, 3)
+/// The runner-up is another learner, if there is one.
+fn winner(ranking: &Ranking<'_>) -> Option<String> {
+    let result = ranking.comparison;
+    let described =
+        |row: &Row| format!("{} ({})", ranking.label(&row.learner), estimate_in_words(row));
+    let learnt = ranking.learnt();
+    let best = &result.rows[*learnt.first()?];
+    let mut place = text(&best.learner.env);
+    if !ranking.parameters().is_empty() {
+        place += &format!(" with {}", text(&describe(ranking.parameters())));
+    }
+    let said = format!(
+        "On {place}, {} comes nearest its own fixed point, with an RMSE of {}{}",
+        described(best),
+        significant(best.metrics.rmse.value, 3),
+        if best.is_flagged { ", but has a warning." } else { "." }
     );
-    said += if best.is_flagged { ", but has a warning." } else { "." };
     let Some(&second) =
-        own.iter().find(|&&i| result.rows[i].learner != best.learner).or(own.get(1))
+        learnt.iter().find(|&&i| result.rows[i].learner != best.learner).or(learnt.get(1))
     else {
-        return said;
+        return Some(said);
     };
-    let behind = result.difference(second, own[0]);
-    let judgement = match behind.and_then(|difference| difference.metrics.rmse.lower) {
+    let judgement = match result
+        .difference(second, learnt[0])
+        .and_then(|difference| difference.metrics.rmse.lower)
+    {
         Some(lower) if lower > 0.0 => "which is clearly behind",
         Some(_) => "which is within the noise of that",
         None => "and one replica cannot tell them apart",
     };
-    format!(
+    Some(format!(
         "{said} Next is {} with {}, {judgement}.",
-        described(result, &result.rows[second]),
+        described(&result.rows[second]),
         significant(result.rows[second].metrics.rmse.value, 3)
-    )
+    ))
 }

@@ -1,40 +1,59 @@
-//! Series on two axes, with the legend below them.
+//! Series on two axes, in one panel or several, with the legend below them.
 
 use super::axis::{Range, Scale};
+use super::legend::draw_legend;
+use super::notes::draw_notes;
 use super::scene::{Anchor, Scene};
 use super::series::{Frame, Series};
 use super::style::{Colour, Stroke};
 
-/// Of the area within the axes, in pixels.
-const HEIGHT: f64 = 330.0;
+/// Of the area within the axes, in pixels, with one, two and three panels side by side.
+const HEIGHTS: [f64; 3] = [330.0, 220.0, 150.0];
 const TICK: f64 = 5.0;
-const TICK_TEXT: f64 = 15.5;
-/// The room of a legend's sample.
-const SAMPLE: f64 = 34.0;
+/// Between panels.
+const GAP: f64 = 12.0;
 /// Beyond so many points in all, markers shrink and error bars are left out, or they would hide each other.
 const CROWD: usize = 400;
 
 pub(in crate::report) struct Axis {
     pub label: String,
     pub scale: Scale,
-    /// Values to label instead of round ones, if they stand far enough apart.
-    pub marks: Vec<f64>,
+    /// Values to mark instead of round ones, each with its label.
+    pub marks: Vec<(f64, String)>,
 }
 
 impl Axis {
-    fn ticks(&self, range: Range) -> Vec<(f64, String)> {
-        /// Of the axis: about a label of six characters.
-        const LEAST_GAP: f64 = 0.12;
+    /// Marks these values, if they are few and short enough.
+    pub fn mark(&mut self, values: &[f64]) {
+        /// As many labels of so many characters as fit across a picture.
+        const MAX_MARKS: usize = 9;
+        const MAX_LENGTH: usize = 7;
         let marks: Vec<(f64, String)> =
-            self.marks.iter().map(|&mark| (mark, mark.to_string())).collect();
-        let is_clear = self
-            .marks
-            .windows(2)
-            .all(|pair| range.share(pair[1]) - range.share(pair[0]) > LEAST_GAP);
-        let fits = marks
-            .iter()
-            .all(|(mark, label)| label.len() <= 7 && (0.0..1.0).contains(&range.share(*mark)));
-        if is_clear && fits && !marks.is_empty() { marks } else { range.ticks() }
+            values.iter().map(|&value| (value, value.to_string().replace('-', "−"))).collect();
+        if marks.len() <= MAX_MARKS
+            && marks.iter().all(|(_, label)| label.chars().count() <= MAX_LENGTH)
+        {
+            self.marks = marks;
+        }
+    }
+
+    /// The ticks along so many pixels. A label is left out where it would touch the one before; `size` gives its extent.
+    fn ticks(&self, range: Range, length: f64, size: impl Fn(&str) -> f64) -> Vec<(f64, String)> {
+        let mut ticks = self.marks.clone();
+        ticks.retain(|&(value, _)| (0.0..1.0).contains(&range.share(value)));
+        if ticks.is_empty() {
+            ticks = range.ticks();
+        }
+        let mut free_from = f64::NEG_INFINITY;
+        for (value, label) in ticks.iter_mut().filter(|(_, label)| !label.is_empty()) {
+            let middle = range.share(*value) * length;
+            if middle - size(label) / 2.0 < free_from {
+                label.clear();
+            } else {
+                free_from = middle + size(label) / 2.0 + TICK;
+            }
+        }
+        ticks
     }
 }
 
@@ -50,25 +69,84 @@ pub(in crate::report) struct Chart {
     pub otherwise: String,
 }
 
+/// One of several small charts that share their axes and their legend.
+pub(in crate::report) struct Panel {
+    pub title: String,
+    pub series: Vec<Series>,
+}
+
 impl Chart {
     pub fn scene(mut self) -> Scene {
-        let (mut scene, (x_scale, y_scale)) =
-            (Scene::titled(&self.title), (self.x.scale, self.y.scale));
-        self.series.retain_mut(|series| {
-            let was_empty = series.points.is_empty();
-            series
-                .points
-                .retain(|point| x_scale.place(point.x).and(y_scale.place(point.y)).is_some());
-            was_empty || !series.points.is_empty()
-        });
-        let points = || self.series.iter().flat_map(|series| &series.points);
-        let is_crowded = self
-            .series
+        let series = std::mem::take(&mut self.series);
+        self.in_panels(vec![Panel { title: String::new(), series }])
+    }
+
+    /// The chart's own series then stand only in the legend.
+    pub fn in_panels(self, mut panels: Vec<Panel>) -> Scene {
+        let mut scene = Scene::titled(&self.title);
+        for panel in &mut panels {
+            panel.series.retain_mut(|series| {
+                let was_empty = series.points.is_empty();
+                series.points.retain(|point| {
+                    self.x.scale.place(point.x).and(self.y.scale.place(point.y)).is_some()
+                });
+                was_empty || !series.points.is_empty()
+            });
+        }
+        let all_series = || panels.iter().flat_map(|panel| &panel.series);
+        let scattered =
+            all_series().filter(|series| series.stroke.is_none()).map(|series| series.points.len());
+        let is_crowded = scattered.sum::<usize>() > CROWD * panels.len();
+        let Some((x, y)) = self.ranges(all_series(), is_crowded) else {
+            scene.height += Scene::LINE;
+            scene.paragraph(&self.otherwise, Colour::GREY);
+            scene.height += 2.0 * Scene::LINE;
+            return scene;
+        };
+
+        let columns = match panels.len() {
+            1 => 1,
+            2 | 4 => 2,
+            _ => 3,
+        };
+        let height = HEIGHTS[columns - 1] * if self.is_square { 1.25 } else { 1.0 };
+        let y_ticks = self.y.ticks(y, height, |_| Scene::SMALL_TEXT);
+        let widest = y_ticks
             .iter()
-            .filter(|series| series.stroke.is_none())
-            .map(|series| series.points.len())
-            .sum::<usize>()
-            > CROWD;
+            .map(|(_, label)| Scene::width_of(label, Scene::SMALL_TEXT))
+            .fold(0.0, f64::max);
+        let left = Scene::MARGIN + Scene::LINE + widest + 3.0 * TICK;
+        let right = Scene::WIDTH - 2.0 * Scene::MARGIN;
+        let width = (right - left + GAP) / columns as f64 - GAP;
+        let x_ticks = self.x.ticks(x, width, |label| Scene::width_of(label, Scene::SMALL_TEXT));
+        let title_room =
+            if panels.iter().any(|panel| !panel.title.is_empty()) { Scene::LINE } else { 0.0 };
+        let top = scene.height + 8.0 + title_room;
+        let mut bottom = top;
+        for (i, panel) in panels.iter().enumerate() {
+            let own_left = left + (i % columns) as f64 * (width + GAP);
+            let own_top = top + (i / columns) as f64 * (height + GAP + title_room);
+            bottom = own_top + height;
+            let frame = Frame { x, y, corners: [(own_left, own_top), (own_left + width, bottom)] };
+            // Only the lowest row has room for labels below it.
+            draw_x_ticks(&mut scene, &frame, &x_ticks, i / columns == (panels.len() - 1) / columns);
+            draw_y_ticks(&mut scene, &frame, &y_ticks, i % columns == 0);
+            panel.draw(&mut scene, &frame, is_crowded);
+        }
+        let below = ((left + right) / 2.0, bottom + TICK + 1.6 * Scene::LINE);
+        scene.text(&self.x.label, below, Scene::TEXT, Anchor::Middle, Colour::BLACK);
+        let beside = (Scene::MARGIN + Scene::LINE / 2.0, (top + bottom) / 2.0);
+        scene.text(&self.y.label, beside, Scene::TEXT, Anchor::Upright, Colour::BLACK);
+        scene.height = bottom + TICK + 2.5 * Scene::LINE;
+        draw_legend(&mut scene, all_series().chain(&self.series));
+        scene
+    }
+
+    fn ranges<'a>(
+        &self,
+        series: impl Iterator<Item = &'a Series>,
+        is_crowded: bool,
+    ) -> Option<(Range, Range)> {
         // On a log scale a bar that reaches nearly to 0 would take all the room.
         let ends = |scale: Scale, x: f64, bar: Option<(f64, f64)>| {
             let (low, high) = bar.filter(|_| !is_crowded).unwrap_or((x, x));
@@ -78,125 +156,92 @@ impl Chart {
                 [x, low, high]
             }
         };
-        let (xs, ys) = (
-            || points().flat_map(|p| ends(x_scale, p.x, p.x_bar)),
-            || points().flat_map(|p| ends(y_scale, p.y, p.y_bar)),
-        );
-        let ranges = match self.is_square {
-            true => Range::around(x_scale, xs().chain(ys())).map(|range| (range, range)),
-            false => Range::around(x_scale, xs()).zip(Range::around(y_scale, ys())),
-        };
-        let Some((x, y)) = ranges else {
-            scene.height += Scene::LINE;
-            scene.paragraph(&self.otherwise, Colour::GREY);
-            scene.height += 2.0 * Scene::LINE;
-            return scene;
-        };
-        let widest = y
-            .ticks()
-            .iter()
-            .map(|(_, label)| Scene::width_of(label, TICK_TEXT))
-            .fold(0.0, f64::max);
-        let (left, top) = (Scene::MARGIN + Scene::LINE + widest + 3.0 * TICK, scene.height + 8.0);
-        let frame = Frame {
-            x,
-            y,
-            corners: [
-                (left, top),
-                (
-                    Scene::WIDTH - 2.0 * Scene::MARGIN,
-                    top + if self.is_square { 1.25 * HEIGHT } else { HEIGHT },
-                ),
-            ],
-        };
-        self.draw_axes(&mut scene, &frame);
-        self.series
-            .iter()
-            .filter(|series| series.is_band)
-            .for_each(|series| series.draw_band(&mut scene, &frame));
-        self.series.iter().for_each(|series| series.draw_line(&mut scene, &frame));
-        self.series.iter().for_each(|series| series.draw_points(&mut scene, &frame, is_crowded));
-        scene.frame(frame.corners, 1.0, Colour::BLACK);
-        self.draw_legend(&mut scene);
-        scene
-    }
-
-    fn draw_axes(&self, scene: &mut Scene, frame: &Frame) {
-        let [(left, top), (right, bottom)] = frame.corners;
-        for (is_x, ticks) in [(true, self.x.ticks(frame.x)), (false, self.y.ticks(frame.y))] {
-            for (value, label) in ticks {
-                let ((x, y), length) =
-                    (frame.at(value, value), if label.is_empty() { TICK / 2.0 } else { TICK });
-                let (tick, grid, place, anchor) = match is_x {
-                    true => (
-                        [(x, bottom), (x, bottom + length)],
-                        [(x, top), (x, bottom)],
-                        (x, bottom + TICK + Scene::LINE / 2.0),
-                        Anchor::Middle,
-                    ),
-                    false => (
-                        [(left, y), (left - length, y)],
-                        [(left, y), (right, y)],
-                        (left - 2.0 * TICK, y),
-                        Anchor::Right,
-                    ),
-                };
-                scene.line(&tick, Stroke::Solid, 1.0, Colour::BLACK);
-                if !label.is_empty() {
-                    scene.line(&grid, Stroke::Solid, 1.0, Colour::PALE);
-                    scene.text(label, place, TICK_TEXT, anchor, Colour::BLACK);
-                }
-            }
+        let mut xs = Vec::new();
+        let mut ys = Vec::new();
+        for point in series.flat_map(|series| &series.points) {
+            xs.extend(ends(self.x.scale, point.x, point.x_bar));
+            ys.extend(ends(self.y.scale, point.y, point.y_bar));
         }
-        scene.text(
-            &self.x.label,
-            ((left + right) / 2.0, bottom + TICK + 1.6 * Scene::LINE),
-            Scene::TEXT,
-            Anchor::Middle,
-            Colour::BLACK,
-        );
-        scene.text(
-            &self.y.label,
-            (Scene::MARGIN + Scene::LINE / 2.0, (top + bottom) / 2.0),
-            Scene::TEXT,
-            Anchor::Upright,
-            Colour::BLACK,
-        );
-        scene.height = bottom + TICK + 2.5 * Scene::LINE;
+        if self.is_square {
+            return Range::around(self.x.scale, xs.into_iter().chain(ys))
+                .map(|range| (range, range));
+        }
+        Range::around(self.x.scale, xs.into_iter()).zip(Range::around(self.y.scale, ys.into_iter()))
     }
+}
 
-    fn draw_legend(&self, scene: &mut Scene) {
-        let (named, room): (Vec<&Series>, _) = (
-            self.series.iter().filter(|series| !series.label.is_empty()).collect(),
-            Scene::WIDTH - 2.0 * Scene::MARGIN,
-        );
-        let column = named
-            .iter()
-            .map(|series| Scene::width_of(&series.label, TICK_TEXT) + SAMPLE + Scene::MARGIN)
-            .fold(SAMPLE, f64::max)
-            .min(room);
-        let rows = named.len().div_ceil((room / column) as usize).max(1);
-        let left =
-            (Scene::WIDTH - named.len().div_ceil(rows) as f64 * column + Scene::MARGIN) / 2.0;
-        for (i, series) in named.iter().enumerate() {
-            let (x, y) = (
-                left + (i / rows) as f64 * column,
-                scene.height + ((i % rows) as f64 + 0.5) * Scene::LINE,
-            );
-            if let Some(stroke) = series.stroke {
-                scene.line(&[(x, y), (x + 28.0, y)], stroke, series.width(), series.colour);
-            }
-            if let Some(marker) = series.marker {
-                scene.marker(marker, (x + 14.0, y), 4.5, series.is_hollow, series.colour);
-            }
+impl Panel {
+    fn draw(&self, scene: &mut Scene, frame: &Frame, is_crowded: bool) {
+        for series in self.series.iter().filter(|series| series.is_band) {
+            series.draw_band(scene, frame);
+        }
+        for series in &self.series {
+            series.draw_line(scene, frame);
+        }
+        for series in &self.series {
+            series.draw_points(scene, frame, is_crowded);
+        }
+        draw_notes(scene, frame, &self.series);
+        scene.frame(frame.corners, 1.0, Colour::BLACK);
+        if !self.title.is_empty() {
+            let [(left, top), (right, _)] = frame.corners;
+            // A long title shrinks by up to a quarter before it is cut.
+            let room = right - left + GAP / 2.0;
+            let size = Scene::SMALL_TEXT
+                * (0.98 * room / Scene::width_of(&self.title, Scene::SMALL_TEXT)).clamp(0.75, 1.0);
+            let above = ((left + right) / 2.0, top - Scene::LINE / 2.0);
             scene.text(
-                Scene::shortened(&series.label, room - SAMPLE),
-                (x + SAMPLE, y),
-                TICK_TEXT,
-                Anchor::Left,
+                Scene::shortened(&self.title, size, room),
+                above,
+                size,
+                Anchor::Middle,
                 Colour::BLACK,
             );
         }
-        scene.height += named.len().min(rows) as f64 * Scene::LINE + Scene::MARGIN / 2.0;
+    }
+}
+
+/// A tick without a label is a minor one, and has no line across the frame.
+fn draw_x_ticks(scene: &mut Scene, frame: &Frame, ticks: &[(f64, String)], has_labels: bool) {
+    let [(_, top), (_, bottom)] = frame.corners;
+    for (value, label) in ticks {
+        let (x, _) = frame.at(*value, 0.0);
+        let length = if label.is_empty() { TICK / 2.0 } else { TICK };
+        scene.line(&[(x, bottom), (x, bottom + length)], Stroke::Solid, 1.0, Colour::BLACK);
+        if label.is_empty() {
+            continue;
+        }
+        scene.line(&[(x, top), (x, bottom)], Stroke::Solid, 1.0, Colour::PALE);
+        if has_labels {
+            scene.text(
+                label,
+                (x, bottom + TICK + Scene::LINE / 2.0),
+                Scene::SMALL_TEXT,
+                Anchor::Middle,
+                Colour::BLACK,
+            );
+        }
+    }
+}
+
+fn draw_y_ticks(scene: &mut Scene, frame: &Frame, ticks: &[(f64, String)], has_labels: bool) {
+    let [(left, _), (right, _)] = frame.corners;
+    for (value, label) in ticks {
+        let (_, y) = frame.at(0.0, *value);
+        let length = if label.is_empty() { TICK / 2.0 } else { TICK };
+        scene.line(&[(left, y), (left - length, y)], Stroke::Solid, 1.0, Colour::BLACK);
+        if label.is_empty() {
+            continue;
+        }
+        scene.line(&[(left, y), (right, y)], Stroke::Solid, 1.0, Colour::PALE);
+        if has_labels {
+            scene.text(
+                label,
+                (left - 2.0 * TICK, y),
+                Scene::SMALL_TEXT,
+                Anchor::Right,
+                Colour::BLACK,
+            );
+        }
     }
 }

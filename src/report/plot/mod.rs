@@ -5,13 +5,15 @@
 
 mod axis;
 mod chart;
+mod legend;
+mod notes;
 mod render;
 mod scene;
 mod series;
 mod style;
 
 pub(super) use axis::{Scale, linear_ticks};
-pub(super) use chart::{Axis, Chart};
+pub(super) use chart::{Axis, Chart, Panel};
 pub(super) use scene::{Anchor, Scene, Xy};
 pub(super) use series::{Point, Series};
 pub(super) use style::{Colour, Marker, Stroke, diverging, nth_style};

@@ -34,6 +34,8 @@ impl Scene {
     /// At the width of a paper's column, text of the usual size comes out at about 7 points.
     pub const WIDTH: f64 = 640.0;
     pub const TEXT: f64 = 17.0;
+    /// Of ticks and legends.
+    pub const SMALL_TEXT: f64 = 15.5;
     pub const MARGIN: f64 = 14.0;
     pub const LINE: f64 = 22.0;
 
@@ -60,7 +62,7 @@ impl Scene {
         }
         for line in lines {
             self.text(
-                Self::shortened(&line, room),
+                Self::shortened(&line, Self::TEXT, room),
                 (Self::WIDTH / 2.0, self.height + Self::LINE / 2.0),
                 Self::TEXT,
                 Anchor::Middle,
@@ -75,13 +77,13 @@ impl Scene {
     }
 
     /// With an ellipsis if it does not fit.
-    pub fn shortened(text: &str, room: f64) -> String {
+    pub fn shortened(text: &str, size: f64, room: f64) -> String {
         // No line holds more, and a name may be of any length.
         let mut kept: String = text.chars().take(200).collect();
-        if kept.len() == text.len() && text_width(text, Self::TEXT) <= room {
+        if kept.len() == text.len() && text_width(text, size) <= room {
             return kept;
         }
-        while text_width(&format!("{kept}…"), Self::TEXT) > room && kept.pop().is_some() {}
+        while text_width(&format!("{kept}…"), size) > room && kept.pop().is_some() {}
         kept + "…"
     }
 

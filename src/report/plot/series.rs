@@ -34,6 +34,8 @@ pub(in crate::report) struct Series {
     pub is_band: bool,
     /// A straight line across the whole chart through the first point, with this slope on the chart's scales.
     pub slope: Option<f64>,
+    /// Written beside the first point, if there is room.
+    pub note: String,
     pub points: Vec<Point>,
 }
 
@@ -51,6 +53,7 @@ impl Series {
             is_hollow: false,
             is_band: false,
             slope: None,
+            note: String::new(),
             points: points.into_iter().collect(),
         }
     }

@@ -20,6 +20,14 @@ impl Colour {
     pub const PALE: Self = Self(232, 232, 232);
     pub const WHITE: Self = Self(255, 255, 255);
 
+    /// The n-th of so many shades of it, from dark to light.
+    pub fn shade(self, n: usize, count: usize) -> Self {
+        /// Beyond this, a shade would be hard to tell from black or from the paper.
+        const MOST: f64 = 0.55;
+        let place = if count > 1 { 2.0 * n as f64 / (count - 1) as f64 - 1.0 } else { 0.0 };
+        self.towards(if place < 0.0 { Self::BLACK } else { Self::WHITE }, MOST * place.abs())
+    }
+
     fn towards(self, other: Self, share: f64) -> Self {
         let mix =
             |a: u8, b: u8| (f64::from(a) + share * (f64::from(b) - f64::from(a))).round() as u8;
@@ -68,18 +76,24 @@ pub(in crate::report) enum Stroke {
     Dotted,
 }
 
-/// Seven colours and four markers, so that 28 series differ, and the first four do in grey too.
+/// Twelve colours, which are Okabe and Ito's seven and five of Paul Tol's, and four markers. 48 series differ, and the first
+/// four do in grey too.
 pub(in crate::report) fn nth_style(n: usize) -> (Colour, Marker) {
-    const COLOURS: [Colour; 7] = [
+    const COLOURS: [Colour; 12] = [
         Colour::BLUE,
         Colour::VERMILION,
         Colour::GREEN,
         Colour::PURPLE,
         Colour::ORANGE,
         Colour::SKY,
+        Colour(136, 34, 85),
+        Colour(153, 153, 51),
+        Colour(51, 34, 136),
+        Colour(102, 51, 0),
+        Colour(17, 85, 34),
         Colour::BLACK,
     ];
     const MARKERS: [Marker; 4] =
         [Marker::Circle, Marker::Square, Marker::Diamond, Marker::Triangle];
-    (COLOURS[n % COLOURS.len()], MARKERS[n % MARKERS.len()])
+    (COLOURS[n % COLOURS.len()], MARKERS[(n + n / COLOURS.len()) % MARKERS.len()])
 }

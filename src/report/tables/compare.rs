@@ -1,18 +1,19 @@
 //! A [`Comparison`] as tidy tables.
 
-use super::{table, text};
+use super::{latex, text};
 use crate::estimate::Interval;
-use crate::study::{Comparison, Learner, RESULT_FILES, Row};
+use crate::study::{Comparison, Learner, RESULT_FILES, Row, spelt};
 
-pub(in crate::report) const NAMES: [&str; 4] =
+pub(in crate::report) const NAMES: [&str; 5] =
     *RESULT_FILES.last_chunk().expect("the JSON comes first");
 
-pub(in crate::report) fn all(result: &Comparison) -> [Option<Vec<u8>>; 4] {
+pub(in crate::report) fn all(result: &Comparison) -> [Option<Vec<u8>>; 5] {
     [
         Some(result.results()),
         Some(result.paired()),
         Some(result.curves()),
         result.options.episodes.as_ref().map(|_| result.episodes()),
+        Some(latex::tables(result).into_bytes()),
     ]
 }
 
@@ -20,8 +21,12 @@ const LEARNER: &str = "env,algorithm,policy";
 const ESTIMATE: &str = "step_size,estimator";
 const METRIC: &str = "metric,value,lower,upper";
 
+/// Its swept values, and then the columns of `LEARNER`.
 fn learner(learner: &Learner) -> Vec<String> {
-    [&learner.env, &learner.algorithm, &learner.policy].map(|name| text(name)).into()
+    let values = learner.parameters.values().map(|value| text(&spelt(value)));
+    values
+        .chain([&learner.env, &learner.algorithm, &learner.policy].map(|name| text(name)))
+        .collect()
 }
 
 fn identity(row: &Row) -> Vec<String> {
@@ -34,6 +39,18 @@ fn record(key: &[String], name: &str, interval: &Interval) -> Vec<String> {
 }
 
 impl Comparison {
+    /// The swept names come before the `header`. One that is also the name of a column gets `parameter_` before it.
+    fn table(&self, header: &[&str], records: impl Iterator<Item = Vec<String>>) -> Vec<u8> {
+        let header = header.join(",");
+        let mut names = Vec::new();
+        for name in self.sweep.first().into_iter().flat_map(|point| point.parameters.keys()) {
+            let is_taken = header.split(',').any(|column| column == name);
+            names.push(if is_taken { format!("parameter_{name}") } else { text(name) });
+        }
+        names.push(header);
+        super::table(&[&names.join(",")], records)
+    }
+
     fn results(&self) -> Vec<u8> {
         let records = self.rows.iter().flat_map(|row| {
             let about = [
@@ -47,19 +64,19 @@ impl Comparison {
             let metrics = row.metrics.named().chain([("distance_to_q_star", &distance)]);
             metrics.map(|(name, interval)| record(&key, name, interval)).collect::<Vec<_>>()
         });
-        table(&[LEARNER, ESTIMATE, "samples,trajectories,rank,is_flagged", METRIC], records)
+        self.table(&[LEARNER, ESTIMATE, "samples,trajectories,rank,is_flagged", METRIC], records)
     }
 
     fn paired(&self) -> Vec<u8> {
         let records = self.differences.iter().flat_map(|difference| {
-            let key = [
-                &identity(&self.rows[difference.row]),
-                &identity(&self.rows[difference.baseline])[1..],
-            ]
-            .concat();
+            let baseline = &self.rows[difference.baseline];
+            // The two share their swept values and their environment.
+            let shared = baseline.learner.parameters.len() + 1;
+            let key =
+                [&identity(&self.rows[difference.row]), &identity(baseline)[shared..]].concat();
             difference.metrics.named().map(move |(name, interval)| record(&key, name, interval))
         });
-        table(
+        self.table(
             &[
                 LEARNER,
                 ESTIMATE,
@@ -74,10 +91,17 @@ impl Comparison {
         let records = self.rows.iter().flat_map(|row| {
             row.curve.iter().flat_map(|point| {
                 let key = [identity(row), vec![point.samples.to_string()]].concat();
-                [record(&key, "rmse", &point.rmse), record(&key, "sup_error", &point.sup_error)]
+                let mut records = vec![
+                    record(&key, "rmse", &point.rmse),
+                    record(&key, "sup_error", &point.sup_error),
+                ];
+                records.extend(
+                    point.overestimation.map(|value| record(&key, "overestimation", &value)),
+                );
+                records
             })
         });
-        table(&[LEARNER, ESTIMATE, "samples", METRIC], records)
+        self.table(&[LEARNER, ESTIMATE, "samples", METRIC], records)
     }
 
     fn episodes(&self) -> Vec<u8> {
@@ -97,6 +121,6 @@ impl Comparison {
                     .map(move |(interval, episode)| record(&key(episode), name, interval))
             })
         });
-        table(&[LEARNER, "step_size,episode", METRIC], records)
+        self.table(&[LEARNER, "step_size,episode", METRIC], records)
     }
 }

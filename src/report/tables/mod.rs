@@ -1,7 +1,9 @@
-//! Results as tidy CSV: one observation to a line, and an empty field where a value does not exist.
+//! Results as tidy CSV: one observation to a line, and an empty field where a value does not exist. A comparison also
+//! has a LaTeX table.
 
 pub(super) mod compare;
 pub(super) mod estimate;
+mod latex;
 pub(super) mod predict;
 pub(super) mod run;
 

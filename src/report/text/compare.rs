@@ -1,57 +1,27 @@
 //! A [`Comparison`] as text.
 
-use std::collections::HashSet;
 use std::fmt;
 
 use super::table::{text, write_table};
 use crate::estimate::Interval;
-use crate::report::number::{MISSING, grouped, significant, with_error};
-use crate::study::{CellState, Comparison, Difference, Estimator, Learner, Row};
+use crate::report::number::{MISSING, grouped, significant, with_margin};
+use crate::report::ranking::{Ranking, estimate_in_words};
+use crate::report::ranking_table::RankingTable;
+use crate::study::{BestStepSize, CellReport, CellState, Comparison, Estimator, describe};
 
 /// The episodes shown: the first, and each further 1, 3 and 10 of a decade.
 const EPISODES: [usize; 11] = [1, 3, 10, 30, 100, 300, 1000, 3000, 10_000, 30_000, 100_000];
 
-pub(in crate::report) const PLUG_IN_NOTE: &str = "The plug-in is the model-based baseline: it solves the MDP that the samples define. The best is the best of the others.";
-
-pub(in crate::report) const RANKING_HEADER: [&str; 11] = [
-    "#",
-    "",
-    "step size",
-    "estimator",
-    "RMSE",
-    "behind the best",
-    "bias",
-    "sd",
-    "sup-norm",
-    "value lost",
-    "to Q*",
+const METRIC_NOTES: [&str; 3] = [
+    "Errors are those of one replica's estimate, against its method's own fixed point, over all recurrent entries.",
+    "Overestimation is the largest Q at the start less V* there. RMSE² = bias² + sd².",
+    "± is a 95% interval, paired by replica for the RMSE behind the best.",
 ];
-
-/// "value ± the longer arm of its interval".
-fn with_margin(interval: Option<&Interval>) -> String {
-    let Some(&Interval { value, lower, upper }) = interval else { return MISSING.to_owned() };
-    match lower.zip(upper).map(|(lower, upper)| (value - lower).max(upper - value)) {
-        Some(margin) if margin > 0.0 => with_error(Some(value), Some(margin)),
-        _ => significant(value, 3),
-    }
-}
-
-/// The same for rows that differ only in a constant step size, or only in the numbers of a decay.
-fn family(row: &Row) -> (&Learner, Estimator, Option<&str>) {
-    (&row.learner, row.estimator, row.step_size.split_once(':').map(|(counter, _)| counter))
-}
+const PLUG_IN_NOTE: &str = "The plug-in is the model-based baseline: it solves the MDP that the samples define. The best is the best of the others.";
 
 impl fmt::Display for Comparison {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let options = &self.options;
-        writeln!(
-            f,
-            "{}: {} samples for every estimate, {} replicas, seed {}",
-            text(&options.name),
-            grouped(options.samples),
-            grouped(options.replicas as u64),
-            options.seed
-        )?;
+        writeln!(f, "{}", self.title())?;
         if self.count(CellState::Missing) > 0 {
             let finished = self.cells.len() - self.count(CellState::Missing);
             return writeln!(
@@ -60,35 +30,36 @@ impl fmt::Display for Comparison {
                 self.cells.len()
             );
         }
-        let mut shown = 0;
-        for env in &options.envs {
-            shown += self.write_ranking(f, env)?;
+        let mut shown = Vec::new();
+        for (env, rankings) in self.options.envs.iter().zip(self.rankings()) {
+            let Some(table) = RankingTable::new(env, &rankings, f.alternate()) else { continue };
+            writeln!(f, "\n{}", table.heading)?;
+            write_table(f, table.label_count(), &table.header(), table.body())?;
+            for note in table.notes() {
+                writeln!(f, "  {note}")?;
+            }
+            // A sweep's table already names the best step size of each learner.
+            if self.sweep.is_empty() || f.alternate() {
+                let sentences: Vec<String> =
+                    rankings.iter().flat_map(Ranking::best_step_sizes).collect();
+                if !sentences.is_empty() {
+                    writeln!(f, "\n{}", sentences.join("\n"))?;
+                }
+            }
+            shown.extend(table.lines.iter().map(|line| line.row.estimator));
         }
         self.write_episodes(f)?;
-        writeln!(
-            f,
-            "\nErrors are against each method's own fixed point, which lies \"to Q*\" from Q*; bias, sd and RMSE are root"
-        )?;
-        writeln!(
-            f,
-            "mean squares over all recurrent entries, converged or not, and are those of one replica, not of all pooled.\n± is a 95% interval, paired by replica for the RMSE behind the best."
-        )?;
-        if self.rows.iter().any(|row| row.estimator == Estimator::PlugIn) {
-            writeln!(f, "{PLUG_IN_NOTE}")?;
-        }
-        for note in self.method_notes() {
-            writeln!(f, "{note}")?;
-        }
-        if self.rows.iter().any(|row| row.is_flagged) {
+        writeln!(f, "\n{}", self.notes(shown.contains(&Estimator::PlugIn)).join("\n"))?;
+        if shown.len() < self.rows.len() {
+            let which = if self.sweep.is_empty() {
+                "estimators at their best step sizes"
+            } else {
+                "best estimate"
+            };
             writeln!(
                 f,
-                "! marks an estimate whose error is not all bias and noise; see the warnings."
-            )?;
-        }
-        if shown < self.rows.len() {
-            writeln!(
-                f,
-                "Shown: each method's estimators at their best step sizes, {shown} of {} rows. --all shows every one.",
+                "Shown: each method's {which}, {} of {} rows. --all shows every one.",
+                shown.len(),
                 self.rows.len()
             )?;
         }
@@ -96,23 +67,89 @@ impl fmt::Display for Comparison {
     }
 }
 
-impl Comparison {
-    /// Returns the number of rows shown.
-    fn write_ranking(&self, f: &mut fmt::Formatter<'_>, env: &str) -> Result<usize, fmt::Error> {
-        let own: Vec<usize> =
-            (0..self.rows.len()).filter(|&i| self.rows[i].learner.env == env).collect();
-        let Some(&best) = self.learnt(&own).first() else { return Ok(0) };
-        let mut families = HashSet::new();
-        let is_shown = |&i: &usize| f.alternate() || families.insert(family(&self.rows[i]));
-        let shown: Vec<usize> = own.into_iter().filter(is_shown).collect();
-        writeln!(f, "\n{}", self.heading(best))?;
-        write_table(f, 4, &RANKING_HEADER, shown.iter().map(|&i| self.ranking_row(i, best)))?;
-        Ok(shown.len())
+impl Ranking<'_> {
+    /// For each learner, which step size and estimator suit the budget.
+    pub(in crate::report) fn best_step_sizes(&self) -> Vec<String> {
+        self.cells
+            .iter()
+            .filter_map(|cell| Some(self.best_step_size(cell, cell.best.as_ref()?)))
+            .collect()
     }
 
-    /// What the labels stand for, and whether some differences are not paired.
-    pub(in crate::report) fn method_notes(&self) -> Vec<String> {
-        let mut notes = Vec::new();
+    fn best_step_size(&self, cell: &CellReport, best: &BestStepSize) -> String {
+        let rows = &self.comparison.rows;
+        let plain = &rows[best.plain_row];
+        let winner =
+            &rows[best.extrapolated_row.map_or(best.plain_row, |row| row.min(best.plain_row))];
+        let mut name = self.label(&cell.learner);
+        if !self.parameters().is_empty() {
+            name += &format!(" with {}", text(&describe(self.parameters())));
+        }
+        let mut line = format!(
+            "{name}: best is {}, with an RMSE of {}{}.",
+            estimate_in_words(winner),
+            with_margin(Some(&winner.metrics.rmse)),
+            if winner.is_flagged { " and a warning" } else { "" }
+        );
+        if winner.is_extrapolated() {
+            line += &format!(" Without extrapolating it is {}.", estimate_in_words(plain));
+        }
+        if best.is_at_edge {
+            let is_smallest = plain.step_size.parse().ok().as_ref() == self.options.alpha.first();
+            line += if is_smallest {
+                " That α is the smallest tried, and a smaller one may be better."
+            } else {
+                " That α is the largest tried, and a larger one may be better."
+            };
+        }
+        let has_tried =
+            self.rows_of(&cell.learner).any(|row| row.estimator == Estimator::Extrapolated);
+        match best.extrapolated_less_plain {
+            Some(difference) => line + &extrapolation_verdict(difference),
+            None if has_tried => line + " Extrapolating did not pay: it kept the plain average.",
+            None => line,
+        }
+    }
+}
+
+/// `difference` is the extrapolation's RMSE less that of the best plain estimate.
+fn extrapolation_verdict(difference: Interval) -> String {
+    let verdict = match difference.lower.zip(difference.upper) {
+        Some((_, upper)) if upper < 0.0 => "Extrapolating paid",
+        Some((lower, _)) if lower > 0.0 => "Extrapolating did not pay",
+        Some(_) => "Extrapolating made no clear difference",
+        None => "One replica cannot tell whether extrapolating paid",
+    };
+    format!(" {verdict}: it changed the RMSE by {}.", with_margin(Some(&difference)))
+}
+
+impl Comparison {
+    /// The name, and those options that no sweep changes.
+    pub(in crate::report) fn title(&self) -> String {
+        let mut parts = Vec::new();
+        if let Some((count, in_episodes)) =
+            self.common(|options| (options.samples, options.in_episodes))
+        {
+            parts.push(format!(
+                "{} {} for every estimate",
+                grouped(count),
+                if in_episodes { "episodes" } else { "samples" }
+            ));
+        }
+        parts.extend(
+            self.common(|options| options.replicas)
+                .map(|count| format!("{} replicas", grouped(count as u64))),
+        );
+        parts.extend(self.common(|options| options.seed).map(|seed| format!("seed {seed}")));
+        format!("{}: {}", text(&self.options.name), parts.join(", "))
+    }
+
+    /// What the metrics and the labels stand for, and whether some differences are not paired.
+    pub(in crate::report) fn notes(&self, shows_plug_in: bool) -> Vec<String> {
+        let mut notes = METRIC_NOTES.map(str::to_owned).to_vec();
+        if shows_plug_in {
+            notes.push(PLUG_IN_NOTE.to_owned());
+        }
         for (label, spelling) in &self.options.labels {
             notes.push(format!("{} is {}.", text(label), text(spelling)));
         }
@@ -123,65 +160,6 @@ impl Comparison {
             );
         }
         notes
-    }
-
-    /// Of these rows, those that come from a learner's own table. The plug-in is the baseline, and no competitor.
-    pub(in crate::report) fn learnt(&self, rows: &[usize]) -> Vec<usize> {
-        rows.iter().copied().filter(|&i| self.rows[i].estimator != Estimator::PlugIn).collect()
-    }
-
-    /// Those that all learners share, or else the others.
-    fn names(&self, learner: &Learner, are_shared: bool) -> Vec<String> {
-        let parts = [
-            (&learner.algorithm, self.options.algorithms.len()),
-            (&learner.policy, self.options.policies.len()),
-        ];
-        parts
-            .iter()
-            .filter(|(_, count)| (*count == 1) == are_shared)
-            .map(|(name, _)| text(name))
-            .collect()
-    }
-
-    /// A row's environment, and what all rows share.
-    pub(in crate::report) fn heading(&self, row: usize) -> String {
-        let learner = &self.rows[row].learner;
-        [vec![text(&learner.env)], self.names(learner, true)].concat().join(", ")
-    }
-
-    /// The differences are in the order of their row, and then of their baseline.
-    pub(in crate::report) fn difference(&self, row: usize, baseline: usize) -> Option<&Difference> {
-        let found =
-            self.differences.binary_search_by_key(&(row, baseline), |own| (own.row, own.baseline));
-        self.differences.get(found.ok()?)
-    }
-
-    pub(in crate::report) fn ranking_row(&self, i: usize, best: usize) -> Vec<String> {
-        let (row, metrics) = (&self.rows[i], &self.rows[i].metrics);
-        let behind = self.difference(i, best).map(|difference| &difference.metrics.rmse);
-        let is_plain = row.estimator == Estimator::Extrapolated && row.exponents.is_empty();
-        let labels = [
-            format!("{}{}", row.rank, if row.is_flagged { "!" } else { "" }),
-            self.names(&row.learner, false).join(", "),
-            text(&row.step_size),
-            if is_plain { "tail (not extrapolated)".to_owned() } else { row.estimator.to_string() },
-        ];
-        let errors = [
-            Some(&metrics.rmse),
-            behind,
-            metrics.bias.as_ref(),
-            metrics.sd.as_ref(),
-            Some(&metrics.sup_error),
-        ]
-        .map(with_margin);
-        let lost = metrics
-            .value_lost
-            .map_or_else(|| MISSING.to_owned(), |lost| significant(lost.value, 2));
-        labels
-            .into_iter()
-            .chain(errors)
-            .chain([lost, significant(row.distance_to_q_star, 3)])
-            .collect()
     }
 
     fn write_episodes(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -195,11 +173,11 @@ impl Comparison {
             )?,
             None => writeln!(f, "\nMean reward, by episode")?,
         }
-        let episodes: Vec<usize> = EPISODES
-            .into_iter()
-            .filter(|&episode| episode < wanted.count)
-            .chain([wanted.count])
-            .collect();
+        let counts =
+            self.sweep.iter().filter_map(|point| Some(point.options.episodes.as_ref()?.count));
+        let last = counts.fold(wanted.count, usize::max);
+        let episodes: Vec<usize> =
+            EPISODES.into_iter().filter(|&episode| episode < last).chain([last]).collect();
         let numbers: Vec<String> = episodes.iter().map(usize::to_string).collect();
         let header: Vec<&str> = ["learner", "step size"]
             .into_iter()

@@ -6,13 +6,13 @@
 use std::ops::Range;
 
 use super::layout::Vectors;
-use super::learner::{Learner, ONE_HOT, StateRow, Transition, by_replica};
+use super::learner::{Learner, ONE_HOT, Transition, by_replica};
 use super::updates::{BatchBackup, Step};
 use crate::sa::Stream;
 use crate::simulate::control::ControlVariate;
 use crate::simulate::counter::TransitionCounter;
 use crate::simulate::engine::{Learners, Task};
-use crate::simulate::episodes::Episode;
+use crate::simulate::episodes::EpisodeRecorder;
 use crate::simulate::history::Totals;
 use crate::simulate::random::{BLOCK, RandomBuffer, StepDraws};
 use crate::simulate::sampler::{Observation, SamplerView};
@@ -25,6 +25,8 @@ use crate::td::{Policy, Problem, Properties, Sampling};
 #[derive(Clone, Copy)]
 enum Chooser<'a> {
     EpsilonGreedy(EpsilonGreedy),
+    /// Each learner has its own ε.
+    DecayingEpsilon,
     Softmax {
         inverse_temperature: f64,
     },
@@ -35,6 +37,7 @@ enum Chooser<'a> {
 impl<'a> Chooser<'a> {
     fn of(policy: &'a Policy) -> Self {
         match &policy.0 {
+            _ if policy.epsilon_decay().is_some() => Self::DecayingEpsilon,
             PolicyKind::EpsilonGreedy(policy) => Self::EpsilonGreedy(*policy),
             PolicyKind::Uniform(_) => Self::EpsilonGreedy(EpsilonGreedy::new(1.0)),
             PolicyKind::Softmax(policy) => {
@@ -48,13 +51,19 @@ impl<'a> Chooser<'a> {
     fn action<V: Vectors>(
         self,
         isa: impl Isa,
-        row: &StateRow<V>,
+        learner: &Learner<'_, V>,
         bits: u64,
         scratch: &mut V,
     ) -> usize {
+        let row = &learner.rows[learner.state];
         match self {
             Self::EpsilonGreedy(policy) => {
                 row.epsilon_greedy_action(policy.explores(bits), bits as u32)
+            }
+            Self::DecayingEpsilon => {
+                let present = learner.exploration.policy_in(learner.state);
+                let explores = matches!(present, Some(Policy(PolicyKind::EpsilonGreedy(policy))) if policy.explores(bits));
+                row.epsilon_greedy_action(explores, bits as u32)
             }
             Self::Softmax { inverse_temperature } => {
                 row.softmax_action(isa, inverse_temperature, bits, scratch)
@@ -78,10 +87,11 @@ pub(super) struct Independent<'a, V, I> {
     scratch: V,
 }
 
-/// Whether this is Q-learning under ε-greedy at constant step sizes, on a model that fits the cache.
+/// Whether this is Q-learning under ε-greedy with a constant ε and constant step sizes, on a model that fits the cache.
 pub(super) fn is_usual_case(task: Task<'_>) -> bool {
     task.problem.algorithm.is_q_learning()
         && matches!(task.problem.policy.0, PolicyKind::EpsilonGreedy(_))
+        && task.problem.epsilon_decay().is_none()
         && task.has_constant_rates()
         && !task.sampler.is_large()
 }
@@ -90,9 +100,10 @@ impl<'a, V: Vectors, I: Isa> Independent<'a, V, I> {
     pub fn new(task: Task<'a>, isa: I, streams: &[Stream]) -> Self {
         let buffers = RandomBuffer::for_each(&task.sampler.needs, streams);
         let mut learners = Vec::new();
-        for buffer in &buffers {
+        for (buffer, stream) in buffers.iter().zip(streams) {
+            let initial = task.initial_values(stream);
             for level in 0..task.schedule.rates.len() {
-                learners.push(Learner::new(task, isa, level, buffer.first_state));
+                learners.push(Learner::new(task, isa, level, &initial, buffer.first_state));
             }
         }
         Self {
@@ -158,9 +169,8 @@ impl<'a, V: Vectors, I: Isa> Independent<'a, V, I> {
         let Self { chooser, isa, levels, .. } = *self;
         for (learners, draws) in by_replica(&mut self.learners, levels, &self.buffers, index) {
             for learner in learners {
-                let row = &learner.rows[learner.state];
                 learner.planned_action =
-                    Some(chooser.action(isa, row, draws.action_bits, &mut self.scratch));
+                    Some(chooser.action(isa, learner, draws.action_bits, &mut self.scratch));
             }
         }
     }
@@ -247,6 +257,7 @@ impl<'a, V: Vectors, I: Isa> Independent<'a, V, I> {
         let is_maximum = algorithm.method.is_maximum();
         let has_several_tables = algorithm.tables() > 1;
         let is_large = task.sampler.is_large();
+        let follows_episodes = task.follows_episodes();
         for index in indices.start..indices.end.min(BLOCK) {
             if let (Chooser::EpsilonGreedy(policy), false) = (chooser, is_sarsa) {
                 self.play(sampler, index, |learner, draws| {
@@ -259,6 +270,11 @@ impl<'a, V: Vectors, I: Isa> Independent<'a, V, I> {
                     self.choose(index);
                 }
                 self.play(sampler, index, |learner, draws| learner.action_to_play(policy, draws));
+                if matches!(chooser, Chooser::DecayingEpsilon) {
+                    for learner in &mut self.learners {
+                        learner.exploration.count_step_from(learner.last.state);
+                    }
+                }
             }
             if is_large {
                 self.prefetch(sampler, index);
@@ -289,7 +305,7 @@ impl<'a, V: Vectors, I: Isa> Independent<'a, V, I> {
                 self.learn(remaining, |learner| learner.value);
             }
 
-            if task.follows_episodes() {
+            if follows_episodes {
                 for (learners, draws) in
                     by_replica(&mut self.learners, self.levels, &self.buffers, index)
                 {
@@ -304,7 +320,7 @@ impl<'a, V: Vectors, I: Isa> Independent<'a, V, I> {
 }
 
 impl<V: Vectors, I: Isa> Learners for Independent<'_, V, I> {
-    fn advance(&mut self, steps: u64, remaining: u64) {
+    fn advance(&mut self, steps: u64, remaining: f64) {
         let Self { task, isa, .. } = *self;
         let is_usual = is_usual_case(task);
         let is_plain = task.sampler.is_regular() && !task.follows_episodes();
@@ -314,7 +330,7 @@ impl<V: Vectors, I: Isa> Learners for Independent<'_, V, I> {
             for buffer in &mut self.buffers {
                 indices = buffer.take(isa, steps - done);
             }
-            let remaining = (remaining - done) as f64;
+            let remaining = remaining - done as f64;
             done += indices.len() as u64;
             match self.chooser {
                 Chooser::EpsilonGreedy(policy) if is_usual && is_plain => {
@@ -342,7 +358,7 @@ impl<V: Vectors, I: Isa> Learners for Independent<'_, V, I> {
         &self.learners[replica * self.task.schedule.rates.len()].transitions
     }
 
-    fn episodes(&self, learner: usize) -> &[Episode] {
-        &self.learners[learner].episodes.finished
+    fn episodes(&self, learner: usize) -> &EpisodeRecorder {
+        &self.learners[learner].episodes
     }
 }

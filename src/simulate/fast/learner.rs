@@ -7,6 +7,7 @@ use super::layout::{PADDING, Row, Vectors};
 use crate::simulate::counter::TransitionCounter;
 use crate::simulate::engine::Task;
 use crate::simulate::episodes::EpisodeRecorder;
+use crate::simulate::exploration::Exploration;
 use crate::simulate::history::Totals;
 use crate::simulate::random::{RandomBuffer, StepDraws};
 use crate::simulate::vector::{F64x4, Isa};
@@ -14,6 +15,7 @@ use crate::td::agent::{StepSize, Tables};
 use crate::td::exponential::exp;
 use crate::td::greedy::{Greedy, below, weighted};
 use crate::td::policy::Behaviour;
+use crate::td::rows::Rows;
 use crate::td::{Policy, Properties};
 
 /// For each place of a vector: 1 there, and 0 in the others.
@@ -258,24 +260,35 @@ pub(super) struct Learner<'a, V> {
     /// A method's tables if it has several, and otherwise none.
     pub tables: Tables<'a>,
     pub step_size: StepSize,
+    pub exploration: Exploration,
     pub episodes: EpisodeRecorder,
     pub transitions: TransitionCounter,
     pub control_sums: Vec<f64>,
 }
 
 impl<'a, V: Vectors> Learner<'a, V> {
-    pub fn new(task: Task<'a>, isa: impl Isa, level: usize, first_state: usize) -> Self {
+    /// `initial` has the value of each cell.
+    pub fn new(
+        task: Task<'a>,
+        isa: impl Isa,
+        level: usize,
+        initial: &[f64],
+        first_state: usize,
+    ) -> Self {
         let rate = task.schedule.rates[level];
         let dynamics = &task.problem.dynamics;
         let algorithm = &task.problem.algorithm;
-        let table = task.schedule.table;
         let count = algorithm.tables();
         let mut rows = Vec::with_capacity(dynamics.states() + 1);
-        let acting =
-            |&value: &f64| algorithm.method.acting_value(std::iter::repeat_n(value, count));
-        let acting_values: Vec<f64> = table.iter().map(acting).collect();
+        let mut acting_values = Vec::new();
         for entries in dynamics.rows() {
-            rows.push(StateRow::new(isa, entries.start, &acting_values[entries]));
+            let cells = Rows::within(initial, entries.clone(), count);
+            acting_values.clear();
+            acting_values.extend(
+                (0..entries.len())
+                    .map(|action| algorithm.method.acting_value(cells.across(action))),
+            );
+            rows.push(StateRow::new(isa, entries.start, &acting_values));
         }
         rows.push(StateRow::new(isa, 0, &[0.0]));
         Self {
@@ -285,8 +298,9 @@ impl<'a, V: Vectors> Learner<'a, V> {
             value: 0.0,
             alphas: ONE_HOT.map(|one| isa.mul(one, [rate.constant().unwrap_or_default(); 4])),
             planned_action: None,
-            tables: Tables::new(dynamics, if count > 1 { count } else { 0 }, table),
-            step_size: StepSize::new(rate, count * table.len()),
+            tables: Tables::new(dynamics, if count > 1 { initial.to_vec() } else { Vec::new() }),
+            step_size: task.step_size(level),
+            exploration: Exploration::new(task.problem),
             episodes: task.episode_recorder(),
             transitions: task.transition_counter(level),
             control_sums: task.control_sums(),
@@ -309,6 +323,7 @@ impl<'a, V: Vectors> Learner<'a, V> {
     pub fn action_to_play(&self, policy: &Policy, draws: StepDraws<'_>) -> usize {
         self.planned_action.unwrap_or_else(|| {
             let row = &self.rows[self.state];
+            let policy = self.exploration.policy_in(self.state).unwrap_or(policy);
             policy.sample(row.entries().start, row.values(), draws.extra_bits().draw())
         })
     }
@@ -328,6 +343,7 @@ impl<'a, V: Vectors> Learner<'a, V> {
             self.state = restart;
             self.planned_action = None;
         }
+        self.step_size.end_step(self.episodes.has_just_ended());
     }
 
     pub fn totals(&self) -> Totals {

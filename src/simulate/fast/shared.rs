@@ -7,7 +7,7 @@ use super::layout::{Row, Vectors};
 use crate::sa::Stream;
 use crate::simulate::counter::TransitionCounter;
 use crate::simulate::engine::{Learners, Task};
-use crate::simulate::episodes::{Episode, EpisodeRecorder};
+use crate::simulate::episodes::EpisodeRecorder;
 use crate::simulate::history::Totals;
 use crate::simulate::random::{BLOCK, RandomBuffer};
 use crate::simulate::sampler::Observation;
@@ -50,8 +50,7 @@ pub(super) struct Shared<'a, V, I> {
 }
 
 impl<'a, V: Vectors> Replica<'a, V> {
-    fn new(task: Task<'a>, is_sweep: bool, buffer: RandomBuffer<'a>) -> Self {
-        let table = task.schedule.table;
+    fn new(task: Task<'a>, is_sweep: bool, table: &[f64], buffer: RandomBuffer<'a>) -> Self {
         let mut rows = Vec::with_capacity(task.sampler.terminal + 1);
         for values in task.problem.dynamics.rows().map(|row| &table[row]).chain([&[0.0][..]]) {
             let mut row = Row::<V>::new(values.len());
@@ -65,7 +64,7 @@ impl<'a, V: Vectors> Replica<'a, V> {
         for (place, &rate) in task.schedule.rates.iter().enumerate() {
             match rate {
                 Rate::Constant(alpha) => alphas[place] = alpha,
-                Rate::Decaying(_) => decaying.push((place, StepSize::new(rate, table.len()))),
+                Rate::Decaying(_) => decaying.push((place, task.step_size(place))),
             }
         }
         Self {
@@ -88,8 +87,10 @@ impl<'a, V: Vectors, I: Isa> Shared<'a, V, I> {
     pub fn new(task: Task<'a>, isa: I, streams: &[Stream]) -> Self {
         let is_sweep = task.problem.algorithm.sampling() == Sampling::Sweep;
         let mut replicas = Vec::new();
-        for buffer in RandomBuffer::for_each(&task.sampler.needs, streams) {
-            replicas.push(Replica::new(task, is_sweep, buffer));
+        for (buffer, stream) in
+            RandomBuffer::for_each(&task.sampler.needs, streams).into_iter().zip(streams)
+        {
+            replicas.push(Replica::new(task, is_sweep, &task.initial_values(stream), buffer));
         }
         let rows = task.problem.dynamics.rows();
         let states = rows.map(|row| [row.start as u32, row.len() as u32]).collect();
@@ -167,6 +168,11 @@ impl<'a, V: Vectors, I: Isa> Shared<'a, V, I> {
                 } else {
                     replica.state = outcome.landing(next);
                 }
+                if follows_episodes {
+                    for (_, step_size) in &mut replica.decaying {
+                        step_size.end_step(replica.episodes.has_just_ended());
+                    }
+                }
             }
             remaining -= 1.0;
         }
@@ -174,7 +180,7 @@ impl<'a, V: Vectors, I: Isa> Shared<'a, V, I> {
 }
 
 impl<V: Vectors, I: Isa> Learners for Shared<'_, V, I> {
-    fn advance(&mut self, steps: u64, remaining: u64) {
+    fn advance(&mut self, steps: u64, remaining: f64) {
         let Self { task, isa, .. } = *self;
         let is_uniform = !self.is_sweep && task.problem.policy.given_probabilities().is_empty();
         let is_plain = is_uniform
@@ -187,7 +193,7 @@ impl<V: Vectors, I: Isa> Learners for Shared<'_, V, I> {
             for replica in &mut self.replicas {
                 indices = replica.buffer.take(isa, steps - done);
             }
-            let remaining = (remaining - done) as f64;
+            let remaining = remaining - done as f64;
             done += indices.len() as u64;
             if is_plain {
                 run!(isa, self.take_steps::<true>(indices, remaining));
@@ -230,7 +236,7 @@ impl<V: Vectors, I: Isa> Learners for Shared<'_, V, I> {
         &self.replicas[replica].transitions
     }
 
-    fn episodes(&self, learner: usize) -> &[Episode] {
-        &self.replicas[learner / self.task.schedule.rates.len()].episodes.finished
+    fn episodes(&self, learner: usize) -> &EpisodeRecorder {
+        &self.replicas[learner / self.task.schedule.rates.len()].episodes
     }
 }

@@ -55,6 +55,7 @@ fn set_values<V: Vectors>(backup: &impl Properties, step: Step<'_, '_, V>) {
             // After an episode's end this is a start state, and its v is not used.
             let next = &learner.rows[learner.state];
             let rows = Rows::new(next.values(), next.entries(), 1);
+            let policy = learner.exploration.policy_in(learner.state).unwrap_or(policy);
             let value = checked_value(backup, NextState::drawn(rows, table, policy, tie_break));
             learner.value = select(learner.last.next == task.sampler.terminal, 0.0, value);
         }
@@ -72,12 +73,13 @@ fn update_tables<V: Vectors>(backup: &impl Properties, isa: impl Isa, step: Step
         let (table, tie_break) = table_and_tie_break(count, draws.extra_bits().draw());
         for learner in learners {
             let Transition { state, action, reward, next, .. } = learner.last;
-            let Learner { rows, tables, step_size, state: landing, .. } = learner;
+            let Learner { rows, tables, step_size, exploration, state: landing, .. } = learner;
             let value = if backup.is_maximum() {
                 rows[next].top
             } else {
                 // After an episode's end this is a start state, and its v is not used.
                 let rows = Rows::within(&tables.values, rows[*landing].entries(), count);
+                let policy = exploration.policy_in(*landing).unwrap_or(policy);
                 select(
                     next == terminal,
                     0.0,

@@ -32,7 +32,14 @@ const METHODS: [&str; 16] = [
     "formula:0.7*max(q)+0.3*sum(pi*min(q,1))",
     "formula:3:(others[argmax(q)]+q_max[argmin(q_min)])/2",
 ];
-const POLICIES: [&str; 4] = ["uniform", "epsilon-greedy:0.3", "softmax:0.5", "table"];
+const POLICIES: [&str; 6] = [
+    "uniform",
+    "epsilon-greedy:0.3",
+    "softmax:0.5",
+    "table",
+    "epsilon-greedy:visits:0.5",
+    "epsilon-greedy:linear:1:0.1:300",
+];
 
 /// States with up to 18 actions, all the same number or each its own; whole rewards, so that values tie; and
 /// every kind of noise, terminal outcomes and two starts.
@@ -83,13 +90,27 @@ struct Protocol {
     time_limit: Option<u64>,
     recorded_episodes: usize,
     has_control_variate: bool,
+    table_sd: f64,
+    /// Whether `steps` counts episodes, for the methods and time limits that allow it.
+    in_episodes: bool,
 }
 
 fn random_protocol() -> impl Strategy<Value = Protocol> {
-    let decays = select(vec![vec![], vec![], vec!["visits:0.6"], vec!["steps:0.5", "visits:1"]]);
+    let decays = select(vec![
+        vec![],
+        vec![],
+        vec!["visits:0.6"],
+        vec!["steps:0.5", "visits:1", "linear:0.8"],
+    ]);
     let episodes = (select(&[None, None, Some(1), Some(4)]), select(&[0, 0, 25]));
-    (1..=9u32, decays, 1..=3usize, episodes, any::<bool>()).prop_map(
-        |(constants, decays, replicas, (time_limit, recorded_episodes), has_control_variate)| {
+    (1..=9u32, decays, 1..=3usize, episodes, any::<[bool; 3]>()).prop_map(
+        |(
+            constants,
+            decays,
+            replicas,
+            (time_limit, recorded_episodes),
+            [has_control_variate, is_random, in_episodes],
+        )| {
             let constant = (1..=constants).map(|k| Rate::Constant(1.0 / f64::from(k)));
             let decaying = decays.iter().map(|text| Rate::Decaying(text.parse().unwrap()));
             Protocol {
@@ -99,6 +120,8 @@ fn random_protocol() -> impl Strategy<Value = Protocol> {
                 time_limit,
                 recorded_episodes,
                 has_control_variate,
+                table_sd: f64::from(is_random),
+                in_episodes,
             }
         },
     )
@@ -133,6 +156,8 @@ fn assert_engines_agree(mdp: &Mdp, method: &str, policy: &str, protocol: &Protoc
     let schedule = Schedule {
         rates: &protocol.rates,
         table: &table,
+        table_sd: protocol.table_sd,
+        in_episodes: protocol.in_episodes && problem.time_limit.is_some(),
         stops: &[100, protocol.steps - 1, protocol.steps],
         snapshots: &[1, 33, 100, 500],
         counted_stops: &[100, protocol.steps],
@@ -191,6 +216,8 @@ fn assert_engines_agree_for_every_method(mdp: &Mdp) {
         time_limit: None,
         recorded_episodes: 0,
         has_control_variate: true,
+        table_sd: 0.0,
+        in_episodes: false,
     };
     for method in METHODS {
         for policy in ["uniform", "epsilon-greedy:0.3"] {

@@ -121,7 +121,9 @@ impl Textbook<'_> {
                 * match rate {
                     Rate::Constant(alpha) => alpha,
                     Rate::Decaying(decay) => {
-                        (if decay.counts_visits { counts[table][entry] } else { step + 1 } as f64)
+                        let counts_visits =
+                            matches!(decay, crate::td::Decay::Power { counts_visits: true, .. });
+                        (if counts_visits { counts[table][entry] } else { step + 1 } as f64)
                             .powf(-0.6)
                     }
                 };
@@ -164,6 +166,8 @@ fn assert_equals_textbook(env: &str, algorithm: &str, policy: &str, time_limit: 
     let schedule = Schedule {
         rates: &rates,
         table: &table,
+        table_sd: 0.0,
+        in_episodes: false,
         stops: &stops,
         snapshots: &[BURN_IN, 777, BURN_IN + STEPS],
         counted_stops: &[],
@@ -227,6 +231,8 @@ fn a_snapshot_between_stops_sees_what_a_stop_would() {
         let schedule = Schedule {
             rates: &[Rate::Constant(0.1)],
             table: &vec![INITIAL; mdp.q_star().len()],
+            table_sd: 0.0,
+            in_episodes: false,
             stops,
             snapshots,
             counted_stops: &[],

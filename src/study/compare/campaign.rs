@@ -47,13 +47,18 @@ impl Campaign {
         Ok(campaign)
     }
 
-    /// The cells of the options' shard that are missing or have failed.
+    /// The cells of the options' shard that are missing or have failed. A cell that repeats an earlier one is never due.
     pub fn due(&self) -> Vec<usize> {
-        let is_due = |&cell: &usize| {
-            !matches!(self.outcomes[cell], Some(Finished { outcome: Ok(_), .. }))
-                && self.options.shard.is_none_or(|shard| shard.holds(cell))
-        };
-        (0..self.outcomes.len()).filter(is_due).collect()
+        let distinct =
+            (0..self.outcomes.len()).filter(|cell| !self.manifest.copies.contains_key(cell));
+        let mut due = Vec::new();
+        for (position, cell) in distinct.enumerate() {
+            let is_done = matches!(self.outcomes[cell], Some(Finished { outcome: Ok(_), .. }));
+            if !is_done && self.options.shard.is_none_or(|shard| shard.holds(position)) {
+                due.push(cell);
+            }
+        }
+        due
     }
 
     /// All that [`run_task`](super::run_task) needs for a cell. It names no file, and suits this release alone.

@@ -1,8 +1,9 @@
 //! Running one cell.
 
 use super::episodes::curves;
-use super::findings::{Findings, Trajectories, WHOLE_BUDGET};
+use super::findings::{Findings, Trajectories, mean_steps};
 use super::plan::{Cell, Plan};
+use super::result::Estimator;
 use super::score::Scorer;
 use crate::mdp::{Mdp, TransitionCounts};
 use crate::simulate::{EpisodeLog, History, Schedule, Simulator};
@@ -11,7 +12,7 @@ use crate::study::run::{ModelFacts, Pilot};
 use crate::study::subject::Subject;
 use crate::study::workers::WorkerPool;
 use crate::study::{Error, VERSION, WarningKind};
-use crate::td::Reaction;
+use crate::td::{Reaction, Sampling};
 use crate::theory::Linearised;
 
 /// A cell that has been run.
@@ -45,6 +46,11 @@ fn run_cell(
     workers: &WorkerPool<'_>,
 ) -> Result<Findings, Error> {
     let subject = Subject::new(mdp, &cell.algorithm, &cell.policy, plan.time_limit)?;
+    if plan.in_episodes && cell.algorithm.sampling() == Sampling::Sweep {
+        return Err(Error::EpisodeBudget(
+            "this method sweeps over all entries, and has no episodes",
+        ));
+    }
     // A policy that ignores the table lets one trajectory feed all step sizes.
     let trajectories = if subject.problem.reaction() == Reaction::None {
         1
@@ -58,6 +64,8 @@ fn run_cell(
     let schedule = Schedule {
         rates: &rates,
         table: &plan.init.table(&subject.problem.fixed_point),
+        table_sd: plan.init.sd(),
+        in_episodes: plan.in_episodes,
         stops: &plan.stops(trajectories),
         snapshots: &[],
         counted_stops: &plug_in_budgets,
@@ -65,17 +73,18 @@ fn run_cell(
     };
     let estimator = PlugInEstimator::for_problem(&subject.problem);
     let digest = |histories: Vec<History>, counts: &[TransitionCounts]| {
+        let counts = if plan.wants(Estimator::PlugIn) { counts } else { &[] };
         let tables: Vec<_> =
             counts.iter().map(|counts| estimator.table(counts, schedule.table)).collect();
         (histories, tables)
     };
     let (digests, transitions) =
         workers.simulate(&simulator, &schedule, (plan.seed, plan.replicas), digest)?;
-    let (histories, plug_in_tables): (_, Vec<_>) = digests.into_iter().unzip();
+    let (histories, plug_in_tables): (Vec<_>, Vec<_>) = digests.into_iter().unzip();
 
     let linearised = Linearised::new(&subject.problem).ok();
     // The tests ask only about entries that one trajectory should update often, so a longer pilot would tell no more.
-    let pilot = Pilot::new(&subject, linearised.as_ref(), plan.samples);
+    let pilot = Pilot::new(&subject, linearised.as_ref(), mean_steps(&histories, 0..plan.samples));
     let pooled_plug_in = estimator.estimate(&transitions);
     let simulated = Trajectories {
         plan,
@@ -91,18 +100,26 @@ fn run_cell(
     };
     let mut findings = simulated.findings(trajectories)?;
 
-    // The plug-in counts the transitions of the first learner, and shares its doubts.
-    match simulated.plug_in(&findings.estimates[0], &plug_in_budgets, &plug_in_tables) {
-        Some(estimate) => findings.estimates.push(estimate),
-        None => {
-            findings.warnings.retain(|warning| warning.kind != WarningKind::NoPlugIn);
-            findings.warnings.push(no_plug_in("The comparison has no row for it.", WHOLE_BUDGET));
+    if plan.wants(Estimator::PlugIn) {
+        // The plug-in counts the transitions of the first learner, and shares its doubts.
+        match simulated.plug_in(&findings.estimates[0], &plug_in_budgets, &plug_in_tables) {
+            Some(estimate) => findings.estimates.push(estimate),
+            None => {
+                findings.warnings.retain(|warning| warning.kind != WarningKind::NoPlugIn);
+                findings
+                    .warnings
+                    .push(no_plug_in("The comparison has no row for it.", simulated.interface(1)));
+            }
         }
     }
-    if let (Some(linearised), Some(plug_in)) = (&linearised, &pooled_plug_in) {
+    // The floor is for a number of steps.
+    if let (Some(linearised), Some(plug_in), false) =
+        (&linearised, &pooled_plug_in, plan.in_episodes)
+    {
         findings.error_floor = error_floor(linearised, &plug_in.visits, &simulated.scorer.entries);
     }
-    let (episodes, few_episodes) = curves(&simulated.histories, &rates, episode_log, plan.samples);
+    let (episodes, few_episodes) =
+        curves(&simulated.histories, &rates, episode_log, plan.samples, mdp.dynamics());
     findings.episodes = episodes;
     findings.warnings.extend(few_episodes);
     Ok(findings)

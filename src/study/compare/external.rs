@@ -8,7 +8,7 @@ use super::score::Scorer;
 use super::task::OpenTask;
 use crate::mdp::Mdp;
 use crate::sa::{Noise, replica_streams};
-use crate::simulate::History;
+use crate::simulate::{History, initial_values};
 use crate::study::subject::Subject;
 use crate::study::{Error, WarningKind};
 use crate::td::divergence::has_diverged;
@@ -57,8 +57,18 @@ impl ExternalTask {
         self.0.plan.time_limit
     }
 
-    pub fn initial_table(&self) -> Result<Vec<f64>, Error> {
-        Ok(self.0.plan.init.table(&self.subject()?.problem.fixed_point))
+    /// One for each replica. A random one is that of the other methods' first table.
+    pub fn initial_tables(&self) -> Result<Vec<Vec<f64>>, Error> {
+        let OpenTask { plan, mdp, .. } = &self.0;
+        if plan.in_episodes {
+            return Err(Error::EpisodeBudget("a function gets its budgets in steps"));
+        }
+        let mean = plan.init.table(&self.subject()?.problem.fixed_point);
+        let streams = replica_streams(plan.seed, plan.replicas);
+        Ok(streams
+            .iter()
+            .map(|stream| initial_values(mdp.dynamics(), 1, &mean, plan.init.sd(), stream))
+            .collect())
     }
 
     pub fn alpha(&self) -> &[f64] {

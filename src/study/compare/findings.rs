@@ -1,5 +1,7 @@
 //! From the trajectories of a cell to its estimates and warnings.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 
 use super::plan::Plan;
@@ -15,9 +17,6 @@ use crate::study::subject::Subject;
 use crate::study::theory::Theory;
 use crate::study::{Error, PlugIn, RunSettings, Status, Warning};
 use crate::td::Rate;
-
-/// For advice about an estimate that has the whole budget.
-pub(super) const WHOLE_BUDGET: Interface = Interface::Experiment { trajectories: 1 };
 
 /// What a cell found, with enough of each replica left in to pair it with other cells.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -57,14 +56,33 @@ pub(super) struct Trajectories<'a> {
     pub pooled_plug_in: Option<&'a PlugIn>,
 }
 
+/// The mean number of steps that the learners took between two stops, which may count episodes.
+pub(super) fn mean_steps(histories: &[Vec<History>], stops: Range<u64>) -> u64 {
+    let steps: Vec<u64> =
+        histories.iter().flatten().map(|history| history.steps_within(stops.clone())).collect();
+    (steps.iter().map(|&own| u128::from(own)).sum::<u128>() / steps.len() as u128) as u64
+}
+
 impl Trajectories<'_> {
+    /// For advice about an estimate whose budget so many `trajectories` share.
+    pub fn interface(&self, trajectories: usize) -> Interface {
+        // Episodes change in length as the learner improves, and further ones will be like the later ones.
+        let tail = self.plan.tail(self.plan.samples);
+        let length =
+            mean_steps(&self.histories, tail.clone()) as f64 / (tail.end - tail.start) as f64;
+        Interface::Experiment {
+            trajectories: trajectories as u64,
+            steps_per_episode: self.plan.in_episodes.then_some(length),
+        }
+    }
+
     /// The estimates from the learners' own tables, with their warnings. An extrapolation shares its budget among so many
     /// `trajectories`.
     pub fn findings(&self, trajectories: usize) -> Result<Findings, Error> {
         let Self { plan, subject, .. } = *self;
-        let mut warnings = subject.warnings(WHOLE_BUDGET);
+        let mut warnings = subject.warnings(self.interface(1));
         // The advice must do for the extrapolation's shorter trajectories too.
-        let interface = Interface::Experiment { trajectories: trajectories as u64 };
+        let interface = self.interface(trajectories);
         let whole = self.trial(1, interface)?;
         let doubts = whole.as_ref().map_or(&[][..], |trial| &trial.assessment.status_warnings);
         warnings.extend_from_slice(doubts);
@@ -104,7 +122,7 @@ impl Trajectories<'_> {
                 is_ambiguous || !doubts.is_empty() || !subject.cut_off.is_empty();
         }
 
-        warnings.extend(option_warnings(plan.replicas, plan.init, WHOLE_BUDGET));
+        warnings.extend(option_warnings(plan.replicas, plan.init, self.interface(1)));
         Ok(Findings {
             distance_to_q_star: self.scorer.distance_to_q_star(),
             estimates,
@@ -141,25 +159,30 @@ impl Trajectories<'_> {
         }
     }
 
-    fn plain_estimates(&self, level: usize, rate: Rate) -> [Estimate; 3] {
-        let of = |estimator, table: &dyn Fn(&History, u64) -> Vec<f64>| {
-            self.estimate(rate, estimator, 1, |histories, steps| table(&histories[level], steps))
-        };
-        [
-            of(Estimator::Last, &|history, steps| history.last(steps)),
-            of(Estimator::Full, &|history, steps| history.mean(0..steps)),
-            of(Estimator::Tail, &|history, steps| history.mean(self.plan.tail(steps))),
-        ]
+    fn plain_estimates(&self, level: usize, rate: Rate) -> Vec<Estimate> {
+        let mut estimates = Vec::new();
+        for estimator in [Estimator::Last, Estimator::Full, Estimator::Tail] {
+            let table = |histories: &[History], steps: u64| match estimator {
+                Estimator::Last => histories[level].last(steps),
+                Estimator::Full => histories[level].mean(0..steps),
+                _ => histories[level].mean(self.plan.tail(steps)),
+            };
+            if self.plan.wants(estimator) {
+                estimates.push(self.estimate(rate, estimator, 1, table));
+            }
+        }
+        estimates
     }
 
-    /// The options of the run whose trajectories have so many steps, burn-in included.
-    fn settings(&self, steps: u64) -> RunSettings {
+    /// The options of the run whose trajectories have this `budget`, burn-in included. They count steps in any case.
+    fn settings(&self, budget: u64) -> RunSettings {
         let plan = self.plan;
+        let tail = plan.tail(budget);
         RunSettings {
             setting: self.subject.setting(),
             alpha: plan.alpha.clone(),
-            steps: steps - plan.tail(steps).start,
-            burn_in: plan.tail(steps).start,
+            burn_in: mean_steps(&self.histories, 0..tail.start),
+            steps: mean_steps(&self.histories, tail),
             replicas: plan.replicas,
             seed: plan.seed,
             init: plan.init,
@@ -167,6 +190,12 @@ impl Trajectories<'_> {
             predict: false,
             tolerance: None,
         }
+    }
+
+    /// The tail of a trajectory with this `budget`.
+    fn window(&self, history: &History, budget: u64) -> Window {
+        let tail = self.plan.tail(budget);
+        history.window(tail.start, tail.end - tail.start)
     }
 
     /// What `run` would make of the constant step sizes, if so many trajectories share the budget. `None` if there are
@@ -177,9 +206,12 @@ impl Trajectories<'_> {
             return Ok(None);
         }
         let settings = self.settings(steps);
-        let windows =
-            self.histories.iter().map(|histories| Replicas::windows(histories, &settings));
-        let replicas = Replicas::new(windows.collect(), &settings)?;
+        let mut windows = Vec::new();
+        for histories in &self.histories {
+            let levels = &histories[..settings.alpha.len()];
+            windows.push(levels.iter().map(|history| self.window(history, steps)).collect());
+        }
+        let replicas = Replicas::new(windows, &settings)?;
         let trial = match self.facts {
             Some(facts) => Trial::new(facts, settings, interface, replicas, self.pooled_plug_in),
             None => Trial::without_visits(self.subject, settings, interface, replicas),
@@ -195,10 +227,10 @@ impl Trajectories<'_> {
         let windows: Vec<Window> = self
             .histories
             .iter()
-            .map(|histories| histories[level].window(settings.burn_in, settings.steps))
+            .map(|histories| self.window(&histories[level], self.plan.samples))
             .collect();
         let ModelFacts { subject, pilot, .. } = self.facts?;
-        let warning = diagnose_decay(subject, pilot, &settings, WHOLE_BUDGET, &windows)?;
+        let warning = diagnose_decay(subject, pilot, &settings, self.interface(1), &windows)?;
         Some(warning.about(&format!("With the step size {rate}")))
     }
 

@@ -15,8 +15,14 @@ use crate::study::{Error, Lock, make_folder, sha256, write_atomically};
 const MANIFEST: &str = "experiment.json";
 const CELLS: &str = "cells";
 /// The results that are written beside the cells once all are in.
-pub(crate) const RESULT_FILES: [&str; 5] =
-    ["comparison.json", "results.csv", "differences.csv", "curves.csv", "episodes.csv"];
+pub(crate) const RESULT_FILES: [&str; 6] = [
+    "comparison.json",
+    "results.csv",
+    "differences.csv",
+    "curves.csv",
+    "episodes.csv",
+    "results.tex",
+];
 
 /// The one release that saved cells without a digest.
 const WITHOUT_DIGESTS: &str = "0.1.0";
@@ -39,7 +45,7 @@ impl SavedCell {
 
     /// The digest is of the text itself, so it does not depend on how a later release prints numbers.
     fn to_file(&self) -> String {
-        let json = serde_json::to_string(self).expect("findings hold no maps");
+        let json = serde_json::to_string(self).expect("the keys of maps are text");
         format!("{DIGEST_FIELD}{}\",{}", sha256(json.as_bytes()), &json[1..])
     }
 
@@ -56,7 +62,7 @@ impl SavedCell {
     }
 
     pub fn is_of(&self, manifest: &Manifest, index: usize) -> bool {
-        (&self.options, &self.cell) == (&manifest.options, &manifest.cells[index])
+        (&self.options, &self.cell) == (manifest.options_of(index), &manifest.cells[index])
     }
 }
 
@@ -82,7 +88,7 @@ impl Folder {
                     format!("it holds a `{name}` that is not of this experiment"),
                 ));
             }
-            let json = serde_json::to_vec(manifest).expect("a manifest holds no maps");
+            let json = serde_json::to_vec(manifest).expect("the keys of maps are text or numbers");
             write_atomically(&path.join(MANIFEST), &json)?;
         }
         let folder = Self::open(path)?;
@@ -130,7 +136,7 @@ impl Folder {
     pub fn save(&self, index: usize, finished: &Finished) -> Result<(), Error> {
         let saved = SavedCell {
             version: finished.version.clone(),
-            options: self.manifest.options.clone(),
+            options: self.manifest.options_of(index).clone(),
             cell: self.manifest.cells[index].clone(),
             outcome: finished.outcome.clone(),
         };

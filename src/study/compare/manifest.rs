@@ -1,11 +1,12 @@
 //! What makes two experiments the same.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::Experiment;
-use super::plan::Cell;
-use super::result::{ComparisonSettings, Learner};
+use super::result::{ComparisonSettings, Learner, SweepPoint};
 use crate::mdp::Mdp;
 use crate::study::{FORMAT, hex};
 use crate::td::Policy;
@@ -16,7 +17,12 @@ use crate::td::Policy;
 pub(super) struct Manifest {
     pub format: u32,
     pub options: ComparisonSettings,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sweep: Vec<SweepPoint>,
     pub cells: Vec<CellId>,
+    /// For each cell that the swept values make no difference to, the earlier cell that is run in its place.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub copies: BTreeMap<usize, usize>,
     /// Only for a report to say how to repeat it.
     #[serde(default)]
     pub source: Option<String>,
@@ -47,42 +53,92 @@ impl CellId {
 impl Manifest {
     pub fn of(experiment: &Experiment) -> Self {
         let envs: Vec<Sha256> = experiment.envs.iter().map(hash).collect();
-        let id = |cell: &Cell| {
+        let mut cells = Vec::new();
+        for cell in &experiment.cells {
             let learner = Learner {
-                env: experiment.settings.envs[cell.env].clone(),
+                env: cell.env_name.clone(),
                 algorithm: cell.name.clone(),
                 policy: cell.policy.to_string(),
+                parameters: experiment.points[cell.point].parameters.clone(),
             };
-            CellId::after(envs[cell.env].clone(), learner, &cell.policy)
-        };
+            cells.push(CellId::after(envs[cell.env].clone(), learner, &cell.policy));
+        }
+        let mut sweep = experiment.points.clone();
+        sweep.retain(|point| !point.parameters.is_empty());
         Self {
             format: FORMAT,
             options: experiment.settings.clone(),
-            cells: experiment.cells.iter().map(id).collect(),
+            sweep,
+            cells,
+            copies: copies(experiment),
             source: experiment.source.clone(),
             assumptions: experiment.assumptions.clone(),
         }
     }
 
+    /// The options that a cell runs with.
+    pub fn options_of(&self, cell: usize) -> &ComparisonSettings {
+        let parameters = &self.cells[cell].learner.parameters;
+        let point = self.sweep.iter().find(|point| point.parameters == *parameters);
+        point.map_or(&self.options, |point| &point.options)
+    }
+
     /// The option in which another experiment differs, or else the contents of its files.
     pub fn difference(&self, other: &Self) -> Option<String> {
-        let [own, others] = [self, other]
-            .map(|manifest| serde_json::to_value(&manifest.options).unwrap_or_default());
-        let option = own
-            .as_object()
-            .into_iter()
-            .flatten()
-            .find(|(name, value)| others[name.as_str()] != **value);
-        let option = option.map(|(name, _)| match name.as_str() {
-            "samples" => "`steps`".to_owned(),
-            "labels" => "the method or the code behind a label".to_owned(),
-            _ => format!("`{name}`"),
-        });
-        ((self.format, &self.options, &self.cells) != (other.format, &other.options, &other.cells))
-            .then(|| {
-                option.unwrap_or_else(|| "the contents of an environment or a policy".to_owned())
-            })
+        let values = |manifest: &Self| {
+            manifest.sweep.iter().map(|point| point.parameters.clone()).collect::<Vec<_>>()
+        };
+        if values(self) != values(other) {
+            return Some("`sweep`".to_owned());
+        }
+        let at_points = self
+            .sweep
+            .iter()
+            .zip(&other.sweep)
+            .map(|(own, others)| (&own.options, &others.options));
+        for (own, others) in [(&self.options, &other.options)].into_iter().chain(at_points) {
+            if let Some(option) = differing_option(own, others) {
+                return Some(option);
+            }
+        }
+        let is_same = self.format == other.format && self.cells == other.cells;
+        (!is_same).then(|| "the contents of an environment or a policy".to_owned())
     }
+}
+
+fn differing_option(own: &ComparisonSettings, others: &ComparisonSettings) -> Option<String> {
+    let [own, others] =
+        [own, others].map(|options| serde_json::to_value(options).unwrap_or_default());
+    let mut names = [&own, &others]
+        .into_iter()
+        .filter_map(|options| options.as_object())
+        .flat_map(|fields| fields.keys());
+    let name = names.find(|&name| own[name] != others[name])?;
+    Some(match name.as_str() {
+        "samples" | "in_episodes" => "`steps`".to_owned(),
+        "labels" => "the method or the code behind a label".to_owned(),
+        _ => format!("`{name}`"),
+    })
+}
+
+/// A cell can repeat only one that has the same position within an earlier point.
+fn copies(Experiment { cells, plans, .. }: &Experiment) -> BTreeMap<usize, usize> {
+    let cells_per_point = cells.len() / plans.len();
+    let mut copies = BTreeMap::new();
+    for (index, cell) in cells.iter().enumerate() {
+        let is_same = |&earlier: &usize| {
+            let other = &cells[earlier];
+            (other.env, &other.name, other.watched) == (cell.env, &cell.name, cell.watched)
+                && (&other.algorithm, &other.policy) == (&cell.algorithm, &cell.policy)
+                && plans[other.point] == plans[cell.point]
+        };
+        if let Some(original) =
+            (index % cells_per_point..index).step_by(cells_per_point).find(is_same)
+        {
+            copies.insert(index, original);
+        }
+    }
+    copies
 }
 
 /// Saved folders hold this hash, so it must stay the same in every release.

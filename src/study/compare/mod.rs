@@ -1,7 +1,9 @@
 //! Comparisons: planning cells, running one, and merging them.
 
+mod best;
 mod campaign;
 mod cell;
+mod environments;
 mod episodes;
 mod experiment;
 mod external;
@@ -11,9 +13,11 @@ mod labelled;
 mod manifest;
 mod plan;
 mod ranking;
+mod reader;
 mod result;
 mod score;
 mod shard;
+mod sweep;
 mod syntax;
 mod task;
 
@@ -25,11 +29,13 @@ pub use experiment::Experiment;
 pub use external::ExternalTask;
 pub(crate) use folder::RESULT_FILES;
 pub use result::{
-    CellReport, CellState, Checkpoint, Comparison, ComparisonSettings, Difference, EpisodeCurve,
-    EpisodeSettings, Estimator, Learner, Metrics, Row,
+    BestStepSize, CellReport, CellState, Checkpoint, Comparison, ComparisonSettings, Difference,
+    EpisodeCurve, EpisodeSettings, EpisodeWindow, Estimator, Learner, Metrics, Row, SweepPoint,
 };
 pub use shard::Shard;
+pub(crate) use sweep::{Parameters, describe};
 pub use syntax::ExperimentError;
+pub(crate) use syntax::spelt;
 pub use task::run_task;
 
 use super::workers::WorkerPool;
@@ -65,12 +71,19 @@ pub fn compare_observed(
     let workers = WorkerPool::new(options.threads, observer)?;
     let mut campaign = Campaign::open(experiment, options)?;
     let due = campaign.due();
-    workers.expect(experiment.plan.updates_per_cell().saturating_mul(due.len() as u64));
+    for &index in &due {
+        workers.expect(experiment.plans[experiment.cells[index].point].updates_per_cell());
+    }
     for index in due {
         let cell = &experiment.cells[index];
         campaign.record(
             index,
-            cell::attempt(&experiment.plan, &experiment.envs[cell.env], cell, &workers)?,
+            cell::attempt(
+                &experiment.plans[cell.point],
+                &experiment.envs[cell.env],
+                cell,
+                &workers,
+            )?,
         )?;
     }
     campaign.result()

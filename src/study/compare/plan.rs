@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::result::ComparisonSettings;
+use super::result::{ComparisonSettings, Estimator};
 use crate::estimate::{Extrapolation, StepSizes};
 use crate::mdp::Mdp;
 use crate::simulate::Window;
@@ -20,7 +20,11 @@ const NUMBERS_PER_RECORD: f64 = 3.0;
 /// One method under one policy on one environment, at all step sizes: the unit of work.
 #[derive(Clone, Debug)]
 pub(super) struct Cell {
+    /// The position of its combination of swept values.
+    pub point: usize,
+    /// The position of its environment among all that the experiment has loaded.
     pub env: usize,
+    pub env_name: String,
     /// The method's label, or else its spelling.
     pub name: String,
     pub algorithm: Algorithm,
@@ -29,8 +33,8 @@ pub(super) struct Cell {
     pub watched: Option<usize>,
 }
 
-/// What all cells have in common.
-#[derive(Clone, Debug)]
+/// What the cells of one combination of swept values have in common.
+#[derive(Clone, Debug, PartialEq)]
 pub(super) struct Plan {
     pub alpha: Vec<f64>,
     pub decay: Vec<Decay>,
@@ -38,6 +42,10 @@ pub(super) struct Plan {
     pub samples: u64,
     /// Those of them that a tail average leaves out.
     pub burn_in: u64,
+    /// Whether those two, and every budget and stop here, count episodes instead.
+    pub in_episodes: bool,
+    /// Empty if all are wanted.
+    pub estimators: Vec<Estimator>,
     pub replicas: usize,
     pub seed: u64,
     pub init: Init,
@@ -63,6 +71,8 @@ impl Plan {
                     .collect::<Option<_>>()?,
                 samples,
                 burn_in,
+                in_episodes: settings.in_episodes,
+                estimators: settings.estimators.clone(),
                 replicas,
                 seed,
                 init: settings.init.parse().ok()?,
@@ -82,6 +92,10 @@ impl Plan {
             .collect()
     }
 
+    pub fn wants(&self, estimator: Estimator) -> bool {
+        self.estimators.is_empty() || self.estimators.contains(&estimator)
+    }
+
     pub fn updates_per_cell(&self) -> u64 {
         self.samples.saturating_mul((self.replicas * self.rates().len()) as u64)
     }
@@ -89,7 +103,11 @@ impl Plan {
     /// How many of the smallest step sizes the extrapolation looks at; 0 if there is none.
     pub fn extrapolated_levels(&self) -> usize {
         let levels = self.extrapolation.levels_needed(self.alpha.len());
-        if (2..=self.alpha.len()).contains(&levels) { levels } else { 0 }
+        if self.wants(Estimator::Extrapolated) && (2..=self.alpha.len()).contains(&levels) {
+            levels
+        } else {
+            0
+        }
     }
 
     /// The budgets at which errors are recorded, in ascending order, for an estimate that shares each
@@ -130,7 +148,12 @@ impl Plan {
         stops
     }
 
-    pub fn check_memory(&self, mdp: &Mdp) -> Result<(), String> {
+    /// Whether it can be carried out on this environment.
+    pub fn check(&self, mdp: &Mdp) -> Result<(), String> {
+        let can_end = mdp.dynamics().all_outcomes().iter().any(|outcome| outcome.next.is_none());
+        if self.in_episodes && !can_end && self.time_limit.is_none() {
+            return Err("the budget is in episodes, and this environment never ends one; give a `time_limit`".to_owned());
+        }
         let records = self.stops(self.extrapolated_levels().max(1)).len() * mdp.entries().len()
             + self.episodes;
         let numbers =

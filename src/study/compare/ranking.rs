@@ -2,10 +2,12 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use super::best::best_step_size;
 use super::cell::Finished;
 use super::findings::{Estimate, Findings};
 use super::manifest::Manifest;
 use super::result::{CellReport, CellState, Comparison, Difference, Estimator, Learner, Row};
+use super::sweep::describe;
 use crate::estimate::Statistic;
 use crate::study::warning::counted;
 use crate::study::{FORMAT, VERSION, Warning, WarningKind};
@@ -15,29 +17,28 @@ const MAX_FULLY_PAIRED: usize = 12;
 
 /// `finished` has `None` for a cell that has not run.
 pub(super) fn assemble(manifest: &Manifest, finished: &[Option<Finished>]) -> Comparison {
-    let learners = || manifest.cells.iter().map(|cell| &cell.learner);
-    let mut unpaired = Vec::new();
-    for (learner, finished) in learners().zip(finished) {
-        if matches!(finished, Some(Finished { outcome: Ok(findings), .. }) if findings.is_unpaired)
-        {
-            unpaired.push(learner);
-        }
-    }
+    let finished_of =
+        |cell: usize| finished.get(*manifest.copies.get(&cell).unwrap_or(&cell))?.as_ref();
+    let mut cells = Vec::new();
     let mut rows = Vec::new();
     let mut differences = Vec::new();
-    for env in &manifest.options.envs {
+    for competitors in manifest.cells.chunk_by(|a, b| a.learner.competes_with(&b.learner)) {
+        let first_cell = cells.len();
+        let options = manifest.options_of(first_cell);
         let mut ranked: Vec<(Row, &Estimate)> = Vec::new();
-        for (learner, finished) in learners().zip(finished) {
-            if let Some(Finished { outcome: Ok(findings), .. }) = finished
-                && learner.env == *env
-            {
+        let mut unpaired = Vec::new();
+        for (id, cell) in competitors.iter().zip(first_cell..) {
+            if let Some(Finished { outcome: Ok(findings), .. }) = finished_of(cell) {
                 ranked.extend(
-                    findings.estimates.iter().map(|own| (row(learner, findings, own), own)),
+                    findings.estimates.iter().map(|own| (row(&id.learner, findings, own), own)),
                 );
+                if findings.is_unpaired {
+                    unpaired.push(&id.learner);
+                }
             }
         }
         ranked.sort_by(|(a, _), (b, _)| a.metrics.rmse.value.total_cmp(&b.metrics.rmse.value));
-        for (worse, better) in pairs(&ranked, &manifest.options.algorithms) {
+        for (worse, better) in pairs(&ranked, &options.algorithms) {
             let [one, other] = [worse, better].map(|place| &ranked[place].0.learner);
             differences.push(Difference {
                 is_unpaired: one != other && (unpaired.contains(&one) || unpaired.contains(&other)),
@@ -46,9 +47,12 @@ pub(super) fn assemble(manifest: &Manifest, finished: &[Option<Finished>]) -> Co
                 metrics: ranked[worse].1.metrics.zip(&ranked[better].1.metrics, Statistic::less),
             });
         }
+        for (id, cell) in competitors.iter().zip(first_cell..) {
+            let best = best_step_size(&id.learner, options, &ranked, rows.len());
+            cells.push(CellReport { best, ..report(&id.learner, finished_of(cell)) });
+        }
         rows.extend(ranked.into_iter().zip(1..).map(|((row, _), rank)| Row { rank, ..row }));
     }
-    let cells: Vec<CellReport> = learners().zip(finished).map(report).collect();
     let mut warnings: Vec<Warning> = manifest
         .assumptions
         .iter()
@@ -60,6 +64,7 @@ pub(super) fn assemble(manifest: &Manifest, finished: &[Option<Finished>]) -> Co
         format: FORMAT,
         version: VERSION.to_owned(),
         options: manifest.options.clone(),
+        sweep: manifest.sweep.clone(),
         warnings,
         cells,
         rows,
@@ -112,17 +117,18 @@ fn row(learner: &Learner, findings: &Findings, estimate: &Estimate) -> Row {
     }
 }
 
-fn report((learner, finished): (&Learner, &Option<Finished>)) -> CellReport {
+fn report(learner: &Learner, finished: Option<&Finished>) -> CellReport {
     let empty = CellReport {
         learner: learner.clone(),
         state: CellState::Missing,
-        version: finished.as_ref().map(|finished| finished.version.clone()),
+        version: finished.map(|finished| finished.version.clone()),
         error: None,
         warnings: Vec::new(),
         episodes: Vec::new(),
         error_floor: None,
+        best: None,
     };
-    match finished.as_ref().map(|finished| &finished.outcome) {
+    match finished.map(|finished| &finished.outcome) {
         None => empty,
         Some(Err(error)) => {
             CellReport { state: CellState::Failed, error: Some(error.clone()), ..empty }
@@ -185,6 +191,10 @@ impl std::fmt::Display for Learner {
             self.algorithm.escape_debug(),
             self.policy.escape_debug(),
             self.env.escape_debug()
-        )
+        )?;
+        if !self.parameters.is_empty() {
+            write!(f, " with {}", describe(&self.parameters).escape_debug())?;
+        }
+        Ok(())
     }
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::estimate::Interval;
 use crate::study::Warning;
@@ -16,11 +17,14 @@ pub struct Comparison {
     pub format: u32,
     /// The version of qbias.
     pub version: String,
-    /// What was compared.
+    /// What was compared. In a sweep, a name that varies is given as it was written, and a swept option has its first value.
     pub options: ComparisonSettings,
-    /// Every environment × policy × method, whether it has a result or not.
+    /// Every combination of the swept values; empty without a sweep.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sweep: Vec<SweepPoint>,
+    /// Every combination of swept values × environment × policy × method, in that order, whether it has a result or not.
     pub cells: Vec<CellReport>,
-    /// The estimates, by environment and then from the smallest RMSE up.
+    /// The estimates, by swept values and environment, and then from the smallest RMSE up.
     pub rows: Vec<Row>,
     /// Each row against the best of its environment and against the best that is no plug-in, and the methods against each other: all pairs of up to 12
     /// methods, and otherwise each against the best, the next better and the first that the experiment lists.
@@ -37,6 +41,16 @@ impl Comparison {
     pub fn count(&self, state: CellState) -> usize {
         self.cells.iter().filter(|cell| cell.state == state).count()
     }
+}
+
+/// One combination of the swept values.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct SweepPoint {
+    /// The value of each swept name: a number or a text.
+    pub parameters: BTreeMap<String, Value>,
+    /// The experiment with these values put in.
+    pub options: ComparisonSettings,
 }
 
 /// An experiment with its defaults filled in, in the command line's spellings.
@@ -57,6 +71,12 @@ pub struct ComparisonSettings {
     /// The transitions that every estimate may use, burn-in included.
     pub samples: u64,
     pub burn_in: u64,
+    /// Whether `samples` and `burn_in` count episodes, here and in the rows' curves.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub in_episodes: bool,
+    /// Those that have rows; empty for all.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub estimators: Vec<Estimator>,
     pub replicas: usize,
     pub seed: u64,
     pub init: String,
@@ -86,6 +106,16 @@ pub struct Learner {
     pub env: String,
     pub algorithm: String,
     pub policy: String,
+    /// The value of each swept name.
+    #[serde(default)]
+    pub parameters: BTreeMap<String, Value>,
+}
+
+impl Learner {
+    /// Whether the two are ranked against each other: on one environment, at the same swept values.
+    pub(crate) fn competes_with(&self, other: &Self) -> bool {
+        self.env == other.env && self.parameters == other.parameters
+    }
 }
 
 /// How far a cell has come.
@@ -123,6 +153,23 @@ pub struct CellReport {
     /// there is no noise, or if some entry was never tried.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error_floor: Option<f64>,
+    /// Which step size and estimator suit this budget; `None` if only one step size was tried.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub best: Option<BestStepSize>,
+}
+
+/// A learner's rows with the smallest RMSE.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct BestStepSize {
+    /// The position in `rows` of its best last iterate or average.
+    pub plain_row: usize,
+    /// Whether that row has the smallest or the largest of several constant step sizes, so that a better one may lie beyond.
+    pub is_at_edge: bool,
+    /// That of its extrapolation; `None` if there was none, or if it kept the plain average.
+    pub extrapolated_row: Option<usize>,
+    /// The extrapolation's RMSE less that of the plain row, paired by replica. Extrapolating paid if it is below 0.
+    pub extrapolated_less_plain: Option<Interval>,
 }
 
 /// The learner's first episodes at one step size, as means over replicas.
@@ -137,6 +184,23 @@ pub struct EpisodeCurve {
     pub length: Vec<Interval>,
     /// The share of replicas that played the chosen entry; empty if none was chosen.
     pub share: Vec<Interval>,
+    /// The same over windows of episodes, which are wide enough to make a smooth curve.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub smoothed: Vec<EpisodeWindow>,
+}
+
+/// Means over consecutive episodes, with intervals across replicas.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct EpisodeWindow {
+    /// The first episode, counted from 1.
+    pub first: usize,
+    /// The last one.
+    pub last: usize,
+    /// As in [`EpisodeCurve`].
+    pub reward: Interval,
+    /// As in [`EpisodeCurve`]; `None` if no entry was chosen.
+    pub share: Option<Interval>,
 }
 
 /// What is taken from a trajectory as the estimate. It prints as its name in the JSON.
@@ -155,6 +219,16 @@ pub enum Estimator {
     /// The method's fixed point in the MDP that the trajectory's transitions define. It is the model-based baseline, and
     /// uses no step size.
     PlugIn,
+}
+
+impl Estimator {
+    pub(super) const ALL: [Self; 5] =
+        [Self::Last, Self::Full, Self::Tail, Self::Extrapolated, Self::PlugIn];
+
+    /// Whether it is the last iterate or an average of one learner.
+    pub(crate) fn is_plain(self) -> bool {
+        matches!(self, Self::Last | Self::Full | Self::Tail)
+    }
 }
 
 impl fmt::Display for Estimator {
@@ -176,8 +250,11 @@ pub struct Metrics<T = Interval> {
     pub rmse: T,
     /// The mean of the largest error of any entry.
     pub sup_error: T,
-    /// The mean signed error: positive for overestimation.
+    /// The mean signed error over all entries.
     pub mean_error: T,
+    /// E maxₐ Q̂(s₀, a) − V*(s₀) over the start states s₀, with its sign. It is against V* for every method, and is `None` only
+    /// in results that were saved before qbias had this metric.
+    pub overestimation: Option<T>,
     /// The root mean squared error against Q*.
     pub rmse_to_q_star: T,
     /// V* less the value of the estimate's greedy policy, at the start. It does not exist if γ = 1 and
@@ -195,6 +272,7 @@ impl<T> Metrics<T> {
             rmse: f(&self.rmse, &other.rmse),
             sup_error: f(&self.sup_error, &other.sup_error),
             mean_error: f(&self.mean_error, &other.mean_error),
+            overestimation: both(&self.overestimation, &other.overestimation),
             rmse_to_q_star: f(&self.rmse_to_q_star, &other.rmse_to_q_star),
             value_lost: both(&self.value_lost, &other.value_lost),
         }
@@ -208,6 +286,7 @@ impl<T> Metrics<T> {
             ("rmse", Some(&self.rmse)),
             ("sup_error", Some(&self.sup_error)),
             ("mean_error", Some(&self.mean_error)),
+            ("overestimation", self.overestimation.as_ref()),
             ("rmse_to_q_star", Some(&self.rmse_to_q_star)),
             ("value_lost", self.value_lost.as_ref()),
         ];
@@ -231,7 +310,7 @@ pub struct Row {
     pub exponents: Vec<f64>,
     /// The separate trajectories that share the budget.
     pub trajectories: usize,
-    /// Its place by RMSE within its environment, from 1.
+    /// Its place by RMSE within its environment and swept values, from 1.
     pub rank: usize,
     /// The root mean square distance of the method's fixed point from Q*.
     pub distance_to_q_star: f64,
@@ -244,6 +323,13 @@ pub struct Row {
     pub curve: Vec<Checkpoint>,
 }
 
+impl Row {
+    /// Whether it combines several step sizes. An extrapolation may also have kept the plain average.
+    pub(crate) fn is_extrapolated(&self) -> bool {
+        self.estimator == Estimator::Extrapolated && !self.exponents.is_empty()
+    }
+}
+
 /// The errors at one budget.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -254,6 +340,8 @@ pub struct Checkpoint {
     pub rmse: Interval,
     /// As in [`Metrics`].
     pub sup_error: Interval,
+    /// As in [`Metrics`].
+    pub overestimation: Option<Interval>,
 }
 
 /// The errors of one row less those of another, with intervals paired by replica.

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::result::{Checkpoint, Metrics};
 use crate::estimate::{Link, Statistic};
 use crate::linalg::{l2_norm, sup_norm};
-use crate::mdp::{Role, Structure, greedy_policy, value_lost};
+use crate::mdp::{Role, Structure, best_two, greedy_policy, value_lost};
 use crate::study::subject::Subject;
 
 pub(super) struct Scorer<'a> {
@@ -43,7 +43,20 @@ impl<'a> Scorer<'a> {
             samples,
             rmse: Statistic::rms(&errors).interval(),
             sup_error: sup_error(&errors).interval(),
+            overestimation: Some(self.overestimation(tables).interval()),
         }
+    }
+
+    /// E maxₐ Q̂(s₀, a) − V*(s₀), the number that van Hasselt (2010) and later papers report.
+    fn overestimation(&self, tables: &[Vec<f64>]) -> Statistic {
+        let dynamics = self.subject.mdp.dynamics();
+        let start_value = |table: &[f64]| -> f64 {
+            let weighted =
+                |&(state, p): &(usize, f64)| p * table[best_two(table, dynamics.row(state)).0];
+            dynamics.start.iter().map(weighted).sum()
+        };
+        let optimal = start_value(self.subject.mdp.q_star());
+        Statistic::new(Link::Mean, tables.iter().map(|table| start_value(table) - optimal))
     }
 
     /// Of one table for each replica.
@@ -60,6 +73,7 @@ impl<'a> Scorer<'a> {
                 Link::Mean,
                 errors.iter().map(|error| error.iter().sum::<f64>() / error.len() as f64),
             ),
+            overestimation: Some(self.overestimation(tables)),
             rmse_to_q_star: Statistic::rms(&self.errors(tables, self.subject.mdp.q_star())),
             value_lost: self.values_lost(tables).map(|lost| Statistic::new(Link::Size, lost)),
         }

@@ -3,9 +3,10 @@
 use std::fmt;
 
 use serde::Deserialize;
-use serde::de::{Deserializer, Visitor};
+use serde::de::{self, Deserializer, Visitor};
+use serde_json::Value;
 
-use crate::mdp::{Source, Step, as_written};
+use crate::mdp::{Source, Step, as_written, pairs};
 
 /// A mistake in an experiment file. It prints with the offending line.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -38,7 +39,7 @@ pub(super) enum File {
     Experiment(Fields),
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Fields {
     pub name: Option<String>,
@@ -60,9 +61,12 @@ pub(super) struct Fields {
     pub extrapolation: Option<Option<Word>>,
     pub time_limit: Option<Word>,
     pub episodes: Option<Episodes>,
+    pub estimators: Option<Vec<String>>,
+    #[serde(default, deserialize_with = "pairs")]
+    pub sweep: Vec<(String, Vec<NumberOrText>)>,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Episodes {
     pub count: Word,
@@ -71,36 +75,59 @@ pub(super) struct Episodes {
 }
 
 /// A value as the command line would get it, which a file may give as a number or in quotes.
+#[derive(Clone, Deserialize)]
+#[serde(from = "NumberOrText")]
 pub(super) struct Word(pub String);
 
-impl<'de> Deserialize<'de> for Word {
+impl From<NumberOrText> for Word {
+    fn from(NumberOrText(value): NumberOrText) -> Self {
+        Self(spelt(&value))
+    }
+}
+
+/// A number or a text as it would be typed. A whole number has no decimal point, so that it can serve as a count.
+pub(crate) fn spelt(value: &Value) -> String {
+    match value {
+        Value::String(text) => text.clone(),
+        Value::Number(number) if number.is_f64() => number.as_f64().unwrap_or_default().to_string(),
+        other => other.to_string(),
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct NumberOrText(pub Value);
+
+impl<'de> Deserialize<'de> for NumberOrText {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         struct Any;
 
         impl Visitor<'_> for Any {
-            type Value = Word;
+            type Value = Value;
 
             fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str("a number, or text in double quotes")
+                f.write_str("a finite number, or text in double quotes")
             }
 
-            fn visit_str<E>(self, text: &str) -> Result<Word, E> {
-                Ok(Word(text.to_owned()))
+            fn visit_str<E>(self, text: &str) -> Result<Value, E> {
+                Ok(text.into())
             }
 
-            fn visit_u64<E>(self, number: u64) -> Result<Word, E> {
-                Ok(Word(number.to_string()))
+            fn visit_u64<E>(self, number: u64) -> Result<Value, E> {
+                Ok(number.into())
             }
 
-            fn visit_i64<E>(self, number: i64) -> Result<Word, E> {
-                Ok(Word(number.to_string()))
+            fn visit_i64<E>(self, number: i64) -> Result<Value, E> {
+                Ok(number.into())
             }
 
-            fn visit_f64<E>(self, number: f64) -> Result<Word, E> {
-                Ok(Word(number.to_string()))
+            fn visit_f64<E: de::Error>(self, number: f64) -> Result<Value, E> {
+                if !number.is_finite() {
+                    return Err(E::invalid_value(de::Unexpected::Float(number), &self));
+                }
+                Ok(number.into())
             }
         }
 
-        deserializer.deserialize_any(Any)
+        deserializer.deserialize_any(Any).map(Self)
     }
 }

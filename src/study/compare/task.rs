@@ -32,7 +32,7 @@ impl Task {
         let cell = &experiment.cells[index];
         Self {
             version: VERSION.to_owned(),
-            options: manifest.options.clone(),
+            options: manifest.options_of(index).clone(),
             id: manifest.cells[index].clone(),
             mdp: experiment.envs[cell.env].clone(),
             algorithm: cell.algorithm.clone(),
@@ -43,7 +43,7 @@ impl Task {
     }
 
     pub fn to_json(&self) -> String {
-        serde_json::to_string(self).expect("a task holds no maps")
+        serde_json::to_string(self).expect("the keys of maps are text")
     }
 }
 
@@ -66,7 +66,15 @@ impl OpenTask {
             )));
         }
         let policy = policy.with_probabilities(probabilities);
-        let cell = Cell { env: 0, name: id.learner.algorithm.clone(), algorithm, policy, watched };
+        let cell = Cell {
+            point: 0,
+            env: 0,
+            env_name: id.learner.env.clone(),
+            name: id.learner.algorithm.clone(),
+            algorithm,
+            policy,
+            watched,
+        };
         let plan = Plan::of(&options)
             .filter(|_| CellId::of(id.learner.clone(), &mdp, &cell.policy) == id)
             .ok_or_else(|| Error::Json("the task is damaged".to_owned()))?;
@@ -80,7 +88,7 @@ impl OpenTask {
             options: self.options.clone(),
             cell: self.id.clone(),
         };
-        serde_json::to_string(&saved).expect("findings hold no maps")
+        serde_json::to_string(&saved).expect("the keys of maps are text")
     }
 }
 

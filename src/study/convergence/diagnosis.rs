@@ -174,7 +174,9 @@ impl Diagnosis<'_> {
             if is_undersampled[entry] { 0.0 } else { sup_norm([mean[entry], self.target()[entry]]) }
         };
         // Rounding leaves this much of the initial table, which counts where Q* is all zero.
-        let of_scale = |scale: f64| NEGLIGIBLE * scale + f64::EPSILON * initial.abs();
+        let of_scale = |scale: f64| {
+            NEGLIGIBLE * scale + f64::EPSILON * (initial.abs() + self.settings.init.sd())
+        };
         scales((0..mean.len()).map(size)).into_iter().map(of_scale).collect()
     }
 
@@ -273,7 +275,7 @@ impl Diagnosis<'_> {
         let learnt = self.recurrent().filter(|&entry| !is_undersampled[entry]);
         sup_norm(learnt.flat_map(|entry| {
             [mean[entry] - initial[entry], self.target()[entry] - initial[entry]]
-        }))
+        })) + self.settings.init.sd()
     }
 
     /// The error that each entry takes over from undersampled ones: value iteration from the fixed

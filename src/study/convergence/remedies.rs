@@ -92,7 +92,7 @@ impl<'a> Remedies<'a> {
     pub fn for_being_stuck(&self, pace: Option<f64>) -> Remedy {
         let began_at = match self.settings.init {
             Init::Constant(value) => value,
-            Init::Zeros | Init::FixedPoint => 0.0,
+            Init::Zeros | Init::FixedPoint | Init::Normal(_) => 0.0,
         };
         let start = self.optimistic_start();
         if start <= began_at {

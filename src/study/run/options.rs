@@ -127,8 +127,8 @@ pub struct RunSettings {
     pub tolerance: Option<f64>,
 }
 
-/// The table that a run starts from. It parses from, and prints as, `zeros`, `fixed-point` or a
-/// number.
+/// The table that a run starts from. It parses from, and prints as, `zeros`, `fixed-point`, a
+/// number or `normal:SD`.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub enum Init {
@@ -139,12 +139,19 @@ pub enum Init {
     FixedPoint,
     /// This number in every entry.
     Constant(f64),
+    /// Independent normal entries with mean 0 and this standard deviation, drawn afresh for each table and replica.
+    Normal(f64),
 }
 
 impl Init {
+    /// The standard deviation of each entry around [`table`](Self::table).
+    pub(in crate::study) fn sd(self) -> f64 {
+        if let Self::Normal(sd) = self { sd } else { 0.0 }
+    }
+
     pub(in crate::study) fn table(self, fixed_point: &[f64]) -> Vec<f64> {
         match self {
-            Self::Zeros => vec![0.0; fixed_point.len()],
+            Self::Zeros | Self::Normal(_) => vec![0.0; fixed_point.len()],
             Self::FixedPoint => fixed_point.to_vec(),
             Self::Constant(value) => vec![value; fixed_point.len()],
         }
@@ -153,6 +160,9 @@ impl Init {
     fn checked(self) -> Result<Self, Error> {
         match self {
             Self::Constant(value) if value.is_nan() || value.abs() > MAX_MAGNITUDE => {
+                Err(Error::Init(self.to_string()))
+            }
+            Self::Normal(sd) if !(0.0..=MAX_MAGNITUDE).contains(&sd) => {
                 Err(Error::Init(self.to_string()))
             }
             _ => Ok(self),
@@ -164,13 +174,14 @@ impl FromStr for Init {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
+        let number = |number: &str| number.trim().parse().map_err(|_| Error::Init(text.to_owned()));
         match text.trim() {
             "zeros" => Ok(Self::Zeros),
             "fixed-point" => Ok(Self::FixedPoint),
-            number => number
-                .parse()
-                .map_err(|_| Error::Init(text.to_owned()))
-                .and_then(|value| Self::Constant(value).checked()),
+            other => match other.strip_prefix("normal:") {
+                Some(sd) => Self::Normal(number(sd)?).checked(),
+                None => Self::Constant(number(other)?).checked(),
+            },
         }
     }
 }
@@ -181,6 +192,7 @@ impl fmt::Display for Init {
             Self::Zeros => f.write_str("zeros"),
             Self::FixedPoint => f.write_str("fixed-point"),
             Self::Constant(value) => write!(f, "{value:?}"),
+            Self::Normal(sd) => write!(f, "normal:{sd}"),
         }
     }
 }
@@ -188,9 +200,11 @@ impl fmt::Display for Init {
 crate::text_form::as_text!(Init);
 
 impl RunSettings {
-    /// The control variate cancels the noise of the plain update, and of no other.
+    /// The control variate cancels the noise of the plain update, under a policy that does not change with time.
     pub(super) fn has_control_variate(&self) -> bool {
-        self.predict && !self.setting.algorithm.has_own_state()
+        self.predict
+            && !self.setting.algorithm.has_own_state()
+            && self.setting.policy.epsilon_decay().is_none()
     }
 
     pub(in crate::study) fn adviser(&self, interface: Interface) -> Adviser {

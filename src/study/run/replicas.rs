@@ -45,6 +45,8 @@ impl Replicas {
         let schedule = Schedule {
             rates: &settings.alpha.iter().copied().map(Rate::Constant).collect::<Vec<_>>(),
             table: &settings.init.table(&problem.fixed_point),
+            table_sd: settings.init.sd(),
+            in_episodes: false,
             stops: &Window::stops(settings.burn_in, settings.steps),
             snapshots: &snapshot_plan.steps,
             counted_stops: &[settings.burn_in + settings.steps],
@@ -52,18 +54,13 @@ impl Replicas {
         };
         workers.expect(learners.saturating_mul(settings.burn_in + settings.steps));
         let digest = |histories: Vec<History>, _: &[TransitionCounts]| {
-            (Self::windows(&histories, settings), snapshot_plan.keep(&histories))
+            let window = |history: &History| history.window(settings.burn_in, settings.steps);
+            (histories.iter().map(window).collect::<Vec<_>>(), snapshot_plan.keep(&histories))
         };
         let (digests, transitions) =
             workers.simulate(&simulator, &schedule, (settings.seed, settings.replicas), digest)?;
         let (windows, snapshots) = digests.into_iter().unzip();
         Ok((Self { snapshots, ..Self::new(windows, settings)? }, transitions))
-    }
-
-    /// One replica's windows, from histories that begin with those of the step sizes.
-    pub fn windows(histories: &[History], settings: &RunSettings) -> Vec<Window> {
-        let levels = &histories[..settings.alpha.len()];
-        levels.iter().map(|history| history.window(settings.burn_in, settings.steps)).collect()
     }
 
     /// From the windows by replica, then level.

@@ -8,7 +8,8 @@ use crate::study::plug_in::PlugInEstimator;
 use crate::study::subject::Subject;
 use crate::study::theory::Theory;
 use crate::study::workers::WorkerPool;
-use crate::study::{Error, PlugIn, Warning};
+use crate::study::{Error, PlugIn, Warning, WarningKind};
+use crate::td::policy::EpsilonDecay;
 use crate::theory::Linearised;
 
 /// What the model says, which every trial of a run or of a comparison's cell is held against.
@@ -91,7 +92,26 @@ impl Trial {
             &self.settings.alpha,
             self.interface,
         ));
+        warnings.extend(self.epsilon_warning(subject));
         warnings.extend_from_slice(&self.assessment.estimate_warnings);
         warnings
+    }
+
+    fn epsilon_warning(&self, subject: &Subject<'_>) -> Option<Warning> {
+        /// Advice is rounded to two digits, which may take 5% off.
+        const MARGIN: f64 = 1.1;
+        let warning = WarningKind::DecayingEpsilon.saying(
+            "ε was still decaying while the iterates were averaged. Their bias mixes those of several policies, and depends \
+             on the number of steps.",
+        );
+        match subject.problem.epsilon_decay()? {
+            EpsilonDecay::Visits { .. } => Some(warning),
+            EpsilonDecay::Linear { steps, .. } if steps > self.settings.burn_in => {
+                let advice =
+                    self.settings.adviser(self.interface).lengths(0.0, MARGIN * steps as f64);
+                Some(warning.advising("To average under the final ε alone, use {}.", advice))
+            }
+            EpsilonDecay::Linear { .. } => None,
+        }
     }
 }

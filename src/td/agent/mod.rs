@@ -34,6 +34,8 @@ pub struct Experience {
     pub next_action: Option<usize>,
     /// Whether the time limit ends the episode here. `next` is still to be bootstrapped from.
     pub is_truncated: bool,
+    /// If ε decays: its value in s′ at the time of this step, for a v that depends on the policy.
+    pub(crate) next_epsilon: Option<f64>,
 }
 
 /// Any tabular learner, with a state of its own.

@@ -121,9 +121,10 @@ impl OneStep<'_> {
         tie_break: u32,
     ) -> f64 {
         let values = own.target.as_ref().map_or(&tables.values, |target| &target.values);
+        let decayed = experience.next_epsilon.map(Policy::epsilon_greedy);
+        let policy = decayed.as_ref().unwrap_or(self.policy);
         let value_of = |state: usize| {
-            let next =
-                NextState::drawn(tables.rows_in(values, state), table, self.policy, tie_break);
+            let next = NextState::drawn(tables.rows_in(values, state), table, policy, tie_break);
             finite_or_marked(self.method.value(next))
         };
         let is_sweep = self.method.sampling() == Sampling::Sweep;

@@ -2,7 +2,7 @@
 
 use crate::mdp::Dynamics;
 use crate::td::divergence::finite_or_marked;
-use crate::td::rows::{Rows, cell, entries_of_cells};
+use crate::td::rows::{Rows, cell};
 
 /// An [`Agent`](super::Agent)'s Q tables. A *cell* is one entry of one table. Indices out of range panic, as they do for a slice.
 #[derive(Clone)]
@@ -19,10 +19,9 @@ pub struct Tables<'a> {
 }
 
 impl<'a> Tables<'a> {
-    /// So many copies of a table.
-    pub(crate) fn new(dynamics: &'a Dynamics, count: usize, table: &[f64]) -> Self {
-        let values: Vec<f64> =
-            entries_of_cells(dynamics, count).map(|entry| table[entry]).collect();
+    /// From the `values` of all cells.
+    pub(crate) fn new(dynamics: &'a Dynamics, values: Vec<f64>) -> Self {
+        let count = values.len() / dynamics.entries();
         Self { dynamics, count, weighted_changes: vec![0.0; values.len()], values, remaining: 0.0 }
     }
 

@@ -1,15 +1,17 @@
 //! π(a) = ε/|A| + (1 − ε) [a is greedy] / (number of greedy actions).
 
-use super::{Behaviour, Reaction};
+use super::{Behaviour, EpsilonDecay, Reaction};
 use crate::sa::Scalar;
 use crate::td::greedy::{Greedy, below, maximum, top};
 use crate::td::registry::Spec;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct EpsilonGreedy {
-    epsilon: f64,
+    /// If it decays, its limit.
+    pub(super) epsilon: f64,
     /// ε · 2³², to compare with 32 random bits.
     threshold: u64,
+    pub(super) decay: Option<EpsilonDecay>,
 }
 
 impl EpsilonGreedy {
@@ -20,7 +22,7 @@ impl EpsilonGreedy {
     }
 
     pub fn new(epsilon: f64) -> Self {
-        Self { epsilon, threshold: (epsilon * (1u64 << 32) as f64).ceil() as u64 }
+        Self { epsilon, threshold: (epsilon * (1u64 << 32) as f64).ceil() as u64, decay: None }
     }
 }
 
@@ -43,7 +45,7 @@ impl Behaviour for EpsilonGreedy {
     }
 
     fn reaction(&self) -> Reaction {
-        if self.epsilon < 1.0 { Reaction::Jumps } else { Reaction::None }
+        if self.epsilon < 1.0 || self.decay.is_some() { Reaction::Jumps } else { Reaction::None }
     }
 
     fn sample(&self, _: usize, row: &[f64], bits: u64) -> usize {
@@ -57,15 +59,19 @@ impl Behaviour for EpsilonGreedy {
 
 impl Spec for EpsilonGreedy {
     const EXAMPLE: &'static str = "epsilon-greedy:0.3";
-    const RULE: &'static str = "with probability ε any action, and else a greedy one";
-    const ARGUMENT: &'static str = "an ε between 0 and 1";
+    const RULE: &'static str = "with probability ε any action, and else a greedy one. In place of ε, visits:P is ε = n⁻ᴾ at a state's n-th visit, and linear:FROM:TO:STEPS falls linearly and then stays";
+    const ARGUMENT: &'static str =
+        "an ε between 0 and 1, or `visits:P` with P in (0, 1], or `linear:FROM:TO:STEPS`";
 
     fn parse(argument: Option<&str>) -> Option<Self> {
+        if let Some(decay) = EpsilonDecay::parse(argument?) {
+            return Some(Self { decay: Some(decay), ..Self::new(decay.limit()) });
+        }
         let epsilon = argument?.parse().ok()?;
         (0.0..=1.0).contains(&epsilon).then(|| Self::new(epsilon))
     }
 
     fn argument(&self) -> Option<String> {
-        Some(self.epsilon.to_string())
+        Some(self.decay.map_or_else(|| self.epsilon.to_string(), |decay| decay.to_string()))
     }
 }

@@ -1,7 +1,10 @@
 //! Behaviour policies. Each is one file, and one line in the list below.
 
+mod epsilon_decay;
+
 use std::path::Path;
 
+pub(crate) use epsilon_decay::EpsilonDecay;
 pub(crate) use epsilon_greedy::EpsilonGreedy;
 
 use super::registry::register;
@@ -22,6 +25,8 @@ register! { $ Policy, PolicyKind, with_policy;
 /// | text | plays |
 /// |---|---|
 /// | `epsilon-greedy:ε` | any action with probability ε, else a greedy one; both uniformly |
+/// | `epsilon-greedy:visits:P` | the same, with ε = n⁻ᴾ at a state's n-th visit |
+/// | `epsilon-greedy:linear:FROM:TO:STEPS` | the same, with an ε that falls linearly over so many steps, and then stays |
 /// | `softmax:T` | action a with weight exp(Q(s, a)/T) |
 /// | `uniform` | every action equally often |
 /// | `table:FILE` | the fixed probabilities in a RON file, `{"state": {"action": 0.7, …}, …}` |
@@ -31,11 +36,24 @@ pub struct Policy(pub(crate) PolicyKind);
 impl Default for Policy {
     /// `epsilon-greedy:0.3`, which explores enough for every entry of a small model to converge.
     fn default() -> Self {
-        Self(PolicyKind::EpsilonGreedy(epsilon_greedy::EpsilonGreedy::new(0.3)))
+        Self::epsilon_greedy(0.3)
     }
 }
 
 impl Policy {
+    pub(crate) fn epsilon_greedy(epsilon: f64) -> Self {
+        Self(PolicyKind::EpsilonGreedy(EpsilonGreedy::new(epsilon)))
+    }
+
+    pub(crate) fn epsilon(&self) -> Option<f64> {
+        if let PolicyKind::EpsilonGreedy(policy) = &self.0 { Some(policy.epsilon) } else { None }
+    }
+
+    /// Its [`Behaviour`] is that of the decay's limit. The simulator plays the ε of the moment.
+    pub(crate) fn epsilon_decay(&self) -> Option<EpsilonDecay> {
+        if let PolicyKind::EpsilonGreedy(policy) = &self.0 { policy.decay } else { None }
+    }
+
     pub(crate) fn is_uniform(&self) -> bool {
         matches!(self.0, PolicyKind::Uniform(_))
     }
@@ -43,8 +61,20 @@ impl Policy {
     /// The policy ready for use on this MDP: a table is read, from a path relative to `folder`,
     /// unless that has been done.
     pub(crate) fn bound_to(&self, mdp: &Mdp, folder: &Path) -> Result<Self, MdpError> {
+        self.bound_after_editing(mdp, folder, &str::to_owned)
+    }
+
+    /// The same, with an `edit` of the table's text before it is parsed.
+    pub(crate) fn bound_after_editing(
+        &self,
+        mdp: &Mdp,
+        folder: &Path,
+        edit: &dyn Fn(&str) -> String,
+    ) -> Result<Self, MdpError> {
         match &self.0 {
-            PolicyKind::Table(table) => Ok(Self(PolicyKind::Table(table.bound_to(mdp, folder)?))),
+            PolicyKind::Table(table) => {
+                Ok(Self(PolicyKind::Table(table.bound_to(mdp, folder, edit)?)))
+            }
             _ => Ok(self.clone()),
         }
     }
@@ -211,13 +241,22 @@ mod tests {
 
     #[test]
     fn a_policy_prints_as_it_parses() {
-        for text in ["uniform", "epsilon-greedy:0.05", "softmax:3"] {
+        for text in [
+            "uniform",
+            "epsilon-greedy:0.05",
+            "softmax:3",
+            "epsilon-greedy:visits:0.5",
+            "epsilon-greedy:linear:1:0.1:5000",
+        ] {
             assert_eq!(text.parse::<Policy>().unwrap().to_string(), text);
         }
         for text in [
             "uniform:1",
             "epsilon-greedy",
             "epsilon-greedy:1.1",
+            "epsilon-greedy:visits:0",
+            "epsilon-greedy:linear:1:0.1",
+            "epsilon-greedy:linear:2:0.1:10",
             "softmax:0",
             "softmax:NaN",
             "softmax:inf",

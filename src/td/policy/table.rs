@@ -16,13 +16,18 @@ pub(crate) struct Table {
 }
 
 impl Table {
-    pub(super) fn bound_to(&self, mdp: &Mdp, folder: &Path) -> Result<Self, MdpError> {
+    pub(super) fn bound_to(
+        &self,
+        mdp: &Mdp,
+        folder: &Path,
+        edit: &dyn Fn(&str) -> String,
+    ) -> Result<Self, MdpError> {
         if !self.probabilities.is_empty() {
             return Ok(self.clone());
         }
         Ok(Self {
             path: self.path.clone(),
-            probabilities: read_policy(&folder.join(&self.path), mdp)?,
+            probabilities: read_policy(&folder.join(&self.path), mdp, edit)?,
         })
     }
 

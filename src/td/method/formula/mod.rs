@@ -16,12 +16,19 @@ use crate::td::{NextState, SpecError};
 use program::Program;
 use syntax::Mistake;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub(crate) struct Formula {
     /// As it was written, without the number of tables.
     text: String,
     tables: usize,
     program: Program,
+}
+
+/// The program follows from the text. It may hold a NaN, which would differ from itself.
+impl PartialEq for Formula {
+    fn eq(&self, other: &Self) -> bool {
+        self.text == other.text && self.tables == other.tables
+    }
 }
 
 impl Formula {

@@ -1,0 +1,169 @@
+//! The RMSE and the overestimation against the number of samples.
+
+use super::learners::{Flags, Learners, Look, Shown, step_size_label};
+use super::{MAX_SHOWN, OVERESTIMATION_BY_SAMPLES, RMSE_BY_SAMPLES};
+use crate::report::figures::{Figure, chart, floor_line, with_interval, zero_line};
+use crate::report::plot::{Colour, Panel, Point, Scale, Series, Stroke, nth_style};
+use crate::report::ranking::is_constant;
+use crate::study::{Estimator, Row};
+
+/// With more learners, a second curve for each would hide the first.
+const MAX_WITH_EXTRAPOLATION: usize = 4;
+
+fn unit(learners: &Learners<'_>) -> &'static str {
+    if learners.ranking.options.in_episodes { "episodes" } else { "samples" }
+}
+
+fn rmse_points(row: &Row) -> Vec<Point> {
+    row.curve.iter().map(|point| with_interval(point.samples as f64, &point.rmse)).collect()
+}
+
+/// A curve: its row, its label and its look.
+type Curve<'a> = (&'a Row, String, Look);
+
+/// A lone learner's best plain estimate at each step size, in shades of its colour, and its extrapolation.
+fn curves_by_step_size<'a>(learner: &Shown<'a>, step_sizes: &[String]) -> Vec<Curve<'a>> {
+    let mut curves = Vec::new();
+    for (i, step_size) in step_sizes.iter().enumerate() {
+        let is_wanted = |row: &&&Row| row.step_size == *step_size && row.estimator.is_plain();
+        let Some(&row) = learner.rows.iter().find(is_wanted) else { continue };
+        let look = Look {
+            colour: learner.look.colour.shade(i, step_sizes.len()),
+            marker: nth_style(i).1,
+            stroke: if is_constant(step_size) { Stroke::Solid } else { Stroke::Dotted },
+        };
+        curves.push((row, format!("{}, {}", row.estimator, step_size_label(step_size)), look));
+    }
+    if curves.len() > MAX_SHOWN {
+        curves.sort_by_key(|(row, ..)| row.rank);
+        curves.truncate(MAX_SHOWN);
+    }
+    if let Some(&row) = learner.rows.iter().find(|row| row.is_extrapolated()) {
+        curves.push((row, "extrapolated".to_owned(), learner.look));
+    }
+    curves
+}
+
+/// Each learner's best plain estimate, and its extrapolation where that is better.
+fn curves_by_learner<'a>(learners: &[Shown<'a>], has_one_step_size: bool) -> Vec<Curve<'a>> {
+    let mut curves = Vec::new();
+    for learner in learners {
+        let plain = learner.best_plain;
+        let mut label = format!("{}: {}", learner.label, plain.estimator);
+        if !has_one_step_size {
+            label += &format!(", {}", plain.step_size.escape_debug());
+        }
+        curves.push((plain, label, learner.look));
+        if let Some(&row) =
+            learner.rows.iter().find(|row| row.is_extrapolated() && row.rank < plain.rank)
+            && learners.len() <= MAX_WITH_EXTRAPOLATION
+        {
+            curves.push((row, format!("{}: extrapolated", learner.label), learner.look));
+        }
+    }
+    curves
+}
+
+pub(super) fn rmse(learners: &Learners<'_>) -> Figure {
+    let mut title = learners.title();
+    let step_sizes = learners.step_sizes();
+    let (curves, which) = match &learners.shown[..] {
+        [only] => {
+            title += &format!(", {}", only.label);
+            (curves_by_step_size(only, &step_sizes), "the best plain estimator at each step size")
+        }
+        several => {
+            if let [only] = &step_sizes[..] {
+                title += &format!(", {}", step_size_label(only));
+            }
+            (
+                curves_by_learner(several, step_sizes.len() == 1),
+                "each method's best plain estimator and step size",
+            )
+        }
+    };
+    let flags = Flags::of(curves.iter().map(|&(row, ..)| row));
+    let mut series = Vec::new();
+    for (row, label, look) in curves {
+        let own = look.series(label + flags.mark(row), rmse_points(row)).banded();
+        series.push(if row.is_extrapolated() { own.stroked(Stroke::Dashed).hollow() } else { own });
+    }
+    series.extend(baselines(learners));
+    let axes = [unit(learners), "RMSE against its own fixed point"];
+    let scene =
+        chart(flags.title(title), Scale::Log, axes, series, "The error is 0 throughout.").scene();
+    let caption = format!(
+        "The RMSE with 95% bands, for {which}, as judged at the whole budget. The plug-in solves the MDP that the samples of \
+         the best learner define. No estimator beats the floor with those samples, once they are many."
+    );
+    Figure::new(RMSE_BY_SAMPLES, scene, caption)
+}
+
+/// The plug-in estimate and the floor, for the samples of the best learner.
+fn baselines(learners: &Learners<'_>) -> Vec<Series> {
+    let Some(best) = learners.shown.iter().min_by_key(|learner| learner.best_plain.rank) else {
+        return Vec::new();
+    };
+    let mut series = Vec::new();
+    if let Some(row) = best.rows.iter().find(|row| row.estimator == Estimator::PlugIn) {
+        let label = if learners.shown.len() > 1 {
+            format!("{}: plug-in", best.label)
+        } else {
+            "plug-in".to_owned()
+        };
+        series.push(
+            Series::new(label, Colour::GREY, rmse_points(row)).stroked(Stroke::Solid).banded(),
+        );
+    }
+    if let Some(floor) = best.cell.error_floor {
+        let samples = best.best_plain.curve.iter().map(|point| point.samples);
+        series.push(floor_line("floor for any estimator", Colour::GREY, floor, samples));
+    }
+    series
+}
+
+/// `None` for a result that was saved without this metric.
+pub(super) fn overestimation(learners: &Learners<'_>) -> Option<Figure> {
+    let rows = learners.ranking.rows();
+    let (estimator, name) = [
+        (Estimator::Last, "last iterate"),
+        (Estimator::Tail, "tail average"),
+        (Estimator::Full, "full average"),
+    ]
+    .into_iter()
+    .find(|&(estimator, _)| {
+        rows.iter().any(|row| row.estimator == estimator && row.metrics.overestimation.is_some())
+    })?;
+    let mut panels = Vec::new();
+    for step_size in learners.step_sizes().iter().take(MAX_SHOWN) {
+        let mut series = Vec::new();
+        for learner in &learners.shown {
+            let Some(row) = learner
+                .rows
+                .iter()
+                .find(|row| row.estimator == estimator && row.step_size == *step_size)
+            else {
+                continue;
+            };
+            let points = row.curve.iter().filter_map(|point| {
+                Some(with_interval(point.samples as f64, &point.overestimation?))
+            });
+            series.push(learner.look.series(&learner.label, points).banded());
+        }
+        series.insert(0, zero_line(learners.ranking.options.samples as f64));
+        panels.push(Panel { title: step_size_label(step_size), series });
+    }
+    let title = format!("{}: the {name}", learners.title());
+    let mut chart = chart(
+        title,
+        Scale::Log,
+        [unit(learners), "overestimation"],
+        Vec::new(),
+        "There is no estimate.",
+    );
+    chart.y.scale = Scale::Linear;
+    let caption = format!(
+        "The largest value of the {name} at the start, less V* there, with 95% bands. Each step size has a panel."
+    );
+    Some(Figure::new(OVERESTIMATION_BY_SAMPLES, chart.in_panels(panels), caption))
+}

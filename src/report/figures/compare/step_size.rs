@@ -1,0 +1,116 @@
+//! The error against the step size, split into bias and spread.
+
+use super::BY_STEP_SIZE;
+use super::learners::{Flags, Learners, Shown};
+use crate::report::figures::{Figure, chart, with_interval};
+use crate::report::plot::{Colour, Marker, Panel, Point, Scale, Series, Stroke};
+use crate::report::ranking::is_constant;
+use crate::study::Row;
+
+/// The rows of the plain estimator that does best at a constant step size, with their step sizes in ascending order.
+fn by_step_size<'a>(learner: &Shown<'a>) -> Vec<(f64, &'a Row)> {
+    let best =
+        learner.rows.iter().find(|row| row.estimator.is_plain() && is_constant(&row.step_size));
+    let mut rows = Vec::new();
+    for &row in
+        learner.rows.iter().filter(|row| best.is_some_and(|best| best.estimator == row.estimator))
+    {
+        rows.extend(row.step_size.parse::<f64>().map(|alpha| (alpha, row)));
+    }
+    rows.sort_by(|a, b| a.0.total_cmp(&b.0));
+    rows
+}
+
+/// `None` unless there are several constant step sizes.
+pub(super) fn figure(learners: &Learners<'_>) -> Option<Figure> {
+    let alphas = &learners.ranking.options.alpha;
+    if alphas.len() < 2 {
+        return None;
+    }
+    let flags = Flags::of(learners.shown.iter().map(|learner| learner.best_plain));
+    // With several learners the colours are theirs, and the legend is in black.
+    let ink = if let [only] = &learners.shown[..] { only.look.colour } else { Colour::BLACK };
+    let mut legend: Vec<Series> = Vec::new();
+    let mut panels = Vec::new();
+    for learner in &learners.shown {
+        let rows = by_step_size(learner);
+        let Some(&(_, first)) = rows.first() else { continue };
+        let mut series = lines(learner, &rows);
+        for own in &mut series {
+            legend.push(Series {
+                colour: if own.colour == Colour::GREY { own.colour } else { ink },
+                points: Vec::new(),
+                ..own.clone()
+            });
+            own.label.clear();
+        }
+        panels.push(Panel {
+            title: format!(
+                "{}: {}{}",
+                learner.label,
+                first.estimator,
+                flags.mark(learner.best_plain)
+            ),
+            series,
+        });
+    }
+    let mut chart = chart(
+        flags.title(learners.title()),
+        Scale::Log,
+        ["step size α", "error"],
+        legend,
+        "The error is 0 throughout.",
+    );
+    chart.x.mark(alphas);
+    let caption = "The RMSE at the whole budget against the step size, with its 95% interval and its two parts: RMSE² = bias² + \
+        spread². Each method is shown with its best plain estimator. The bias includes what is left of the initial table, which \
+        grows as α shrinks. The extrapolation stands at its smallest step size.";
+    Some(Figure::new(BY_STEP_SIZE, chart.in_panels(panels), caption))
+}
+
+fn lines(learner: &Shown<'_>, rows: &[(f64, &Row)]) -> Vec<Series> {
+    let colour = learner.look.colour;
+    let mut rmse = Vec::new();
+    let mut bias = Vec::new();
+    let mut bias_limits = Vec::new();
+    let mut spread = Vec::new();
+    for &(alpha, row) in rows {
+        rmse.push(with_interval(alpha, &row.metrics.rmse));
+        spread.extend(row.metrics.sd.map(|sd| Point::at(alpha, sd.value)));
+        let Some(own) = row.metrics.bias else { continue };
+        let point = Point::at(
+            alpha,
+            if own.lower == Some(0.0) { own.upper.unwrap_or(own.value) } else { own.value },
+        );
+        bias.push(point);
+        if own.lower == Some(0.0) {
+            bias_limits.push(point);
+        }
+    }
+    let smallest = rows[0].0;
+    let extrapolated = learner.rows.iter().find(|row| row.is_extrapolated());
+    let decaying =
+        learner.rows.iter().find(|row| row.estimator.is_plain() && !is_constant(&row.step_size));
+    let mut series = vec![
+        Series::new("RMSE", colour, rmse).stroked(Stroke::Solid).marked(Marker::Circle),
+        Series::new("bias", colour, bias).stroked(Stroke::Dashed),
+        Series::new("spread", colour, spread).stroked(Stroke::Dotted),
+        Series::new("upper limit of the bias", colour, bias_limits).marked(Marker::Limit),
+        Series::new(
+            "RMSE, extrapolated",
+            colour,
+            extrapolated.map(|row| with_interval(smallest, &row.metrics.rmse)),
+        )
+        .marked(Marker::Diamond)
+        .hollow(),
+        Series::new(
+            "RMSE of the best decay",
+            Colour::GREY,
+            decaying.map(|row| Point::at(smallest, row.metrics.rmse.value)),
+        )
+        .stroked(Stroke::Solid)
+        .extended(0.0),
+    ];
+    series.retain(|own| !own.points.is_empty());
+    series
+}

@@ -1,0 +1,154 @@
+//! A comparison's tables for a paper. They need the package booktabs, and nothing else.
+
+use std::ops::Range;
+
+use crate::report::number::MISSING;
+use crate::report::ranking_table::{Column, Kind, RankingTable};
+use crate::study::Comparison;
+
+/// A `tabular` cannot break across pages, and a page holds about so many lines.
+const MAX_LINES: usize = 40;
+
+/// The Greek letters that TeX has a command for.
+const GREEK: [(char, &str); 35] = [
+    ('α', "alpha"),
+    ('β', "beta"),
+    ('γ', "gamma"),
+    ('δ', "delta"),
+    ('ε', "varepsilon"),
+    ('ζ', "zeta"),
+    ('η', "eta"),
+    ('θ', "theta"),
+    ('ι', "iota"),
+    ('κ', "kappa"),
+    ('λ', "lambda"),
+    ('μ', "mu"),
+    ('ν', "nu"),
+    ('ξ', "xi"),
+    ('π', "pi"),
+    ('ρ', "rho"),
+    ('σ', "sigma"),
+    ('τ', "tau"),
+    ('υ', "upsilon"),
+    ('φ', "varphi"),
+    ('χ', "chi"),
+    ('ψ', "psi"),
+    ('ω', "omega"),
+    ('ϵ', "epsilon"),
+    ('Γ', "Gamma"),
+    ('Δ', "Delta"),
+    ('Θ', "Theta"),
+    ('Λ', "Lambda"),
+    ('Ξ', "Xi"),
+    ('Π', "Pi"),
+    ('Σ', "Sigma"),
+    ('Υ', "Upsilon"),
+    ('Φ', "Phi"),
+    ('Ψ', "Psi"),
+    ('Ω', "Omega"),
+];
+
+/// Text that prints as itself with pdfLaTeX's default fonts. A character that they lack prints as its code point.
+fn escaped(text: &str) -> String {
+    let mut result = String::new();
+    for character in text.chars() {
+        result += &match character {
+            '{' | '}' | '#' | '$' | '%' | '&' | '_' => format!("\\{character}"),
+            '\\' => "\\textbackslash{}".to_owned(),
+            '^' => "\\textasciicircum{}".to_owned(),
+            '~' => "\\textasciitilde{}".to_owned(),
+            '<' | '>' | '|' => format!("${character}$"),
+            '−' => "$-$".to_owned(),
+            // At the start of a line these would be taken as arguments of the `\\` before.
+            '[' | '*' => format!("{{{character}}}"),
+            // These would form a ligature with the character before.
+            '-' | '`' if result.ends_with(['-', '!', '?', '`']) => format!("{{}}{character}"),
+            ' '..='~' => character.to_string(),
+            'À'..='ÿ' if !"ÐÞðþ".contains(character) => character.to_string(),
+            _ => match GREEK.iter().find(|(letter, _)| *letter == character) {
+                Some((_, command)) => format!("$\\{command}$"),
+                None => format!("(U+{:04X})", u32::from(character)),
+            },
+        };
+    }
+    result
+}
+
+/// From a text such as "-0.5 ± 2.0e-11".
+fn number(text: &str, is_best: bool) -> String {
+    if text == MISSING {
+        return "--".to_owned();
+    }
+    let in_math = |number: &str| match number.split_once('e') {
+        Some((digits, power)) => format!("{digits} \\cdot 10^{{{power}}}"),
+        None => number.to_owned(),
+    };
+    let math = text.split(" ± ").map(in_math).collect::<Vec<_>>().join(" \\pm ");
+    if is_best { format!("{{\\boldmath${math}$}}") } else { format!("${math}$") }
+}
+
+pub(super) fn tables(result: &Comparison) -> String {
+    let mut lines = vec![
+        format!("% {}", escaped(&result.title())),
+        "% Put \\usepackage{booktabs} in the preamble, and \\input this file or copy a table from it.".to_owned(),
+        "% Intervals are at 95%. Bold is the value nearest to 0 in its column and group, the plug-in aside.".to_owned(),
+    ];
+    for (env, rankings) in result.options.envs.iter().zip(result.rankings()) {
+        let Some(table) = RankingTable::new(env, &rankings, false) else { continue };
+        for start in (0..table.lines.len()).step_by(MAX_LINES) {
+            lines.push(String::new());
+            lines.extend(tabular(&table, start..(start + MAX_LINES).min(table.lines.len())));
+        }
+    }
+    lines.join("\n") + "\n"
+}
+
+fn tabular(table: &RankingTable<'_>, shown: Range<usize>) -> Vec<String> {
+    let columns: Vec<&Column> =
+        table.columns.iter().filter(|column| column.kind != Kind::Detail).collect();
+    let alignment: String =
+        columns.iter().map(|column| if column.kind == Kind::Error { 'r' } else { 'l' }).collect();
+    let across = |text: &str| format!("\\multicolumn{{{}}}{{l}}{{{text}}} \\\\", columns.len());
+    let mut heading = table.heading.clone();
+    for column in table.constant_columns.iter().filter(|column| column.kind == Kind::Estimate) {
+        heading += &format!(", {} {}", column.title, column.texts[0]);
+    }
+    let titles: Vec<String> = columns.iter().map(|column| escaped(&column.title)).collect();
+    let mut lines = vec![
+        format!("\\begin{{tabular}}{{{alignment}}}"),
+        across(&escaped(&heading)),
+        "\\toprule".to_owned(),
+        format!("{} \\\\", titles.join(" & ")),
+    ];
+    let last_label = columns.iter().rposition(|column| column.kind != Kind::Error).unwrap_or(0);
+    for i in shown.clone() {
+        if i == shown.start || table.lines[i].ranking != table.lines[i - 1].ranking {
+            lines.push("\\midrule".to_owned());
+        }
+        let mut fields = Vec::new();
+        for column in &columns {
+            let is_number = column.kind == Kind::Error;
+            fields.push(if is_number {
+                number(&column.texts[i], column.is_best[i])
+            } else {
+                escaped(&column.texts[i])
+            });
+        }
+        if table.is_marked(i) {
+            fields[last_label] += "$^\\dagger$";
+        }
+        lines.push(format!("{} \\\\", fields.join(" & ")));
+    }
+    lines.push("\\bottomrule".to_owned());
+    if table.are_all_flagged() {
+        lines.push(across(
+            "\\footnotesize In every row, the error is not all stationary bias and noise.",
+        ));
+    } else if shown.into_iter().any(|i| table.is_marked(i)) {
+        lines.push(across(
+            "\\footnotesize $^\\dagger$The error is not all stationary bias and noise.",
+        ));
+    }
+    lines.push("\\end{tabular}".to_owned());
+    lines
+}

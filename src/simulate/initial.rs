@@ -1,0 +1,36 @@
+//! The tables that a replica starts from.
+
+use rand::{Rng, RngExt, SeedableRng};
+use rand_distr::StandardNormal;
+
+use crate::mdp::Dynamics;
+use crate::sa::Stream;
+use crate::td::rows::{cell, entries_of_cells};
+
+/// The value of each cell of so many `tables`: its entry of `mean`, plus normal noise with this `sd`.
+///
+/// The noise has a generator of its own, so the replica's other draws do not depend on it. It is drawn table by table, so
+/// methods with different numbers of tables share their first ones.
+pub(crate) fn initial_values(
+    dynamics: &Dynamics,
+    tables: usize,
+    mean: &[f64],
+    sd: f64,
+    replica: &Stream,
+) -> Vec<f64> {
+    let mut values: Vec<f64> =
+        entries_of_cells(dynamics, tables).map(|entry| mean[entry]).collect();
+    if sd == 0.0 {
+        return values;
+    }
+    let mut stream = Stream::seed_from_u64(replica.clone().next_u64());
+    for table in 0..tables {
+        for row in dynamics.rows() {
+            for action in 0..row.len() {
+                values[cell(&row, tables, table, action)] +=
+                    sd * stream.sample::<f64, _>(StandardNormal);
+            }
+        }
+    }
+    values
+}
