@@ -44,7 +44,8 @@
 //! |---|---|
 //! | `import` | environments from CSV and NumPy files, [`estimate()`], and the [`LoadOptions`] that change terminal and start states |
 //! | `report` | `Display`, `to_json`, `to_html` and `save` of results, and [`redraw`]; results are `Serialize` without it |
-//! | `cli` | the `qbias` command, with both of those |
+//! | `pdf` | each picture of `save` as a PDF too |
+//! | `cli` | the `qbias` command, with `import` and `report` |
 
 // Some crate-private items serve only the reports or the importers.
 #![cfg_attr(not(all(feature = "report", feature = "import")), allow(dead_code, unused_imports))]

@@ -136,3 +136,38 @@ def test_a_function_can_estimate_another_fixed_point():
 def test_the_example_runs():
     result = runpy.run_path(str(Path(__file__).parents[1] / "examples" / "own_method.py"))["result"]
     assert [cell["state"] for cell in result.cells] == ["done"] * 3
+
+
+@pytest.mark.filterwarnings("ignore::qbias.QbiasWarning")
+def test_a_function_starts_from_the_random_tables_of_the_other_methods():
+    def still(model, alpha, budgets, seed):
+        assert np.isnan(model.epsilon)
+        return np.broadcast_to(model.init, (2, len(budgets), *model.init.shape))
+
+    result = qbias.compare(
+        **OPTIONS | {"alpha": 1e-12},
+        algorithms=["q-learning", still],
+        policies="epsilon-greedy:visits:0.5",
+        init="normal:3",
+        estimators="last",
+    )
+    ours, theirs = result.metric("sd")
+    assert ours == pytest.approx(theirs) and ours > 1
+
+
+@pytest.mark.filterwarnings("ignore::qbias.QbiasWarning")
+def test_a_sweep_gives_its_parameters_to_the_frame_on_any_executor():
+    options = OPTIONS | {
+        "algorithms": {"Q": "q-learning", "mix": "formula:$w*max(q)+(1-$w)*mean(q)"},
+        "sweep": {"w": np.array([0.5, 1.0]), "policies": ["uniform", "softmax:2"], "rank": [7]},
+        "init": "$rank",
+    }
+    result = qbias.compare(**options)
+    with ThreadPoolExecutor(2) as executor:
+        assert qbias.compare(**options, executor=executor).to_dict() == result.to_dict()
+    frame = result.to_pandas()
+    assert set(frame["parameter_rank"]) == {7} and list(frame["policies"]) == list(frame["policy"])
+    tails = frame.query("estimator == 'tail' and step_size == '0.1' and policy == 'uniform'")
+    overestimation = tails.set_index(["algorithm", "w"])["overestimation"]
+    assert overestimation["mix", 1.0] == pytest.approx(overestimation["Q", 0.5])
+    assert overestimation["mix", 0.5] < overestimation["Q", 0.5]

@@ -199,7 +199,7 @@ fn the_examples_in_the_manual_are_valid() {
     let entries: Vec<usize> = blocks
         .map(|block| Mdp::from_ron(block.split("```").next().unwrap()).unwrap().entries().len())
         .collect();
-    assert_eq!(entries, [3, 32, 200]);
+    assert_eq!(entries, [3, 32, 200, 2400]);
 }
 
 #[test]

@@ -178,7 +178,7 @@ fn the_verdict_gives_one_replica_and_all_entries_too() {
         "errors",
     );
     let text = result.to_string();
-    let scope = text.lines().find(|line| line.starts_with("Extrapolation")).unwrap();
+    let scope = text.lines().find(|line| line.contains("the L2 error of the α")).unwrap();
     assert!(
         verdict.entries < 212 && scope.contains(&format!("{} of 212 entries", verdict.entries)),
         "{scope}"

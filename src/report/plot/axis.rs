@@ -77,7 +77,7 @@ impl Range {
             .collect();
         let count = |digits: &[i32]| all.iter().filter(|(digit, _)| digits.contains(digit)).count();
         let digits: &[i32] = if count(&[1, 2, 5]) < 3 {
-            &[1, 2, 3, 5]
+            &[1, 2, 3, 5, 7]
         } else if count(&[1, 2, 5]) <= MAX_LABELS {
             &[1, 2, 5]
         } else {
@@ -154,7 +154,7 @@ mod tests {
     #[test]
     fn ticks_are_few_and_round() {
         assert_eq!(labels(Scale::Log, &[0.05, 0.4]), "0.05 0.1 0.2");
-        assert_eq!(labels(Scale::Log, &[0.1, 0.0, f64::INFINITY]), "0.1");
+        assert_eq!(labels(Scale::Log, &[0.1, 0.0, f64::INFINITY]), "0.07 0.1");
         assert_eq!(labels(Scale::Log, &[1e-16, 1.0]), "10⁻¹⁵ 10⁻¹² 10⁻⁹ 10⁻⁶ 10⁻³ 10⁰");
         assert_eq!(labels(Scale::Linear, &[-0.03, 0.1]), "0 0.05 0.10");
         assert_eq!(labels(Scale::Linear, &[0.0]), "−1.0 −0.5 0 0.5 1.0");

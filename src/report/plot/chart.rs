@@ -9,9 +9,12 @@ use super::style::{Colour, Stroke};
 
 /// Of the area within the axes, in pixels, with one, two and three panels side by side.
 const HEIGHTS: [f64; 3] = [330.0, 220.0, 150.0];
+const BAND_OPACITY: f64 = 0.16;
+/// Many bands share this, so that the lines still show where all of them overlap.
+const ALL_BANDS_OPACITY: f64 = 0.64;
 const TICK: f64 = 5.0;
 /// Between panels.
-const GAP: f64 = 12.0;
+const GAP: f64 = 20.0;
 /// Beyond so many points in all, markers shrink and error bars are left out, or they would hide each other.
 const CROWD: usize = 400;
 
@@ -125,11 +128,11 @@ impl Chart {
         let mut bottom = top;
         for (i, panel) in panels.iter().enumerate() {
             let own_left = left + (i % columns) as f64 * (width + GAP);
-            let own_top = top + (i / columns) as f64 * (height + GAP + title_room);
+            let own_top = top + (i / columns) as f64 * (height + GAP / 2.0 + title_room);
             bottom = own_top + height;
             let frame = Frame { x, y, corners: [(own_left, own_top), (own_left + width, bottom)] };
-            // Only the lowest row has room for labels below it.
-            draw_x_ticks(&mut scene, &frame, &x_ticks, i / columns == (panels.len() - 1) / columns);
+            // Only the lowest panel of a column has room for labels below it.
+            draw_x_ticks(&mut scene, &frame, &x_ticks, i + columns >= panels.len());
             draw_y_ticks(&mut scene, &frame, &y_ticks, i % columns == 0);
             panel.draw(&mut scene, &frame, is_crowded);
         }
@@ -172,8 +175,10 @@ impl Chart {
 
 impl Panel {
     fn draw(&self, scene: &mut Scene, frame: &Frame, is_crowded: bool) {
-        for series in self.series.iter().filter(|series| series.is_band) {
-            series.draw_band(scene, frame);
+        let banded: Vec<&Series> = self.series.iter().filter(|series| series.is_band).collect();
+        let opacity = BAND_OPACITY.min(ALL_BANDS_OPACITY / banded.len() as f64);
+        for series in banded {
+            series.draw_band(scene, frame, opacity);
         }
         for series in &self.series {
             series.draw_line(scene, frame);

@@ -6,8 +6,6 @@ use super::axis::Range;
 use super::scene::{Scene, Xy};
 use super::style::{Colour, Marker, Stroke};
 
-const BAND_OPACITY: f64 = 0.16;
-
 #[derive(Clone, Copy, Debug, Default)]
 pub(in crate::report) struct Point {
     pub x: f64,
@@ -102,7 +100,7 @@ impl Series {
         if self.colour == Colour::GREY { 1.25 } else { 2.0 }
     }
 
-    pub(super) fn draw_band(&self, scene: &mut Scene, frame: &Frame) {
+    pub(super) fn draw_band(&self, scene: &mut Scene, frame: &Frame, opacity: f64) {
         let bars: Vec<(f64, (f64, f64))> =
             self.points.iter().filter_map(|point| Some((point.x, point.y_bar?))).collect();
         let (low, high) = (
@@ -110,7 +108,7 @@ impl Series {
             bars.iter().rev().map(|&(x, (_, high))| frame.at(x, high.min(frame.y.value(1.0)))),
         );
         if bars.len() > 1 {
-            scene.polygon(low.chain(high).collect(), BAND_OPACITY, self.colour);
+            scene.polygon(low.chain(high).collect(), opacity, self.colour);
         }
     }
 
