@@ -37,7 +37,7 @@ def browser():
         (lambda mdp: qbias.predict(mdp, alpha=[0.05, 0.1]), 2, "predict"),
         (
             lambda mdp: qbias.compare(envs=mdp, algorithms=["sarsa", "double-q"], steps=1e5),
-            2,
+            4,
             "compare",
         ),
     ],

@@ -37,15 +37,14 @@ def test_known_values(name, options, states, tied, values):
 def test_the_builtin_taxis_are_gymnasiums(builtin, is_rainy):
     theirs = qbias.Mdp.from_gymnasium(gymnasium.make("Taxi-v4", is_rainy=is_rainy), discount=0.9)
     ours = qbias.Mdp.load(builtin)
-    assert sorted(ours.entries) == sorted(theirs.entries)
     # The bias coefficient depends on every probability, and not just on the mean values.
     for values in (
         lambda mdp: mdp.q_star,
         lambda mdp: qbias.predict(mdp, policy="uniform", first_order=True).coefficient,
     ):
-        expected = dict(zip(theirs.entries, values(theirs), strict=True))
-        in_our_order = [expected[entry] for entry in ours.entries]
-        np.testing.assert_allclose(values(ours), in_our_order, rtol=1e-6, atol=1e-6)
+        expected = theirs.table(values(theirs))
+        assert np.isfinite(expected).sum() == 2400
+        np.testing.assert_allclose(ours.table(values(ours)), expected, rtol=1e-6, atol=1e-6)
 
 
 def test_rewards_that_share_a_next_state_stay_apart():
