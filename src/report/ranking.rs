@@ -82,24 +82,26 @@ impl<'a> Ranking<'a> {
             .collect()
     }
 
-    /// The rows of a short table: each estimator of a learner at its best constant step size, and at its best of each kind
-    /// of decay. A sweep has many rankings, so there it is just each learner's best row.
-    pub fn leading(&self) -> Vec<usize> {
-        let rows = &self.comparison.rows;
+    pub fn all(&self) -> Vec<usize> {
+        self.positions.clone().collect()
+    }
+
+    /// Each estimator of a learner at its best constant step size, and at its best of each kind of decay.
+    pub fn best_of_each_estimator(&self) -> Vec<usize> {
         let mut seen = HashSet::new();
         let mut positions = Vec::new();
-        if self.comparison.sweep.is_empty() {
-            for i in self.positions.clone() {
-                let decay = rows[i].step_size.split_once(':').map(|(kind, _)| kind);
-                if seen.insert((&rows[i].learner, rows[i].estimator, decay)) {
-                    positions.push(i);
-                }
+        for (row, i) in self.rows().iter().zip(self.positions.clone()) {
+            let decay = row.step_size.split_once(':').map(|(kind, _)| kind);
+            if seen.insert((&row.learner, row.estimator, decay)) {
+                positions.push(i);
             }
-            return positions;
         }
-        for cell in self.cells {
-            positions.extend(self.best_of(&cell.learner));
-        }
+        positions
+    }
+
+    pub fn best_of_each_learner(&self) -> Vec<usize> {
+        let mut positions: Vec<usize> =
+            self.cells.iter().filter_map(|cell| self.best_of(&cell.learner)).collect();
         positions.sort_unstable();
         positions
     }

@@ -46,15 +46,17 @@ pub(super) struct RankingTable<'a> {
 }
 
 impl<'a> RankingTable<'a> {
-    /// `None` if there are no rows.
-    pub fn new(env: &str, rankings: &[Ranking<'a>], has_all_rows: bool) -> Option<Self> {
+    /// `select` gives the positions of the rows to show of a ranking. `None` if there are none.
+    pub fn new(
+        env: &str,
+        rankings: &[Ranking<'a>],
+        select: fn(&Ranking<'a>) -> Vec<usize>,
+    ) -> Option<Self> {
         let mut lines = Vec::new();
         for (number, ranking) in rankings.iter().enumerate() {
             let comparison = ranking.comparison;
             let Some(&best) = ranking.learnt().first() else { continue };
-            let positions =
-                if has_all_rows { ranking.positions.clone().collect() } else { ranking.leading() };
-            for i in positions {
+            for i in select(ranking) {
                 let behind =
                     comparison.difference(i, best).map(|difference| &difference.metrics.rmse);
                 lines.push(Line { row: &comparison.rows[i], ranking: number, behind });

@@ -13,10 +13,11 @@ const MAX_WINNERS: usize = 12;
 
 pub(in crate::report) fn page(result: &Comparison) -> Page {
     let is_sweep = !result.sweep.is_empty();
+    let select = if is_sweep { Ranking::best_of_each_learner } else { Ranking::all };
     let mut verdict = Vec::new();
     let mut tables = Vec::new();
     for (env, rankings) in result.options.envs.iter().zip(result.rankings()) {
-        let Some(table) = RankingTable::new(env, &rankings, !is_sweep) else { continue };
+        let Some(table) = RankingTable::new(env, &rankings, select) else { continue };
         if rankings.len() <= MAX_WINNERS {
             verdict.extend(rankings.iter().filter_map(winner));
         } else {

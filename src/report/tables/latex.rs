@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use crate::report::number::MISSING;
+use crate::report::ranking::Ranking;
 use crate::report::ranking_table::{Column, Kind, RankingTable};
 use crate::study::Comparison;
 
@@ -93,8 +94,14 @@ pub(super) fn tables(result: &Comparison) -> String {
         "% Put \\usepackage{booktabs} in the preamble, and \\input this file or copy a table from it.".to_owned(),
         "% Intervals are at 95%. Bold is the value nearest to 0 in its column and group, the plug-in aside.".to_owned(),
     ];
+    let has_one_learner = result.cells.len() == result.options.envs.len();
+    let select = if has_one_learner {
+        Ranking::best_of_each_estimator
+    } else {
+        Ranking::best_of_each_learner
+    };
     for (env, rankings) in result.options.envs.iter().zip(result.rankings()) {
-        let Some(table) = RankingTable::new(env, &rankings, false) else { continue };
+        let Some(table) = RankingTable::new(env, &rankings, select) else { continue };
         for start in (0..table.lines.len()).step_by(MAX_LINES) {
             lines.push(String::new());
             lines.extend(tabular(&table, start..(start + MAX_LINES).min(table.lines.len())));

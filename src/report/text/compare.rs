@@ -30,9 +30,14 @@ impl fmt::Display for Comparison {
                 self.cells.len()
             );
         }
+        let select = match (f.alternate(), self.sweep.is_empty()) {
+            (true, _) => Ranking::all,
+            (false, true) => Ranking::best_of_each_estimator,
+            (false, false) => Ranking::best_of_each_learner,
+        };
         let mut shown = Vec::new();
         for (env, rankings) in self.options.envs.iter().zip(self.rankings()) {
-            let Some(table) = RankingTable::new(env, &rankings, f.alternate()) else { continue };
+            let Some(table) = RankingTable::new(env, &rankings, select) else { continue };
             writeln!(f, "\n{}", table.heading)?;
             write_table(f, table.label_count(), &table.header(), table.body())?;
             for note in table.notes() {

@@ -49,6 +49,8 @@ impl<'a> Scorer<'a> {
 
     /// E maxₐ Q̂(s₀, a) − V*(s₀), the number that van Hasselt (2010) and later papers report.
     fn overestimation(&self, tables: &[Vec<f64>]) -> Statistic {
+        /// Of V*. The sums behind an average leave about a hundredth of this.
+        const ROUNDING: f64 = 1e-12;
         let dynamics = self.subject.mdp.dynamics();
         let start_value = |table: &[f64]| -> f64 {
             let weighted =
@@ -56,7 +58,11 @@ impl<'a> Scorer<'a> {
             dynamics.start.iter().map(weighted).sum()
         };
         let optimal = start_value(self.subject.mdp.q_star());
-        Statistic::new(Link::Mean, tables.iter().map(|table| start_value(table) - optimal))
+        let excess = |table: &Vec<f64>| {
+            let excess = start_value(table) - optimal;
+            if excess.abs() <= ROUNDING * optimal.abs() { 0.0 } else { excess }
+        };
+        Statistic::new(Link::Mean, tables.iter().map(excess))
     }
 
     /// Of one table for each replica.
