@@ -1,33 +1,66 @@
 //! Counting the transitions of a trajectory, for the plug-in estimate. It changes neither the draws nor the tables.
 
 use super::sampler::{Observation, Sampler};
-use super::vector::{F64x4, Isa};
+use super::vector::{F64x4, Isa, Portable};
 use crate::estimate::Moments;
 use crate::mdp::TransitionCounts;
 
+/// On a large model, a transition is counted so many steps late. By then its sums have been fetched from memory.
+const DELAY: usize = 8;
+
+/// Σ 1, Σ x, Σ x² and Σ x³ of the reward's noise x. They are aligned, so that they lie within one cache line.
+#[derive(Clone, Copy, Default)]
+#[repr(align(32))]
+struct PowerSums(F64x4);
+
+#[derive(Clone)]
 pub(super) struct TransitionCounter {
-    /// For each of the sampler's slots: Σ 1, Σ x, Σ x² and Σ x³ of the reward's noise x. Empty if nothing is counted.
-    power_sums: Vec<F64x4>,
+    /// For each of the sampler's slots. Empty if nothing is counted.
+    power_sums: Vec<PowerSums>,
+    is_delayed: bool,
+    /// The slots and noises that are still to be counted, as a ring. It begins with slots that do not exist.
+    waiting: [(usize, f64); DELAY],
+    oldest: usize,
 }
 
 impl TransitionCounter {
     pub fn new(sampler: &Sampler, is_counting: bool) -> Self {
-        Self { power_sums: vec![[0.0; 4]; if is_counting { sampler.slots() } else { 0 }] }
+        Self {
+            power_sums: vec![PowerSums::default(); if is_counting { sampler.slots() } else { 0 }],
+            is_delayed: sampler.is_large(),
+            waiting: [(usize::MAX, 0.0); DELAY],
+            oldest: 0,
+        }
     }
 
     #[inline(always)]
     pub fn count(&mut self, isa: impl Isa, observation: Observation) {
-        if let Some(sums) = self.power_sums.get_mut(observation.slot) {
-            let noise = observation.noise;
+        let Some(sums) = self.power_sums.get(observation.slot) else { return };
+        let mut due = (observation.slot, observation.noise);
+        if self.is_delayed {
+            isa.prefetch(sums);
+            std::mem::swap(&mut due, &mut self.waiting[self.oldest % DELAY]);
+            self.oldest = (self.oldest + 1) % DELAY;
+        }
+        self.add(isa, due);
+    }
+
+    #[inline(always)]
+    fn add(&mut self, isa: impl Isa, (slot, noise): (usize, f64)) {
+        if let Some(PowerSums(sums)) = self.power_sums.get_mut(slot) {
             let square = noise * noise;
             *sums = isa.add(*sums, [1.0, noise, square, square * noise]);
         }
     }
 
-    /// All that was counted so far.
+    /// All transitions so far, with those that are waiting.
     pub fn counts(&self, sampler: &Sampler) -> TransitionCounts {
+        let mut whole = self.clone();
+        for age in 0..DELAY {
+            whole.add(Portable, self.waiting[(self.oldest + age) % DELAY]);
+        }
         let mut counts = TransitionCounts::default();
-        for (slot, &sums) in self.power_sums.iter().enumerate() {
+        for (slot, &PowerSums(sums)) in whole.power_sums.iter().enumerate() {
             if sums[0] > 0.0 {
                 let (entry, mean_reward, next) = sampler.outcome_in(slot);
                 counts.add(entry, next, Moments::of_power_sums(sums).shifted(mean_reward));

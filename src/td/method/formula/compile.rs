@@ -230,6 +230,17 @@ impl Compiler<'_> {
             (Operand::Number(Number::Constant(x)), Operand::Number(Number::Constant(y))) => {
                 Operand::Number(Number::Constant(operator.of(x, y)))
             }
+            // A factor of 0 or ∞ could give a NaN, which only a step would notice.
+            (
+                Operand::Number(Number::Constant(factor)),
+                Operand::Number(Number::OfStep(step, 1.0)),
+            )
+            | (
+                Operand::Number(Number::OfStep(step, 1.0)),
+                Operand::Number(Number::Constant(factor)),
+            ) if operator == Operator::Multiply && factor.is_normal() => {
+                Operand::Number(Number::OfStep(step, factor))
+            }
             (Operand::Number(x), Operand::Number(y)) => {
                 Operand::Number(self.number_step(Step::Combine(operator, x, y)))
             }
@@ -239,7 +250,7 @@ impl Compiler<'_> {
 
     fn number_step(&mut self, step: Step) -> Number {
         self.steps.push(step);
-        Number::OfStep(self.steps.len() - 1)
+        Number::OfStep(self.steps.len() - 1, 1.0)
     }
 
     fn row_step(&mut self, step: RowStep) -> Row {

@@ -25,7 +25,7 @@ impl<'a, T: Scalar> Earlier<'a, T> {
     fn number(self, number: Number) -> T {
         match number {
             Number::Constant(constant) => T::from(constant),
-            Number::OfStep(step) => self.numbers[step],
+            Number::OfStep(step, factor) => self.numbers[step] * factor,
         }
     }
 

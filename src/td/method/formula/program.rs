@@ -15,8 +15,8 @@ pub(super) struct Program {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Number {
     Constant(f64),
-    /// What the step with this index gave.
-    OfStep(usize),
+    /// What the step with this index gave, times a factor. The weights of a weighted sum so take no steps of their own.
+    OfStep(usize, f64),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -34,7 +34,9 @@ pub(super) enum Operand {
     Row(Row),
 }
 
+/// Its tag is a byte of its own, which is quicker to read than one that the compiler packs into a field.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[repr(u8)]
 pub(super) enum Step {
     Apply(Function, Number),
     Combine(Operator, Number, Number),
