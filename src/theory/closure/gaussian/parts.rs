@@ -4,7 +4,7 @@
 //! three pushes, and −B⁻¹ turns each push into its part of the bias.
 
 use super::Closure;
-use super::balance::Balance;
+use super::residual::Balance;
 use crate::linalg::IllConditioned;
 use crate::td::rows::entries_of_cells;
 use crate::td::{Reaction, Sampling};

@@ -6,8 +6,8 @@ use faer::Mat;
 use num_dual::Dual64;
 
 use super::Closure;
-use super::balance::{Balance, Steering};
 use super::law::{block_length, position, triangle};
+use super::residual::{Balance, Steering};
 use crate::linalg::{Anderson, l2_norm, sup_norm};
 use crate::td::Reaction;
 use crate::td::backup::seeded;

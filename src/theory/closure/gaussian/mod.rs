@@ -1,0 +1,133 @@
+//! The bias at a finite step size, by Gaussian closure. Nothing is simulated.
+//!
+//! The stationary table is taken to be Gaussian *given the chain's state*, and its means and
+//! covariances are those that one step leaves unchanged. Where the update is linear in the table and
+//! the policy is constant, the moment equations close on their own, and this is exact at any α.
+//! At kinks, and for a policy that follows the noise, it is an approximation without a proof.
+//!
+//! A policy that jumps lets an entry linger where it is underrated, which skews it at leading order.
+//! There each cell also gets the skew that keeps its third moment stationary.
+
+mod chain;
+mod law;
+mod parts;
+mod policy;
+mod residual;
+mod solve;
+mod step;
+
+use std::ops::{ControlFlow, Range};
+
+use faer::Mat;
+
+use super::points::{MAX_WIDTH, normal_points};
+use crate::td::Problem;
+use crate::td::rows::entries_of_cells;
+use crate::theory::{Linearised, TheoryError};
+use chain::Chain;
+use law::{Law, SampledRow, block_length};
+pub(crate) use parts::Explained;
+
+/// Chain states × cells². FrozenLake 8x8 has 2.4 · 10⁶, and takes a few seconds for each step size.
+const MAX_MOMENTS: usize = 4_000_000;
+/// The Lyapunov equation is cubic in the cells.
+const MAX_CELLS: usize = 320;
+/// Events × points in one round: some 20 ms.
+const ROUND_WORK: usize = 1 << 20;
+/// The error of the integration is then about 1% of the bias at most, and at the fewest a few percent.
+const MAX_POINTS: usize = 4096;
+const MIN_POINTS: usize = 1024;
+/// Four times the work of a round, at the fewest points.
+const MAX_EVENTS: usize = 4 * ROUND_WORK / MIN_POINTS;
+
+/// For a problem with one recurrent class and no other states.
+pub(crate) struct Closure<'a> {
+    linearised: &'a Linearised<'a>,
+    problem: &'a Problem<'a>,
+    chain: Chain,
+    /// θ*, by cell.
+    fixed_point: Vec<f64>,
+    /// For each cell, whether any noise can reach it.
+    can_move: Vec<bool>,
+    points: [Mat<f64>; 2],
+}
+
+impl<'a> Closure<'a> {
+    pub fn new(linearised: &'a Linearised<'a>) -> Result<Self, TheoryError> {
+        let problem = linearised.problem;
+        let (dynamics, tables) = (&problem.dynamics, problem.algorithm.tables());
+        TheoryError::check_setting(problem)?;
+        let (cells, (states, events)) = (dynamics.entries() * tables, Chain::size(problem));
+        let width = dynamics.rows().map(|row| row.len() * tables).max().unwrap_or(0);
+        if cells > MAX_CELLS
+            || states * cells * cells > MAX_MOMENTS
+            || events > MAX_EVENTS
+            || width > MAX_WIDTH
+        {
+            return Err(TheoryError::TooLargeForClosure);
+        }
+        let can_move = linearised.reached_by_noise(|_| true);
+        Ok(Self {
+            linearised,
+            problem,
+            chain: Chain::of(problem),
+            fixed_point: entries_of_cells(dynamics, tables)
+                .map(|entry| problem.fixed_point[entry])
+                .collect(),
+            can_move: entries_of_cells(dynamics, tables).map(|entry| can_move[entry]).collect(),
+            points: normal_points(
+                1 << (ROUND_WORK / events).clamp(MIN_POINTS, MAX_POINTS).ilog2(),
+                width,
+            ),
+        })
+    }
+
+    /// The rounds that one step size may take.
+    pub const MAX_ROUNDS: usize = solve::MAX_ROUNDS;
+
+    /// The stationary bias of the reported table. `on_round` is called before each round, and may end the iteration.
+    pub fn bias(
+        &self,
+        alpha: f64,
+        on_round: &mut dyn FnMut() -> ControlFlow<()>,
+    ) -> Result<Explained, TheoryError> {
+        if !self.can_move.contains(&true) {
+            let zeros = || vec![0.0; self.problem.fixed_point.len()];
+            return Ok(Explained {
+                bias: zeros(),
+                memory: zeros(),
+                maximisation: zeros(),
+                policy: zeros(),
+            });
+        }
+        let (moments, balance) = self.solve(alpha, on_round)?;
+        Ok(self.explain(alpha, &moments, &balance)?)
+    }
+
+    fn cells_of(&self, state: usize) -> Range<usize> {
+        let (row, tables) = (self.problem.dynamics.row(state), self.problem.algorithm.tables());
+        row.start * tables..row.end * tables
+    }
+
+    /// Given a chain state, or overall.
+    fn law<'m>(&'m self, moments: &'m [f64], given: Option<usize>) -> Law<'m> {
+        let length = block_length(self.fixed_point.len());
+        Law {
+            fixed_point: &self.fixed_point,
+            overall: &moments[..length],
+            skews: &moments[moments.len() - self.fixed_point.len()..],
+            given: given.map(|x| &moments[(x + 1) * length..][..length]),
+        }
+    }
+
+    fn overall_row(&self, moments: &[f64], state: usize) -> SampledRow {
+        let law = self.law(moments, None);
+        law.sample(
+            self.cells_of(state),
+            &[(
+                &law.factor(self.cells_of(state), Mat::new().as_ref()),
+                &law.coordinates(self.cells_of(state), &self.points[0]),
+            )],
+        )
+    }
+}
