@@ -10,7 +10,7 @@ use super::sampler::Sampler;
 use super::vector::{Instructions, Portable};
 use crate::sa::Stream;
 use crate::td::rows::entries_of_cells;
-use crate::td::{Algorithm, Problem, Rate, Reaction, Sampling};
+use crate::td::{Algorithm, Problem, QDependence, Rate, Sampling};
 
 pub(crate) struct Simulator<'a> {
     problem: &'a Problem<'a>,
@@ -23,10 +23,10 @@ pub(crate) struct Simulator<'a> {
 /// The fastest engine that serves the problem.
 pub(crate) fn engine_for(problem: &Problem<'_>) -> Engine {
     let algorithm = &problem.algorithm;
-    match (problem.reaction(), algorithm.sampling()) {
+    match (problem.q_dependence(), algorithm.sampling()) {
         _ if algorithm.has_own_state() => Engine::Reference,
         // The samples do not depend on the table, so one trajectory or sweep serves all step sizes.
-        (Reaction::None, _) if algorithm.is_q_learning() => Engine::FastShared,
+        (QDependence::None, _) if algorithm.is_q_learning() => Engine::FastShared,
         (_, Sampling::State | Sampling::StateAction) => Engine::FastIndependent,
         (_, Sampling::Sweep) => Engine::Reference,
     }

@@ -14,7 +14,7 @@ use crate::estimate::StepSizes;
 use crate::linalg::l2_norm;
 use crate::mdp::{GridMap, Mdp};
 use crate::td::{Algorithm, Policy};
-use crate::theory::{Closure, Linearised};
+use crate::theory::{GaussianClosure, Linearised};
 
 /// The options of [`predict`]. Start from `default()` and set the fields that matter.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -109,7 +109,7 @@ pub fn predict_observed(
         }
     };
     let alphas = if options.first_order { &[] } else { step_sizes.as_slice() };
-    workers.expect((alphas.len() * Closure::MAX_ROUNDS) as u64);
+    workers.expect((alphas.len() * GaussianClosure::MAX_ROUNDS) as u64);
     let theory = workers.install(|| {
         Theory::of(&subject, Depth::Variances, alphas, &|rounds| workers.advance(rounds))
     })?;

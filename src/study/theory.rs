@@ -8,7 +8,7 @@ use super::Status;
 use super::explanation::{Approximation, BiasParts, Regime};
 use super::subject::Subject;
 use crate::theory::{
-    Closure, Contest, Expansion, Linearised, TheoryError, contests, has_tied_tables,
+    ActionGap, Expansion, GaussianClosure, Linearised, TheoryError, action_gaps, has_tied_tables,
 };
 
 /// A vector over all entries: `None` as a whole where the theory does not apply, and for single
@@ -30,17 +30,17 @@ pub(super) struct Theory {
     pub stationary_variance: Predicted,
     pub asymptotic_variance: Predicted,
     /// With the states numbered as in the whole MDP, the closest first. `None` if there is no theory at all.
-    pub contests: Option<Vec<Contest>>,
+    pub action_gaps: Option<Vec<ActionGap>>,
     /// Whether the method takes a minimum or maximum over noisy tables that are equal on average.
     pub has_tied_tables: bool,
     /// Why some of the first-order theory is missing.
     pub failure: Option<TheoryError>,
     /// The closure at each step size for which it was asked.
-    pub closures: Vec<(f64, Result<Closed, TheoryError>)>,
+    pub closures: Vec<(f64, Result<ClosureResult, TheoryError>)>,
 }
 
 #[derive(Clone)]
-pub(super) struct Closed {
+pub(super) struct ClosureResult {
     bias: Vec<Option<f64>>,
     parts: BiasParts,
 }
@@ -52,7 +52,7 @@ impl Theory {
     }
 
     /// The closure is solved at the given `alphas`, in parallel on the current threads. `on_rounds` is told of its rounds,
-    /// [`Closure::MAX_ROUNDS`] in all for each step size, and may end it early.
+    /// [`GaussianClosure::MAX_ROUNDS`] in all for each step size, and may end it early.
     pub fn of(
         subject: &Subject<'_>,
         depth: Depth,
@@ -80,14 +80,14 @@ impl Theory {
             .err()
             .filter(|_| depth > Depth::Ties);
         theory
-            .contests
+            .action_gaps
             .iter_mut()
             .flatten()
-            .for_each(|contest| contest.state = class[contest.state]);
+            .for_each(|action_gap| action_gap.state = class[action_gap.state]);
         if !alphas.is_empty() {
-            let closure = linearised.and_then(Closure::new);
+            let closure = linearised.and_then(GaussianClosure::new);
             let solve = |alpha: f64| {
-                let mut rounds_left = Closure::MAX_ROUNDS as u64;
+                let mut rounds_left = GaussianClosure::MAX_ROUNDS as u64;
                 let found = closure.as_ref().map_err(|&error| error)?.bias(alpha, &mut || {
                     rounds_left -= 1;
                     on_rounds(1)
@@ -95,7 +95,7 @@ impl Theory {
                 // The caller finds out about a cancellation itself.
                 let _ = on_rounds(rounds_left);
                 let found = found?;
-                Ok(Closed {
+                Ok(ClosureResult {
                     bias: spread(found.bias),
                     parts: BiasParts {
                         memory: spread(found.memory),
@@ -117,7 +117,7 @@ impl Theory {
         depth: Depth,
         spread: &dyn Fn(Vec<f64>) -> Vec<Option<f64>>,
     ) -> Result<(), TheoryError> {
-        self.contests = Some(contests(linearised, None));
+        self.action_gaps = Some(action_gaps(linearised, None));
         self.has_tied_tables = has_tied_tables(linearised);
         if linearised.problem.algorithm.has_own_state() {
             return Err(TheoryError::OwnState);
@@ -126,7 +126,7 @@ impl Theory {
             return Ok(());
         }
         let expansion = Expansion::of(linearised, depth == Depth::Variances)?;
-        self.contests = Some(contests(linearised, expansion.covariance.as_ref()));
+        self.action_gaps = Some(action_gaps(linearised, expansion.covariance.as_ref()));
         self.coefficient = Some(spread(expansion.coefficient?));
         if let Some(variance) = expansion.asymptotic_variance.filter(|_| depth == Depth::Variances)
         {
@@ -137,7 +137,7 @@ impl Theory {
         Ok(())
     }
 
-    fn closed(&self, alpha: f64) -> Option<&Closed> {
+    fn closed(&self, alpha: f64) -> Option<&ClosureResult> {
         self.closures.iter().find(|(at, _)| *at == alpha)?.1.as_ref().ok()
     }
 
@@ -161,11 +161,11 @@ impl Theory {
     /// The states whose gap is inside the noise at this step size, the closest first. Exact ties are so at any.
     pub fn contested_states(&self, alpha: f64) -> Vec<usize> {
         let contested = self
-            .contests
+            .action_gaps
             .iter()
             .flatten()
-            .filter(|contest| contest.gap == 0.0 || contest.safe_step_size() < alpha);
-        contested.map(|contest| contest.state).collect()
+            .filter(|action_gap| action_gap.gap == 0.0 || action_gap.safe_step_size() < alpha);
+        contested.map(|action_gap| action_gap.state).collect()
     }
 
     pub fn is_tied(&self) -> bool {
@@ -176,7 +176,7 @@ impl Theory {
     pub fn first_order_limit(&self) -> Option<f64> {
         self.coefficient.as_ref()?;
         Some(
-            self.contests
+            self.action_gaps
                 .as_ref()?
                 .first()
                 .map_or(1.0, |closest| closest.safe_step_size().min(1.0)),
@@ -186,7 +186,7 @@ impl Theory {
     /// A tie gives the tied regime only while no other gap is inside the noise.
     pub fn regime(&self, alpha: f64) -> Option<Regime> {
         let is_crossing =
-            self.contests.as_ref()?.iter().any(|contest| contest.is_nearly_tied(alpha));
+            self.action_gaps.as_ref()?.iter().any(|action_gap| action_gap.is_nearly_tied(alpha));
         Some(if is_crossing {
             Regime::Crossover
         } else if self.is_tied() {

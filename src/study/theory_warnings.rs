@@ -7,14 +7,14 @@ use super::theory::Theory;
 use super::warning::alphas;
 use super::{Warning, WarningKind};
 use crate::td::{Kinks, Properties};
-use crate::theory::{Contest, TheoryError};
+use crate::theory::{ActionGap, TheoryError};
 
 pub(super) const RELY_ON_A_RUN: &str = "Rely on the bias that `qbias run` measures.";
 
 impl Theory {
     pub(super) fn warnings(&self, subject: &Subject<'_>, step_sizes: &[f64]) -> Vec<Warning> {
         let all = [
-            self.tie_warning(subject, self.instead(step_sizes)),
+            self.tie_warning(subject, self.what_to_rely_on(step_sizes)),
             self.jump_warning(subject, step_sizes),
             self.near_tie_warning(subject, step_sizes),
             self.failure_warning(step_sizes),
@@ -29,7 +29,7 @@ impl Theory {
             .any(|&alpha| self.approximation(alpha) == Some(Approximation::GaussianClosure))
     }
 
-    fn instead(&self, step_sizes: &[f64]) -> &'static str {
+    fn what_to_rely_on(&self, step_sizes: &[f64]) -> &'static str {
         if self.has_closure(step_sizes) {
             "The predicted bias is that of the Gaussian closure, which can be far off here at large α; the one that `qbias run` measures is not."
         } else {
@@ -37,12 +37,12 @@ impl Theory {
         }
     }
 
-    /// `instead` says what to rely on.
-    pub(super) fn tie_warning(&self, subject: &Subject<'_>, instead: &str) -> Option<Warning> {
+    /// `advice` says what to rely on.
+    pub(super) fn tie_warning(&self, subject: &Subject<'_>, advice: &str) -> Option<Warning> {
         if self.has_tied_tables {
             return Some(WarningKind::TiedTables.saying(format!(
                 "{} takes a minimum or maximum of noisy tables that tie at the fixed point. The bias then grows like √α, \
-                 so V does not exist. {instead}",
+                 so V does not exist. {advice}",
                 subject.problem.algorithm
             )));
         }
@@ -54,7 +54,7 @@ impl Theory {
         };
         Some(WarningKind::TiedActions.saying(format!(
             "{cause} in {}. The bias then has a part that grows like √α, so αV does not \
-             apply and no V is given. {instead}",
+             apply and no V is given. {advice}",
             subject.list_states(&states)
         )))
     }
@@ -65,27 +65,31 @@ impl Theory {
 
     fn jump_warning(&self, subject: &Subject<'_>, step_sizes: &[f64]) -> Option<Warning> {
         let &largest = step_sizes.last().filter(|_| self.has_prediction(step_sizes))?;
-        let jumped: Vec<&Contest> =
-            self.contests.iter().flatten().filter(|contest| contest.is_jumped(largest)).collect();
-        let limit = jumped.iter().map(|contest| contest.clear_of_jumps()).reduce(f64::min)?;
+        let jumped: Vec<&ActionGap> = self
+            .action_gaps
+            .iter()
+            .flatten()
+            .filter(|action_gap| action_gap.is_jumped(largest))
+            .collect();
+        let limit = jumped.iter().map(|action_gap| action_gap.clear_of_jumps()).reduce(f64::min)?;
         Some(WarningKind::NearlyTiedActions.saying(format!(
             "In {} a rare outcome can carry an action over the gap in one update, at any step size above {}. The prediction \
              takes the noise to be normal, and misses the bias that this causes. {RELY_ON_A_RUN}",
-            subject.list_states(&jumped.iter().map(|contest| contest.state).collect::<Vec<_>>()),
+            subject.list_states(&jumped.iter().map(|action_gap| action_gap.state).collect::<Vec<_>>()),
             rough(limit)
         )))
     }
 
     fn near_tie_warning(&self, subject: &Subject<'_>, step_sizes: &[f64]) -> Option<Warning> {
         let &largest = step_sizes.last()?;
-        let is_inside_the_spread = |contest: &Contest| contest.clear_of_spread() < largest;
+        let is_inside_the_spread = |action_gap: &ActionGap| action_gap.clear_of_spread() < largest;
         if self.is_tied()
             || !self.has_prediction(step_sizes)
-            || !self.contests.iter().flatten().any(is_inside_the_spread)
+            || !self.action_gaps.iter().flatten().any(is_inside_the_spread)
         {
             return None;
         }
-        let limit = self.contests.as_ref()?.first()?.safe_step_size();
+        let limit = self.action_gaps.as_ref()?.first()?.safe_step_size();
         let affected: Vec<f64> =
             step_sizes.iter().copied().filter(|&alpha| alpha > limit).collect();
         Some(WarningKind::NearlyTiedActions.saying(format!(
@@ -93,7 +97,7 @@ impl Theory {
             subject.list_states(&self.contested_states(*affected.last()?)),
             alphas(affected.iter().copied()),
             rough(limit),
-            self.instead(&affected)
+            self.what_to_rely_on(&affected)
         )))
     }
 
@@ -120,9 +124,12 @@ impl Theory {
                 ).advising("Try {} instead.", option("0.5", "1"))
             });
         }
-        let near =
-            self.contests.iter().flatten().filter(|contest| contest.is_nearly_tied(alphas[0]));
-        let states: Vec<usize> = near.map(|contest| contest.state).collect();
+        let near = self
+            .action_gaps
+            .iter()
+            .flatten()
+            .filter(|action_gap| action_gap.is_nearly_tied(alphas[0]));
+        let states: Vec<usize> = near.map(|action_gap| action_gap.state).collect();
         (!states.is_empty()).then(|| {
             WarningKind::DoubtfulExponent.saying(format!(
                 "The extrapolation removes a bias like that of a tie, but in {} the actions only nearly tie. It may then \
@@ -154,13 +161,13 @@ impl Theory {
                 .filter_map(|(alpha, closed)| Some((*alpha, *closed.as_ref().err()?)))
         };
         let (_, error) = failures().next().filter(|&(_, error)| Some(error) != self.failure)?;
-        let instead = if self.coefficient.is_some() {
+        let advice = if self.coefficient.is_some() {
             "The prediction there is the first-order αV"
         } else {
             "There is no predicted bias there"
         };
         Some(WarningKind::NoClosure.saying(format!(
-            "The Gaussian closure gives no answer at {}, because {}. {instead}; `qbias run` can still measure it.",
+            "The Gaussian closure gives no answer at {}, because {}. {advice}; `qbias run` can still measure it.",
             alphas(failures().map(|(alpha, _)| alpha)),
             cause(error)
         )))

@@ -27,7 +27,7 @@ pub use linear::{LinearQ, LinearTd};
 pub use mapping::TdModel;
 pub use next_state::NextState;
 pub use policy::Policy;
-pub(crate) use policy::Reaction;
+pub(crate) use policy::QDependence;
 pub(crate) use problem::Problem;
 pub use problem::ProblemError;
 pub(crate) use rate::{Decay, Rate};

@@ -8,7 +8,7 @@ use super::fixed_point::{fixed_points, why_no_fixed_point};
 use super::next_state::{NextState, equally_likely_values, mean_value};
 use super::policy::{Behaviour, EpsilonDecay};
 use super::rows::Rows;
-use super::{Algorithm, Policy, Reaction, Sampling};
+use super::{Algorithm, Policy, QDependence, Sampling};
 use crate::mdp::{Dynamics, Mdp, MdpError, Structure, solve};
 use crate::sa::Scalar;
 
@@ -164,11 +164,11 @@ impl<'a> Problem<'a> {
     }
 
     /// How the samples follow the table. A sweep ignores the policy.
-    pub fn reaction(&self) -> Reaction {
+    pub fn q_dependence(&self) -> QDependence {
         if self.algorithm.sampling() == Sampling::Sweep {
-            Reaction::None
+            QDependence::None
         } else {
-            self.policy.reaction()
+            self.policy.q_dependence()
         }
     }
 

@@ -10,9 +10,9 @@ mod linearised;
 mod theory_error;
 mod ties;
 
-pub(crate) use closure::Closure;
+pub(crate) use closure::GaussianClosure;
 pub(crate) use control::control_variate;
 pub(crate) use expansion::Expansion;
 pub(crate) use linearised::Linearised;
 pub(crate) use theory_error::TheoryError;
-pub(crate) use ties::{Contest, contests, has_tied_tables};
+pub(crate) use ties::{ActionGap, action_gaps, has_tied_tables};

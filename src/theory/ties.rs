@@ -7,11 +7,11 @@ use super::kinks::{Moved, smooth_range};
 use crate::mdp::best_two;
 use crate::sa::Noise;
 use crate::td::policy::Behaviour;
-use crate::td::{Backup, Kinks, Properties, Reaction};
+use crate::td::{Backup, Kinks, Properties, QDependence};
 
-/// The race between a state's best action and its most dangerous rival.
+/// The gap between a state's best action and the one that is most likely to overtake it.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Contest {
+pub(crate) struct ActionGap {
     pub state: usize,
     /// How far their difference may move before the expansion fails: at a kink their gap, which is 0 at a tie.
     pub gap: f64,
@@ -21,7 +21,7 @@ pub(crate) struct Contest {
     pub jump: f64,
 }
 
-impl Contest {
+impl ActionGap {
     /// A lead of three standard deviations is lost about one time in a thousand, which leaves
     /// the first-order bias all but unchanged.
     const SAFE_LEAD: f64 = 3.0;
@@ -52,12 +52,12 @@ impl Contest {
     }
 }
 
-/// The contests that matter, the closest first.
+/// The action gaps that matter, the closest first.
 ///
 /// Left out are actions without noise, which never trade places, and states whose greedy action
 /// has no effect: nothing bootstraps from them, and the policy is fixed. Without the stationary
 /// covariance `w`, each entry is taken alone, with variance α E[δ²]/2.
-pub(crate) fn contests(linearised: &Linearised<'_>, w: Option<&Mat<f64>>) -> Vec<Contest> {
+pub(crate) fn action_gaps(linearised: &Linearised<'_>, w: Option<&Mat<f64>>) -> Vec<ActionGap> {
     let (dynamics, q) = (linearised.dynamics(), &linearised.problem.fixed_point);
     let is_noisy = linearised.noisy_entries();
     let problem = linearised.problem;
@@ -65,21 +65,22 @@ pub(crate) fn contests(linearised: &Linearised<'_>, w: Option<&Mat<f64>>) -> Vec
     let is_bootstrapped = bootstrapped_states(linearised);
     let softness = method.temperature();
     let temperature =
-        problem.policy.temperature().filter(|_| problem.reaction() == Reaction::Smooth);
+        problem.policy.temperature().filter(|_| problem.q_dependence() == QDependence::Smooth);
     let margin = |state: usize, gap: f64| {
-        let is_kinked = problem.reaction() == Reaction::Jumps
+        let is_kinked = problem.q_dependence() == QDependence::Jumps
             || is_bootstrapped[state] && !matches!(method.kinks(), Kinks::None | Kinks::Unknown);
         let margins = [
             is_kinked.then_some(gap),
             // A soft maximum is a kink that is rounded off over about two temperatures.
             softness.filter(|_| is_bootstrapped[state]).map(|softness| gap + 2.0 * softness),
             // Noise of one temperature changes a softmax's odds by a factor of e, however wide the gap.
-            temperature.map(|temperature| Contest::SAFE_LEAD * temperature),
+            temperature.map(|temperature| ActionGap::SAFE_LEAD * temperature),
         ];
         margins.into_iter().flatten().reduce(f64::min)
     };
     let (rises, falls) = (jumps(linearised, 1.0), jumps(linearised, -1.0));
-    let by_closeness = |a: &Contest, b: &Contest| a.safe_step_size().total_cmp(&b.safe_step_size());
+    let by_closeness =
+        |a: &ActionGap, b: &ActionGap| a.safe_step_size().total_cmp(&b.safe_step_size());
     let closest_in = |state: usize| {
         let (best, second) = best_two(q, dynamics.row(state));
         let between = |best: usize, rival: usize, gap: f64| {
@@ -88,21 +89,22 @@ pub(crate) fn contests(linearised: &Linearised<'_>, w: Option<&Mat<f64>>) -> Vec
                 Some(w) => (w[(best, best)] + w[(rival, rival)] - 2.0 * w[(best, rival)]).max(0.0),
                 None => (linearised.variances[best] + linearised.variances[rival]) / 2.0,
             };
-            Contest { state, gap, variance, jump: rises[rival].max(falls[best]) }
+            ActionGap { state, gap, variance, jump: rises[rival].max(falls[best]) }
         };
-        let mut contests = Vec::new();
+        let mut action_gaps = Vec::new();
         for entry in dynamics.row(state) {
             if entry != best
                 && (is_noisy[best] || is_noisy[entry])
                 && let Some(gap) = margin(state, q[best] - q[entry])
             {
-                contests.push(between(best, entry, gap));
+                action_gaps.push(between(best, entry, gap));
             }
             if method.kinks() == Kinks::Unknown && is_bootstrapped[state] && is_noisy[entry] {
                 let rival = if entry == best { second.unwrap_or(best) } else { entry };
-                let contest = between(best, rival, 0.0);
+                let action_gap = between(best, rival, 0.0);
                 // No step size up to 1 moves the entry further.
-                let reach = (Contest::SAFE_LEAD * contest.variance.sqrt()).max(contest.jump);
+                let reach =
+                    (ActionGap::SAFE_LEAD * action_gap.variance.sqrt()).max(action_gap.jump);
                 let ways = if method.tables() > 1 {
                     &[Moved::All, Moved::Own, Moved::Another][..]
                 } else {
@@ -113,15 +115,15 @@ pub(crate) fn contests(linearised: &Linearised<'_>, w: Option<&Mat<f64>>) -> Vec
                     .map(|&moved| smooth_range(problem, entry, moved, reach))
                     .fold(f64::INFINITY, f64::min);
                 if gap.is_finite() {
-                    contests.push(Contest { gap, ..contest });
+                    action_gaps.push(ActionGap { gap, ..action_gap });
                 }
             }
         }
-        contests.into_iter().min_by(by_closeness)
+        action_gaps.into_iter().min_by(by_closeness)
     };
-    let mut contests: Vec<Contest> = (0..dynamics.states()).filter_map(closest_in).collect();
-    contests.sort_by(by_closeness);
-    contests
+    let mut action_gaps: Vec<ActionGap> = (0..dynamics.states()).filter_map(closest_in).collect();
+    action_gaps.sort_by(by_closeness);
+    action_gaps
 }
 
 /// Whether v has a kink where noisy tables are equal, as they all are at the fixed point.
@@ -187,7 +189,7 @@ fn jumps(linearised: &Linearised<'_>, sign: f64) -> Vec<f64> {
 /// The largest value of a noise; for a normal one, that which it passes one time in a thousand.
 fn reach(noise: Noise) -> f64 {
     match noise {
-        Noise::Normal { sd } => Contest::SAFE_LEAD * sd,
+        Noise::Normal { sd } => ActionGap::SAFE_LEAD * sd,
         bounded => bounded.scaled_shape().0,
     }
 }

@@ -12,7 +12,7 @@ use crate::study::run::{ModelFacts, Pilot};
 use crate::study::subject::Subject;
 use crate::study::workers::WorkerPool;
 use crate::study::{Error, VERSION, WarningKind};
-use crate::td::{Reaction, Sampling};
+use crate::td::{QDependence, Sampling};
 use crate::theory::Linearised;
 
 /// A cell that has been run.
@@ -52,7 +52,7 @@ fn run_cell(
         ));
     }
     // A policy that ignores the table lets one trajectory feed all step sizes.
-    let trajectories = if subject.problem.reaction() == Reaction::None {
+    let trajectories = if subject.problem.q_dependence() == QDependence::None {
         1
     } else {
         plan.extrapolated_levels().max(1)

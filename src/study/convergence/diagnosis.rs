@@ -9,7 +9,7 @@ use crate::study::assess::{NEGLIGIBLE, Screened, Source};
 use crate::study::run::{Pilot, Replicas};
 use crate::study::subject::Subject;
 use crate::study::{PlugIn, RunSettings, Status, Warning};
-use crate::td::Reaction;
+use crate::td::QDependence;
 use crate::theory::Linearised;
 
 /// Outcomes that spreading the errors may visit at one level: a fraction of a second.
@@ -208,7 +208,7 @@ impl Diagnosis<'_> {
                 row.clone().map(|entry| (played[entry] - due[entry]).abs() / 2.0).sum();
             share * row.map(|entry| self.visits(level, entry)).sum::<f64>()
         });
-        let is_policy_distorted = problem.reaction() != Reaction::None
+        let is_policy_distorted = problem.q_dependence() != QDependence::None
             && misplayed.sum::<f64>() > MISPLAYED_SHARE * self.settings.steps as f64;
         self.linearised
             .filter(|_| is_policy_distorted)

@@ -5,7 +5,7 @@ use crate::linalg::sup_norm;
 use crate::mdp::visit_frequencies;
 use crate::study::subject::Subject;
 use crate::td::Sampling;
-use crate::theory::{Linearised, contests};
+use crate::theory::{Linearised, action_gaps};
 
 /// Sees frequencies down to 10⁻⁵, the least that a default run can learn, in 30 ms.
 const MIN_PILOT_STEPS: u64 = 2_000_000;
@@ -77,8 +77,8 @@ impl Pilot {
             linearised.and_then(|l| l.response(&waits).ok()).map_or(f64::INFINITY, sup_norm);
         let delays = vec![problem.algorithm.modifiers.delay(); waits.len()];
         let delay = linearised.and_then(|l| l.response(&delays).ok()).map_or(0.0, sup_norm);
-        let contests = linearised.iter().flat_map(|linearised| contests(linearised, None));
-        let safe_alpha = contests
+        let action_gaps = linearised.iter().flat_map(|linearised| action_gaps(linearised, None));
+        let safe_alpha = action_gaps
             .filter(|c| c.gap > 0.0)
             .map(|c| c.safe_step_size())
             .fold(f64::INFINITY, f64::min);

@@ -4,7 +4,7 @@
 use crate::sa::Scalar;
 use crate::td::NextState;
 use crate::td::backup::{Backup, Kinks, Properties, Target};
-use crate::td::policy::{Behaviour, Policy, Reaction};
+use crate::td::policy::{Behaviour, Policy, QDependence};
 use crate::td::registry::Spec;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -20,7 +20,7 @@ impl Backup for ExpectedSarsa {
 impl Properties for ExpectedSarsa {
     fn target(&self, policy: &Policy) -> Target {
         // The mean under a softmax can fall when a poor action's value rises (Asadi and Littman, 2017).
-        if policy.reaction() == Reaction::Smooth { Target::Several } else { Target::Own }
+        if policy.q_dependence() == QDependence::Smooth { Target::Several } else { Target::Own }
     }
 
     fn kinks(&self) -> Kinks {

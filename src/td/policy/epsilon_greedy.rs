@@ -1,6 +1,6 @@
 //! π(a) = ε/|A| + (1 − ε) [a is greedy] / (number of greedy actions).
 
-use super::{Behaviour, EpsilonDecay, Reaction};
+use super::{Behaviour, EpsilonDecay, QDependence};
 use crate::sa::Scalar;
 use crate::td::greedy::{Greedy, below, maximum, top};
 use crate::td::registry::Spec;
@@ -44,8 +44,12 @@ impl Behaviour for EpsilonGreedy {
         sum * (self.epsilon / row.len() as f64) + maximum(row) * (1.0 - self.epsilon)
     }
 
-    fn reaction(&self) -> Reaction {
-        if self.epsilon < 1.0 || self.decay.is_some() { Reaction::Jumps } else { Reaction::None }
+    fn q_dependence(&self) -> QDependence {
+        if self.epsilon < 1.0 || self.decay.is_some() {
+            QDependence::Jumps
+        } else {
+            QDependence::None
+        }
     }
 
     fn sample(&self, _: usize, row: &[f64], bits: u64) -> usize {

@@ -104,7 +104,7 @@ impl Policy {
 
 /// How a policy's probabilities follow the table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Reaction {
+pub(crate) enum QDependence {
     /// Not at all, so all step sizes see the same trajectory.
     None,
     /// They jump where the greedy action changes, and are constant elsewhere.
@@ -127,7 +127,7 @@ pub(crate) trait Behaviour {
         slopes
     }
 
-    fn reaction(&self) -> Reaction;
+    fn q_dependence(&self) -> QDependence;
 
     /// The difference of values over which a smooth policy changes its odds by a factor of e.
     fn temperature(&self) -> Option<f64> {
@@ -153,8 +153,8 @@ impl Behaviour for Policy {
         with_policy!(self, policy => policy.expectation_slopes(first_entry, row))
     }
 
-    fn reaction(&self) -> Reaction {
-        with_policy!(self, policy => policy.reaction())
+    fn q_dependence(&self) -> QDependence {
+        with_policy!(self, policy => policy.q_dependence())
     }
 
     fn temperature(&self) -> Option<f64> {

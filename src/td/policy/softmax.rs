@@ -1,6 +1,6 @@
 //! π(a) ∝ exp(Q(a)/T).
 
-use super::{Behaviour, Reaction};
+use super::{Behaviour, QDependence};
 use crate::sa::Scalar;
 use crate::td::exponential::exp;
 use crate::td::greedy::{top, weighted};
@@ -45,8 +45,8 @@ impl Behaviour for Softmax {
         slopes
     }
 
-    fn reaction(&self) -> Reaction {
-        Reaction::Smooth
+    fn q_dependence(&self) -> QDependence {
+        QDependence::Smooth
     }
 
     /// It rounds as the fast engine does, which sums the weights four at a time.

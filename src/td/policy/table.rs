@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{Behaviour, Reaction};
+use super::{Behaviour, QDependence};
 use crate::mdp::{Mdp, MdpError, read_policy};
 use crate::sa::Scalar;
 use crate::td::greedy::weighted;
@@ -49,8 +49,8 @@ impl Behaviour for Table {
         row.iter().zip(self.row(first_entry, row.len())).map(|(&q, &p)| q * p).sum()
     }
 
-    fn reaction(&self) -> Reaction {
-        Reaction::None
+    fn q_dependence(&self) -> QDependence {
+        QDependence::None
     }
 
     fn sample(&self, first_entry: usize, row: &[f64], bits: u64) -> usize {

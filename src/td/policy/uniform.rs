@@ -1,6 +1,6 @@
 //! π(a) = 1/|A|, whatever the table says.
 
-use super::{Behaviour, Reaction};
+use super::{Behaviour, QDependence};
 use crate::sa::Scalar;
 use crate::td::greedy::below;
 use crate::td::registry::Spec;
@@ -18,8 +18,8 @@ impl Behaviour for Uniform {
         row.iter().copied().sum::<T>() * (1.0 / row.len() as f64)
     }
 
-    fn reaction(&self) -> Reaction {
-        Reaction::None
+    fn q_dependence(&self) -> QDependence {
+        QDependence::None
     }
 
     fn sample(&self, _: usize, row: &[f64], bits: u64) -> usize {

@@ -6,7 +6,7 @@ use num_dual::Dual2_64;
 
 use super::{ClosedForm, TheoryError};
 use crate::linalg::square_root_factors;
-use crate::td::Reaction;
+use crate::td::QDependence;
 use crate::td::backup::seeded;
 
 impl ClosedForm<'_> {
@@ -18,7 +18,7 @@ impl ClosedForm<'_> {
     ) -> Result<Vec<f64>, TheoryError> {
         let (problem, dynamics) = (self.linearised.problem, self.linearised.dynamics());
         let w = || w.as_ref().map_err(|&error| error);
-        let mut drift = if problem.reaction() == Reaction::Smooth {
+        let mut drift = if problem.q_dependence() == QDependence::Smooth {
             self.policy_drift(w()?)
         } else {
             vec![0.0; dynamics.entries()]
@@ -34,7 +34,7 @@ impl ClosedForm<'_> {
             // A backup that is curved at all is curved along a direction that moves each action by another amount.
             let uneven: Vec<f64> =
                 (0..row.len()).map(|action| (action as f64 + 2.0).sqrt()).collect();
-            if problem.reaction() == Reaction::Smooth || bend(t, &uneven) != 0.0 {
+            if problem.q_dependence() == QDependence::Smooth || bend(t, &uneven) != 0.0 {
                 let block = w()?.submatrix(row.start, row.start, row.len(), row.len());
                 lift[t] = square_root_factors(block)?.iter().map(|l| bend(t, l) / 2.0).sum();
             }

@@ -3,4 +3,4 @@
 mod gaussian;
 mod points;
 
-pub(crate) use gaussian::Closure;
+pub(crate) use gaussian::GaussianClosure;

@@ -26,7 +26,7 @@ use crate::td::rows::entries_of_cells;
 use crate::theory::{Linearised, TheoryError};
 use chain::Chain;
 use law::{Law, SampledRow, block_length};
-pub(crate) use parts::Explained;
+pub(crate) use parts::BiasByCause;
 
 /// Chain states × cells². FrozenLake 8x8 has 2.4 · 10⁶, and takes a few seconds for each step size.
 const MAX_MOMENTS: usize = 4_000_000;
@@ -41,7 +41,7 @@ const MIN_POINTS: usize = 1024;
 const MAX_EVENTS: usize = 4 * ROUND_WORK / MIN_POINTS;
 
 /// For a problem with one recurrent class and no other states.
-pub(crate) struct Closure<'a> {
+pub(crate) struct GaussianClosure<'a> {
     linearised: &'a Linearised<'a>,
     problem: &'a Problem<'a>,
     chain: Chain,
@@ -52,7 +52,7 @@ pub(crate) struct Closure<'a> {
     points: [Mat<f64>; 2],
 }
 
-impl<'a> Closure<'a> {
+impl<'a> GaussianClosure<'a> {
     pub fn new(linearised: &'a Linearised<'a>) -> Result<Self, TheoryError> {
         let problem = linearised.problem;
         let (dynamics, tables) = (&problem.dynamics, problem.algorithm.tables());
@@ -90,18 +90,18 @@ impl<'a> Closure<'a> {
         &self,
         alpha: f64,
         on_round: &mut dyn FnMut() -> ControlFlow<()>,
-    ) -> Result<Explained, TheoryError> {
+    ) -> Result<BiasByCause, TheoryError> {
         if !self.can_move.contains(&true) {
             let zeros = || vec![0.0; self.problem.fixed_point.len()];
-            return Ok(Explained {
+            return Ok(BiasByCause {
                 bias: zeros(),
                 memory: zeros(),
                 maximisation: zeros(),
                 policy: zeros(),
             });
         }
-        let (moments, balance) = self.solve(alpha, on_round)?;
-        Ok(self.explain(alpha, &moments, &balance)?)
+        let (moments, residual) = self.solve(alpha, on_round)?;
+        Ok(self.by_cause(alpha, &moments, &residual)?)
     }
 
     fn cells_of(&self, state: usize) -> Range<usize> {

@@ -3,14 +3,14 @@
 //! At stationarity the TD error has mean zero whenever an entry is played. That mean is B·bias plus
 //! three pushes, and −B⁻¹ turns each push into its part of the bias.
 
-use super::Closure;
-use super::residual::Balance;
+use super::GaussianClosure;
+use super::residual::MomentResidual;
 use crate::linalg::IllConditioned;
 use crate::td::rows::entries_of_cells;
-use crate::td::{Reaction, Sampling};
+use crate::td::{QDependence, Sampling};
 
 /// Vectors by entry. The three parts add up to the bias.
-pub(crate) struct Explained {
+pub(crate) struct BiasByCause {
     pub bias: Vec<f64>,
     /// The table is not at its mean when the chain arrives, because the way there has just updated it.
     pub memory: Vec<f64>,
@@ -20,13 +20,13 @@ pub(crate) struct Explained {
     pub policy: Vec<f64>,
 }
 
-impl Closure<'_> {
-    pub(super) fn explain(
+impl GaussianClosure<'_> {
+    pub(super) fn by_cause(
         &self,
         alpha: f64,
         moments: &[f64],
-        balance: &Balance,
-    ) -> Result<Explained, IllConditioned> {
+        residual: &MomentResidual,
+    ) -> Result<BiasByCause, IllConditioned> {
         let (linearised, dynamics) = (self.linearised, &self.problem.dynamics);
         let (tables, entries) = (self.problem.algorithm.tables(), 0..dynamics.entries());
         let bias = self.by_entry(moments);
@@ -49,8 +49,8 @@ impl Closure<'_> {
             &entries.clone().map(|y| dynamics.discounted(y, |t| lifts[t])).collect::<Vec<_>>(),
         )?;
         let rest: Vec<f64> = bias.iter().zip(&maximisation).map(|(all, part)| all - part).collect();
-        if self.problem.reaction() == Reaction::None {
-            return Ok(Explained {
+        if self.problem.q_dependence() == QDependence::None {
+            return Ok(BiasByCause {
                 policy: vec![0.0; bias.len()],
                 memory: rest,
                 maximisation,
@@ -59,7 +59,7 @@ impl Closure<'_> {
         }
 
         // Row y of B, at the offset of the chain state from which y is updated.
-        let offsets = balance.memory(alpha, self.fixed_point.len());
+        let offsets = residual.memory(alpha, self.fixed_point.len());
         let push = |y: usize| {
             let from = if self.problem.algorithm.sampling() == Sampling::StateAction {
                 y
@@ -70,7 +70,7 @@ impl Closure<'_> {
             dynamics.discounted(y, |t| linear(&offset, t)) - offset[y]
         };
         let memory = linearised.response(&entries.map(push).collect::<Vec<_>>())?;
-        Ok(Explained {
+        Ok(BiasByCause {
             policy: rest.iter().zip(&memory).map(|(rest, part)| rest - part).collect(),
             memory,
             maximisation,

@@ -2,10 +2,10 @@
 
 use faer::Mat;
 
-use super::Closure;
+use super::GaussianClosure;
 use super::law::SampledRow;
 use crate::mdp::best_two;
-use crate::td::Reaction;
+use crate::td::QDependence;
 
 /// A jump is blurred over this share of the gap's standard deviation. That adds 0.3% to its variance, and
 /// makes the sums over points smooth, without which the iteration would jitter.
@@ -13,7 +13,7 @@ const BLUR: f64 = 0.03;
 /// A weight of e⁻¹⁵ is not worth its exponential.
 const CUTOFF: f64 = -15.0;
 
-impl Closure<'_> {
+impl GaussianClosure<'_> {
     /// Points × actions.
     pub(super) fn policy_at(&self, state: usize, row: &SampledRow) -> Mat<f64> {
         let (problem, count) = (self.problem, self.points[0].nrows());
@@ -22,7 +22,7 @@ impl Closure<'_> {
         row.iter()
             .zip(seen.chunks_exact_mut(actions))
             .for_each(|(cells, seen)| problem.acting_values(state, cells, seen));
-        let blur = if problem.reaction() == Reaction::Jumps {
+        let blur = if problem.q_dependence() == QDependence::Jumps {
             BLUR * gap_deviation(&seen, actions)
         } else {
             0.0

@@ -1,6 +1,6 @@
 //! How far the moments are from stationary, and the correction that would make them so.
 //!
-//! A step carries each moment along the chain's mean kernel K, and adds a source E: the policy's tilt
+//! A step carries each moment along the chain's mean kernel K, and adds a source E: the covariance with the policy
 //! and the update. Stationarity splits in two. Given the overall moments, the chain states share them out
 //! as Zᵀ E, with Z the deviation matrix of K. And the sources must sum to zero, which near the
 //! solution is a linear system for the mean and a Lyapunov equation for the covariance.
@@ -8,7 +8,7 @@
 use faer::linalg::matmul::matmul;
 use faer::{Accum, Mat, MatMut, Par};
 
-use super::Closure;
+use super::GaussianClosure;
 use super::law::{Law, block_length, position, triangle};
 use super::step::{Step, Update};
 use crate::linalg::{Ergodic, IllConditioned, Lu, Lyapunov};
@@ -17,7 +17,7 @@ use crate::theory::TheoryError;
 /// A skewness of about 2, that of an exponential law. Beyond it the quadratic folds over.
 const MAX_SKEW: f64 = 0.4;
 
-pub(super) struct Balance {
+pub(super) struct MomentResidual {
     step: Step,
     /// ν.
     pub stationary: Vec<f64>,
@@ -25,15 +25,15 @@ pub(super) struct Balance {
     shares: Mat<f64>,
 }
 
-/// The mean field's Jacobian, ready to solve with. It only steers the iteration, so a rough one will do.
-pub(super) struct Steering {
+/// The mean field's Jacobian, ready to solve with. It only sets the direction of the iteration, so a rough one will do.
+pub(super) struct Preconditioner {
     /// The diagonal, negated.
     rates: Vec<f64>,
     mean: Lu,
     covariance: Lyapunov,
 }
 
-impl Steering {
+impl Preconditioner {
     pub fn new(jacobian: &Mat<f64>) -> Result<Self, IllConditioned> {
         Ok(Self {
             rates: jacobian.diagonal().column_vector().iter().map(|h| -h).collect(),
@@ -43,8 +43,8 @@ impl Steering {
     }
 }
 
-impl Closure<'_> {
-    pub(super) fn balance(&self, moments: &[f64]) -> Result<Balance, TheoryError> {
+impl GaussianClosure<'_> {
+    pub(super) fn residual(&self, moments: &[f64]) -> Result<MomentResidual, TheoryError> {
         let (states, start) = (self.chain.states, &self.problem.dynamics.start);
         let mut step = Step::default();
         for decision in &self.chain.decisions {
@@ -66,11 +66,11 @@ impl Closure<'_> {
             let restart = || start.iter().map(|&(state, p)| p * deviation[(state, x)]).sum();
             (if from < states { deviation[(from, x)] } else { restart() }) / stationary[x]
         });
-        Ok(Balance { step, stationary, shares })
+        Ok(MomentResidual { step, stationary, shares })
     }
 }
 
-impl Balance {
+impl MomentResidual {
     /// μ, by cell.
     pub fn frequencies(&self, cells: usize) -> Vec<f64> {
         let mut frequencies = vec![0.0; cells];
@@ -98,15 +98,15 @@ impl Balance {
         &self,
         alpha: f64,
         cells: usize,
-        steering: &Steering,
+        preconditioner: &Preconditioner,
     ) -> Result<Vec<f64>, IllConditioned> {
         let mut source = vec![0.0; block_length(cells)];
         self.step
             .updates
             .iter()
             .for_each(|update| self.add_update(update, alpha, 1.0, &mut source));
-        let mean = steering.mean.solve_vector(&source[..cells])?;
-        let covariance = steering
+        let mean = preconditioner.mean.solve_vector(&source[..cells])?;
+        let covariance = preconditioner
             .covariance
             .solve(Mat::from_fn(cells, cells, |i, j| source[position(cells, i, j)]));
         Ok(mean.iter().map(|x| -x).chain(triangle(cells).map(|at| covariance[at])).collect())
@@ -114,7 +114,12 @@ impl Balance {
 
     /// The change of each κ that makes its cell's third moment stationary. That moment is about 6κ spreads
     /// cubed, and relaxes at three times the cell's own rate.
-    pub fn skew_correction(&self, alpha: f64, law: Law<'_>, steering: &Steering) -> Vec<f64> {
+    pub fn skew_correction(
+        &self,
+        alpha: f64,
+        law: Law<'_>,
+        preconditioner: &Preconditioner,
+    ) -> Vec<f64> {
         let mut sources = vec![0.0; law.skews.len()];
         for &Update { from, cell, drift, cubes: [a, b, c], .. } in &self.step.updates {
             sources[cell] += self.stationary[from]
@@ -124,11 +129,11 @@ impl Balance {
             let target = skew + source / (18.0 * rate);
             (if target.is_finite() { target.clamp(-MAX_SKEW, MAX_SKEW) } else { 0.0 }) - skew
         };
-        sources.into_iter().zip(law.skews).zip(&steering.rates).map(correction).collect()
+        sources.into_iter().zip(law.skews).zip(&preconditioner.rates).map(correction).collect()
     }
 
     /// Writes Zᵀ E/ν, the blocks of the chain states.
-    pub fn share_out(&self, alpha: f64, cells: usize, blocks: &mut [f64]) {
+    pub fn conditional_moments(&self, alpha: f64, cells: usize, blocks: &mut [f64]) {
         let (length, states) = (block_length(cells), self.stationary.len());
         let mut sources = Mat::<f64>::zeros(length, states + 1);
         self.step.updates.iter().for_each(|update| {
@@ -137,17 +142,19 @@ impl Balance {
         let mut half = Mat::<f64>::zeros(cells, cells);
         for to in 0..=states {
             let (source, mut accumulate) = (sources.col_as_slice_mut(to), Accum::Replace);
-            for tilt in self.step.tilts.iter().filter(|tilt| tilt.to == to) {
-                let weight = self.stationary[tilt.from];
+            for covariance in
+                self.step.policy_covariances.iter().filter(|covariance| covariance.to == to)
+            {
+                let weight = self.stationary[covariance.from];
                 source
                     .iter_mut()
-                    .zip(tilt.shift.iter())
+                    .zip(covariance.shift.iter())
                     .for_each(|(source, shift)| *source += weight * shift);
                 matmul(
                     &mut half,
                     std::mem::replace(&mut accumulate, Accum::Add),
-                    &tilt.factors[0],
-                    tilt.factors[1].transpose(),
+                    &covariance.factors[0],
+                    covariance.factors[1].transpose(),
                     weight,
                     Par::Seq,
                 );

@@ -5,11 +5,11 @@ use std::ops::ControlFlow;
 use faer::Mat;
 use num_dual::Dual64;
 
-use super::Closure;
+use super::GaussianClosure;
 use super::law::{block_length, position, triangle};
-use super::residual::{Balance, Steering};
+use super::residual::{MomentResidual, Preconditioner};
 use crate::linalg::{Anderson, l2_norm, sup_norm};
-use crate::td::Reaction;
+use crate::td::QDependence;
 use crate::td::backup::seeded;
 use crate::td::rows::cell;
 use crate::theory::TheoryError;
@@ -19,11 +19,11 @@ const TOLERANCE: f64 = 1e-3;
 /// Where the iteration stalls, the best iterate counts if it got this far.
 const ACCEPTABLE: f64 = 1e-2;
 /// Rounds without a better iterate after which the iteration has stalled.
-const PATIENCE: usize = 8;
+const MAX_ROUNDS_WITHOUT_PROGRESS: usize = 8;
 /// Small models take 10 to 30 rounds.
 pub(super) const MAX_ROUNDS: usize = 80;
 /// The rounds at which the Jacobian is taken anew, at once while the noise first spreads over the gaps.
-const STEERING_ROUNDS: [usize; 5] = [0, FIRST_SKEWED_ROUND, 8, 24, 48];
+const JACOBIAN_ROUNDS: [usize; 5] = [0, FIRST_SKEWED_ROUND, 8, 24, 48];
 /// Third moments mean nothing until the variances have roughly settled.
 const FIRST_SKEWED_ROUND: usize = 3;
 /// Whole corrections overshoot where the policy answers to the table.
@@ -31,25 +31,25 @@ const DAMPING: f64 = 0.5;
 /// Enough to catch the few modes that a slowly mixing chain makes unstable.
 const HISTORY: usize = 6;
 /// The points for the Jacobian.
-const STEERING_POINTS: usize = 128;
+const JACOBIAN_POINTS: usize = 128;
 /// A cell that starts without noise may get some, and is measured against this share of the largest spread.
 const LEAST_UNIT: f64 = 0.01;
 /// A bias is typically √α times the spread. One below this share of that counts as zero.
 const NO_BIAS: f64 = 0.01;
 
-impl Closure<'_> {
-    /// The overall block then one for each chain state, and the cells' skews; and their balance.
+impl GaussianClosure<'_> {
+    /// The overall block then one for each chain state, and the cells' skews; and their residual.
     pub(super) fn solve(
         &self,
         alpha: f64,
         on_round: &mut dyn FnMut() -> ControlFlow<()>,
-    ) -> Result<(Vec<f64>, Balance), TheoryError> {
+    ) -> Result<(Vec<f64>, MomentResidual), TheoryError> {
         let (cells, length) = (self.fixed_point.len(), block_length(self.fixed_point.len()));
         let mut moments = vec![0.0; length * (self.chain.states + 1) + cells];
-        let balance = self.balance(&moments)?;
-        let mut steering = self.steering(&moments, &balance)?;
+        let residual = self.residual(&moments)?;
+        let mut preconditioner = self.preconditioner(&moments, &residual)?;
         moments[cells..length]
-            .copy_from_slice(&balance.overall_correction(alpha, cells, &steering)?[cells..]);
+            .copy_from_slice(&residual.overall_correction(alpha, cells, &preconditioner)?[cells..]);
         let units = self.units(&moments[..length]);
         moments
             .iter_mut()
@@ -58,24 +58,25 @@ impl Closure<'_> {
             .for_each(|(moment, _)| *moment = 0.0);
 
         let mut anderson = Anderson::new(HISTORY, DAMPING);
-        let mut best: Option<(f64, usize, Vec<f64>, Balance)> = None;
+        let mut best: Option<(f64, usize, Vec<f64>, MomentResidual)> = None;
         for round in 0..MAX_ROUNDS {
             if on_round().is_break() {
                 break;
             }
-            let Ok(balance) = self.balance(&moments) else { break };
-            if STEERING_ROUNDS.contains(&round)
-                && let Ok(fresh) = self.steering(&moments, &balance)
+            let Ok(residual) = self.residual(&moments) else { break };
+            if JACOBIAN_ROUNDS.contains(&round)
+                && let Ok(fresh) = self.preconditioner(&moments, &residual)
             {
-                steering = fresh;
+                preconditioner = fresh;
                 anderson.forget();
             }
-            let Ok(mut correction) = balance.overall_correction(alpha, cells, &steering) else {
+            let Ok(mut correction) = residual.overall_correction(alpha, cells, &preconditioner)
+            else {
                 break;
             };
             let blocks = moments.len() - cells;
             correction.resize(blocks, 0.0);
-            balance.share_out(alpha, cells, &mut correction[length..]);
+            residual.conditional_moments(alpha, cells, &mut correction[length..]);
             correction
                 .iter_mut()
                 .zip(&moments)
@@ -83,18 +84,20 @@ impl Closure<'_> {
                 .for_each(|(target, now)| *target -= now);
 
             let is_skewed =
-                round >= FIRST_SKEWED_ROUND && self.problem.reaction() == Reaction::Jumps;
+                round >= FIRST_SKEWED_ROUND && self.problem.q_dependence() == QDependence::Jumps;
             correction.extend(if is_skewed {
-                balance.skew_correction(alpha, self.law(&moments, None), &steering)
+                residual.skew_correction(alpha, self.law(&moments, None), &preconditioner)
             } else {
                 vec![0.0; cells]
             });
-            let error = self.relative_size(alpha, &correction, &moments, &balance);
+            let error = self.relative_size(alpha, &correction, &moments, &residual);
             if best.as_ref().is_none_or(|best| error < best.0) {
-                best = Some((error, round, moments.clone(), balance));
+                best = Some((error, round, moments.clone(), residual));
             }
             if !error.is_finite()
-                || best.as_ref().is_some_and(|best| best.0 < TOLERANCE || round > best.1 + PATIENCE)
+                || best.as_ref().is_some_and(|best| {
+                    best.0 < TOLERANCE || round > best.1 + MAX_ROUNDS_WITHOUT_PROGRESS
+                })
             {
                 break;
             }
@@ -123,7 +126,7 @@ impl Closure<'_> {
             }
         }
         best.filter(|best| best.0 < ACCEPTABLE)
-            .map(|(_, _, moments, balance)| (moments, balance))
+            .map(|(_, _, moments, residual)| (moments, residual))
             .ok_or(TheoryError::NotConverged)
     }
 
@@ -160,7 +163,7 @@ impl Closure<'_> {
         alpha: f64,
         correction: &[f64],
         moments: &[f64],
-        balance: &Balance,
+        residual: &MomentResidual,
     ) -> f64 {
         let (cells, length) = (self.fixed_point.len(), block_length(self.fixed_point.len()));
         let norm = |values: &[f64]| l2_norm(values.iter().copied());
@@ -171,7 +174,7 @@ impl Closure<'_> {
             l2_norm(
                 all[length..]
                     .chunks_exact(length)
-                    .zip(&balance.stationary)
+                    .zip(&residual.stationary)
                     .map(|(block, nu)| nu.sqrt() * norm(&block[..cells])),
             )
         };
@@ -183,7 +186,11 @@ impl Closure<'_> {
     }
 
     /// diag(μ) (γ P E[Dv] − I), over cells.
-    fn steering(&self, moments: &[f64], balance: &Balance) -> Result<Steering, TheoryError> {
+    fn preconditioner(
+        &self,
+        moments: &[f64],
+        residual: &MomentResidual,
+    ) -> Result<Preconditioner, TheoryError> {
         let (dynamics, tables, cells) =
             (&self.problem.dynamics, self.problem.algorithm.tables(), self.fixed_point.len());
         let mut slopes = Mat::<f64>::zeros(cells, tables);
@@ -191,17 +198,17 @@ impl Closure<'_> {
             let row = self.overall_row(moments, state);
             for (point, (k, j)) in row
                 .iter()
-                .take(STEERING_POINTS)
+                .take(JACOBIAN_POINTS)
                 .flat_map(|point| row.cells.clone().enumerate().map(move |cell| (point, cell)))
             {
                 let seeded: Vec<Dual64> = seeded(point, k);
                 (0..tables).for_each(|table| {
                     slopes[(j, table)] +=
-                        self.problem.bootstrap(state, &seeded, table).eps / STEERING_POINTS as f64
+                        self.problem.bootstrap(state, &seeded, table).eps / JACOBIAN_POINTS as f64
                 });
             }
         }
-        let frequencies = balance.frequencies(cells);
+        let frequencies = residual.frequencies(cells);
         let mut jacobian =
             Mat::from_fn(cells, cells, |i, j| if i == j { -frequencies[i] } else { 0.0 });
         for (entry, table) in
@@ -215,6 +222,6 @@ impl Closure<'_> {
                 });
             }
         }
-        Ok(Steering::new(&jacobian)?)
+        Ok(Preconditioner::new(&jacobian)?)
     }
 }

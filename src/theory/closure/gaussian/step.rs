@@ -8,10 +8,10 @@ use std::collections::BTreeMap;
 
 use faer::{Col, Mat, Scale};
 
-use super::Closure;
+use super::GaussianClosure;
 use super::chain::{Decision, Event, Onward};
 use super::law::{Law, SampledRow};
-use crate::td::Reaction;
+use crate::td::QDependence;
 
 /// A policy that differs by less than this between points is constant.
 const CONSTANT: f64 = 1e-12;
@@ -34,7 +34,7 @@ pub(super) struct Update {
 }
 
 /// How the policy favours some tables on the way between two chain states.
-pub(super) struct Tilt {
+pub(super) struct PolicyCovariance {
     pub from: usize,
     pub to: usize,
     /// Cov(p, d).
@@ -46,7 +46,7 @@ pub(super) struct Tilt {
 #[derive(Default)]
 pub(super) struct Step {
     pub updates: Vec<Update>,
-    pub tilts: Vec<Tilt>,
+    pub policy_covariances: Vec<PolicyCovariance>,
 }
 
 /// A decision's row, and the policy there as points × actions.
@@ -57,7 +57,7 @@ struct Deciding {
     policy: Mat<f64>,
 }
 
-impl Closure<'_> {
+impl GaussianClosure<'_> {
     pub(super) fn add_decision(&self, decision: &Decision, law: Law<'_>, step: &mut Step) {
         let cells = self.cells_of(decision.state);
         let factor = law.factor(cells.clone(), Mat::new().as_ref());
@@ -71,8 +71,10 @@ impl Closure<'_> {
         let varies = |played: faer::ColRef<'_, f64>| {
             played.iter().any(|p| (p - played[0]).abs() > CONSTANT * p)
         };
-        if self.problem.reaction() != Reaction::None && deciding.policy.col_iter().any(varies) {
-            step.tilts.extend(self.tilts(decision, law, &deciding));
+        if self.problem.q_dependence() != QDependence::None
+            && deciding.policy.col_iter().any(varies)
+        {
+            step.policy_covariances.extend(self.policy_covariances(decision, law, &deciding));
         }
     }
 
@@ -149,7 +151,12 @@ impl Closure<'_> {
     }
 
     /// Cov(p, d dᵀ) = E[d] uᵀ + u E[d]ᵀ + L Cov(p, z zᵀ) Lᵀ, with u = L Cov(p, z).
-    fn tilts(&self, decision: &Decision, law: Law<'_>, deciding: &Deciding) -> Vec<Tilt> {
+    fn policy_covariances(
+        &self,
+        decision: &Decision,
+        law: Law<'_>,
+        deciding: &Deciding,
+    ) -> Vec<PolicyCovariance> {
         let (factor, width) = (&deciding.factor, deciding.factor.ncols());
         let points = &deciding.coordinates;
         let count = points.nrows() as f64;
@@ -173,9 +180,9 @@ impl Closure<'_> {
                 if k < width { matrix[(i, k)] } else { last(i) }
             })
         };
-        let tilt = |(to, (first, second)): (usize, (Col<f64>, Mat<f64>))| {
+        let covariance = |(to, (first, second)): (usize, (Col<f64>, Mat<f64>))| {
             let shift = factor * first;
-            Tilt {
+            PolicyCovariance {
                 from: decision.from,
                 to,
                 factors: [
@@ -185,6 +192,6 @@ impl Closure<'_> {
                 shift,
             }
         };
-        by_target.into_iter().map(tilt).collect()
+        by_target.into_iter().map(covariance).collect()
     }
 }
