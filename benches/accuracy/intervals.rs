@@ -2,7 +2,7 @@
 
 use qbias::{Extrapolation, RunOptions, RunResult, Samples, Status, StepSizes, WarningKind};
 
-use crate::varied::{KINDS, Kind, model};
+use crate::varied::{self, KINDS, Kind};
 use crate::{Outcome, l2, median, percent};
 
 const POLICIES: [&str; 3] = ["uniform", "epsilon-greedy:0.1", "epsilon-greedy:0.3"];
@@ -29,7 +29,7 @@ struct Score {
 pub fn print(first_seed: u64) -> Outcome<()> {
     let mut scores = Vec::new();
     for (seed, kind) in (first_seed..first_seed + MODELS).zip(KINDS.into_iter().cycle()) {
-        let mdp = model(kind, seed)?;
+        let mdp = varied::small(kind, seed)?;
         for policy in POLICIES {
             let mut options = RunOptions::default();
             options.policy = policy.parse()?;

@@ -1,9 +1,10 @@
-//! The figures of docs/accuracy.md: `cargo bench --bench accuracy`, some ten minutes on two cores.
+//! The figures of docs/accuracy.md: `cargo bench --bench accuracy`, some twenty minutes on two cores.
 //!
-//! With `-- SEED`, only the table of intervals is made, on the models from that seed on. Every run starts from a zero
-//! table.
+//! With `-- SEED`, only the table of intervals is made, on the models from that seed on. With `-- predictions`, only the
+//! two tables of the prediction's error are made.
 
 mod intervals;
+mod predictions;
 mod varied;
 
 use std::error::Error;
@@ -36,14 +37,18 @@ struct Simulated {
     bias: Vec<f64>,
 }
 
-/// The intervals were designed on the seeds from 1 on, and are reported on others.
+/// The intervals and the prediction's uncertainty were designed on other models than those from this seed on.
 const FIRST_REPORTED_SEED: u64 = 1001;
 
 fn main() -> Outcome<()> {
     if let Some(first_seed) = std::env::args().find_map(|argument| argument.parse().ok()) {
         return intervals::print(first_seed);
     }
-    predictions()?;
+    reference_predictions()?;
+    predictions::print()?;
+    if std::env::args().any(|argument| argument == "predictions") {
+        return Ok(());
+    }
     reference_runs()?;
     println!("\n| Garnets under | {} |\n|---|---|---|", POLICIES.join(" | "));
     let [left, right] = [garnets(POLICIES[0])?, garnets(POLICIES[1])?];
@@ -72,7 +77,7 @@ fn relative_error(pairs: impl Iterator<Item = (Option<f64>, f64)> + Clone) -> f6
         / l2(pairs.map(|(_, truth)| truth))
 }
 
-fn predictions() -> Outcome<()> {
+fn reference_predictions() -> Outcome<()> {
     println!("| environment | method | policy | α = 0.05 | 0.1 | 0.2 |\n|---|---|---|---|---|---|");
     for env in REFERENCE {
         let path = format!("{}/tests/reference/{env}.json", env!("CARGO_MANIFEST_DIR"));

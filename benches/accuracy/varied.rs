@@ -1,4 +1,4 @@
-//! Seeded random models of six kinds, each of which is hard for intervals in its own way.
+//! Seeded random models of six kinds, each of which is hard in its own way.
 
 use qbias::{Mdp, MdpError, Noise, Transition};
 use rand::{RngExt, SeedableRng};
@@ -33,9 +33,30 @@ pub const KINDS: [Kind; 6] = [
 type Outcomes = Vec<(Option<usize>, f64, f64)>;
 
 /// A model of 2 to 10 states.
-pub fn model(kind: Kind, seed: u64) -> Result<Mdp, MdpError> {
+pub fn small(kind: Kind, seed: u64) -> Result<Mdp, MdpError> {
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
     let states = rng.random_range(2..=10);
+    model(kind, seed, states, rng)
+}
+
+/// A model of about 500 to 5000 entries, evenly on a logarithmic scale.
+pub fn large(kind: Kind, seed: u64) -> Result<Mdp, MdpError> {
+    let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
+    let entries = 500.0 * 10f64.powf(rng.random());
+    let mean_actions = match kind {
+        Kind::UnevenActions => 3.5,
+        Kind::Ties => 7.0,
+        _ => 2.5,
+    };
+    model(kind, seed, (entries / mean_actions) as usize, rng)
+}
+
+fn model(
+    kind: Kind,
+    seed: u64,
+    states: usize,
+    mut rng: Xoshiro256PlusPlus,
+) -> Result<Mdp, MdpError> {
     let discounts = if kind == Kind::LongHorizon { [0.97, 0.98, 0.99] } else { [0.8, 0.9, 0.95] };
     let discount = discounts[rng.random_range(0..3)];
     let sd = if kind == Kind::HeavyNoise {

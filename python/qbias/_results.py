@@ -66,7 +66,7 @@ class Study(Document, Tabular):
         return data
 
     def _vectors(self, data: dict[str, Any], names: str) -> list[Floats]:
-        return [floats(data[name], len(self.entries)) for name in names.split()]
+        return [floats(data.get(name), len(self.entries)) for name in names.split()]
 
     def _by_level(self, data: dict[str, Any], names: str) -> list[Floats]:
         return [
@@ -101,6 +101,8 @@ class RunResult(Study):
     """The measured bias at each step size. It may use the model to cut its variance."""
     bias_stderr: Floats
     predicted_bias: Floats
+    uncertainty: Floats
+    """How far the true bias is likely to be from `predicted_bias`."""
     visits: NDArray[np.int64]
     estimate: Floats
     """The extrapolated estimate of the fixed point, from the samples alone."""
@@ -123,6 +125,7 @@ class RunResult(Study):
         self.mean, self.stderr, self.bias, self.bias_stderr, self.predicted_bias = self._by_level(
             data, "mean stderr bias bias_stderr predicted_bias"
         )
+        (self.uncertainty,) = self._by_level(data, "uncertainty")
         self.visits = np.array([level["visits"] for level in data["levels"]], dtype=np.int64)
         self.estimate, self.estimate_stderr, self.lower, self.upper, self.remainder = self._vectors(
             data["extrapolated"], "mean stderr lower upper remainder"
@@ -141,6 +144,7 @@ class RunResult(Study):
         return self._frame(
             "mean stderr bias bias_stderr predicted_bias visits estimate estimate_stderr lower upper",
             **self.plug_in._columns(),
+            uncertainty=self.uncertainty,
         )
 
 
@@ -150,6 +154,8 @@ class Prediction(Study):
     _KIND = "predict"
     bias: Floats
     """The predicted bias at each step size."""
+    uncertainty: Floats
+    """How far the true bias is likely to be from `bias`."""
     coefficient: Floats
     """V, with bias = αV + O(α²)."""
     stationary_variance: Floats
@@ -159,11 +165,11 @@ class Prediction(Study):
 
     def __init__(self, text: str, layout: Layout) -> None:
         data = self._read_study(text, layout)
-        (self.bias,) = self._by_level(data, "bias")
+        self.bias, self.uncertainty = self._by_level(data, "bias uncertainty")
         self.coefficient, self.stationary_variance, self.asymptotic_variance = self._vectors(
             data, "coefficient stationary_variance asymptotic_variance"
         )
 
     def to_pandas(self) -> "pandas.DataFrame":
         """One row for each step size and entry."""
-        return self._frame("bias coefficient stationary_variance asymptotic_variance")
+        return self._frame("bias coefficient stationary_variance asymptotic_variance uncertainty")

@@ -104,7 +104,7 @@ def predict(
 ) -> Prediction:
     """Computes the bias from theory, without running the learner.
 
-    The options are as for `run`. `first_order` gives αV as the bias, and skips the Gaussian closure.
+    The options are as for `run`. `first_order` gives αV as the bias, and skips the closure.
     """
     given = flags(
         algorithm=algorithm, policy=policy, alpha=alpha, first_order=first_order, threads=threads

@@ -219,7 +219,7 @@ pub struct LearnerArgs {
 pub struct PredictArgs {
     #[command(flatten)]
     pub learner: LearnerArgs,
-    /// Give αV as the bias, and skip the Gaussian closure
+    /// Give only the first-order bias, α times the coefficient V, which holds for small step sizes
     #[arg(long)]
     first_order: bool,
 }

@@ -52,6 +52,22 @@ pub(super) fn with_error(x: Option<f64>, error: Option<f64>) -> String {
     }
 }
 
+/// "x ± uncertainty" for a prediction. Its uncertainty is itself rough, so it is rounded up to one digit, or to two if the
+/// first is a 1, and `x` ends at the same place. Without an uncertainty, `x` has three digits.
+pub(super) fn with_uncertainty(x: Option<f64>, uncertainty: Option<f64>) -> String {
+    let (Some(x), Some(uncertainty)) = (x, uncertainty.filter(|&uncertainty| uncertainty > 0.0))
+    else {
+        return optional(x, 3);
+    };
+    let place = exponent(uncertainty / 2.0, 15);
+    let unit = 10f64.powi(place);
+    let in_units = |units: f64| {
+        let digits = units.abs().max(1.0).log10() as usize + 1;
+        significant(units * unit, digits)
+    };
+    format!("{} ± {}", in_units((x / unit).round()), in_units((uncertainty / unit).ceil()))
+}
+
 /// "value ± the longer arm of its interval".
 pub(super) fn with_margin(interval: Option<&Interval>) -> String {
     let Some(&Interval { value, lower, upper }) = interval else { return MISSING.to_owned() };
@@ -88,6 +104,10 @@ mod tests {
         assert_eq!(with_error(Some(3e-15), Some(2e-11)), "0 ± 2.0e-11");
         assert_eq!(with_error(Some(2.0), Some(2e-11)), "2.000000 ± 2.0e-11");
         assert_eq!(with_error(None, None), MISSING);
+        assert_eq!(with_uncertainty(Some(-0.073_771), Some(0.0062)), "-0.074 ± 0.007");
+        assert_eq!(with_uncertainty(Some(0.006_104), Some(0.041)), "0.01 ± 0.05");
+        assert_eq!(with_uncertainty(Some(1531.4), Some(121.0)), "1530 ± 130");
+        assert_eq!(with_uncertainty(Some(-0.001), Some(0.25)), "0 ± 0.3");
         assert_eq!(significant(9.996, 3), "10.0");
         assert_eq!(grouped(10_002_003), "10,002,003");
     }

@@ -21,7 +21,11 @@ pub(super) fn run(result: &RunResult) -> bool {
         let own = [level.mean.len(), level.visits.len(), level.bias.len(), level.bias_stderr.len()]
             .map(Some);
         are_all(
-            own.into_iter().chain([length(&level.stderr), length(&level.predicted_bias)]),
+            own.into_iter().chain([
+                length(&level.stderr),
+                length(&level.predicted_bias),
+                length(&level.explanation.uncertainty),
+            ]),
             entries,
         )
     };
@@ -46,7 +50,10 @@ pub(super) fn predict(result: &Prediction) -> bool {
         let parts = level.explanation.parts.as_ref().map(|parts| {
             [&parts.memory, &parts.maximisation, &parts.policy].map(|part| Some(part.len()))
         });
-        parts.into_iter().flatten().chain([length(&level.bias)])
+        parts
+            .into_iter()
+            .flatten()
+            .chain([length(&level.bias), length(&level.explanation.uncertainty)])
     };
     !result.levels.is_empty()
         && are_all(

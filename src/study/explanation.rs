@@ -18,8 +18,13 @@ pub struct Explanation {
     pub regime: Option<Regime>,
     /// The states whose action gap is within three standard deviations of the iterates, the closest first.
     pub contested_states: Vec<String>,
-    /// The predicted bias by cause; only the closure gives it.
+    /// The predicted bias by cause; only a closure gives it.
     pub parts: Option<BiasParts>,
+    /// How far each entry's true bias is likely to be from the predicted one; only a closure gives it.
+    ///
+    /// It is calibrated so that at least nine entries in ten are within it on the models of `docs/accuracy.md`.
+    #[serde(default)]
+    pub uncertainty: Option<Vec<Option<f64>>>,
 }
 
 /// How a bias was predicted. It prints as its name in the JSON.
@@ -31,6 +36,8 @@ pub enum Approximation {
     GaussianClosure,
     /// αV, which holds in the smooth regime as α → 0.
     FirstOrder,
+    /// Each state's values have a law of their own, which need not be Gaussian. This serves models of any size.
+    LocalClosure,
 }
 
 /// How the action gaps stand to the noise. It prints as its name in the JSON.
@@ -76,7 +83,8 @@ impl Theory {
                 .into_iter()
                 .map(|state| subject.mdp.states()[state].clone())
                 .collect(),
-            parts: self.parts(alpha),
+            parts: self.closure_at(alpha).map(|closure| closure.parts.clone()),
+            uncertainty: self.closure_at(alpha).map(|closure| closure.uncertainty.clone()),
         }
     }
 }

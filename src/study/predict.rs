@@ -14,7 +14,7 @@ use crate::estimate::StepSizes;
 use crate::linalg::l2_norm;
 use crate::mdp::{GridMap, Mdp};
 use crate::td::{Algorithm, Policy};
-use crate::theory::{GaussianClosure, Linearised};
+use crate::theory::{Closures, Linearised};
 
 /// The options of [`predict`]. Start from `default()` and set the fields that matter.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -26,7 +26,7 @@ pub struct PredictOptions {
     pub policy: Policy,
     /// The step sizes; by default those that [`run`](super::run()) would choose.
     pub alpha: Option<Vec<f64>>,
-    /// Whether to give αV as the bias, and skip the Gaussian closure.
+    /// Whether to give αV as the bias, and skip the closure.
     pub first_order: bool,
     /// The number of threads, which does not affect the result; by default one for each core.
     pub threads: Option<usize>,
@@ -109,7 +109,7 @@ pub fn predict_observed(
         }
     };
     let alphas = if options.first_order { &[] } else { step_sizes.as_slice() };
-    workers.expect((alphas.len() * GaussianClosure::MAX_ROUNDS) as u64);
+    workers.expect((alphas.len() * Closures::MAX_ROUNDS) as u64);
     let theory = workers.install(|| {
         Theory::of(&subject, Depth::Variances, alphas, &|rounds| workers.advance(rounds))
     })?;

@@ -8,7 +8,8 @@ use super::Status;
 use super::explanation::{Approximation, BiasParts, Regime};
 use super::subject::Subject;
 use crate::theory::{
-    ActionGap, Expansion, GaussianClosure, Linearised, TheoryError, action_gaps, has_tied_tables,
+    ActionGap, ClosureKind, Closures, Expansion, Linearised, TheoryError, action_gaps,
+    has_tied_tables,
 };
 
 /// A vector over all entries: `None` as a whole where the theory does not apply, and for single
@@ -41,8 +42,12 @@ pub(super) struct Theory {
 
 #[derive(Clone)]
 pub(super) struct ClosureResult {
+    approximation: Approximation,
     bias: Vec<Option<f64>>,
-    parts: BiasParts,
+    pub uncertainty: Vec<Option<f64>>,
+    pub parts: BiasParts,
+    /// If the iteration stopped short of its tolerance: the share of the bias by which it was still moving.
+    pub shortfall: Option<f64>,
 }
 
 impl Theory {
@@ -52,7 +57,7 @@ impl Theory {
     }
 
     /// The closure is solved at the given `alphas`, in parallel on the current threads. `on_rounds` is told of its rounds,
-    /// [`GaussianClosure::MAX_ROUNDS`] in all for each step size, and may end it early.
+    /// [`Closures::MAX_ROUNDS`] in all for each step size, and may end it early.
     pub fn of(
         subject: &Subject<'_>,
         depth: Depth,
@@ -85,17 +90,23 @@ impl Theory {
             .flatten()
             .for_each(|action_gap| action_gap.state = class[action_gap.state]);
         if !alphas.is_empty() {
-            let closure = linearised.and_then(GaussianClosure::new);
+            let closures = linearised.map(Closures::new);
             let solve = |alpha: f64| {
-                let mut rounds_left = GaussianClosure::MAX_ROUNDS as u64;
-                let found = closure.as_ref().map_err(|&error| error)?.bias(alpha, &mut || {
+                let mut rounds_left = Closures::MAX_ROUNDS as u64;
+                let found = closures.as_ref().map_err(|&error| error)?.bias(alpha, &mut || {
                     rounds_left -= 1;
                     on_rounds(1)
                 });
                 // The caller finds out about a cancellation itself.
                 let _ = on_rounds(rounds_left);
-                let found = found?;
+                let (kind, found) = found?;
                 Ok(ClosureResult {
+                    approximation: match kind {
+                        ClosureKind::Gaussian => Approximation::GaussianClosure,
+                        ClosureKind::Local => Approximation::LocalClosure,
+                    },
+                    shortfall: found.shortfall,
+                    uncertainty: spread(found.uncertainty),
                     bias: spread(found.bias),
                     parts: BiasParts {
                         memory: spread(found.memory),
@@ -137,25 +148,24 @@ impl Theory {
         Ok(())
     }
 
-    fn closed(&self, alpha: f64) -> Option<&ClosureResult> {
+    pub fn closure_at(&self, alpha: f64) -> Option<&ClosureResult> {
         self.closures.iter().find(|(at, _)| *at == alpha)?.1.as_ref().ok()
     }
 
+    /// Where no closure gives an answer, αV stands in only in the smooth regime, or if no closure was asked for.
     pub fn approximation(&self, alpha: f64) -> Option<Approximation> {
-        self.closed(alpha)
-            .map(|_| Approximation::GaussianClosure)
-            .or(self.coefficient.as_ref().map(|_| Approximation::FirstOrder))
+        if let Some(closure) = self.closure_at(alpha) {
+            return Some(closure.approximation);
+        }
+        let may_stand_in = self.closures.is_empty() || self.regime(alpha) == Some(Regime::Smooth);
+        (self.coefficient.is_some() && may_stand_in).then_some(Approximation::FirstOrder)
     }
 
-    /// By the closure, or else αV.
     pub fn bias(&self, alpha: f64) -> Predicted {
-        let first_order =
-            || Some(self.coefficient.as_ref()?.iter().map(|v| v.map(|v| alpha * v)).collect());
-        self.closed(alpha).map(|closed| closed.bias.clone()).or_else(first_order)
-    }
-
-    pub fn parts(&self, alpha: f64) -> Option<BiasParts> {
-        self.closed(alpha).map(|closed| closed.parts.clone())
+        if self.approximation(alpha)? == Approximation::FirstOrder {
+            return Some(self.coefficient.as_ref()?.iter().map(|v| v.map(|v| alpha * v)).collect());
+        }
+        Some(self.closure_at(alpha)?.bias.clone())
     }
 
     /// The states whose gap is inside the noise at this step size, the closest first. Exact ties are so at any.

@@ -3,7 +3,7 @@
 use super::advice::{Interface, rough};
 use super::explanation::{Approximation, Regime};
 use super::subject::Subject;
-use super::theory::Theory;
+use super::theory::{ClosureResult, Theory};
 use super::warning::alphas;
 use super::{Warning, WarningKind};
 use crate::td::{Kinks, Properties};
@@ -19,19 +19,18 @@ impl Theory {
             self.near_tie_warning(subject, step_sizes),
             self.failure_warning(step_sizes),
             self.closure_warning(),
+            self.shortfall_warning(),
         ];
         all.into_iter().flatten().collect()
     }
 
     fn has_closure(&self, step_sizes: &[f64]) -> bool {
-        step_sizes
-            .iter()
-            .any(|&alpha| self.approximation(alpha) == Some(Approximation::GaussianClosure))
+        step_sizes.iter().any(|&alpha| self.closure_at(alpha).is_some())
     }
 
     fn what_to_rely_on(&self, step_sizes: &[f64]) -> &'static str {
         if self.has_closure(step_sizes) {
-            "The predicted bias is that of the Gaussian closure, which can be far off here at large α; the one that `qbias run` measures is not."
+            "The predicted bias allows for this, but is approximate: quote it with its uncertainty, or quote the bias that `qbias run` measures."
         } else {
             RELY_ON_A_RUN
         }
@@ -42,7 +41,7 @@ impl Theory {
         if self.has_tied_tables {
             return Some(WarningKind::TiedTables.saying(format!(
                 "{} takes a minimum or maximum of noisy tables that tie at the fixed point. The bias then grows like √α, \
-                 so V does not exist. {advice}",
+                 so there is no first-order bias αV. {advice}",
                 subject.problem.algorithm
             )));
         }
@@ -53,8 +52,8 @@ impl Theory {
             "Noisy optimal actions tie"
         };
         Some(WarningKind::TiedActions.saying(format!(
-            "{cause} in {}. The bias then has a part that grows like √α, so αV does not \
-             apply and no V is given. {advice}",
+            "{cause} in {}. The bias then has a part that grows like √α, so there is no \
+             first-order bias αV. {advice}",
             subject.list_states(&states)
         )))
     }
@@ -72,9 +71,16 @@ impl Theory {
             .filter(|action_gap| action_gap.is_jumped(largest))
             .collect();
         let limit = jumped.iter().map(|action_gap| action_gap.clear_of_jumps()).reduce(f64::min)?;
+        let consequence = if self.approximation(largest) == Some(Approximation::LocalClosure) {
+            self.what_to_rely_on(step_sizes).to_owned()
+        } else {
+            format!(
+                "The prediction takes the noise to be normal, and misses the bias that this causes. {RELY_ON_A_RUN}"
+            )
+        };
         Some(WarningKind::NearlyTiedActions.saying(format!(
-            "In {} a rare outcome can carry an action over the gap in one update, at any step size above {}. The prediction \
-             takes the noise to be normal, and misses the bias that this causes. {RELY_ON_A_RUN}",
+            "In {} one update with a rare outcome can change which action looks best, at any step size above {}. \
+             {consequence}",
             subject.list_states(&jumped.iter().map(|action_gap| action_gap.state).collect::<Vec<_>>()),
             rough(limit)
         )))
@@ -93,7 +99,8 @@ impl Theory {
         let affected: Vec<f64> =
             step_sizes.iter().copied().filter(|&alpha| alpha > limit).collect();
         Some(WarningKind::NearlyTiedActions.saying(format!(
-            "The action gap, or a temperature, is inside the noise in {}, so αV does not apply at {}. It holds below α ≈ {}. {}",
+            "In {} the noise in Q is as large as the gap between the best actions, or as the policy's temperature. So the bias \
+             is not proportional to α at {}; it is below α ≈ {}. {}",
             subject.list_states(&self.contested_states(*affected.last()?)),
             alphas(affected.iter().copied()),
             rough(limit),
@@ -143,10 +150,10 @@ impl Theory {
         let cause = cause(self.failure?);
         Some(WarningKind::NoPrediction.saying(match self.coefficient {
             Some(_) => {
-                format!("The stationary variance is left out, because {cause}. V does not need it.")
+                format!("The stationary variance is left out, because {cause}. The predicted bias does not need it.")
             }
             None if self.has_closure(step_sizes) => {
-                format!("V and the variances are left out, because {cause}.")
+                format!("The first-order coefficient V and the variances are left out, because {cause}. The predicted bias does not need them.")
             }
             None => format!(
                 "There is no prediction, because {cause}. `qbias run` can still measure the bias."
@@ -155,22 +162,53 @@ impl Theory {
     }
 
     fn closure_warning(&self) -> Option<Warning> {
-        let failures = || {
-            self.closures
-                .iter()
-                .filter_map(|(alpha, closed)| Some((*alpha, *closed.as_ref().err()?)))
-        };
-        let (_, error) = failures().next().filter(|&(_, error)| Some(error) != self.failure)?;
-        let advice = if self.coefficient.is_some() {
-            "The prediction there is the first-order αV"
+        let mut first_error = None;
+        let mut failed = Vec::new();
+        for (alpha, closure) in &self.closures {
+            if let Err(error) = closure {
+                first_error.get_or_insert(*error);
+                failed.push(*alpha);
+            }
+        }
+        let error = first_error?;
+        if Some(error) == self.failure {
+            return None;
+        }
+        let first_order: Vec<f64> =
+            failed.iter().copied().filter(|&alpha| self.approximation(alpha).is_some()).collect();
+        let consequence = if first_order.is_empty() {
+            "There is no predicted bias there".to_owned()
         } else {
-            "There is no predicted bias there"
+            format!(
+                "At {} the prediction is the first-order bias αV, without an uncertainty",
+                alphas(first_order)
+            )
         };
         Some(WarningKind::NoClosure.saying(format!(
-            "The Gaussian closure gives no answer at {}, because {}. {advice}; `qbias run` can still measure it.",
-            alphas(failures().map(|(alpha, _)| alpha)),
+            "The closure, which predicts the bias at a given step size, gives no answer at {}, because {}. {consequence}. \
+             `qbias run` can still measure the bias.",
+            alphas(failed),
             cause(error)
         )))
+    }
+
+    fn shortfall_warning(&self) -> Option<Warning> {
+        let mut step_sizes = Vec::new();
+        let mut largest: f64 = 0.0;
+        for (alpha, closure) in &self.closures {
+            if let Ok(ClosureResult { shortfall: Some(shortfall), .. }) = closure {
+                step_sizes.push(*alpha);
+                largest = largest.max(*shortfall);
+            }
+        }
+        (!step_sizes.is_empty()).then(|| {
+            WarningKind::ClosureUnconverged.saying(format!(
+                "At {} the iteration that predicts the bias stopped short of its tolerance: the prediction was still \
+                 changing by up to {}%. Its uncertainty includes that. {RELY_ON_A_RUN}",
+                alphas(step_sizes),
+                rough(100.0 * largest)
+            ))
+        })
     }
 }
 
@@ -178,6 +216,8 @@ fn cause(error: TheoryError) -> String {
     match error {
         TheoryError::TooManyStates { limit } => return format!("the model has more than {limit} recurrent states"),
         TheoryError::TooManyEntries { limit } => return format!("it takes a dense matrix over more than {limit} entries"),
+        TheoryError::TooManyActions { limit } => return format!("a state has more than {limit} actions"),
+        TheoryError::PolicyIgnoresMean => "this method's policy does not follow the mean of its tables, which the local closure needs, and the model is too large for the Gaussian closure",
         TheoryError::TooLargeForClosure => "the model is too large for a covariance matrix in each state",
         TheoryError::NotConverged => "its iteration did not converge (a smaller step size or a policy that explores more may help)",
         TheoryError::TimeLimit => "the theory does not cover a time limit, which makes an episode's age part of the chain",

@@ -61,7 +61,7 @@ pub enum WarningKind {
     NearlyTiedActions,
     /// Some or all of the theory could not be computed.
     NoPrediction,
-    /// The Gaussian closure gave no answer at some step size.
+    /// No closure gave an answer at some step size.
     NoClosure,
     /// Some entries were never updated.
     Unvisited,
@@ -113,6 +113,8 @@ pub enum WarningKind {
     NotPaired,
     /// ε was still decaying while the iterates were averaged, so their bias is not a stationary one.
     DecayingEpsilon,
+    /// The iteration that predicts the bias stopped short of its tolerance at some step size.
+    ClosureUnconverged,
 }
 
 impl WarningKind {

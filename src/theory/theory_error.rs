@@ -12,6 +12,11 @@ pub(crate) enum TheoryError {
         limit: usize,
     },
     TooLargeForClosure,
+    TooManyActions {
+        limit: usize,
+    },
+    /// The policy sees something other than the mean of the tables.
+    PolicyIgnoresMean,
     NotConverged,
     /// The policy never plays some action at the fixed point, or as good as never.
     NoExploration,

@@ -13,7 +13,7 @@ pub(in crate::report) fn page(result: &Prediction) -> Page {
             format!(
                 "At α = {} the average should settle {} from {} in L2 norm. Nothing was simulated.",
                 smallest.alpha,
-                significant(norm, 3),
+                significant(norm, 2),
                 result.target.in_words()
             )
         },
@@ -47,7 +47,7 @@ pub(in crate::report) fn page(result: &Prediction) -> Page {
             2,
             &header.each_ref().map(String::as_str),
             order.iter().map(|&entry| result.entry_row(entry)),
-            "From the largest bias down.",
+            "From the largest bias down. ± is the uncertainty of the prediction.",
         ),
     ];
     Page {

@@ -4,9 +4,8 @@ use super::{Page, Table, said};
 use crate::report::command;
 use crate::report::estimates;
 use crate::report::number::{optional, or_missing, significant, value, with_error};
-use crate::report::text::predict::element;
 use crate::report::text::table::entry_name;
-use crate::study::{Approximation, Level, RunResult};
+use crate::study::{Approximation, Level, RunResult, Status};
 
 pub(in crate::report) fn page(result: &RunResult) -> Page {
     let verdict = [
@@ -25,7 +24,8 @@ pub(in crate::report) fn page(result: &RunResult) -> Page {
             or_missing(explanation.approximation),
             optional(level.bias_norm, 4),
             optional(level.bias_stderr_norm, 2),
-            optional(level.predicted_bias_norm, 4),
+            explanation
+                .shown_norm(level.predicted_bias_norm, Status::Ok.positions_in(&result.status)),
         ]
     };
     let levels = Table::new(
@@ -55,7 +55,7 @@ fn size(result: &RunResult) -> Option<String> {
     };
     let predicted = level
         .predicted_bias_norm
-        .map(|norm| format!("; {theory} says {}", significant(norm, 3)))
+        .map(|norm| format!("; {theory} says {}", significant(norm, 2)))
         .unwrap_or_default();
     // Twice the noise, as for a 95% interval.
     Some(match level.bias_stderr_norm {
@@ -80,7 +80,7 @@ fn entries(result: &RunResult) -> Table {
             result.status[i].to_string(),
             value(result.fixed_point[i]),
             with_error(level.bias[i], level.bias_stderr[i]),
-            optional(element(&level.predicted_bias, i), 4),
+            level.explanation.shown_bias(&level.predicted_bias, i),
         ];
         cells.extend(result.estimates().cells(i));
         cells
@@ -90,7 +90,7 @@ fn entries(result: &RunResult) -> Table {
         [&["entry", "status", result.target.name(), &bias, "predicted"], &estimates::HEADER[..]]
             .concat();
     let note = format!(
-        "Those that are ok come first, from the largest bias down. ± is one standard error. Quote only entries that are ok. {}",
+        "Those that are ok come first, from the largest bias down. ± is one standard error, or a prediction's uncertainty. Quote only entries that are ok. {}",
         result.estimates().explanation().join(" ")
     );
     Table::new("Entries", 2, &header, order.iter().map(row), &note)

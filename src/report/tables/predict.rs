@@ -30,7 +30,18 @@ pub(in crate::report) fn all(result: &Prediction) -> [Option<Vec<u8>>; 2] {
                 level.explanation.parts.as_ref().map_or([None; 3], |parts| {
                     [parts.memory[i], parts.maximisation[i], parts.policy[i]]
                 });
-            record(i, &[Some(level.alpha), element(&level.bias, i), memory, maximisation, policy])
+            let uncertainty = element(&level.explanation.uncertainty, i);
+            record(
+                i,
+                &[
+                    Some(level.alpha),
+                    element(&level.bias, i),
+                    memory,
+                    maximisation,
+                    policy,
+                    uncertainty,
+                ],
+            )
         })
     });
     [
@@ -40,6 +51,9 @@ pub(in crate::report) fn all(result: &Prediction) -> [Option<Vec<u8>>; 2] {
             ],
             entries,
         )),
-        Some(table(&["state,action,status,alpha,bias,memory,maximisation,policy"], levels)),
+        Some(table(
+            &["state,action,status,alpha,bias,memory,maximisation,policy,uncertainty"],
+            levels,
+        )),
     ]
 }

@@ -41,13 +41,18 @@ fn levels(result: &RunResult) -> Vec<u8> {
             ];
             [
                 entry(&result.entries[i], result.status[i], &numbers),
-                vec![level.visits[i].to_string()],
+                vec![
+                    level.visits[i].to_string(),
+                    number(element(&level.explanation.uncertainty, i)),
+                ],
             ]
             .concat()
         })
     });
     table(
-        &["state,action,status,alpha,mean,stderr,bias,bias_stderr,predicted_bias,visits"],
+        &[
+            "state,action,status,alpha,mean,stderr,bias,bias_stderr,predicted_bias,visits,uncertainty",
+        ],
         records,
     )
 }

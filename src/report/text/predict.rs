@@ -3,12 +3,13 @@
 use std::fmt;
 
 use super::table::{entry_name, select, text, write_selection, write_table};
-use crate::report::number::{optional, or_missing, significant, value};
-use crate::study::{PredictedLevel, Prediction, Setting, Target, counted};
+use crate::linalg::l2_norm;
+use crate::report::number::{optional, or_missing, significant, value, with_uncertainty};
+use crate::study::{Explanation, PredictedLevel, Prediction, Setting, Target, counted};
 use crate::td::Sampling;
 
-/// The closure is solved to about one part in a thousand.
-const VISIBLE: f64 = 500.0;
+/// A closure is solved to a few parts in a thousand, so a cause that is so many times smaller than the bias is shown as 0.
+const VISIBLE: f64 = 200.0;
 
 impl fmt::Display for Setting {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -74,6 +75,28 @@ impl fmt::Display for Prediction {
     }
 }
 
+impl Explanation {
+    /// One entry of the predicted `bias`, with its uncertainty.
+    pub(in crate::report) fn shown_bias(
+        &self,
+        bias: &Option<Vec<Option<f64>>>,
+        entry: usize,
+    ) -> String {
+        with_uncertainty(element(bias, entry), element(&self.uncertainty, entry))
+    }
+
+    /// The L2 `norm` of the predicted bias, with that of the uncertainties of the same `entries`.
+    pub(in crate::report) fn shown_norm(
+        &self,
+        norm: Option<f64>,
+        entries: impl IntoIterator<Item = usize>,
+    ) -> String {
+        let uncertainties =
+            entries.into_iter().filter_map(|entry| element(&self.uncertainty, entry));
+        with_uncertainty(norm, Some(l2_norm(uncertainties)))
+    }
+}
+
 impl PredictedLevel {
     /// The norms of the parts by cause. One that is too small to show in the total is what the iteration left, and counts as 0.
     pub(in crate::report) fn visible_parts(&self) -> Option<[f64; 3]> {
@@ -116,16 +139,12 @@ impl Prediction {
     }
 
     pub(in crate::report) fn entry_row(&self, entry: usize) -> Vec<String> {
-        let theory = [
-            &self.levels[0].bias,
-            &self.coefficient,
-            &self.stationary_variance,
-            &self.asymptotic_variance,
-        ];
+        let theory = [&self.coefficient, &self.stationary_variance, &self.asymptotic_variance];
         let head = [
             entry_name(&self.entries[entry]),
             self.status[entry].to_string(),
             value(self.fixed_point[entry]),
+            self.levels[0].explanation.shown_bias(&self.levels[0].bias, entry),
         ];
         head.into_iter().chain(theory.map(|vector| optional(element(vector, entry), 5))).collect()
     }
@@ -142,11 +161,11 @@ impl Prediction {
             or_missing(explanation.regime),
             or_missing(Some(states).filter(|_| !explanation.contested_states.is_empty())),
             or_missing(explanation.approximation),
-            optional(level.bias_norm, 4),
+            explanation.shown_norm(level.bias_norm, 0..level.bias.as_ref().map_or(0, Vec::len)),
         ];
         labels
             .into_iter()
-            .chain([0, 1, 2].map(|i| optional(level.visible_parts().map(|norms| norms[i]), 3)))
+            .chain([0, 1, 2].map(|i| optional(level.visible_parts().map(|norms| norms[i]), 2)))
             .collect()
     }
 

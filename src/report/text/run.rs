@@ -2,7 +2,6 @@
 
 use std::fmt;
 
-use super::predict::element;
 use super::table::{entry_name, select, write_selection, write_table};
 use crate::report::estimates::{self, Estimates, write_status_counts};
 use crate::report::number::{grouped, optional, or_missing, significant, value, with_error};
@@ -65,7 +64,10 @@ impl RunResult {
     }
 
     fn write_levels(&self, f: &mut fmt::Formatter<'_>, shown: &[usize]) -> fmt::Result {
-        writeln!(f, "\nAveraged Q at each step size (± one standard error)")?;
+        writeln!(
+            f,
+            "\nAveraged Q at each step size (measured ± one standard error, predicted ± its uncertainty)"
+        )?;
         let row = |entry: usize, is_first: bool, level: &Level| {
             let once = |text: String| if is_first { text } else { String::new() };
             let status = self.status[entry];
@@ -83,7 +85,7 @@ impl RunResult {
                     (_, Some(_)) => format!("{bias} ({status})"),
                     (_, None) => format!("({status})"),
                 },
-                optional(element(&level.predicted_bias, entry), 4),
+                level.explanation.shown_bias(&level.predicted_bias, entry),
             ]
         };
         let rows = shown.iter().flat_map(|&entry| {
@@ -116,7 +118,9 @@ impl RunResult {
             let norms = [
                 optional(level.bias_norm, 4),
                 optional(level.bias_stderr_norm, 2),
-                optional(level.predicted_bias_norm, 4),
+                level
+                    .explanation
+                    .shown_norm(level.predicted_bias_norm, Status::Ok.positions_in(&self.status)),
             ];
             [
                 format!("{:?}", level.alpha),

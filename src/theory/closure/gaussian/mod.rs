@@ -21,12 +21,12 @@ use std::ops::{ControlFlow, Range};
 use faer::Mat;
 
 use super::points::{MAX_WIDTH, normal_points};
+use super::result::BiasByCause;
 use crate::td::Problem;
 use crate::td::rows::entries_of_cells;
 use crate::theory::{Linearised, TheoryError};
 use chain::Chain;
 use law::{Law, SampledRow, block_length};
-pub(crate) use parts::BiasByCause;
 
 /// Chain states × cells². FrozenLake 8x8 has 2.4 · 10⁶, and takes a few seconds for each step size.
 const MAX_MOMENTS: usize = 4_000_000;
@@ -92,16 +92,12 @@ impl<'a> GaussianClosure<'a> {
         on_round: &mut dyn FnMut() -> ControlFlow<()>,
     ) -> Result<BiasByCause, TheoryError> {
         if !self.can_move.contains(&true) {
-            let zeros = || vec![0.0; self.problem.fixed_point.len()];
-            return Ok(BiasByCause {
-                bias: zeros(),
-                memory: zeros(),
-                maximisation: zeros(),
-                policy: zeros(),
-            });
+            return Ok(BiasByCause::zero(self.problem.fixed_point.len()));
         }
-        let (moments, residual) = self.solve(alpha, on_round)?;
-        Ok(self.by_cause(alpha, &moments, &residual)?)
+        let solution = self.solve(alpha, on_round)?;
+        let mut found = self.by_cause(alpha, &solution.moments, &solution.residual)?;
+        found.shortfall = (solution.error >= solve::TOLERANCE).then_some(solution.error);
+        Ok(found)
     }
 
     fn cells_of(&self, state: usize) -> Range<usize> {

@@ -8,17 +8,7 @@ use super::residual::MomentResidual;
 use crate::linalg::IllConditioned;
 use crate::td::rows::entries_of_cells;
 use crate::td::{QDependence, Sampling};
-
-/// Vectors by entry. The three parts add up to the bias.
-pub(crate) struct BiasByCause {
-    pub bias: Vec<f64>,
-    /// The table is not at its mean when the chain arrives, because the way there has just updated it.
-    pub memory: Vec<f64>,
-    /// v is curved or kinked, so noise in the table changes its mean.
-    pub maximisation: Vec<f64>,
-    /// The policy plays an entry, and reaches its state, more often for some tables than for others.
-    pub policy: Vec<f64>,
-}
+use crate::theory::closure::result::BiasByCause;
 
 impl GaussianClosure<'_> {
     pub(super) fn by_cause(
@@ -54,6 +44,8 @@ impl GaussianClosure<'_> {
                 policy: vec![0.0; bias.len()],
                 memory: rest,
                 maximisation,
+                uncertainty: vec![0.0; bias.len()],
+                shortfall: None,
                 bias,
             });
         }
@@ -74,6 +66,8 @@ impl GaussianClosure<'_> {
             policy: rest.iter().zip(&memory).map(|(rest, part)| rest - part).collect(),
             memory,
             maximisation,
+            uncertainty: vec![0.0; bias.len()],
+            shortfall: None,
             bias,
         })
     }

@@ -15,7 +15,7 @@ use crate::td::rows::cell;
 use crate::theory::TheoryError;
 
 /// The iteration stops at this relative correction, far below the error of the closure itself.
-const TOLERANCE: f64 = 1e-3;
+pub(super) const TOLERANCE: f64 = 1e-3;
 /// Where the iteration stalls, the best iterate counts if it got this far.
 const ACCEPTABLE: f64 = 1e-2;
 /// Rounds without a better iterate after which the iteration has stalled.
@@ -37,13 +37,22 @@ const LEAST_UNIT: f64 = 0.01;
 /// A bias is typically √α times the spread. One below this share of that counts as zero.
 const NO_BIAS: f64 = 0.01;
 
+/// The best iterate so far.
+pub(super) struct Solution {
+    /// The overall block, then one for each chain state, then the cells' skews.
+    pub moments: Vec<f64>,
+    pub residual: MomentResidual,
+    /// The relative size of the correction that it still needs.
+    pub error: f64,
+    round: usize,
+}
+
 impl GaussianClosure<'_> {
-    /// The overall block then one for each chain state, and the cells' skews; and their residual.
     pub(super) fn solve(
         &self,
         alpha: f64,
         on_round: &mut dyn FnMut() -> ControlFlow<()>,
-    ) -> Result<(Vec<f64>, MomentResidual), TheoryError> {
+    ) -> Result<Solution, TheoryError> {
         let (cells, length) = (self.fixed_point.len(), block_length(self.fixed_point.len()));
         let mut moments = vec![0.0; length * (self.chain.states + 1) + cells];
         let residual = self.residual(&moments)?;
@@ -58,7 +67,7 @@ impl GaussianClosure<'_> {
             .for_each(|(moment, _)| *moment = 0.0);
 
         let mut anderson = Anderson::new(HISTORY, DAMPING);
-        let mut best: Option<(f64, usize, Vec<f64>, MomentResidual)> = None;
+        let mut best: Option<Solution> = None;
         for round in 0..MAX_ROUNDS {
             if on_round().is_break() {
                 break;
@@ -91,12 +100,12 @@ impl GaussianClosure<'_> {
                 vec![0.0; cells]
             });
             let error = self.relative_size(alpha, &correction, &moments, &residual);
-            if best.as_ref().is_none_or(|best| error < best.0) {
-                best = Some((error, round, moments.clone(), residual));
+            if best.as_ref().is_none_or(|best| error < best.error) {
+                best = Some(Solution { moments: moments.clone(), residual, error, round });
             }
             if !error.is_finite()
                 || best.as_ref().is_some_and(|best| {
-                    best.0 < TOLERANCE || round > best.1 + MAX_ROUNDS_WITHOUT_PROGRESS
+                    best.error < TOLERANCE || round > best.round + MAX_ROUNDS_WITHOUT_PROGRESS
                 })
             {
                 break;
@@ -125,9 +134,7 @@ impl GaussianClosure<'_> {
                     .for_each(|((x, change), unit)| *x += change * unit / weight);
             }
         }
-        best.filter(|best| best.0 < ACCEPTABLE)
-            .map(|(_, _, moments, residual)| (moments, residual))
-            .ok_or(TheoryError::NotConverged)
+        best.filter(|best| best.error < ACCEPTABLE).ok_or(TheoryError::NotConverged)
     }
 
     /// The chain states' blocks together weigh as much as the overall one.

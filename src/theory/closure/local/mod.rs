@@ -1,0 +1,105 @@
+//! The local closure: the bias at a finite step size, in time and memory about linear in the transitions.
+//!
+//! The bias is decided by the noise in the gaps between one state's actions, and that is mostly each entry's own. So
+//! each state's row gets a law of its own, and states are coupled only through the mean, the variance and the
+//! correlation time of their v. One round of the iteration finds
+//!
+//! 1. the law of each entry at its own updates (`noise`, with `mixture` and `correlations`),
+//! 2. the law of each row at the visits of its state, and with it v (`row`, by `grid` or `quadrature`),
+//! 3. the offsets that come from the order of the chain's steps (`offsets`, with `chain`),
+//! 4. a Newton step for the means m at the updates, which solve m = r + γ P v + offset (`solve`).
+
+mod chain;
+mod correlations;
+mod grid;
+mod mixture;
+mod noise;
+mod offsets;
+mod parts;
+mod quadrature;
+mod row;
+mod solve;
+
+use super::points::{MAX_WIDTH, normal_points};
+use crate::td::{Problem, Properties, QDependence};
+use crate::theory::{Linearised, TheoryError};
+use chain::Chain;
+use correlations::Partners;
+use mixture::Mixture;
+use noise::{Link, RowNoise, ValueNoise};
+use offsets::Offsets;
+use row::RowLaw;
+
+/// For a problem with one recurrent class and no other states.
+pub(crate) struct LocalClosure<'a> {
+    linearised: &'a Linearised<'a>,
+    problem: &'a Problem<'a>,
+    /// For each state, the states that it leads to.
+    links: Vec<Vec<Link>>,
+    /// For each entry, whether any noise can reach it.
+    can_move: Vec<bool>,
+    /// Standard normal coordinates for all cells of a row. There are none if the grid alone gives v.
+    points: Vec<Vec<f64>>,
+}
+
+/// All that the iteration knows.
+struct Iterate {
+    /// m, by entry.
+    means: Vec<f64>,
+    offsets: Vec<Offsets>,
+    /// These five are by state.
+    rows: Vec<RowLaw>,
+    noises: Vec<RowNoise>,
+    shapes: Vec<Vec<Mixture>>,
+    values: Vec<ValueNoise>,
+    correlations: Vec<Partners>,
+    chain: Chain,
+}
+
+impl<'a> LocalClosure<'a> {
+    pub fn new(linearised: &'a Linearised<'a>) -> Result<Self, TheoryError> {
+        let problem = linearised.problem;
+        TheoryError::check_setting(problem)?;
+        let (dynamics, method) = (&problem.dynamics, &problem.algorithm.method);
+        let tables = problem.algorithm.tables();
+        // Tables with the values 0, 1, 2, … show whether the policy sees their mean.
+        let seen = method.acting_value((0..tables).map(|table| table as f64));
+        if problem.q_dependence() != QDependence::None && seen != (tables - 1) as f64 / 2.0 {
+            return Err(TheoryError::PolicyIgnoresMean);
+        }
+
+        let mut points = Vec::new();
+        if tables > 1 || !method.is_maximum() || problem.q_dependence() == QDependence::Smooth {
+            let width = dynamics.widest_row() * tables;
+            if width > MAX_WIDTH {
+                return Err(TheoryError::TooManyActions { limit: MAX_WIDTH / tables });
+            }
+            // In the first of the two sets, the first two points of every four are distinct.
+            let [all, _] = normal_points(2 * quadrature::POINTS, width);
+            let distinct = all.row_iter().enumerate().filter(|(index, _)| index % 4 < 2);
+            points = distinct.map(|(_, point)| point.iter().copied().collect()).collect();
+        }
+        Ok(Self {
+            linearised,
+            problem,
+            links: (0..dynamics.states()).map(|state| Link::all_from(dynamics, state)).collect(),
+            can_move: linearised.reached_by_noise(|_| true),
+            points,
+        })
+    }
+
+    /// μ, which never quite vanishes.
+    fn frequency(&self, iterate: &Iterate, entry: usize) -> f64 {
+        let dynamics = &self.problem.dynamics;
+        let state = dynamics.state_of(entry);
+        let played = iterate.rows[state].played[entry - dynamics.row(state).start];
+        iterate.chain.stationary[state] * played.max(chain::LEAST_FREQUENCY)
+    }
+}
+
+/// The sum of the terms with each index, in ascending order of the indices.
+fn sums_by_index(mut terms: Vec<(usize, f64)>) -> Vec<(usize, f64)> {
+    terms.sort_by_key(|&(index, _)| index);
+    let sum = |same: &[(usize, f64)]| (same[0].0, same.iter().map(|(_, term)| term).sum());
+    terms.chunk_by(|a, b| a.0 == b.0).map(sum).collect()
+}

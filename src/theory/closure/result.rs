@@ -1,0 +1,30 @@
+//! What a closure finds at one step size.
+
+/// The bias of each entry, with its causes and its likely error. The three causes add up to the bias.
+pub(crate) struct BiasByCause {
+    pub bias: Vec<f64>,
+    /// The table is not at its mean when the chain arrives, because the way there has just updated it.
+    pub memory: Vec<f64>,
+    /// v is curved or kinked, so noise in the table changes its mean.
+    pub maximisation: Vec<f64>,
+    /// The policy plays an entry, and reaches its state, more often for some tables than for others.
+    pub policy: Vec<f64>,
+    /// How far the true bias is likely to be from `bias`.
+    pub uncertainty: Vec<f64>,
+    /// If the iteration stopped short of its tolerance: the share of the bias by which it was still moving.
+    pub shortfall: Option<f64>,
+}
+
+impl BiasByCause {
+    /// Without noise there is no bias.
+    pub(super) fn zero(entries: usize) -> Self {
+        Self {
+            bias: vec![0.0; entries],
+            memory: vec![0.0; entries],
+            maximisation: vec![0.0; entries],
+            policy: vec![0.0; entries],
+            uncertainty: vec![0.0; entries],
+            shortfall: None,
+        }
+    }
+}
