@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 class File:
     contents: bytes
     extension: str
-    caveats: list[str]
+    assumptions: list[str]
 
 
 def is_sparse(matrix: Any) -> bool:
@@ -65,11 +65,11 @@ def sparse_file(transitions: Any, rewards: Any) -> File:
     states, actions = np.shape(transitions[0])[0], len(transitions)
     if any(np.shape(matrix) != (states, states) for matrix in transitions):
         raise ValueError(f"each action's matrix must have the shape {(states, states)}")
-    caveats = []
+    assumptions = []
     if not is_sparse_list(rewards):
         rewards = filled(rewards, -np.inf)
         if rewards.shape == (states,):
-            caveats.append("A state's reward was taken as paid on leaving it.")
+            assumptions.append("A state's reward was taken as paid on leaving it.")
             rewards = np.broadcast_to(rewards[:, None], (states, actions))
     is_by_entry = not is_sparse_list(rewards) and rewards.shape == (states, actions)
     if not is_by_entry and [np.shape(own) for own in rewards] != [(states, states)] * actions:
@@ -93,7 +93,7 @@ def sparse_file(transitions: Any, rewards: Any) -> File:
         # `str` of a narrow float is the shortest decimal that it stands for, as for dense arrays.
         for state, target, p, reward in zip(sources, targets, probabilities, paid, strict=True):
             lines.append(f"{state},{action},{target},{p + 0!s},{reward + 0!s}")
-    return File("\n".join(lines).encode(), "csv", caveats)
+    return File("\n".join(lines).encode(), "csv", assumptions)
 
 
 def _nonzero(matrix: Any) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:

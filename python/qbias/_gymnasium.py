@@ -27,7 +27,7 @@ class Table:
     start: States | None
     states: list[str]
     time_limit: int | None
-    caveats: list[str]
+    assumptions: list[str]
 
 
 def rows(table: Any) -> list[tuple[Any, Any]]:
@@ -67,22 +67,22 @@ def read(env: Any, start: States | None) -> Table:
     limits = [getattr(layer, "_max_episode_steps", None) for layer in layers[:-1]]
     time_limit = min(filter(None, limits), default=None)
 
-    caveats = []
+    assumptions = []
     wrappers = [type(layer).__name__ for layer in layers[:owner]]
     if foreign := [wrapper for wrapper in wrappers if wrapper not in HARMLESS_WRAPPERS]:
         source = "the bare environment" if layers[owner] is env.unwrapped else "a wrapper"
-        caveats.append(
+        assumptions.append(
             f"The table is that of {source}, without what {' and '.join(foreign)} may change."
         )
     if getattr(env.unwrapped, "fickle_passenger", False):
-        caveats.append(
+        assumptions.append(
             "The table leaves out the fickle passenger, who changes the destination in `step`."
         )
     if time_limit:
-        caveats.append(
+        assumptions.append(
             f"{name} truncates episodes after {time_limit} steps, and its table does not. That leaves Q* as it is, but may change the bias; pass time_limit=mdp.time_limit to `run` to truncate too."
         )
-    return Table(name.replace("/", "-"), csv, start, _states(table), time_limit, caveats)
+    return Table(name.replace("/", "-"), csv, start, _states(table), time_limit, assumptions)
 
 
 def _states(table: Any) -> list[str]:

@@ -132,7 +132,7 @@ class Mdp(Tabular):
             mdp = cls(_native.Model.from_bytes(file.contents, f"{name}.{file.extension}", given))
         except ValueError as error:
             raise ValueError(with_keywords(str(error))) from None
-        issue(assumed(file.caveats))
+        issue(assumed(file.assumptions))
         # An action that no state has still takes a column.
         actions = _arrays.count_actions(transitions, len(mdp.states))
         mdp._layout = Layout(mdp.states, tuple(map(str, range(actions))))
@@ -154,7 +154,7 @@ class Mdp(Tabular):
             table.states,
             table.time_limit,
         )
-        issue(assumed(table.caveats))
+        issue(assumed(table.assumptions))
         return mdp._check_start(start)
 
     def to_ron(self) -> str:

@@ -11,7 +11,7 @@ use pyo3::prelude::*;
 use qbias::{Error, Observer};
 
 /// Too short to notice after Ctrl-C.
-const PATIENCE: Duration = Duration::from_millis(50);
+const SIGNAL_CHECK_INTERVAL: Duration = Duration::from_millis(50);
 /// That of a program's main thread, on which the command line does the same work.
 const STACK_BYTES: usize = 8 << 20;
 
@@ -40,7 +40,7 @@ pub fn interruptibly<T: Send + 'static>(
     loop {
         match py.detach(|| {
             receiver.lock().map_or(Err(RecvTimeoutError::Disconnected), |receiver| {
-                receiver.recv_timeout(PATIENCE)
+                receiver.recv_timeout(SIGNAL_CHECK_INTERVAL)
             })
         }) {
             Ok(done) => return done.map_err(raise),

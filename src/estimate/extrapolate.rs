@@ -6,8 +6,8 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 
 use super::auto::{AUTO_LEVELS, choose_exponents};
-use super::ladder::sort_and_find_repeat;
 use super::remainder::remainder;
+use super::step_sizes::sort_and_find_repeat;
 use super::summary::TAIL;
 use super::weights::weights;
 use super::{EstimateError, Samples, StepSizes, student_quantile};

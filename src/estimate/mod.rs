@@ -1,13 +1,13 @@
-//! Numbers in, estimates out: step-size ladders, extrapolation and intervals. Knows no model.
+//! Numbers in, estimates out: step sizes, extrapolation and intervals. Knows no model.
 
 mod auto;
 mod extrapolate;
 mod jackknife;
-mod ladder;
 mod moments;
 mod remainder;
 mod samples;
 mod scale;
+mod step_sizes;
 mod summary;
 mod weights;
 
@@ -15,10 +15,10 @@ pub use extrapolate::{Extrapolated, Extrapolation, RemainderSource, extrapolate}
 pub(crate) use extrapolate::{Fallback, extrapolate_judging};
 pub use jackknife::Interval;
 pub(crate) use jackknife::{Link, Statistic};
-pub use ladder::StepSizes;
 pub(crate) use moments::Moments;
 pub use samples::Samples;
 pub(crate) use scale::scales;
+pub use step_sizes::StepSizes;
 pub use summary::Summary;
 pub(crate) use summary::{TAIL, student_quantile};
 

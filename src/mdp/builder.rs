@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use serde::Deserialize;
 
-use super::error::Step::{Field, Index};
+use super::error::PathStep::{Field, Index};
 use super::limits::{check_noise, check_probability, check_reward, check_sizes, check_sum};
 use super::{Dynamics, Mdp, MdpError, MdpErrorKind, Outcome, nearest};
 use crate::sa::Noise;

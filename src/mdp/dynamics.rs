@@ -105,7 +105,7 @@ impl Dynamics {
 
     /// Where the learner is after an outcome, as (state, probability): the end of an episode and
     /// the restart take one step together.
-    pub fn landings(&self, outcome: &Outcome) -> impl Iterator<Item = (usize, f64)> {
+    pub fn next_states(&self, outcome: &Outcome) -> impl Iterator<Item = (usize, f64)> {
         let restart = if outcome.next.is_none() { self.start.as_slice() } else { &[] };
         outcome.next.map(|state| (state, 1.0)).into_iter().chain(restart.iter().copied())
     }

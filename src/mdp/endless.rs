@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::solve::Choice;
+use super::solve::DeterministicPolicy;
 use super::{Dynamics, best_two};
 use crate::linalg::Graph;
 
@@ -10,7 +10,7 @@ use crate::linalg::Graph;
 const CANCELLATION: f64 = 1e-14;
 
 /// A policy that ends every episode or idles without reward, or else a state where none does.
-pub(super) fn proper_policy(dynamics: &Dynamics) -> Result<Choice, usize> {
+pub(super) fn proper_policy(dynamics: &Dynamics) -> Result<DeterministicPolicy, usize> {
     let is_free = |entry: usize| {
         let terms: f64 =
             dynamics.outcomes(entry).iter().map(|o| o.probability * o.reward.abs()).sum();
@@ -56,7 +56,7 @@ pub(super) fn proper_policy(dynamics: &Dynamics) -> Result<Choice, usize> {
 }
 
 /// A state from which the policy neither ends the episode nor comes to idle.
-pub(super) fn first_trapped(dynamics: &Dynamics, policy: &Choice) -> Option<usize> {
+pub(super) fn first_trapped(dynamics: &Dynamics, policy: &DeterministicPolicy) -> Option<usize> {
     let backwards = policy.iter().flatten().flat_map(|&entry| {
         dynamics.successors(entry).map(move |(next, _)| (next, dynamics.state_of(entry)))
     });

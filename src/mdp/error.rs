@@ -9,7 +9,7 @@ pub struct MdpError(Box<Details>);
 #[derive(Clone, Debug, PartialEq)]
 struct Details {
     kind: MdpErrorKind,
-    place: Vec<Step>,
+    place: Vec<PathStep>,
     /// How to mend it, where that depends on the file's format.
     advice: Option<&'static str>,
     /// The line number, and the line as it is shown.
@@ -19,7 +19,7 @@ struct Details {
 /// One step of the way from the top of a file to a value. Validation names places by these, and
 /// the file reader turns them into lines.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Step {
+pub(crate) enum PathStep {
     Field(&'static str),
     Index(usize),
 }
@@ -153,7 +153,7 @@ pub(crate) fn nearest<'a>(
 }
 
 impl MdpErrorKind {
-    pub(super) fn at(self, place: &[Step]) -> MdpError {
+    pub(super) fn at(self, place: &[PathStep]) -> MdpError {
         MdpError(Box::new(Details {
             kind: self,
             place: place.to_vec(),
@@ -163,7 +163,7 @@ impl MdpErrorKind {
     }
 
     pub(super) fn in_field(self, field: &'static str) -> MdpError {
-        self.at(&[Step::Field(field)])
+        self.at(&[PathStep::Field(field)])
     }
 }
 
@@ -184,7 +184,7 @@ impl MdpError {
         self.0.excerpt.as_ref().map(|(line, _)| *line)
     }
 
-    pub(super) fn place(&self) -> &[Step] {
+    pub(super) fn place(&self) -> &[PathStep] {
         &self.0.place
     }
 

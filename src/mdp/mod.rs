@@ -26,7 +26,7 @@ pub(crate) use counts::{EmpiricalMdp, TransitionCounts};
 pub(crate) use dynamics::{Dynamics, Outcome};
 pub(crate) use endless::has_endless_optimum;
 pub use error::{MdpError, MdpErrorKind};
-pub(crate) use error::{Step, nearest};
+pub(crate) use error::{PathStep, nearest};
 pub use file::LoadOptions;
 pub(crate) use file::{Source, as_written, pairs, read_policy, read_saved, read_text};
 pub use garnet::Garnet;

@@ -16,7 +16,7 @@ pub(super) struct Origin {
     pub ends: Vec<u32>,
 }
 
-/// How a grid world looks. A state's name is the number of its cell, row × width + column.
+/// How a grid world looks. A state's name is the number of its square, row × width + column.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct GridMap {

@@ -33,7 +33,7 @@ impl From<IllConditioned> for SolveError {
 }
 
 /// The entry to play in each state. `None` stands for idling for ever without reward.
-pub(super) type Choice = Vec<Option<usize>>;
+pub(super) type DeterministicPolicy = Vec<Option<usize>>;
 
 /// The best and the second-best entry of a state's row; the earlier one wins a tie.
 pub(crate) fn best_two(table: &[f64], row: Range<usize>) -> (usize, Option<usize>) {
@@ -58,8 +58,9 @@ pub(crate) fn solve(dynamics: &Dynamics) -> Result<Vec<f64>, SolveError> {
     } else {
         proper_policy(dynamics).map_err(SolveError::NeverEnds)?
     };
-    let trapped =
-        |policy: &Choice| if is_discounted { None } else { first_trapped(dynamics, policy) };
+    let trapped = |policy: &DeterministicPolicy| {
+        if is_discounted { None } else { first_trapped(dynamics, policy) }
+    };
     let mut doubtful_rounds = 0;
     for _ in 0..MAX_ROUNDS {
         let (values, errors) = evaluate(dynamics, &policy)?;
@@ -67,17 +68,17 @@ pub(crate) fn solve(dynamics: &Dynamics) -> Result<Vec<f64>, SolveError> {
         let q: Vec<f64> = entries().map(|entry| dynamics.lookahead(entry, &values)).collect();
         let errors: Vec<f64> =
             entries().map(|entry| dynamics.discounted(entry, |state| errors[state])).collect();
-        let doubts = doubts(dynamics, &values, &errors);
+        let error_bounds = error_bounds(dynamics, &values, &errors);
         let rounding = || {
             entries()
                 .map(|entry| ROUNDING * magnitude(dynamics, entry, &values))
                 .collect::<Vec<_>>()
         };
-        if let Some(better) = improve(dynamics, &policy, &q, &doubts) {
+        if let Some(better) = improve(dynamics, &policy, &q, &error_bounds) {
             if let Some(state) = trapped(&better) {
                 return Err(SolveError::Unbounded(state));
             }
-            let further = sweep(dynamics, better.clone(), values.clone(), &doubts);
+            let further = sweep(dynamics, better.clone(), values.clone(), &error_bounds);
             policy = if trapped(&further).is_none() { further } else { better };
         } else if doubtful_rounds < MAX_DOUBTFUL_ROUNDS
             && let Some(better) = improve(dynamics, &policy, &q, &rounding())
@@ -92,9 +93,14 @@ pub(crate) fn solve(dynamics: &Dynamics) -> Result<Vec<f64>, SolveError> {
     Err(SolveError::IllConditioned)
 }
 
-/// Gauss-Seidel value iteration, back and forth, until no action gains more than its `doubts` on the
+/// Gauss-Seidel value iteration, back and forth, until no action gains more than its `error_bounds` on the
 /// policy. It carries news across a large grid, which policy iteration would do at one cell a solve.
-fn sweep(dynamics: &Dynamics, mut policy: Choice, mut values: Vec<f64>, doubts: &[f64]) -> Choice {
+fn sweep(
+    dynamics: &Dynamics,
+    mut policy: DeterministicPolicy,
+    mut values: Vec<f64>,
+    error_bounds: &[f64],
+) -> DeterministicPolicy {
     let states = dynamics.states();
     let rewards: Vec<f64> =
         (0..dynamics.entries()).map(|entry| dynamics.mean_reward(entry)).collect();
@@ -108,7 +114,8 @@ fn sweep(dynamics: &Dynamics, mut policy: Choice, mut values: Vec<f64>, doubts: 
             let best = best_two(&q, dynamics.row(state)).0;
             let idling = if dynamics.discount < 1.0 { f64::NEG_INFINITY } else { 0.0 };
             let current = policy[state].map_or(idling, |entry| q[entry]);
-            let margin = doubts[best] + policy[state].map_or(0.0, |entry| doubts[entry]);
+            let margin =
+                error_bounds[best] + policy[state].map_or(0.0, |entry| error_bounds[entry]);
             if q[best] > current + margin + TIE_TOLERANCE * q[best].abs() {
                 (policy[state], has_changed) = (Some(best), true);
             }
@@ -123,7 +130,10 @@ fn sweep(dynamics: &Dynamics, mut policy: Choice, mut values: Vec<f64>, doubts: 
 
 /// v = (I − γP)⁻¹ r along the policy, and a bound on each value's error: the same operator on the
 /// residuals. So a huge value casts doubt only on the states that lead to it.
-fn evaluate(dynamics: &Dynamics, policy: &Choice) -> Result<(Vec<f64>, Vec<f64>), IllConditioned> {
+fn evaluate(
+    dynamics: &Dynamics,
+    policy: &DeterministicPolicy,
+) -> Result<(Vec<f64>, Vec<f64>), IllConditioned> {
     let mut weights = vec![0.0; dynamics.entries()];
     policy.iter().flatten().for_each(|&entry| weights[entry] = 1.0);
     let rewards: Vec<f64> = policy
@@ -142,12 +152,17 @@ fn evaluate(dynamics: &Dynamics, policy: &Choice) -> Result<(Vec<f64>, Vec<f64>)
     Ok((values, errors.into_iter().map(f64::abs).collect()))
 }
 
-/// The policy with every switch that gains more than the `doubts` of both entries, if there is any.
-fn improve(dynamics: &Dynamics, policy: &Choice, q: &[f64], doubts: &[f64]) -> Option<Choice> {
+/// The policy with every switch that gains more than the `error_bounds` of both entries, if there is any.
+fn improve(
+    dynamics: &Dynamics,
+    policy: &DeterministicPolicy,
+    q: &[f64],
+    error_bounds: &[f64],
+) -> Option<DeterministicPolicy> {
     let switch = |(row, &current): (Range<usize>, &Option<usize>)| {
         let best = best_two(q, row).0;
-        let is_better =
-            q[best] - doubts[best] > current.map_or(0.0, |entry| q[entry] + doubts[entry]);
+        let is_better = q[best] - error_bounds[best]
+            > current.map_or(0.0, |entry| q[entry] + error_bounds[entry]);
         if is_better { Some(best) } else { current }
     };
     Some(dynamics.rows().zip(policy).map(switch).collect()).filter(|better| better != policy)
@@ -155,7 +170,7 @@ fn improve(dynamics: &Dynamics, policy: &Choice, q: &[f64], doubts: &[f64]) -> O
 
 /// How far each entry's value may be from one that it ties with. Errors count twice, because they
 /// are themselves computed.
-fn doubts(dynamics: &Dynamics, values: &[f64], errors: &[f64]) -> Vec<f64> {
+fn error_bounds(dynamics: &Dynamics, values: &[f64], errors: &[f64]) -> Vec<f64> {
     let doubt = |(entry, error): (usize, &f64)| {
         TIE_TOLERANCE / 2.0 * magnitude(dynamics, entry, values) + 2.0 * error.abs()
     };
@@ -176,12 +191,12 @@ pub(crate) fn equalise_ties(
     values: &[f64],
     errors: &[f64],
 ) -> Vec<f64> {
-    let doubts = doubts(dynamics, values, errors);
+    let error_bounds = error_bounds(dynamics, values, errors);
     for row in dynamics.rows() {
         let best = best_two(&q, row.clone()).0;
         let top = q[best];
         for entry in row {
-            let is_tied = top - q[entry] <= doubts[best] + doubts[entry];
+            let is_tied = top - q[entry] <= error_bounds[best] + error_bounds[entry];
             // Adding zero turns −0 into 0.
             q[entry] = if is_tied { top } else { q[entry] } + 0.0;
         }

@@ -14,18 +14,18 @@ use crate::study::{Check, Comparison, Error, EstimateResult, Prediction, RunResu
 pub(super) const PAGE: &str = "report.html";
 
 /// The files of one kind of result.
-pub(super) struct Layout {
+pub(super) struct ResultFiles {
     pub json: &'static str,
     pub tables: &'static [&'static str],
     /// How the names of its pictures begin.
     pub figures: &'static [&'static str],
 }
 
-pub(super) const LAYOUTS: [&Layout; 4] =
-    [RunResult::LAYOUT, Prediction::LAYOUT, Comparison::LAYOUT, EstimateResult::LAYOUT];
+pub(super) const ALL_RESULT_FILES: [&ResultFiles; 4] =
+    [RunResult::FILES, Prediction::FILES, Comparison::FILES, EstimateResult::FILES];
 
 trait Document: Serialize + DeserializeOwned {
-    const LAYOUT: &'static Layout;
+    const FILES: &'static ResultFiles;
 
     /// Whether its vectors agree in length, as drawing takes for granted.
     fn is_whole(&self) -> bool;
@@ -51,7 +51,7 @@ fn from_json<D: Document>(text: &str) -> Result<D, Error> {
 
 /// Every file but the JSON.
 fn derived<D: Document>(result: &D) -> Result<Vec<(String, Vec<u8>)>, Error> {
-    let (tables, figures) = (D::LAYOUT.tables.iter().zip(result.tables()), result.figures());
+    let (tables, figures) = (D::FILES.tables.iter().zip(result.tables()), result.figures());
     let mut files: Vec<_> =
         tables.filter_map(|(name, bytes)| Some((name.to_string(), bytes?))).collect();
     for Figure { name, scene, .. } in &figures {
@@ -72,13 +72,13 @@ fn derived<D: Document>(result: &D) -> Result<Vec<(String, Vec<u8>)>, Error> {
 }
 
 fn redraw_as<D: Document>(folder: &Path) -> Option<Result<(), Error>> {
-    let path = Some(folder.join(D::LAYOUT.json)).filter(|path| path.exists())?;
+    let path = Some(folder.join(D::FILES.json)).filter(|path| path.exists())?;
     let redraw = || {
         // Opened first, so that nobody replaces the JSON before its pictures are written.
-        let opened = Folder::open(folder, D::LAYOUT)?;
+        let opened = Folder::open(folder, D::FILES)?;
         let text = crate::mdp::read_saved(&path)?;
         let result: D = from_json(&text).map_err(|error| {
-            Error::refusal(folder, format!("`{}` is damaged: {error}", D::LAYOUT.json))
+            Error::refusal(folder, format!("`{}` is damaged: {error}", D::FILES.json))
         })?;
         opened.write(derived(&result)?)
     };
@@ -111,7 +111,7 @@ pub fn redraw(folder: impl AsRef<Path>) -> Result<PathBuf, Error> {
 macro_rules! documents {
     ($($result:ident, $kind:ident, $json:literal;)+) => {$(
         impl Document for $result {
-            const LAYOUT: &'static Layout = &Layout { json: $json, tables: &tables::$kind::NAMES, figures: &figures::$kind::NAMES };
+            const FILES: &'static ResultFiles = &ResultFiles { json: $json, tables: &tables::$kind::NAMES, figures: &figures::$kind::NAMES };
 
             fn is_whole(&self) -> bool {
                 validity::$kind(self)
@@ -148,14 +148,14 @@ macro_rules! documents {
 
             /// Tells before any work whether [`save`](Self::save) could write into `folder`, which is made if need be.
             pub fn check_folder(folder: impl AsRef<Path>) -> Result<(), Error> {
-                Folder::open(folder.as_ref(), Self::LAYOUT)?.check()
+                Folder::open(folder.as_ref(), Self::FILES)?.check()
             }
 
             #[doc = concat!("Writes `", $json, "`, CSV files, pictures and `report.html` into `folder`, in place of any that")]
             /// qbias wrote there before. If another file is in the way, nothing is written.
             pub fn save(&self, folder: impl AsRef<Path>) -> Result<(), Error> {
                 let json = ($json.to_owned(), (self.to_json() + "\n").into_bytes());
-                Folder::open(folder.as_ref(), Self::LAYOUT)?.write([json].into_iter().chain(derived(self)?).collect())
+                Folder::open(folder.as_ref(), Self::FILES)?.write([json].into_iter().chain(derived(self)?).collect())
             }
         }
     )+};

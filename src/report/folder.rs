@@ -7,7 +7,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::document::{LAYOUTS, Layout, PAGE};
+use super::document::{ALL_RESULT_FILES, PAGE, ResultFiles};
 use crate::study::{Comparison, Error, Lock, RESULT_FILES, make_folder, sha256, write_atomically};
 
 const RECEIPT: &str = "qbias-files.json";
@@ -21,17 +21,21 @@ struct Receipt {
 
 pub(super) struct Folder<'a> {
     path: &'a Path,
-    layout: &'a Layout,
+    result_files: &'a ResultFiles,
     receipt: Receipt,
     /// Held from reading the receipt to writing the last file, so that two results are never mixed.
     _lock: Lock,
 }
 
 impl<'a> Folder<'a> {
-    pub fn open(path: &'a Path, layout: &'a Layout) -> Result<Self, Error> {
+    pub fn open(path: &'a Path, result_files: &'a ResultFiles) -> Result<Self, Error> {
         make_folder(path)?;
-        let mut folder =
-            Self { path, layout, receipt: Receipt::default(), _lock: Lock::for_writing(path)? };
+        let mut folder = Self {
+            path,
+            result_files,
+            receipt: Receipt::default(),
+            _lock: Lock::for_writing(path)?,
+        };
         match fs::read(path.join(RECEIPT)) {
             Ok(bytes) => {
                 folder.receipt =
@@ -40,12 +44,12 @@ impl<'a> Folder<'a> {
             Err(error) if error.kind() == ErrorKind::NotFound => folder.adopt_comparison(),
             Err(error) => return Err(Error::io(&path.join(RECEIPT), &error)),
         }
-        let is_other = |other: &&&Layout| {
-            other.json != layout.json
+        let is_other = |other: &&&ResultFiles| {
+            other.json != result_files.json
                 && folder.receipt.written.contains_key(other.json)
                 && path.join(other.json).exists()
         };
-        match LAYOUTS.iter().find(is_other) {
+        match ALL_RESULT_FILES.iter().find(is_other) {
             Some(other) => Err(Error::refusal(
                 path,
                 format!(
@@ -99,7 +103,7 @@ impl<'a> Folder<'a> {
 
     /// The names here that a result of this kind might take.
     fn contested(&self) -> Result<Vec<String>, Error> {
-        let Layout { json, tables, figures } = self.layout;
+        let ResultFiles { json, tables, figures } = self.result_files;
         let is_picture = |name: &str| {
             let stem = [".svg", ".png", ".pdf"]
                 .into_iter()
@@ -145,7 +149,7 @@ impl<'a> Folder<'a> {
             .try_for_each(|(name, bytes)| write_atomically(&self.path.join(name), bytes))?;
         for name in self.contested()? {
             let is_stale =
-                name != self.layout.json && files.iter().all(|(fresh, _)| *fresh != name);
+                name != self.result_files.json && files.iter().all(|(fresh, _)| *fresh != name);
             if is_stale && self.is_own(&name, None) == Some(true) {
                 fs::remove_file(self.path.join(&name))
                     .map_err(|error| Error::io(&self.path.join(&name), &error))?;

@@ -4,10 +4,10 @@ use super::number::{MISSING, significant, with_margin};
 use super::ranking::Ranking;
 use super::text::table::text;
 use crate::estimate::Interval;
-use crate::study::{Estimator, Row, spelt};
+use crate::study::{Estimator, Row, value_text};
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Kind {
+pub(super) enum ColumnKind {
     /// A swept value, the method or the policy.
     Name,
     /// The step size or the estimator.
@@ -20,7 +20,7 @@ pub(super) enum Kind {
 
 pub(super) struct Column {
     pub title: String,
-    pub kind: Kind,
+    pub kind: ColumnKind,
     /// By line.
     pub texts: Vec<String>,
     /// By line: whether its value is the nearest to 0 in its ranking, the plug-in aside. Empty unless it is an error.
@@ -67,42 +67,49 @@ impl<'a> RankingTable<'a> {
             Self { heading: text(env), lines, columns: Vec::new(), constant_columns: Vec::new() };
         for name in parameters.keys() {
             let value = |line: &Line<'_>| {
-                line.row.learner.parameters.get(name).map(spelt).unwrap_or_default()
+                line.row.learner.parameters.get(name).map(value_text).unwrap_or_default()
             };
-            table.columns.push(table.column(&text(name), Kind::Name, |line| text(&value(line))));
+            table
+                .columns
+                .push(table.column(&text(name), ColumnKind::Name, |line| text(&value(line))));
         }
         table.add_name("method", |row| &row.learner.algorithm);
         table.add_name("policy", |row| &row.learner.policy);
-        table.add_unless_constant("step size", Kind::Estimate, |row| text(&row.step_size));
-        table.add_unless_constant("estimator", Kind::Estimate, |row| match row.estimator {
+        table.add_unless_constant("step size", ColumnKind::Estimate, |row| text(&row.step_size));
+        table.add_unless_constant("estimator", ColumnKind::Estimate, |row| match row.estimator {
             Estimator::Extrapolated if !row.is_extrapolated() => {
                 "tail (not extrapolated)".to_owned()
             }
             estimator => estimator.to_string(),
         });
         table.add_error("RMSE", |row| Some(&row.metrics.rmse));
-        table
-            .columns
-            .push(table.column("behind the best", Kind::Detail, |line| with_margin(line.behind)));
+        table.columns.push(
+            table.column("behind the best", ColumnKind::Detail, |line| with_margin(line.behind)),
+        );
         table.add_error("bias", |row| row.metrics.bias.as_ref());
         table.add_error("sd", |row| row.metrics.sd.as_ref());
         table.add_error("overestimation", |row| row.metrics.overestimation.as_ref());
         table.add_error("mean error", |row| Some(&row.metrics.mean_error));
-        table.columns.push(table.column("sup-norm", Kind::Detail, |line| {
+        table.columns.push(table.column("sup-norm", ColumnKind::Detail, |line| {
             with_margin(Some(&line.row.metrics.sup_error))
         }));
-        table.add_unless_constant("value lost", Kind::Detail, |row| {
+        table.add_unless_constant("value lost", ColumnKind::Detail, |row| {
             row.metrics
                 .value_lost
                 .map_or_else(|| MISSING.to_owned(), |lost| significant(lost.value, 2))
         });
-        table.add_unless_constant("fixed point − Q*", Kind::Detail, |row| {
+        table.add_unless_constant("fixed point − Q*", ColumnKind::Detail, |row| {
             significant(row.distance_to_q_star, 3)
         });
         Some(table)
     }
 
-    fn column(&self, title: &str, kind: Kind, text_of: impl Fn(&Line<'_>) -> String) -> Column {
+    fn column(
+        &self,
+        title: &str,
+        kind: ColumnKind,
+        text_of: impl Fn(&Line<'_>) -> String,
+    ) -> Column {
         Column {
             title: title.to_owned(),
             kind,
@@ -112,7 +119,7 @@ impl<'a> RankingTable<'a> {
     }
 
     fn add_name(&mut self, title: &str, name: fn(&Row) -> &String) {
-        let column = self.column(title, Kind::Name, |line| text(name(line.row)));
+        let column = self.column(title, ColumnKind::Name, |line| text(name(line.row)));
         if column.is_constant() {
             self.heading += &format!(", {}", column.texts[0]);
         } else {
@@ -120,7 +127,7 @@ impl<'a> RankingTable<'a> {
         }
     }
 
-    fn add_unless_constant(&mut self, title: &str, kind: Kind, text_of: fn(&Row) -> String) {
+    fn add_unless_constant(&mut self, title: &str, kind: ColumnKind, text_of: fn(&Row) -> String) {
         let column = self.column(title, kind, |line| text_of(line.row));
         if column.is_constant() && self.lines.len() > 1 {
             self.constant_columns.push(column);
@@ -135,7 +142,7 @@ impl<'a> RankingTable<'a> {
                 .filter(|_| line.row.estimator != Estimator::PlugIn)
                 .map(|error| error.value.abs())
         };
-        let mut column = self.column(title, Kind::Error, |line| with_margin(error(line.row)));
+        let mut column = self.column(title, ColumnKind::Error, |line| with_margin(error(line.row)));
         for competitors in self.lines.chunk_by(|a, b| a.ranking == b.ranking) {
             let least = competitors.iter().filter_map(size).fold(f64::INFINITY, f64::min);
             column.is_best.extend(competitors.iter().map(|line| size(line) == Some(least)));
@@ -157,7 +164,7 @@ impl<'a> RankingTable<'a> {
         1 + self
             .columns
             .iter()
-            .filter(|column| matches!(column.kind, Kind::Name | Kind::Estimate))
+            .filter(|column| matches!(column.kind, ColumnKind::Name | ColumnKind::Estimate))
             .count()
     }
 

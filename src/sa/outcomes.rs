@@ -45,7 +45,7 @@ impl<T> Increment<'_, T> {
 }
 
 /// One outcome, read back.
-pub(super) struct Outcome<'a, T> {
+pub(super) struct OutcomeView<'a, T> {
     pub probability: T,
     pub next: usize,
     /// F, as (coordinate, value); repeats add up.
@@ -54,7 +54,7 @@ pub(super) struct Outcome<'a, T> {
     loadings: &'a [(usize, f64)],
 }
 
-impl<T> Outcome<'_, T> {
+impl<T> OutcomeView<'_, T> {
     /// The independent noises, each with the coordinates that it loads on.
     pub fn noises(&self) -> impl Iterator<Item = (Noise, &[(usize, f64)])> {
         self.noises.iter().map(|(noise, range)| (*noise, &self.loadings[range.clone()]))
@@ -108,9 +108,9 @@ impl<T: Scalar> Outcomes<T> {
         self.heads.iter().map(|head| head.probability.re())
     }
 
-    pub(super) fn get(&self, index: usize) -> Outcome<'_, T> {
+    pub(super) fn get(&self, index: usize) -> OutcomeView<'_, T> {
         let (head, following) = (&self.heads[index], self.heads.get(index + 1));
-        Outcome {
+        OutcomeView {
             probability: head.probability,
             next: head.next,
             mean: &self.means
@@ -126,7 +126,7 @@ impl<T: Scalar> Outcomes<T> {
 pub(super) fn for_each_outcome<T: Scalar>(
     model: &impl Model,
     theta: &[T],
-    mut visit: impl FnMut(usize, Outcome<'_, T>),
+    mut visit: impl FnMut(usize, OutcomeView<'_, T>),
 ) -> Result<(), ModelError> {
     let mut outcomes = Outcomes::new();
     for state in 0..model.states() {

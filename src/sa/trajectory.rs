@@ -32,8 +32,8 @@ pub fn trajectories(
     let index = |n: u64| stops.partition_point(|&stop| stop < n);
     simulation.walks(recursion, theta, |mut walk, _| {
         let (mut lasts, mut sums) = (vec![theta.to_vec()], vec![Array1::<f64>::zeros(theta.len())]);
-        for (i, stretch) in stops.windows(2).map(|ends| ends[1] - ends[0]).enumerate() {
-            sums.push(&sums[i] + Array1::from(walk.advance(stretch)?) * stretch as f64);
+        for (i, segment) in stops.windows(2).map(|ends| ends[1] - ends[0]).enumerate() {
+            sums.push(&sums[i] + Array1::from(walk.advance(segment)?) * segment as f64);
             lasts.push(walk.theta.clone());
         }
         let table = |value: &dyn Fn(u64, usize) -> f64| {

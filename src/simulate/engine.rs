@@ -87,7 +87,7 @@ impl Task<'_> {
         if self.problem.algorithm.has_own_state() { SLOW_BATCH } else { BATCH }
     }
 
-    /// By cell.
+    /// By coordinate.
     pub fn initial_values(&self, replica: &Stream) -> Vec<f64> {
         let Schedule { table, table_sd, .. } = self.schedule;
         initial_values(

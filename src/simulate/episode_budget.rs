@@ -2,7 +2,7 @@
 
 use super::engine::{Learners, Report, Task};
 use super::history::{Cumulative, History, Totals};
-use crate::td::rows::entries_of_cells;
+use crate::td::rows::entries_of_coordinates;
 
 /// Without a time limit, an episode of this many steps is taken never to end. It takes under a second to find out.
 const ENDLESS: u64 = 10_000_000;
@@ -19,7 +19,7 @@ pub(super) fn follow_episodes(
     let stops = task.stops();
     let levels = schedule.rates.len();
     let entry_of: Vec<usize> =
-        entries_of_cells(&problem.dynamics, problem.algorithm.tables()).collect();
+        entries_of_coordinates(&problem.dynamics, problem.algorithm.tables()).collect();
     let mut reached: Vec<Vec<Cumulative>> = vec![Vec::new(); replicas * levels];
     let mut transitions = vec![Vec::new(); replicas * levels];
     let mut steps = 0;
@@ -78,9 +78,11 @@ fn cumulative(totals: Totals, entry_of: &[usize], stop: u64, steps: u64) -> Cumu
     let tables = (totals.values.len() / entries) as f64;
     let mut last = vec![0.0; entries];
     let mut sum = vec![0.0; entries];
-    for (cell, &entry) in entry_of.iter().enumerate() {
-        last[entry] += totals.values[cell] / tables;
-        sum[entry] += (steps as f64 * totals.values[cell] + totals.weighted_changes[cell]) / tables;
+    for (coordinate, &entry) in entry_of.iter().enumerate() {
+        last[entry] += totals.values[coordinate] / tables;
+        sum[entry] += (steps as f64 * totals.values[coordinate]
+            + totals.weighted_changes[coordinate])
+            / tables;
     }
     Cumulative { stop, steps, last, sum, visits: totals.visits }
 }

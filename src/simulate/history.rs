@@ -11,9 +11,9 @@ use crate::td::divergence::has_diverged;
 
 /// A learner's tables, and its sums since the last stop.
 pub(super) struct Totals {
-    /// By cell.
+    /// By coordinate.
     pub values: Vec<f64>,
-    /// Σ Δₖ (N − k) by cell, for the change Δₖ at step k of the N between two stops.
+    /// Σ Δₖ (N − k) by coordinate, for the change Δₖ at step k of the N between two stops.
     pub weighted_changes: Vec<f64>,
     /// By entry.
     pub visits: Vec<f64>,
@@ -24,24 +24,24 @@ pub(super) struct Totals {
 /// Turns a learner's totals into its history.
 pub(super) struct Averager<'a> {
     rate: Rate,
-    /// The entry of each cell.
+    /// The entry of each coordinate.
     entry_of: &'a [usize],
-    /// The value of each cell at the last stop.
+    /// The value of each coordinate at the last stop.
     at_last_stop: Vec<f64>,
     pub history: History,
 }
 
 impl<'a> Averager<'a> {
-    /// For a learner whose cells start at `initial`.
+    /// For a learner whose coordinates start at `initial`.
     pub fn new(rate: Rate, entry_of: &'a [usize], initial: Vec<f64>) -> Self {
         Self { rate, entry_of, at_last_stop: initial, history: History::default() }
     }
 
-    /// For each of so many entries, the sum of `term` over its cells.
+    /// For each of so many entries, the sum of `term` over its coordinates.
     fn by_entry(&self, entries: usize, term: impl Fn(usize) -> f64) -> Vec<f64> {
         let mut sums = vec![0.0; entries];
-        for (cell, &entry) in self.entry_of.iter().enumerate() {
-            sums[entry] += term(cell);
+        for (coordinate, &entry) in self.entry_of.iter().enumerate() {
+            sums[entry] += term(coordinate);
         }
         sums
     }
@@ -52,11 +52,11 @@ impl<'a> Averager<'a> {
         let Totals { values, weighted_changes, .. } = totals;
         let entries = totals.visits.len();
         let tables = (values.len() / entries) as f64;
-        let last = self.by_entry(entries, |cell| values[cell] / tables);
-        let mut sum = self.by_entry(entries, |cell| {
-            let before = self.at_last_stop[cell];
-            let overcount = left as f64 * (values[cell] - before);
-            (done as f64 * before + weighted_changes[cell] - overcount) / tables
+        let last = self.by_entry(entries, |coordinate| values[coordinate] / tables);
+        let mut sum = self.by_entry(entries, |coordinate| {
+            let before = self.at_last_stop[coordinate];
+            let overcount = left as f64 * (values[coordinate] - before);
+            (done as f64 * before + weighted_changes[coordinate] - overcount) / tables
         });
         for earlier in &self.history.segments {
             for (sum, mean) in sum.iter_mut().zip(&earlier.mean) {
@@ -73,12 +73,14 @@ impl<'a> Averager<'a> {
         let tables = (values.len() / entries) as f64;
         let length = (steps.end - steps.start) as f64;
         let before = &self.at_last_stop;
-        let mean = self
-            .by_entry(entries, |cell| (before[cell] + weighted_changes[cell] / length) / tables);
-        let last = self.by_entry(entries, |cell| values[cell] / tables);
+        let mean = self.by_entry(entries, |coordinate| {
+            (before[coordinate] + weighted_changes[coordinate] / length) / tables
+        });
+        let last = self.by_entry(entries, |coordinate| values[coordinate] / tables);
         let mut innovation = Vec::new();
         if let Rate::Constant(alpha) = self.rate {
-            let moved = self.by_entry(entries, |cell| (values[cell] - before[cell]) / alpha);
+            let moved = self
+                .by_entry(entries, |coordinate| (values[coordinate] - before[coordinate]) / alpha);
             innovation.extend(control_sums.iter().zip(moved).map(|(sum, moved)| sum - moved));
         }
         self.history.segments.push(Segment {

@@ -5,9 +5,9 @@ use rand_distr::StandardNormal;
 
 use crate::mdp::Dynamics;
 use crate::sa::Stream;
-use crate::td::rows::{cell, entries_of_cells};
+use crate::td::rows::{coordinate, entries_of_coordinates};
 
-/// The value of each cell of so many `tables`: its entry of `mean`, plus normal noise with this `sd`.
+/// The value of each coordinate of so many `tables`: its entry of `mean`, plus normal noise with this `sd`.
 ///
 /// The noise has a generator of its own, so the replica's other draws do not depend on it. It is drawn table by table, so
 /// methods with different numbers of tables share their first ones.
@@ -19,7 +19,7 @@ pub(crate) fn initial_values(
     replica: &Stream,
 ) -> Vec<f64> {
     let mut values: Vec<f64> =
-        entries_of_cells(dynamics, tables).map(|entry| mean[entry]).collect();
+        entries_of_coordinates(dynamics, tables).map(|entry| mean[entry]).collect();
     if sd == 0.0 {
         return values;
     }
@@ -27,7 +27,7 @@ pub(crate) fn initial_values(
     for table in 0..tables {
         for row in dynamics.rows() {
             for action in 0..row.len() {
-                values[cell(&row, tables, table, action)] +=
+                values[coordinate(&row, tables, table, action)] +=
                     sd * stream.sample::<f64, _>(StandardNormal);
             }
         }

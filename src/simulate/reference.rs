@@ -95,8 +95,9 @@ impl<'a> Learner<'a> {
         let Observation { reward, next: reached, .. } = observation;
         let next = (reached != task.sampler.terminal).then_some(reached);
         let is_truncated = !is_sweep && self.episodes.record(entry, reward, next.is_none());
-        let landing = next.unwrap_or(draws.restart);
-        let next_action = draws_next_action.then(|| self.choose(task, landing, draws.action_bits));
+        let next_state = next.unwrap_or(draws.restart);
+        let next_action =
+            draws_next_action.then(|| self.choose(task, next_state, draws.action_bits));
 
         // Count.
         self.visits[entry] += 1.0;
@@ -111,7 +112,7 @@ impl<'a> Learner<'a> {
         }
 
         // Learn.
-        let next_epsilon = self.exploration.policy_in(landing).and_then(Policy::epsilon);
+        let next_epsilon = self.exploration.policy_in(next_state).and_then(Policy::epsilon);
         let experience =
             Experience { state, action, reward, next, next_action, is_truncated, next_epsilon };
         self.agent.update(
@@ -131,7 +132,7 @@ impl<'a> Learner<'a> {
             self.state = draws.restart;
             self.planned_action = None;
         } else {
-            self.state = landing;
+            self.state = next_state;
             self.planned_action = next_action;
         }
     }

@@ -228,7 +228,7 @@ impl OutcomeDraw<'_> {
 
     /// Where a learner goes on from after reaching `next`: there, or at a new start if the episode has ended.
     #[inline(always)]
-    pub fn landing(&self, next: usize) -> usize {
+    pub fn next_state(&self, next: usize) -> usize {
         select_unpredictable(next == self.sampler.terminal, self.draws.restart, next)
     }
 }

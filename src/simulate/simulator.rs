@@ -9,7 +9,7 @@ use super::reference::Reference;
 use super::sampler::Sampler;
 use super::vector::{Instructions, Portable};
 use crate::sa::Stream;
-use crate::td::rows::entries_of_cells;
+use crate::td::rows::entries_of_coordinates;
 use crate::td::{Algorithm, Problem, QDependence, Rate, Sampling};
 
 pub(crate) struct Simulator<'a> {
@@ -128,7 +128,7 @@ fn follow(
     let Task { problem, sampler, schedule, .. } = task;
     let stops = task.stops();
     let entry_of: Vec<usize> =
-        entries_of_cells(&problem.dynamics, problem.algorithm.tables()).collect();
+        entries_of_coordinates(&problem.dynamics, problem.algorithm.tables()).collect();
     let mut averagers = Vec::new();
     for (learner, rate) in schedule.rates.repeat(replicas).into_iter().enumerate() {
         averagers.push(Averager::new(rate, &entry_of, learners.totals(learner).values));

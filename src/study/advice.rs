@@ -50,7 +50,7 @@ impl Advice {
 }
 
 /// Two significant digits, in a form that the command line takes back.
-pub(super) fn rough(x: f64) -> String {
+pub(super) fn two_digits(x: f64) -> String {
     let scientific = format!("{x:.1e}");
     match scientific.parse::<f64>() {
         Ok(rounded) if rounded == 0.0 || (1e-4..1e5).contains(&rounded.abs()) => {
@@ -60,9 +60,9 @@ pub(super) fn rough(x: f64) -> String {
     }
 }
 
-/// The number that [`rough`] shows.
+/// The number that [`two_digits`] shows.
 pub(super) fn rounded(x: f64) -> f64 {
-    rough(x).parse().unwrap_or(x)
+    two_digits(x).parse().unwrap_or(x)
 }
 
 /// Where the user sets the options.
@@ -79,12 +79,12 @@ pub(super) enum Interface {
 impl Interface {
     /// `--time-limit 20`, or `time_limit: 20`.
     pub fn count(self, option: &str, value: f64) -> Advice {
-        self.spell(option, &rough(value), &rough(value), (rounded(value) as u64).into())
+        self.spell(option, &two_digits(value), &two_digits(value), (rounded(value) as u64).into())
     }
 
     /// `--discount 0.99`, or `discount: 0.99`.
     pub fn number(self, option: &str, value: f64) -> Advice {
-        self.spell(option, &rough(value), &rough(value), rounded(value).into())
+        self.spell(option, &two_digits(value), &two_digits(value), rounded(value).into())
     }
 
     /// `--extrapolation 1,2`, or `extrapolation: "1,2"`.
@@ -158,12 +158,12 @@ impl Adviser {
         let (steps_now, burn_in_now) = match self.length {
             Length::Simulated { steps, burn_in } => (steps as f64, burn_in as f64),
             Length::Observed { .. } => {
-                let text = format!("about {} transitions in all", rough(steps.ceil()));
+                let text = format!("about {} transitions in all", two_digits(steps.ceil()));
                 return Advice { text, ..Advice::default() };
             }
             Length::Unknown => {
                 return Advice {
-                    text: format!("{} times the steps", rough(steps)),
+                    text: format!("{} times the steps", two_digits(steps)),
                     ..Advice::default()
                 };
             }
@@ -182,7 +182,7 @@ impl Adviser {
             parts.push(match self.interface {
                 Interface::Experiment { steps_per_episode: Some(length), .. } => self
                     .interface
-                    .word(option, &format!("{} episodes", rough((count / length).ceil()))),
+                    .word(option, &format!("{} episodes", two_digits((count / length).ceil()))),
                 _ => self.interface.count(option, count.ceil()),
             });
         }
@@ -223,12 +223,12 @@ impl Adviser {
 
 /// Sentences that say what to do, and the advice in them.
 #[derive(Clone, Default)]
-pub(super) struct Remedy {
+pub(super) struct Suggestion {
     pub sentences: String,
     pub advice: Vec<Advice>,
 }
 
-impl Remedy {
+impl Suggestion {
     /// One that changes no option.
     pub fn in_words(sentences: &str) -> Self {
         Self { sentences: sentences.to_owned(), advice: Vec::new() }

@@ -42,7 +42,7 @@ pub fn run_model(
         }
     }
     if !projected_at.is_empty() {
-        result.warnings.insert(0, WarningKind::Projected.saying(format!(
+        result.warnings.insert(0, WarningKind::Projected.with_message(format!(
             "At {} iterates were projected while averaging. That adds a bias which is no power of α. Widen the box, or use smaller step sizes.",
             alphas(projected_at)
         )));

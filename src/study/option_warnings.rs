@@ -10,17 +10,17 @@ pub(super) fn option_warnings(replicas: usize, init: Init, interface: Interface)
         let advice = interface.count("replicas", Simulation::DEFAULT_REPLICAS as f64);
         warnings.push(
             WarningKind::OneReplica
-                .saying("With one replica the averages have no standard errors, no intervals and no test for drift.")
-                .advising("Use {} instead.", advice),
+                .with_message("With one replica the averages have no standard errors, no intervals and no test for drift.")
+                .with_advice("Use {} instead.", advice),
         );
     }
     if init == Init::FixedPoint {
         warnings.push(
             WarningKind::InitFixedPoint
-                .saying(
+                .with_message(
                     "The run began at the fixed point, so its estimates of Q lean on the answer.",
                 )
-                .advising(
+                .with_advice(
                     "That is fine for measuring bias; to judge an estimate, use {} instead.",
                     interface.word("init", "zeros"),
                 ),

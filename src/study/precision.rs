@@ -1,6 +1,6 @@
 //! Whether double precision can tell a model's values apart.
 
-use super::advice::rough;
+use super::advice::two_digits;
 use super::subject::Subject;
 use super::{Warning, WarningKind};
 use crate::linalg::sup_norm;
@@ -38,11 +38,11 @@ pub(super) fn precision_warning(subject: &Subject<'_>) -> Option<Warning> {
     let (difference, size) = differences
         .into_iter()
         .find(|&(difference, size)| difference > 0.0 && difference < RESOLVED * size)?;
-    Some(WarningKind::Imprecise.saying(format!(
+    Some(WarningKind::Imprecise.with_message(format!(
         "Rewards differ by {} where Q* is {}, which double precision hardly resolves. Gaps may be taken for ties, and the \
          predicted and measured bias may be wrong. Subtract what the rewards have in common; if episodes never end, that \
          moves Q* by a constant and leaves the bias as it is.",
-        rough(difference),
-        rough(size)
+        two_digits(difference),
+        two_digits(size)
     )))
 }

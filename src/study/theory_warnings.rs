@@ -1,6 +1,6 @@
 //! Where the theory does not apply, in words.
 
-use super::advice::{Interface, rough};
+use super::advice::{Interface, two_digits};
 use super::explanation::{Approximation, Regime};
 use super::subject::Subject;
 use super::theory::{ClosureResult, Theory};
@@ -39,7 +39,7 @@ impl Theory {
     /// `advice` says what to rely on.
     pub(super) fn tie_warning(&self, subject: &Subject<'_>, advice: &str) -> Option<Warning> {
         if self.has_tied_tables {
-            return Some(WarningKind::TiedTables.saying(format!(
+            return Some(WarningKind::TiedTables.with_message(format!(
                 "{} takes a minimum or maximum of noisy tables that tie at the fixed point. The bias then grows like √α, \
                  so there is no first-order bias αV. {advice}",
                 subject.problem.algorithm
@@ -51,7 +51,7 @@ impl Theory {
         } else {
             "Noisy optimal actions tie"
         };
-        Some(WarningKind::TiedActions.saying(format!(
+        Some(WarningKind::TiedActions.with_message(format!(
             "{cause} in {}. The bias then has a part that grows like √α, so there is no \
              first-order bias αV. {advice}",
             subject.list_states(&states)
@@ -78,11 +78,11 @@ impl Theory {
                 "The prediction takes the noise to be normal, and misses the bias that this causes. {RELY_ON_A_RUN}"
             )
         };
-        Some(WarningKind::NearlyTiedActions.saying(format!(
+        Some(WarningKind::NearlyTiedActions.with_message(format!(
             "In {} one update with a rare outcome can change which action looks best, at any step size above {}. \
              {consequence}",
             subject.list_states(&jumped.iter().map(|action_gap| action_gap.state).collect::<Vec<_>>()),
-            rough(limit)
+            two_digits(limit)
         )))
     }
 
@@ -98,12 +98,12 @@ impl Theory {
         let limit = self.action_gaps.as_ref()?.first()?.safe_step_size();
         let affected: Vec<f64> =
             step_sizes.iter().copied().filter(|&alpha| alpha > limit).collect();
-        Some(WarningKind::NearlyTiedActions.saying(format!(
+        Some(WarningKind::NearlyTiedActions.with_message(format!(
             "In {} the noise in Q is as large as the gap between the best actions, or as the policy's temperature. So the bias \
              is not proportional to α at {}; it is below α ≈ {}. {}",
             subject.list_states(&self.contested_states(*affected.last()?)),
             alphas(affected.iter().copied()),
-            rough(limit),
+            two_digits(limit),
             self.what_to_rely_on(&affected)
         )))
     }
@@ -126,9 +126,9 @@ impl Theory {
         };
         if lead >= 1.0 {
             return (self.regime(alphas[0]) == Some(Regime::Tied)).then(|| {
-                WarningKind::DoubtfulExponent.saying(
+                WarningKind::DoubtfulExponent.with_message(
                     "A tie makes part of the bias grow like √α, and the extrapolation does not remove that part.",
-                ).advising("Try {} instead.", option("0.5", "1"))
+                ).with_advice("Try {} instead.", option("0.5", "1"))
             });
         }
         let near = self
@@ -138,17 +138,17 @@ impl Theory {
             .filter(|action_gap| action_gap.is_nearly_tied(alphas[0]));
         let states: Vec<usize> = near.map(|action_gap| action_gap.state).collect();
         (!states.is_empty()).then(|| {
-            WarningKind::DoubtfulExponent.saying(format!(
+            WarningKind::DoubtfulExponent.with_message(format!(
                 "The extrapolation removes a bias like that of a tie, but in {} the actions only nearly tie. It may then \
                  overshoot.",
                 subject.list_states(&states),
-            )).advising("With {} it removes less.", option("1", "2"))
+            )).with_advice("With {} it removes less.", option("1", "2"))
         })
     }
 
     fn failure_warning(&self, step_sizes: &[f64]) -> Option<Warning> {
         let cause = cause(self.failure?);
-        Some(WarningKind::NoPrediction.saying(match self.coefficient {
+        Some(WarningKind::NoPrediction.with_message(match self.coefficient {
             Some(_) => {
                 format!("The stationary variance is left out, because {cause}. The predicted bias does not need it.")
             }
@@ -184,7 +184,7 @@ impl Theory {
                 alphas(first_order)
             )
         };
-        Some(WarningKind::NoClosure.saying(format!(
+        Some(WarningKind::NoClosure.with_message(format!(
             "The closure, which predicts the bias at a given step size, gives no answer at {}, because {}. {consequence}. \
              `qbias run` can still measure the bias.",
             alphas(failed),
@@ -202,11 +202,11 @@ impl Theory {
             }
         }
         (!step_sizes.is_empty()).then(|| {
-            WarningKind::ClosureUnconverged.saying(format!(
+            WarningKind::ClosureUnconverged.with_message(format!(
                 "At {} the iteration that predicts the bias stopped short of its tolerance: the prediction was still \
                  changing by up to {}%. Its uncertainty includes that. {RELY_ON_A_RUN}",
                 alphas(step_sizes),
-                rough(100.0 * largest)
+                two_digits(100.0 * largest)
             ))
         })
     }

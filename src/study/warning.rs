@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::advice::{Advice, Remedy};
+use super::advice::{Advice, Suggestion};
 
 /// A reason to doubt a result, with its cause and what to try. It prints with its advice as Rust statements, where
 /// `message` has the flags of the command line.
@@ -22,16 +22,17 @@ pub struct Warning {
 
 impl Warning {
     /// Ends the message with what to do.
-    pub(super) fn with_remedy(mut self, remedy: Remedy) -> Self {
+    pub(super) fn with_suggestion(mut self, suggestion: Suggestion) -> Self {
         self.message += " ";
-        self.message += &remedy.sentences;
-        self.advice.extend(remedy.advice.into_iter().filter(|advice| !advice.options.is_empty()));
+        self.message += &suggestion.sentences;
+        self.advice
+            .extend(suggestion.advice.into_iter().filter(|advice| !advice.options.is_empty()));
         self
     }
 
     /// Ends the message with `sentences`, which have `{}` where the `advice` is named.
-    pub(super) fn advising(self, sentences: &str, advice: Advice) -> Self {
-        self.with_remedy(Remedy::new(sentences, advice))
+    pub(super) fn with_advice(self, sentences: &str, advice: Advice) -> Self {
+        self.with_suggestion(Suggestion::new(sentences, advice))
     }
 
     /// The same warning, with its message after `context` and a colon.
@@ -118,7 +119,7 @@ pub enum WarningKind {
 }
 
 impl WarningKind {
-    pub(super) fn saying(self, message: impl Into<String>) -> Warning {
+    pub(super) fn with_message(self, message: impl Into<String>) -> Warning {
         Warning { kind: self, message: message.into(), advice: Vec::new() }
     }
 }

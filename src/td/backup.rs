@@ -118,8 +118,8 @@ pub(super) fn differentiate(
     policy: &Policy,
 ) -> Vec<f64> {
     let slope = |action: usize| {
-        let cells = seeded(row, action).repeat(backup.tables());
-        let rows = Rows::new(&cells, first_entry..first_entry + row.len(), backup.tables());
+        let coordinates = seeded(row, action).repeat(backup.tables());
+        let rows = Rows::new(&coordinates, first_entry..first_entry + row.len(), backup.tables());
         mean_value(backup, NextState::new(rows, 0, policy)).eps
     };
     (0..row.len()).map(slope).collect()

@@ -38,7 +38,7 @@ fn add_update<T: Scalar>(
             .filter(|(_, feature)| **feature != 0.0)
             .map(|(i, feature)| (i, scale * feature))
     };
-    for (next, share) in dynamics.landings(outcome) {
+    for (next, share) in dynamics.next_states(outcome) {
         let increment =
             out.add(played * (outcome.probability * share), next).noise(outcome.noise, loadings());
         loadings().fold(increment, |increment, (i, loading)| increment.mean(i, delta * loading));

@@ -2,7 +2,7 @@
 
 use super::backup::Properties;
 use super::next_state::{NextState, equally_likely_values};
-use super::rows::{Rows, cell, entries_of_cells};
+use super::rows::{Rows, coordinate, entries_of_coordinates};
 use super::{Algorithm, Policy, Problem, ProblemError, Sampling};
 use crate::mdp::Mdp;
 use crate::sa::{Model, Outcomes, Scalar};
@@ -48,7 +48,7 @@ impl TdModel {
 
     fn on(problem: &Problem<'_>, class: &[usize]) -> Self {
         let (problem, positions) = problem.restricted_to(class);
-        let entries = entries_of_cells(&problem.dynamics, problem.algorithm.tables())
+        let entries = entries_of_coordinates(&problem.dynamics, problem.algorithm.tables())
             .map(|entry| positions[entry])
             .collect();
         Self { problem, entries }
@@ -63,7 +63,7 @@ impl TdModel {
     /// The method's fixed point as a θ, from the MDP's own solver.
     pub fn fixed_point(&self) -> Vec<f64> {
         let problem = &self.problem;
-        entries_of_cells(&problem.dynamics, problem.algorithm.tables())
+        entries_of_coordinates(&problem.dynamics, problem.algorithm.tables())
             .map(|entry| problem.fixed_point[entry])
             .collect()
     }
@@ -97,12 +97,12 @@ impl TdModel {
                 .iter()
                 .flat_map(|outcome| (0..tables).map(move |table| (outcome, table)))
             {
-                let updated = cell(&row, tables, table, entry - row.start);
+                let updated = coordinate(&row, tables, table, entry - row.start);
                 let values = self.bootstrap(q, outcome.next, table);
                 let probability = played * (outcome.probability / (tables * values.len()) as f64);
                 for &value in &values {
                     let delta = value * dynamics.discount + outcome.reward - q[updated];
-                    for (next, share) in dynamics.landings(outcome) {
+                    for (next, share) in dynamics.next_states(outcome) {
                         out.add(probability * share, next)
                             .mean(updated, delta)
                             .noise(outcome.noise, [(updated, 1.0)]);
@@ -118,7 +118,7 @@ impl TdModel {
         let dynamics = &self.problem.dynamics;
         for outcome in dynamics.outcomes(entry) {
             let discount = if outcome.next.is_some() { dynamics.discount } else { 0.0 };
-            for (state, share) in dynamics.landings(outcome) {
+            for (state, share) in dynamics.next_states(outcome) {
                 for (next, played) in self.actions(q, state) {
                     let delta = q[next] * discount + outcome.reward - q[entry];
                     out.add(played * (outcome.probability * share), next)

@@ -191,13 +191,14 @@ impl<'a> Problem<'a> {
     /// The mean of v in a state, when every table has this row.
     pub(crate) fn backup<T: Scalar>(&self, state: usize, row: &[T]) -> T {
         let tables = self.algorithm.method.tables();
-        let cells = if tables == 1 { Cow::Borrowed(row) } else { Cow::Owned(row.repeat(tables)) };
-        self.bootstrap(state, &cells, 0)
+        let coordinates =
+            if tables == 1 { Cow::Borrowed(row) } else { Cow::Owned(row.repeat(tables)) };
+        self.bootstrap(state, &coordinates, 0)
     }
 
-    /// The mean of v for an update of `table`, from a state's `cells` in all tables.
-    pub(crate) fn bootstrap<T: Scalar>(&self, state: usize, cells: &[T], table: usize) -> T {
-        let rows = Rows::new(cells, self.dynamics.row(state), self.algorithm.method.tables());
+    /// The mean of v for an update of `table`, from a state's `coordinates` in all tables.
+    pub(crate) fn bootstrap<T: Scalar>(&self, state: usize, coordinates: &[T], table: usize) -> T {
+        let rows = Rows::new(coordinates, self.dynamics.row(state), self.algorithm.method.tables());
         mean_value(&self.algorithm.method, NextState::new(rows, table, &self.policy))
     }
 
@@ -207,16 +208,17 @@ impl<'a> Problem<'a> {
         const ROUNDING: f64 = 1e-9;
         let method = &self.algorithm.method;
         self.dynamics.rows().any(|row| {
-            let cells = self.fixed_point[row.clone()].repeat(method.tables());
-            let next = NextState::new(Rows::new(&cells, row, method.tables()), 0, &self.policy);
+            let coordinates = self.fixed_point[row.clone()].repeat(method.tables());
+            let next =
+                NextState::new(Rows::new(&coordinates, row, method.tables()), 0, &self.policy);
             let values: Vec<f64> = equally_likely_values(method, next).collect();
             values.iter().any(|value| (value - values[0]).abs() > ROUNDING * value.abs())
         })
     }
 
-    /// Writes the values that the policy sees in such `cells`.
-    pub(crate) fn acting_values(&self, state: usize, cells: &[f64], seen: &mut [f64]) {
-        let rows = Rows::new(cells, self.dynamics.row(state), self.algorithm.method.tables());
+    /// Writes the values that the policy sees in such `coordinates`.
+    pub(crate) fn acting_values(&self, state: usize, coordinates: &[f64], seen: &mut [f64]) {
+        let rows = Rows::new(coordinates, self.dynamics.row(state), self.algorithm.method.tables());
         for (action, seen) in seen.iter_mut().enumerate() {
             *seen = self.algorithm.method.acting_value(rows.across(action));
         }

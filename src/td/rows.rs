@@ -7,7 +7,7 @@ use crate::mdp::Dynamics;
 /// One state's row in each of a method's tables.
 #[derive(Clone, Copy)]
 pub(crate) struct Rows<'a, T> {
-    cells: &'a [T],
+    coordinates: &'a [T],
     actions: usize,
     tables: usize,
     first_entry: usize,
@@ -21,21 +21,26 @@ impl<'a, T: Copy> Rows<'a, T> {
         Self::new(&all[entries.start * tables..][..count], entries, tables)
     }
 
-    /// `cells` holds this state's rows alone.
+    /// `coordinates` holds this state's rows alone.
     #[inline(always)]
-    pub fn new(cells: &'a [T], entries: Range<usize>, tables: usize) -> Self {
-        Self { cells, actions: entries.end - entries.start, tables, first_entry: entries.start }
+    pub fn new(coordinates: &'a [T], entries: Range<usize>, tables: usize) -> Self {
+        Self {
+            coordinates,
+            actions: entries.end - entries.start,
+            tables,
+            first_entry: entries.start,
+        }
     }
 
     #[inline(always)]
     pub fn table(self, table: usize) -> &'a [T] {
-        &self.cells[table * self.actions..][..self.actions]
+        &self.coordinates[table * self.actions..][..self.actions]
     }
 
     /// One action's value in each table.
     #[inline(always)]
     pub fn across(self, action: usize) -> impl Iterator<Item = T> + Clone {
-        (0..self.tables).map(move |table| self.cells[table * self.actions + action])
+        (0..self.tables).map(move |table| self.coordinates[table * self.actions + action])
     }
 
     pub fn actions(self) -> usize {
@@ -54,11 +59,19 @@ impl<'a, T: Copy> Rows<'a, T> {
 
 /// Where one table's value of an action stands, for the state with these `entries`.
 #[inline(always)]
-pub(crate) fn cell(entries: &Range<usize>, tables: usize, table: usize, action: usize) -> usize {
+pub(crate) fn coordinate(
+    entries: &Range<usize>,
+    tables: usize,
+    table: usize,
+    action: usize,
+) -> usize {
     entries.start * tables + table * (entries.end - entries.start) + action
 }
 
-/// The entry of each cell, in order.
-pub(crate) fn entries_of_cells(dynamics: &Dynamics, tables: usize) -> impl Iterator<Item = usize> {
+/// The entry of each coordinate, in order.
+pub(crate) fn entries_of_coordinates(
+    dynamics: &Dynamics,
+    tables: usize,
+) -> impl Iterator<Item = usize> {
     dynamics.rows().flat_map(move |row| std::iter::repeat_n(row, tables).flatten())
 }

@@ -60,23 +60,24 @@ impl Expansion {
             ModelError::SeveralClasses(_) => TheoryError::NoExploration,
             _ => TheoryError::IllConditioned,
         })?;
-        let mut cells = vec![Vec::new(); entries];
-        (0..model.dimension()).for_each(|cell| cells[model.entries()[cell]].push(cell));
-        let mean = |cells: &[usize], of: &dyn Fn(usize) -> f64| {
-            cells.iter().map(|&cell| of(cell)).sum::<f64>() / tables as f64
+        let mut coordinates = vec![Vec::new(); entries];
+        (0..model.dimension())
+            .for_each(|coordinate| coordinates[model.entries()[coordinate]].push(coordinate));
+        let mean = |coordinates: &[usize], of: &dyn Fn(usize) -> f64| {
+            coordinates.iter().map(|&coordinate| of(coordinate)).sum::<f64>() / tables as f64
         };
         let variance = |matrix: &ndarray::Array2<f64>| {
-            cells.iter().map(|own| mean(own, &|i| mean(own, &|j| matrix[[i, j]]))).collect()
+            coordinates.iter().map(|own| mean(own, &|i| mean(own, &|j| matrix[[i, j]]))).collect()
         };
         Ok(Self {
-            coefficient: Ok(cells
+            coefficient: Ok(coordinates
                 .iter()
                 .map(|own| mean(own, &|i| analysis.coefficient[i]))
                 .collect()),
             stationary_variance: Ok(variance(&analysis.stationary_covariance)),
             asymptotic_variance: Some(Ok(variance(&analysis.asymptotic_covariance))),
             covariance: Some(Mat::from_fn(entries, entries, |x, y| {
-                analysis.stationary_covariance[[cells[x][0], cells[y][0]]]
+                analysis.stationary_covariance[[coordinates[x][0], coordinates[y][0]]]
             })),
         })
     }

@@ -33,18 +33,19 @@ pub(super) fn smooth_range(problem: &Problem<'_>, entry: usize, moved: Moved, re
     let state = problem.dynamics.state_of(entry);
     let entries = problem.dynamics.row(state);
     let row = &problem.fixed_point[entries.clone()];
-    let mut cells = Vec::new();
+    let mut coordinates = Vec::new();
     for table in 0..problem.algorithm.method.tables() {
         let is_moved =
             matches!((moved, table), (Moved::All, _) | (Moved::Own, 0) | (Moved::Another, 1));
         for (other, &value) in entries.clone().zip(row) {
-            cells.push(Dual2_64::new(value, f64::from(is_moved && other == entry), 0.0));
+            coordinates.push(Dual2_64::new(value, f64::from(is_moved && other == entry), 0.0));
         }
     }
-    let taylor = problem.bootstrap(state, &cells, 0);
+    let taylor = problem.bootstrap(state, &coordinates, 0);
     let is_smooth = |distance: f64, tolerance: f64| {
         [distance, -distance].into_iter().all(|h| {
-            let shifted: Vec<f64> = cells.iter().map(|cell| cell.re + h * cell.v1).collect();
+            let shifted: Vec<f64> =
+                coordinates.iter().map(|coordinate| coordinate.re + h * coordinate.v1).collect();
             let polynomial = taylor.re + h * taylor.v1 + h * h * taylor.v2 / 2.0;
             (problem.bootstrap(state, &shifted, 0) - polynomial).abs() <= tolerance * distance
         })

@@ -5,7 +5,7 @@ use std::ops::Range;
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
 use super::outline::locate;
-use crate::mdp::{MdpError, Step};
+use crate::mdp::{MdpError, PathStep};
 
 /// The text of a file, and what to call it.
 #[derive(Clone, Copy)]
@@ -34,7 +34,7 @@ impl<'a> Source<'a> {
     }
 
     /// The number of the line that holds `place`, and that line as it is shown.
-    pub fn excerpt(self, place: &[Step]) -> (usize, String) {
+    pub fn excerpt(self, place: &[PathStep]) -> (usize, String) {
         self.show(locate(self.text, place))
     }
 

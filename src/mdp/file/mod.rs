@@ -18,10 +18,10 @@ pub(crate) use syntax::{as_written, pairs};
 pub(super) use text::{decode, open, unreadable};
 pub(crate) use text::{read as read_text, read_saved};
 
-use super::error::Step;
+use super::error::PathStep;
 #[cfg(feature = "import")]
 use super::import::{
-    Listing, NPY_MAGIC, ZIP_MAGIC, check_is_no_log, has_header, other_format, read_archive,
+    NPY_MAGIC, RawMdp, ZIP_MAGIC, check_is_no_log, has_header, other_format, read_archive,
     read_pair, read_table,
 };
 use super::limits::check_fraction;
@@ -115,8 +115,8 @@ fn read(
     if magic.starts_with(ZIP_MAGIC) && magic.get(2).is_some_and(u8::is_ascii_control)
         || extension == "npz" && magic != NPY_MAGIC
     {
-        let listing = read_archive(reader, options).map_err(name_the_format)?;
-        return listing.build(&name, options, None);
+        let raw = read_archive(reader, options).map_err(name_the_format)?;
+        return raw.build(&name, options, None);
     }
     if magic == NPY_MAGIC || extension == "npy" {
         return read_pair(reader, size, options)?.build(&name, options, None);
@@ -201,12 +201,12 @@ fn parse(source: Source<'_>, default_name: &str, options: &LoadOptions) -> Resul
     };
     let mdp = built.map_err(|error| match error.place() {
         // The file's own discount is not at fault when it was replaced.
-        [Step::Field("discount")] if options.discount.is_some() => error,
+        [PathStep::Field("discount")] if options.discount.is_some() => error,
         _ => source.place(error),
     })?;
     if options.changes_states() {
         #[cfg(feature = "import")]
-        return Listing::of(&mdp).build(mdp.name(), options, None);
+        return RawMdp::of(&mdp).build(mdp.name(), options, None);
         #[cfg(not(feature = "import"))]
         return Err(needs_import("changing the terminal or start states of a file"));
     }

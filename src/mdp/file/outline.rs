@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use crate::mdp::error::Step;
+use crate::mdp::error::PathStep;
 
 /// A literal or any other single character, outside comments and white space.
 struct Token {
@@ -99,7 +99,7 @@ fn items(text: &str, value: Range<usize>) -> Vec<Range<usize>> {
 }
 
 /// The span of the value at `place`, or of the innermost value on the way there.
-pub(super) fn locate(text: &str, place: &[Step]) -> Range<usize> {
+pub(super) fn locate(text: &str, place: &[PathStep]) -> Range<usize> {
     let first = tokens(text, 0..text.len()).next().map_or(0, |token| token.span.start);
     let mut span = first..text.len();
     for step in place {
@@ -109,8 +109,8 @@ pub(super) fn locate(text: &str, place: &[Step]) -> Range<usize> {
             rest.is_some_and(|rest| !rest.starts_with(|c: char| c.is_alphanumeric() || c == '_'))
         };
         let found = match *step {
-            Step::Field(name) => items.find(|item| has_name(item, name)),
-            Step::Index(index) => items.nth(index),
+            PathStep::Field(name) => items.find(|item| has_name(item, name)),
+            PathStep::Index(index) => items.nth(index),
         };
         match found {
             Some(item) => span = item,
@@ -128,9 +128,15 @@ mod tests {
     fn comments_and_literals_hide_their_brackets() {
         let text = r##"#![enable(implicit_some)] // rows: [
             T(name: "a\",[", rows_2: [], /* ( /* ] */ , */ tile: ',', rows: [r#"", "#, (x: 1, y: 2.5), 3])"##;
-        let at = |place: &[Step]| &text[locate(text, place)];
-        assert_eq!(at(&[Step::Field("rows"), Step::Index(1), Step::Field("y")]), "y: 2.5");
-        assert_eq!(at(&[Step::Field("rows"), Step::Index(1), Step::Field("z")]), "(x: 1, y: 2.5)");
+        let at = |place: &[PathStep]| &text[locate(text, place)];
+        assert_eq!(
+            at(&[PathStep::Field("rows"), PathStep::Index(1), PathStep::Field("y")]),
+            "y: 2.5"
+        );
+        assert_eq!(
+            at(&[PathStep::Field("rows"), PathStep::Index(1), PathStep::Field("z")]),
+            "(x: 1, y: 2.5)"
+        );
         assert_eq!(first_deeper_than(text, 3), None);
         assert_eq!(&text[first_deeper_than(text, 2).unwrap()], "x");
     }

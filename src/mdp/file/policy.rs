@@ -6,7 +6,7 @@ use std::path::Path;
 use serde::Deserialize;
 
 use super::{Source, pairs, text};
-use crate::mdp::error::Step::Index;
+use crate::mdp::error::PathStep::Index;
 use crate::mdp::limits::{check_probability, check_sum};
 use crate::mdp::{Mdp, MdpError, MdpErrorKind, nearest};
 

@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 
 use serde::Deserialize;
 
-use super::error::Step::{Field, Index};
+use super::error::PathStep::{Field, Index};
 use super::file::{as_written, pairs};
 use super::limits::{
     MAX_STATES, check_count, check_fraction, check_noise, check_reward, check_sizes,
@@ -38,7 +38,7 @@ pub(super) struct Grid {
 #[derive(Clone, Copy, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct Tile {
-    kind: Kind,
+    kind: TileKind,
     /// Left out, these two are the grid's. Written as `None`, they are no reward and no noise.
     #[serde(deserialize_with = "as_written")]
     reward: Option<Option<f64>>,
@@ -59,7 +59,7 @@ impl Tile {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
-enum Kind {
+enum TileKind {
     #[default]
     Floor,
     Start,
@@ -103,33 +103,33 @@ fn compass() -> Vec<(String, Direction)> {
 /// The map with its tiles looked up. Cells are numbered row by row from the top left.
 struct Layout {
     width: usize,
-    cells: Vec<Tile>,
-    /// The state of each cell that an agent can stand on.
+    squares: Vec<Tile>,
+    /// The state of each square that an agent can stand on.
     state_of: Vec<Option<usize>>,
     start: Vec<(usize, f64)>,
 }
 
 impl Layout {
-    /// The cells that a move can end on, with their probabilities.
+    /// The squares that a move can end on, with their probabilities.
     fn moves(
         &self,
-        cell: usize,
+        square: usize,
         direction: Direction,
         slip: f64,
     ) -> impl Iterator<Item = (usize, f64)> {
         let (down, right) = direction.step();
         let neighbour = move |down: isize, right: isize| {
-            let row = (cell / self.width).checked_add_signed(down)?;
-            let column = (cell % self.width)
+            let row = (square / self.width).checked_add_signed(down)?;
+            let column = (square % self.width)
                 .checked_add_signed(right)
                 .filter(|&column| column < self.width)?;
             let to = row * self.width + column;
-            (self.cells.get(to)?.kind != Kind::Wall).then_some(to)
+            (self.squares.get(to)?.kind != TileKind::Wall).then_some(to)
         };
         [(down, right, 1.0 - slip), (right, down, slip / 2.0), (-right, -down, slip / 2.0)]
             .into_iter()
             .filter(|&(_, _, p)| p > 0.0)
-            .map(move |(down, right, p)| (neighbour(down, right).unwrap_or(cell), p))
+            .map(move |(down, right, p)| (neighbour(down, right).unwrap_or(square), p))
     }
 }
 
@@ -137,22 +137,24 @@ impl Grid {
     pub fn build(self) -> Result<Mdp, MdpError> {
         self.check_moves()?;
         let layout = self.layout()?;
-        let cells: Vec<usize> =
-            (0..layout.cells.len()).filter(|&cell| layout.state_of[cell].is_some()).collect();
-        self.check_size(&layout, &cells).map_err(|kind| kind.in_field("map"))?;
+        let squares: Vec<usize> =
+            (0..layout.squares.len()).filter(|&square| layout.state_of[square].is_some()).collect();
+        self.check_size(&layout, &squares).map_err(|kind| kind.in_field("map"))?;
 
         let mut dynamics = Dynamics::new(self.discount, layout.start.clone());
-        for &cell in &cells {
+        for &square in &squares {
             self.actions.iter().for_each(|&(_, direction)| {
-                dynamics.push_entry(self.outcomes(&layout, cell, direction))
+                dynamics.push_entry(self.outcomes(&layout, square, direction))
             });
             dynamics.end_state();
         }
-        let actions =
-            cells.iter().flat_map(|_| self.actions.iter().map(|(name, _)| name.clone())).collect();
+        let actions = squares
+            .iter()
+            .flat_map(|_| self.actions.iter().map(|(name, _)| name.clone()))
+            .collect();
         let mut mdp = Mdp::new(
             self.name.clone(),
-            cells.iter().map(usize::to_string).collect(),
+            squares.iter().map(usize::to_string).collect(),
             actions,
             dynamics,
         )?;
@@ -165,7 +167,7 @@ impl Grid {
     fn assumptions(&self) -> Vec<String> {
         let mut assumptions = Vec::new();
         for (symbol, tile) in &self.tiles {
-            if tile.reward == Some(None) && tile.kind != Kind::Wall && self.reward != 0.0 {
+            if tile.reward == Some(None) && tile.kind != TileKind::Wall && self.reward != 0.0 {
                 assumptions.push(format!(
                     "`reward: None` on the tile {symbol:?} was taken as a reward of 0. Leave the field out for the grid's reward of {}.",
                     self.reward
@@ -175,30 +177,30 @@ impl Grid {
         assumptions
     }
 
-    /// The numbers of the cells that end an episode when they are entered.
-    pub fn terminal_cells(&self) -> Vec<usize> {
-        let cells = self.layout().map(|layout| layout.cells).unwrap_or_default();
-        (0..cells.len()).filter(|&cell| cells[cell].kind == Kind::Terminal).collect()
+    /// The numbers of the squares that end an episode when they are entered.
+    pub fn terminal_squares(&self) -> Vec<usize> {
+        let squares = self.layout().map(|layout| layout.squares).unwrap_or_default();
+        (0..squares.len()).filter(|&square| squares[square].kind == TileKind::Terminal).collect()
     }
 
-    fn outcomes(&self, layout: &Layout, cell: usize, direction: Direction) -> Vec<Outcome> {
+    fn outcomes(&self, layout: &Layout, square: usize, direction: Direction) -> Vec<Outcome> {
         let paying = |tile: Tile, probability: f64, next: Option<usize>| Outcome {
             probability,
             reward: tile.own_reward().unwrap_or(self.reward),
             noise: tile.own_noise().unwrap_or(self.noise),
             next,
         };
-        if layout.cells[cell].kind == Kind::Exit {
-            return vec![paying(layout.cells[cell], 1.0, None)];
+        if layout.squares[square].kind == TileKind::Exit {
+            return vec![paying(layout.squares[square], 1.0, None)];
         }
         let mut outcomes = Vec::new();
-        for (to, p) in layout.moves(cell, direction, self.slip) {
-            let tile = layout.cells[to];
+        for (to, p) in layout.moves(square, direction, self.slip) {
+            let tile = layout.squares[to];
             match tile.kind {
-                Kind::SendBack => outcomes.extend(
+                TileKind::SendBack => outcomes.extend(
                     layout.start.iter().map(|&(state, share)| paying(tile, p * share, Some(state))),
                 ),
-                Kind::Exit => outcomes.push(paying(Tile::default(), p, layout.state_of[to])),
+                TileKind::Exit => outcomes.push(paying(Tile::default(), p, layout.state_of[to])),
                 _ => outcomes.push(paying(tile, p, layout.state_of[to])),
             }
         }
@@ -206,14 +208,18 @@ impl Grid {
     }
 
     /// Counts the outcomes before any is stored: each send-back tile multiplies by the starts.
-    fn check_size(&self, layout: &Layout, cells: &[usize]) -> Result<(), MdpErrorKind> {
-        let (states, actions) = (cells.len() as u64, self.actions.len() as u64);
+    fn check_size(&self, layout: &Layout, squares: &[usize]) -> Result<(), MdpErrorKind> {
+        let (states, actions) = (squares.len() as u64, self.actions.len() as u64);
         check_sizes(states, states * actions, 0)?;
-        let moves = cells.iter().flat_map(|&cell| {
-            self.actions.iter().flat_map(move |&(_, way)| layout.moves(cell, way, self.slip))
+        let moves = squares.iter().flat_map(|&square| {
+            self.actions.iter().flat_map(move |&(_, way)| layout.moves(square, way, self.slip))
         });
         let outcomes = moves.map(|(to, _)| {
-            if layout.cells[to].kind == Kind::SendBack { layout.start.len() as u64 } else { 1 }
+            if layout.squares[to].kind == TileKind::SendBack {
+                layout.start.len() as u64
+            } else {
+                1
+            }
         });
         check_sizes(states, states * actions, outcomes.sum())
     }
@@ -249,14 +255,16 @@ impl Grid {
             })
             .map_err(at)?;
             let pays = tile.reward.flatten().is_some() || tile.noise.flatten().is_some();
-            if tile.kind == Kind::Wall && pays {
+            if tile.kind == TileKind::Wall && pays {
                 return Err(at(MdpErrorKind::PayingWall(symbol)));
             }
             if legend.insert(symbol, tile).is_some() {
                 return Err(at(MdpErrorKind::Repeated { what: "the tile", key: symbol.into() }));
             }
         }
-        for (symbol, kind) in [('.', Kind::Floor), ('S', Kind::Start), ('#', Kind::Wall)] {
+        for (symbol, kind) in
+            [('.', TileKind::Floor), ('S', TileKind::Start), ('#', TileKind::Wall)]
+        {
             legend.entry(symbol).or_insert(Tile { kind, ..Tile::default() });
         }
         Ok(legend)
@@ -267,7 +275,7 @@ impl Grid {
         let width = self.map.first().map_or(0, |row| row.chars().count());
         let area = width as u64 * self.map.len() as u64;
         check_count("tiles", area, MAX_STATES).map_err(|kind| kind.in_field("map"))?;
-        let mut cells = Vec::new();
+        let mut squares = Vec::new();
         for (i, row) in self.map.iter().enumerate() {
             let at = |kind: MdpErrorKind| kind.at(&[Field("map"), Index(i)]);
             if row.chars().count() != width {
@@ -277,26 +285,27 @@ impl Grid {
                 }));
             }
             for symbol in row.chars() {
-                cells.push(
+                squares.push(
                     *legend.get(&symbol).ok_or_else(|| at(MdpErrorKind::UnknownTile(symbol)))?,
                 );
             }
         }
 
         let mut numbers = 0..;
-        let is_state = |tile: &Tile| matches!(tile.kind, Kind::Floor | Kind::Start | Kind::Exit);
+        let is_state =
+            |tile: &Tile| matches!(tile.kind, TileKind::Floor | TileKind::Start | TileKind::Exit);
         let state_of: Vec<Option<usize>> =
-            cells.iter().map(|tile| if is_state(tile) { numbers.next() } else { None }).collect();
-        let starts: Vec<usize> = cells
+            squares.iter().map(|tile| if is_state(tile) { numbers.next() } else { None }).collect();
+        let starts: Vec<usize> = squares
             .iter()
             .zip(&state_of)
-            .filter(|(tile, _)| tile.kind == Kind::Start)
+            .filter(|(tile, _)| tile.kind == TileKind::Start)
             .filter_map(|(_, &state)| state)
             .collect();
         if starts.is_empty() {
             return Err(MdpErrorKind::NoStartTile.in_field("map"));
         }
         let start = starts.iter().map(|&state| (state, 1.0 / starts.len() as f64)).collect();
-        Ok(Layout { width, cells, state_of, start })
+        Ok(Layout { width, squares, state_of, start })
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Write};
 
-use super::{Grid, Kind, Tile};
+use super::{Grid, Tile, TileKind};
 use crate::mdp::GridMap;
 use crate::mdp::file::write::{noise, quoted, write_list};
 
@@ -17,7 +17,7 @@ impl Grid {
         write_list(out, "map", ['[', ']'], self.map.iter().map(|row| quoted(row)).collect())?;
         let tile = |(symbol, tile): &(char, Tile)| {
             let mut fields = format!("kind: {:?}", tile.kind);
-            if tile.kind != Kind::Wall {
+            if tile.kind != TileKind::Wall {
                 if let Some(reward) = tile.own_reward() {
                     fields += &format!(", reward: {reward:?}");
                 }
@@ -48,7 +48,7 @@ impl Grid {
         let legend = self.legend().unwrap_or_default();
         let mut walls: Vec<char> = legend
             .iter()
-            .filter(|(_, tile)| tile.kind == Kind::Wall)
+            .filter(|(_, tile)| tile.kind == TileKind::Wall)
             .map(|(&symbol, _)| symbol)
             .collect();
         walls.sort_unstable();

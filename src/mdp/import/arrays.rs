@@ -1,11 +1,11 @@
-//! From arrays of transitions and rewards to a listing. States and actions are named by their numbers.
+//! From arrays of transitions and rewards to a [`RawMdp`]. States and actions are named by their numbers.
 
 use std::io::Read;
 
 use super::axes::Axes;
-use super::listing::{Listing, Row};
-use super::npy::{Array, Kind, shape_of};
-use super::{malformed, never_paid, unsettled};
+use super::npy::{Array, NumberKind, shape_of};
+use super::raw_mdp::{RawMdp, RawTransition};
+use super::{malformed, needs_option, never_paid};
 use crate::mdp::file::open;
 use crate::mdp::limits::{check_sizes, check_sum, is_impossible};
 use crate::mdp::{LoadOptions, MdpError, Transition};
@@ -28,11 +28,11 @@ pub(in crate::mdp) fn read_pair(
     mut reader: impl Read,
     size: u64,
     options: &LoadOptions,
-) -> Result<Listing, MdpError> {
+) -> Result<RawMdp, MdpError> {
     options.allow(&["--rewards", "--axes", "--model"], "an .npy file")?;
     let transitions = Array::read(&mut reader, size, "the array")?;
     let path = options.rewards.as_ref().ok_or_else(|| {
-        unsettled("an .npy file holds only the transitions", "--rewards FILE.npy")
+        needs_option("an .npy file holds only the transitions", "--rewards FILE.npy")
     })?;
     let (mut file, size) = open(path)?;
     let rewards = Array::read(&mut file, size, &format!("{path:?}"))?;
@@ -41,10 +41,10 @@ pub(in crate::mdp) fn read_pair(
 }
 
 impl Arrays {
-    /// The listing, and the number of states.
-    pub fn list(&self, options: &LoadOptions) -> Result<(Listing, usize), MdpError> {
+    /// The MDP, and the number of states.
+    pub fn list(&self, options: &LoadOptions) -> Result<(RawMdp, usize), MdpError> {
         if let &[states, actions] = self.transitions.shape()
-            && matches!(self.transitions.header.kind, Kind::Signed | Kind::Unsigned)
+            && matches!(self.transitions.header.kind, NumberKind::Signed | NumberKind::Unsigned)
             && !self.are_counts
         {
             options.allow(&["--transitions", "--rewards"], "a table of next states")?;
@@ -60,7 +60,7 @@ impl Arrays {
     }
 
     /// A deterministic model: the next state of each state and action, with −1 for the end of the episode.
-    fn list_successors(&self, states: usize, actions: usize) -> Result<Listing, MdpError> {
+    fn list_successors(&self, states: usize, actions: usize) -> Result<RawMdp, MdpError> {
         check_sizes(states as u64, (states * actions) as u64, 0)?;
         if self.rewards.shape() != [states, actions] {
             return Err(malformed(format!(
@@ -69,7 +69,7 @@ impl Arrays {
                 shape_of(self.rewards.shape())
             )));
         }
-        let mut listing = Listing::default();
+        let mut raw = RawMdp::default();
         for state in 0..states {
             for action in 0..actions {
                 let next = self.transitions.get(&[state, action]);
@@ -83,27 +83,27 @@ impl Arrays {
                 let next = if ends { String::new() } else { next.to_string() };
                 let transition = Transition::new(state.to_string(), action.to_string(), next, 1.0)
                     .reward(self.reward(self.rewards.get(&[state, action])));
-                listing.rows.push(Row { transition, ends, span: 0..0 });
+                raw.rows.push(RawTransition { transition, ends, span: 0..0 });
             }
         }
-        listing.assumptions.push("The transitions were taken as the next state of each (state, action), with -1 for the end of the episode.".to_owned());
-        Ok(listing)
+        raw.assumptions.push("The transitions were taken as the next state of each (state, action), with -1 for the end of the episode.".to_owned());
+        Ok(raw)
     }
 
     fn list_probabilities(
         &self,
         axes: &Axes<'_>,
         options: &LoadOptions,
-    ) -> Result<Listing, MdpError> {
+    ) -> Result<RawMdp, MdpError> {
         check_sizes(axes.states as u64, (axes.states * axes.actions) as u64, 0)?;
-        let mut listing = Listing { assumptions: axes.assumptions.clone(), ..Listing::default() };
+        let mut raw = RawMdp { assumptions: axes.assumptions.clone(), ..RawMdp::default() };
         let mut unpaid = Vec::new();
         for state in 0..axes.states {
             let laws = (0..axes.actions).map(|action| self.law(axes, state, action));
             let laws: Vec<Vec<(usize, f64)>> = laws.collect::<Result<_, _>>()?;
             let is_terminal = laws.iter().all(Vec::is_empty);
             if is_terminal {
-                listing.terminal.push(state.to_string());
+                raw.terminal.push(state.to_string());
             }
             for (action, law) in laws.into_iter().enumerate() {
                 // A reward by next state, or that of a state with other actions, does not belong to this action.
@@ -113,26 +113,26 @@ impl Arrays {
                 if law.is_empty() && has_own_reward && reward != 0.0 && reward.is_finite() {
                     unpaid.push(format!("{state}/{action}"));
                 }
-                check_sizes(0, 0, (listing.rows.len() + law.len()) as u64)?;
+                check_sizes(0, 0, (raw.rows.len() + law.len()) as u64)?;
                 for (next, p) in law {
                     let transition =
                         Transition::new(state.to_string(), action.to_string(), next.to_string(), p)
                             .reward(self.reward(axes.rewards.get([state, action, next])));
-                    listing.rows.push(Row { transition, ends: false, span: 0..0 });
+                    raw.rows.push(RawTransition { transition, ends: false, span: 0..0 });
                 }
             }
         }
         if !unpaid.is_empty() {
-            listing.assumptions.push(never_paid(&unpaid));
+            raw.assumptions.push(never_paid(&unpaid));
         }
         if options.axes.is_none() && sums_to_one_if_swapped(axes) && !is_symmetric(axes) {
-            listing.assumptions.push(format!(
+            raw.assumptions.push(format!(
                 "The probabilities sum to 1 along both axes of states, so the array does not tell which is the next state. The \
                  later axis was taken. If it is the earlier one, give --axes {}.",
                 axes.swapped
             ));
         }
-        Ok(listing)
+        Ok(raw)
     }
 
     /// The next states of an action, with their probabilities. They are checked here, before rows are made, of which an
@@ -160,7 +160,7 @@ impl Arrays {
         let what = || format!("the probabilities of state {state}, action {action}");
         let Err(error) = check_sum(sum, what) else { return Ok(law) };
         let header = &self.transitions.header;
-        let is_half = (header.kind, header.width) == (Kind::Float, 2);
+        let is_half = (header.kind, header.width) == (NumberKind::Float, 2);
         if is_half && (sum - 1.0).abs() < HALF_TOLERANCE || self.are_counts && sum > 0.0 {
             for (_, p) in &mut law {
                 *p /= sum;

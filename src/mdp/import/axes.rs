@@ -1,7 +1,7 @@
 //! Which axis of an array is the state, the action and the next state.
 
 use super::npy::{Array, shape_of};
-use super::{malformed, unsettled};
+use super::{malformed, needs_option};
 use crate::mdp::{LoadOptions, MdpError};
 
 /// For each axis, its place in (state, action, next state).
@@ -154,7 +154,7 @@ fn choose_order(shape: &[usize], given: Option<&str>) -> Result<(Order, &'static
             shape_of(shape),
             given.map_or("(S, A, S), (A, S, S) or (S, S, A)", |_| "the one that --axes says")
         ))),
-        [_, _, ..] if shape[0] > 1 => Err(unsettled(
+        [_, _, ..] if shape[0] > 1 => Err(needs_option(
             format!(
                 "there are as many states as actions, so the shape {} does not tell the order of the axes",
                 shape_of(shape)
@@ -189,7 +189,7 @@ fn choose_model<'a>(
             "--model chooses along the first of four axes, but the transitions have three",
         )),
         ([1, rest @ ..], None) if rest.len() == 3 => Ok((Some(0), rest)),
-        ([models, _, _, _], None) => Err(unsettled(
+        ([models, _, _, _], None) => Err(needs_option(
             format!("the transitions have the shape {}, as for {models} models", shape_of(shape)),
             "--model, as in --model 0",
         )),

@@ -3,7 +3,7 @@
 use unicode_normalization::UnicodeNormalization;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Role {
+pub(super) enum ColumnRole {
     State,
     Action,
     Next,
@@ -24,29 +24,29 @@ pub(super) enum Role {
     Index,
 }
 
-const NAMES: [(Role, &str); 13] = [
+const NAMES: [(ColumnRole, &str); 13] = [
     (
-        Role::State,
+        ColumnRole::State,
         "state s s0 st from fromstate statefrom idstatefrom source src sourcestate currentstate current curstate stateid origin obs observation",
     ),
-    (Role::Action, "action a at act idaction actionid"),
+    (ColumnRole::Action, "action a at act idaction actionid"),
     (
-        Role::Next,
+        ColumnRole::Next,
         "next nextstate statenext snext nexts ns sp s1 s2 st1 sprime stateprime to tostate stateto idstateto target targetstate dest dst destination successor newstate nextobs nextobservation nextstateid",
     ),
     (
-        Role::Probability,
+        ColumnRole::Probability,
         "prob probability p pr proba probs probabilities transitionprobability transitionprob transprob",
     ),
-    (Role::Reward, "reward rewards r rt rew payoff meanreward expectedreward"),
-    (Role::Count, "count counts n freq frequency visits weight weights"),
-    (Role::Cost, "cost costs c loss meancost expectedcost stagecost costmatrix"),
-    (Role::Terminated, "terminated terminal done isterminal isdone isterminated terminates"),
-    (Role::Truncated, "truncated truncation trunc timeout istruncated timelimittruncated"),
-    (Role::Discount, "discount gamma γ discountfactor"),
-    (Role::Model, "model idmodel modelid mdp"),
-    (Role::Outcome, "idoutcome outcome outcomeid"),
-    (Role::Index, "index idx id row no nr unnamed0"),
+    (ColumnRole::Reward, "reward rewards r rt rew payoff meanreward expectedreward"),
+    (ColumnRole::Count, "count counts n freq frequency visits weight weights"),
+    (ColumnRole::Cost, "cost costs c loss meancost expectedcost stagecost costmatrix"),
+    (ColumnRole::Terminated, "terminated terminal done isterminal isdone isterminated terminates"),
+    (ColumnRole::Truncated, "truncated truncation trunc timeout istruncated timelimittruncated"),
+    (ColumnRole::Discount, "discount gamma γ discountfactor"),
+    (ColumnRole::Model, "model idmodel modelid mdp"),
+    (ColumnRole::Outcome, "idoutcome outcome outcomeid"),
+    (ColumnRole::Index, "index idx id row no nr unnamed0"),
 ];
 
 /// In lower case, without accents, punctuation or a remark in brackets, and with a prime spelt out.
@@ -64,7 +64,7 @@ pub(super) fn is_among(name: &str, names: &str) -> bool {
     names.split(' ').any(|known| known == key)
 }
 
-impl Role {
+impl ColumnRole {
     pub fn of(name: &str) -> Option<Self> {
         if key(name).is_empty() {
             return Some(Self::Index);

@@ -1,45 +1,46 @@
 //! The fields of a transition list or a log, found by the roles of their columns.
 
-use super::columns::Role;
+use super::columns::ColumnRole;
 use super::lines::Record;
-use super::number::{Decimal, Evidence, weigh};
+use super::number::{Decimal, Evidence, detect_decimal_mark};
 use super::records::Records;
-use super::{malformed, unsettled};
+use super::{malformed, needs_option};
 use crate::mdp::{LoadOptions, MdpError, Source};
 
-pub(super) struct Table<'a> {
+pub(super) struct CsvTable<'a> {
     pub source: Source<'a>,
     pub records: &'a Records,
     /// Of each column.
-    pub roles: Vec<Option<Role>>,
+    pub roles: Vec<Option<ColumnRole>>,
 }
 
-impl Table<'_> {
-    pub fn column(&self, role: Role) -> Option<usize> {
+impl CsvTable<'_> {
+    pub fn column(&self, role: ColumnRole) -> Option<usize> {
         self.roles.iter().position(|own| *own == Some(role))
     }
 
-    pub fn field<'r>(&self, record: &'r Record, role: Role) -> Option<&'r str> {
+    pub fn field<'r>(&self, record: &'r Record, role: ColumnRole) -> Option<&'r str> {
         Some(&record.fields[self.column(role)?])
     }
 
     /// `Reward`, or `Cost` in a list of costs.
-    pub fn payment(&self) -> Role {
-        if self.column(Role::Cost).is_some() { Role::Cost } else { Role::Reward }
+    pub fn payment(&self) -> ColumnRole {
+        if self.column(ColumnRole::Cost).is_some() { ColumnRole::Cost } else { ColumnRole::Reward }
     }
 
     pub fn at(&self, record: &Record, error: MdpError) -> MdpError {
         self.source.point(error, record.span.clone())
     }
 
-    pub fn lacks(&self, role: Role) -> MdpError {
+    pub fn lacks(&self, role: ColumnRole) -> MdpError {
         self.at(&self.records.header, malformed(format!("no column is called `{}`, or anything that is known to mean it; rename the one that does", role.usual_name())))
     }
 
     pub fn check_columns(&self) -> Result<(), MdpError> {
         let names = &self.records.header.fields;
         for (column, role) in self.roles.iter().enumerate() {
-            let Some(role) = role.filter(|&role| !matches!(role, Role::Index | Role::Truncated))
+            let Some(role) =
+                role.filter(|&role| !matches!(role, ColumnRole::Index | ColumnRole::Truncated))
             else {
                 continue;
             };
@@ -53,7 +54,7 @@ impl Table<'_> {
                 return Err(self.at(&self.records.header, malformed(message)));
             }
         }
-        let missing = [Role::State, Role::Action, Role::Next, self.payment()]
+        let missing = [ColumnRole::State, ColumnRole::Action, ColumnRole::Next, self.payment()]
             .into_iter()
             .find(|&role| self.column(role).is_none());
         missing.map_or(Ok(()), |role| Err(self.lacks(role)))
@@ -76,20 +77,20 @@ impl Table<'_> {
                 self.field(record, role).map(|text| (text, (text, record)))
             })
         };
-        let mark = fields(Role::Probability)
-            .chain(fields(Role::Discount))
+        let mark = fields(ColumnRole::Probability)
+            .chain(fields(ColumnRole::Discount))
             .find_map(|(text, _)| text.chars().find(|c| ".,".contains(*c)));
         if let Some(mark) = mark {
             return Ok(if mark == '.' { Decimal::Point } else { Decimal::Comma });
         }
-        match weigh(
-            fields(self.payment()).chain(fields(Role::Count)),
+        match detect_decimal_mark(
+            fields(self.payment()).chain(fields(ColumnRole::Count)),
             self.records.delimiter == b',',
         ) {
             Evidence::For(decimal) => Ok(decimal),
             Evidence::Ambiguous((text, record)) => Err(self.at(
                 record,
-                unsettled(
+                needs_option(
                     format!("the mark in {text:?} may be a decimal one, or group thousands"),
                     "--decimal point or --decimal comma",
                 ),
@@ -100,7 +101,7 @@ impl Table<'_> {
     pub fn number(
         &self,
         record: &Record,
-        role: Role,
+        role: ColumnRole,
         decimal: Decimal,
     ) -> Result<Option<f64>, MdpError> {
         let Some(text) = self.field(record, role) else { return Ok(None) };
@@ -118,7 +119,7 @@ impl Table<'_> {
         decimal.parse(text).map(Some).ok_or_else(fault)
     }
 
-    pub fn empty(&self, record: &Record, role: Role) -> MdpError {
+    pub fn empty(&self, record: &Record, role: ColumnRole) -> MdpError {
         self.at(
             record,
             malformed(format!(
@@ -140,24 +141,29 @@ impl Table<'_> {
             _ => self.number(record, role, decimal)?.unwrap_or_default(),
         };
         // 0 − x, because −x would make a cost of 0 a reward of −0.
-        Ok(if role == Role::Cost { 0.0 - value } else { value })
+        Ok(if role == ColumnRole::Cost { 0.0 - value } else { value })
     }
 
     /// A state or an action. A row that `ends` the episode may have no next state.
     pub fn name<'r>(
         &self,
         record: &'r Record,
-        role: Role,
+        role: ColumnRole,
         ends: bool,
     ) -> Result<&'r str, MdpError> {
         match self.field(record, role).unwrap_or_default() {
-            "" if !(ends && role == Role::Next) => Err(self.empty(record, role)),
+            "" if !(ends && role == ColumnRole::Next) => Err(self.empty(record, role)),
             name => Ok(name),
         }
     }
 
     /// An empty field, or a missing column, is false.
-    pub fn is_true(&self, record: &Record, role: Role, decimal: Decimal) -> Result<bool, MdpError> {
+    pub fn is_true(
+        &self,
+        record: &Record,
+        role: ColumnRole,
+        decimal: Decimal,
+    ) -> Result<bool, MdpError> {
         match self.field(record, role).unwrap_or_default().to_lowercase().as_str() {
             "1" | "true" | "t" | "yes" | "y" | "x" | "wahr" | "vrai" | "verdadero" => Ok(true),
             "" | "0" | "false" | "f" | "no" | "n" | "falsch" | "faux" | "falso" => Ok(false),

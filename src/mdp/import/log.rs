@@ -5,8 +5,8 @@ use std::fs::File;
 use std::io::Seek;
 use std::path::Path;
 
-use super::columns::Role;
-use super::fields::Table;
+use super::columns::ColumnRole;
+use super::fields::CsvTable;
 use super::lines::Record;
 use super::log_columns::{is_done_column, is_model, log_roles};
 use super::names::{resolve, tidy, without_zero_fraction};
@@ -46,7 +46,7 @@ pub(crate) struct LogReader<'a> {
     first_piece: Option<String>,
     lines_before: usize,
     records: Records,
-    roles: Vec<Option<Role>>,
+    roles: Vec<Option<ColumnRole>>,
     /// `None` until a reward shows it.
     decimal: Option<Decimal>,
     names: Names,
@@ -77,7 +77,7 @@ impl<'a> LogReader<'a> {
         let source = Source::new(&origin, &text);
         let records = Records::read(source, Contents::Log).map_err(name_the_format)?;
         let (roles, assumptions) = log_roles(&records.header.fields);
-        Table { source, records: &records, roles: roles.clone() }
+        CsvTable { source, records: &records, roles: roles.clone() }
             .check_columns()
             .map_err(name_the_format)?;
         if !records.rows.is_empty() && is_model(source, &records, pieces.is_at_end) {
@@ -119,7 +119,7 @@ impl<'a> LogReader<'a> {
         }
         self.lines_before += text.matches('\n').count();
 
-        let table = Table { source, records: &self.records, roles: self.roles.clone() };
+        let table = CsvTable { source, records: &self.records, roles: self.roles.clone() };
         let decimal = self.decimal.map_or_else(|| table.decimal(self.options), Ok)?;
         let has_mark = |record: &Record| {
             table.field(record, table.payment()).is_some_and(|reward| reward.contains(['.', ',']))
@@ -169,17 +169,17 @@ impl Names {
     /// `is_done` says that the column for termination is also true where the episode was truncated.
     fn row(
         &mut self,
-        table: &Table<'_>,
+        table: &CsvTable<'_>,
         record: &Record,
         decimal: Decimal,
         is_done: bool,
     ) -> Result<LogRow, MdpError> {
-        let is_truncated = table.is_true(record, Role::Truncated, decimal)?;
+        let is_truncated = table.is_true(record, ColumnRole::Truncated, decimal)?;
         let mut ends =
-            table.is_true(record, Role::Terminated, decimal)? && !(is_done && is_truncated);
-        let state = self.states.number(table.name(record, Role::State, ends)?, decimal);
-        let action = self.actions.number(table.name(record, Role::Action, ends)?, decimal);
-        let next = table.name(record, Role::Next, ends)?;
+            table.is_true(record, ColumnRole::Terminated, decimal)? && !(is_done && is_truncated);
+        let state = self.states.number(table.name(record, ColumnRole::State, ends)?, decimal);
+        let action = self.actions.number(table.name(record, ColumnRole::Action, ends)?, decimal);
+        let next = table.name(record, ColumnRole::Next, ends)?;
         if !self.terminal.is_empty() {
             let next = without_zero_fraction(next, decimal);
             if self.terminal.contains(&next) {

@@ -4,8 +4,8 @@ use std::collections::{HashMap, HashSet};
 use std::io::Read;
 use std::path::Path;
 
-use super::columns::{Role, is_among};
-use super::fields::Table;
+use super::columns::{ColumnRole, is_among};
+use super::fields::CsvTable;
 use super::number::Decimal;
 use super::pieces::Pieces;
 use super::records::{Contents, Records, has_header};
@@ -19,24 +19,24 @@ const BOOKKEEPING: &str =
 const DONE: &str = "done dones isdone";
 
 /// The role of each column of a log, and what was assumed.
-pub(super) fn log_roles(names: &[String]) -> (Vec<Option<Role>>, Vec<String>) {
-    let mut roles = Role::of_log_header(names);
+pub(super) fn log_roles(names: &[String]) -> (Vec<Option<ColumnRole>>, Vec<String>) {
+    let mut roles = ColumnRole::of_log_header(names);
     let is_done = |column: usize| is_among(&names[column], DONE);
-    let has_terminated =
-        (0..names.len()).any(|column| roles[column] == Some(Role::Terminated) && !is_done(column));
-    let has_truncated = roles.contains(&Some(Role::Truncated));
+    let has_terminated = (0..names.len())
+        .any(|column| roles[column] == Some(ColumnRole::Terminated) && !is_done(column));
+    let has_truncated = roles.contains(&Some(ColumnRole::Truncated));
 
     let mut assumptions = Vec::new();
     let mut ignored = Vec::new();
     for (column, name) in names.iter().enumerate() {
         match roles[column] {
-            Some(Role::Terminated) if is_done(column) && has_terminated => roles[column] = None,
-            Some(Role::Terminated) if is_done(column) && !has_truncated => assumptions.push(format!(
+            Some(ColumnRole::Terminated) if is_done(column) && has_terminated => roles[column] = None,
+            Some(ColumnRole::Terminated) if is_done(column) && !has_truncated => assumptions.push(format!(
                 "{name:?} was taken to mean that the episode terminated. If it is also true where a time limit cut an episode \
                  off, the estimates are wrong; add a column `truncated` that marks those rows."
             )),
-            Some(Role::Cost) => assumptions.push(costs_were_negated(name)),
-            Some(Role::State | Role::Action | Role::Next | Role::Reward | Role::Terminated | Role::Truncated | Role::Index) => {}
+            Some(ColumnRole::Cost) => assumptions.push(costs_were_negated(name)),
+            Some(ColumnRole::State | ColumnRole::Action | ColumnRole::Next | ColumnRole::Reward | ColumnRole::Terminated | ColumnRole::Truncated | ColumnRole::Index) => {}
             _ => {
                 roles[column] = None;
                 if !is_among(name, BOOKKEEPING) {
@@ -48,7 +48,7 @@ pub(super) fn log_roles(names: &[String]) -> (Vec<Option<Role>>, Vec<String>) {
     if !ignored.is_empty() {
         assumptions.push(format!("These columns were taken not to matter: {}.", listed(&ignored)));
     }
-    if !roles.contains(&Some(Role::Terminated)) {
+    if !roles.contains(&Some(ColumnRole::Terminated)) {
         assumptions.push(
             "There is no column `terminated`, so every row bootstraps from its next state."
                 .to_owned(),
@@ -58,9 +58,9 @@ pub(super) fn log_roles(names: &[String]) -> (Vec<Option<Role>>, Vec<String>) {
 }
 
 /// Whether the column that says `Terminated` is also true at a time limit.
-pub(super) fn is_done_column(table: &Table<'_>) -> bool {
+pub(super) fn is_done_column(table: &CsvTable<'_>) -> bool {
     table
-        .column(Role::Terminated)
+        .column(ColumnRole::Terminated)
         .is_some_and(|column| is_among(&table.records.header.fields[column], DONE))
 }
 
@@ -69,30 +69,37 @@ pub(super) fn is_done_column(table: &Table<'_>) -> bool {
 pub(super) fn is_model(source: Source<'_>, records: &Records, is_whole: bool) -> bool {
     /// Rounded probabilities may sum to a little more than 1. Those of a log, such as a policy's, sum to far more.
     const MAX_SUM: f64 = 1.5;
-    let table = Table { source, records, roles: Role::of_header(&records.header.fields) };
-    let has = |role: Role| table.column(role).is_some();
-    if has(Role::Probability) {
+    let table = CsvTable { source, records, roles: ColumnRole::of_header(&records.header.fields) };
+    let has = |role: ColumnRole| table.column(role).is_some();
+    if has(ColumnRole::Probability) {
         let mut sums = HashMap::new();
         for record in &records.rows {
-            let entry = [Role::State, Role::Action, Role::Model, Role::Outcome]
-                .map(|role| table.field(record, role));
-            let text = table.field(record, Role::Probability).unwrap_or_default();
+            let entry =
+                [ColumnRole::State, ColumnRole::Action, ColumnRole::Model, ColumnRole::Outcome]
+                    .map(|role| table.field(record, role));
+            let text = table.field(record, ColumnRole::Probability).unwrap_or_default();
             let probability = Decimal::Point.parse(text).or(Decimal::Comma.parse(text));
             *sums.entry(entry).or_insert(0.0) += probability.unwrap_or(0.0);
         }
         return sums.values().all(|&sum| sum <= MAX_SUM);
     }
-    if has(Role::Count) {
+    if has(ColumnRole::Count) {
         return !has_repeats(
             &table,
-            &[Role::State, Role::Action, Role::Next, Role::Reward, Role::Model],
+            &[
+                ColumnRole::State,
+                ColumnRole::Action,
+                ColumnRole::Next,
+                ColumnRole::Reward,
+                ColumnRole::Model,
+            ],
         );
     }
-    is_whole && !has_repeats(&table, &[Role::State, Role::Action, Role::Model])
+    is_whole && !has_repeats(&table, &[ColumnRole::State, ColumnRole::Action, ColumnRole::Model])
 }
 
 /// Whether two rows agree in all these columns.
-fn has_repeats(table: &Table<'_>, roles: &[Role]) -> bool {
+fn has_repeats(table: &CsvTable<'_>, roles: &[ColumnRole]) -> bool {
     let mut seen = HashSet::new();
     for record in &table.records.rows {
         let fields: Vec<_> = roles.iter().map(|&role| table.field(record, role)).collect();
@@ -109,15 +116,16 @@ pub(in crate::mdp) fn check_is_no_log(reader: impl Read, path: &Path) -> Result<
     let source = Source::new("", &text);
     let contents = if has_header(&text) { Contents::List } else { Contents::Log };
     let Ok(records) = Records::read(source, contents) else { return Ok(()) };
-    let table = Table { source, records: &records, roles: log_roles(&records.header.fields).0 };
-    let model_roles = Role::of_header(&records.header.fields);
-    let can_repeat = [Role::Probability, Role::Count, Role::Model, Role::Outcome]
-        .iter()
-        .any(|&role| model_roles.contains(&Some(role)));
+    let table = CsvTable { source, records: &records, roles: log_roles(&records.header.fields).0 };
+    let model_roles = ColumnRole::of_header(&records.header.fields);
+    let can_repeat =
+        [ColumnRole::Probability, ColumnRole::Count, ColumnRole::Model, ColumnRole::Outcome]
+            .iter()
+            .any(|&role| model_roles.contains(&Some(role)));
     // A model that merely lacks its probabilities does not have one transition twice.
     if !can_repeat
         && table.check_columns().is_ok()
-        && has_repeats(&table, &[Role::State, Role::Action, Role::Next])
+        && has_repeats(&table, &[ColumnRole::State, ColumnRole::Action, ColumnRole::Next])
     {
         return Err(MdpErrorKind::LogForModel.into());
     }

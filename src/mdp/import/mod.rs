@@ -1,4 +1,4 @@
-//! Other formats: transition lists and NumPy arrays. Each is read into a [`Listing`]. Also logs of observed
+//! Other formats: transition lists and NumPy arrays. Each is read into a [`RawMdp`]. Also logs of observed
 //! transitions, which are read piece by piece.
 
 mod arrays;
@@ -6,7 +6,6 @@ mod axes;
 mod columns;
 mod fields;
 mod lines;
-mod listing;
 mod log;
 mod log_columns;
 mod names;
@@ -15,17 +14,18 @@ mod npz;
 mod number;
 mod other_formats;
 mod pieces;
+mod raw_mdp;
 mod records;
 mod table;
 mod terminal;
 
 pub(super) use arrays::read_pair;
-pub(super) use listing::Listing;
 pub(crate) use log::LogReader;
 pub(super) use log_columns::check_is_no_log;
 pub(super) use npy::MAGIC as NPY_MAGIC;
 pub(super) use npz::{MAGIC as ZIP_MAGIC, read_archive};
 pub(super) use other_formats::other_format;
+pub(super) use raw_mdp::RawMdp;
 pub(super) use records::has_header;
 pub(super) use table::read_table;
 
@@ -38,7 +38,7 @@ fn malformed(message: impl Into<String>) -> MdpError {
     MdpErrorKind::Syntax(message.into()).into()
 }
 
-fn unsettled(cause: impl Into<String>, flag: impl Into<String>) -> MdpError {
+fn needs_option(cause: impl Into<String>, flag: impl Into<String>) -> MdpError {
     MdpErrorKind::Unsettled { cause: cause.into(), flag: flag.into() }.into()
 }
 

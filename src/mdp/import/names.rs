@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::listing::{Listing, Row};
 use super::number::Decimal;
+use super::raw_mdp::{RawMdp, RawTransition};
 use super::{listed, malformed};
 use crate::mdp::limits::SUM_TOLERANCE;
 use crate::mdp::{MdpError, MdpErrorKind, Transition, nearest};
@@ -81,18 +81,18 @@ pub(super) fn resolve(
 }
 
 /// The names of one kind in a row. A row that ends the episode may have no next state.
-type Kind = fn(&mut Transition) -> Vec<&mut String>;
-const STATES: Kind =
+type NamesOfKind = fn(&mut Transition) -> Vec<&mut String>;
+const STATES: NamesOfKind =
     |t| [&mut t.state, &mut t.next].into_iter().filter(|name| !name.is_empty()).collect();
-const ACTIONS: Kind = |t| vec![&mut t.action];
+const ACTIONS: NamesOfKind = |t| vec![&mut t.action];
 
-impl Listing {
+impl RawMdp {
     /// Where all states, or all actions, are whole numbers: spells them as such, since a program may print 3 as 3.0, and
     /// sorts the rows by them. The next state of a row may be missing.
     pub(super) fn order_numbers(&mut self, decimal: Decimal) {
         let whole = |name: &str| whole_number(name, decimal);
         for (kind, what) in [(ACTIONS, "actions"), (STATES, "states")] {
-            let is_numbered = |row: &mut Row| {
+            let is_numbered = |row: &mut RawTransition| {
                 let names = kind(&mut row.transition);
                 whole(names[0]).is_some()
                     && names[1..].iter().all(|next| whole(next).is_some() || is_missing(next))
@@ -106,7 +106,7 @@ impl Listing {
                 &respelt,
                 &format!("These {what} were taken as others that are the same number"),
             );
-            let mut keyed: Vec<(Option<i64>, Row)> = self
+            let mut keyed: Vec<(Option<i64>, RawTransition)> = self
                 .rows
                 .drain(..)
                 .map(|mut row| (whole(kind(&mut row.transition)[0]), row))
@@ -132,7 +132,7 @@ impl Listing {
 
     /// Respells all names of one kind. Where that makes one name of two, it is said after the words `merged`; and it is
     /// not done if some action would then have more than all the probability.
-    fn rename(&mut self, kind: Kind, respelt: &dyn Fn(&str) -> String, merged: &str) {
+    fn rename(&mut self, kind: NamesOfKind, respelt: &dyn Fn(&str) -> String, merged: &str) {
         let mut renamed: Vec<Transition> =
             self.rows.iter().map(|row| row.transition.clone()).collect();
         let mut spellings: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();

@@ -14,7 +14,7 @@ pub(in crate::mdp) const MAGIC: &[u8] = b"\x93NUMPY";
 const MAX_HEADER_BYTES: u64 = 10_000;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Kind {
+pub(super) enum NumberKind {
     Bool,
     Signed,
     Unsigned,
@@ -23,7 +23,7 @@ pub(super) enum Kind {
 
 pub(super) struct Header {
     pub shape: Vec<usize>,
-    pub kind: Kind,
+    pub kind: NumberKind,
     /// Of an element, in bytes.
     pub width: usize,
     is_big_endian: bool,
@@ -91,11 +91,11 @@ impl Header {
         }
         let dtype = after("descr")?.split('\'').nth(1).unwrap_or_default();
         let (kind, width) = match dtype.trim_start_matches(['<', '>', '|', '=']).as_bytes() {
-            b"b1" => (Kind::Bool, b'1'),
-            &[b'i', width @ (b'1' | b'2' | b'4' | b'8')] => (Kind::Signed, width),
-            &[b'u', width @ (b'1' | b'2' | b'4' | b'8')] => (Kind::Unsigned, width),
-            &[b'f', width @ (b'2' | b'4' | b'8')] => (Kind::Float, width),
-            _ => (Kind::Bool, b'0'),
+            b"b1" => (NumberKind::Bool, b'1'),
+            &[b'i', width @ (b'1' | b'2' | b'4' | b'8')] => (NumberKind::Signed, width),
+            &[b'u', width @ (b'1' | b'2' | b'4' | b'8')] => (NumberKind::Unsigned, width),
+            &[b'f', width @ (b'2' | b'4' | b'8')] => (NumberKind::Float, width),
+            _ => (NumberKind::Bool, b'0'),
         };
         if width == b'0' || !after("descr")?.starts_with('\'') {
             return Err(malformed(format!(
@@ -160,12 +160,16 @@ impl Array {
         let bits = if is_big_endian { bytes.fold(0, push) } else { bytes.rev().fold(0, push) };
         match (kind, width) {
             _ if bits == 0 => 0.0,
-            (Kind::Bool, _) => 1.0,
-            (Kind::Unsigned, _) => bits as f64,
-            (Kind::Signed, _) => ((bits << (64 - 8 * width)) as i64 >> (64 - 8 * width)) as f64,
-            (Kind::Float, 2) => from_half(bits as u16),
-            (Kind::Float, 4) => f32::from_bits(bits as u32).to_string().parse().unwrap_or(f64::NAN),
-            (Kind::Float, _) => f64::from_bits(bits),
+            (NumberKind::Bool, _) => 1.0,
+            (NumberKind::Unsigned, _) => bits as f64,
+            (NumberKind::Signed, _) => {
+                ((bits << (64 - 8 * width)) as i64 >> (64 - 8 * width)) as f64
+            }
+            (NumberKind::Float, 2) => from_half(bits as u16),
+            (NumberKind::Float, 4) => {
+                f32::from_bits(bits as u32).to_string().parse().unwrap_or(f64::NAN)
+            }
+            (NumberKind::Float, _) => f64::from_bits(bits),
         }
     }
 }

@@ -5,11 +5,11 @@ use std::io::{Read, Seek};
 use zip::ZipArchive;
 
 use super::arrays::Arrays;
-use super::columns::{Role, is_among};
-use super::listing::Listing;
-use super::npy::{Array, Header, Kind, shape_of};
+use super::columns::{ColumnRole, is_among};
+use super::npy::{Array, Header, NumberKind, shape_of};
 use super::other_formats::sparse_matrix;
-use super::{costs_were_negated, counts_were_divided, listed, malformed, unsettled};
+use super::raw_mdp::RawMdp;
+use super::{costs_were_negated, counts_were_divided, listed, malformed, needs_option};
 use crate::mdp::{LoadOptions, MdpError};
 
 pub(in crate::mdp) const MAGIC: &[u8] = b"PK";
@@ -35,7 +35,7 @@ struct Archive<R> {
 pub(in crate::mdp) fn read_archive(
     reader: impl Read + Seek,
     options: &LoadOptions,
-) -> Result<Listing, MdpError> {
+) -> Result<RawMdp, MdpError> {
     options.allow(&["--transitions", "--rewards", "--axes", "--model"], "an .npz file")?;
     let zip = ZipArchive::new(reader)
         .map_err(|error| malformed(format!("the archive is cut short or damaged: {error}")))?;
@@ -53,52 +53,51 @@ pub(in crate::mdp) fn read_archive(
     }
     let mut archive = Archive { zip, names };
     let (transitions, rewards) = archive.pair(options)?;
-    let is_cost = Role::of(&rewards) == Some(Role::Cost);
+    let is_cost = ColumnRole::of(&rewards) == Some(ColumnRole::Cost);
     let arrays = Arrays {
         transitions: archive.array(&transitions)?,
         rewards: archive.array(&rewards)?,
-        are_counts: Role::of(&transitions) == Some(Role::Count),
+        are_counts: ColumnRole::of(&transitions) == Some(ColumnRole::Count),
         are_costs: is_cost && options.rewards.is_none(),
     };
-    let (mut listing, states) = arrays.list(options)?;
+    let (mut raw, states) = arrays.list(options)?;
     if arrays.are_counts {
-        listing.assumptions.push(counts_were_divided(&transitions));
+        raw.assumptions.push(counts_were_divided(&transitions));
     }
     if arrays.are_costs {
-        listing.assumptions.push(costs_were_negated(&rewards));
+        raw.assumptions.push(costs_were_negated(&rewards));
     } else if is_cost {
-        listing.assumptions.push(format!(
+        raw.assumptions.push(format!(
             "{rewards:?} was taken as rewards, which are maximised. Without --rewards, an array of that name is taken as costs."
         ));
     }
 
-    let is_discount = |name: &str| Role::of(name) == Some(Role::Discount);
+    let is_discount = |name: &str| ColumnRole::of(name) == Some(ColumnRole::Discount);
     let has_usual_name = archive.names.iter().any(|name| is_discount(name));
     if let Some((name, array)) = archive.optional(
         |name| if has_usual_name { is_discount(name) } else { is_among(name, OTHER_DISCOUNT) },
         options.discount.is_some(),
     )? {
-        listing.discount = Some(
-            single(&array)
-                .ok_or_else(|| unsettled(format!("{name:?} is not one number"), "--discount"))?,
-        );
+        raw.discount =
+            Some(single(&array).ok_or_else(|| {
+                needs_option(format!("{name:?} is not one number"), "--discount")
+            })?);
         if !has_usual_name {
-            listing
-                .assumptions
+            raw.assumptions
                 .push(format!("{name:?} was taken as the discount. --discount replaces it."));
         }
     }
     if let Some((name, array)) =
         archive.optional(|name| is_among(name, START), !options.start.is_empty())?
     {
-        listing.start = match (single(&array), array.shape()) {
+        raw.start = match (single(&array), array.shape()) {
             (_, &[length]) if length == states => (0..states)
                 .map(|state| (state.to_string(), array.get(&[state])))
                 .filter(|&(_, p)| p != 0.0)
                 .collect(),
             (Some(state), _) => vec![(state.to_string(), 1.0)],
             _ => {
-                return Err(unsettled(
+                return Err(needs_option(
                     format!("{name:?} is neither a state nor a probability for each"),
                     "--start",
                 ));
@@ -109,14 +108,15 @@ pub(in crate::mdp) fn read_archive(
         let values: Vec<f64> =
             (0..array.shape().first().copied().unwrap_or(1)).map(|i| array.get(&[i])).collect();
         let is_mask = values.len() == states
-            && (array.header.kind == Kind::Bool || values.iter().all(|&x| x == 0.0 || x == 1.0));
+            && (array.header.kind == NumberKind::Bool
+                || values.iter().all(|&x| x == 0.0 || x == 1.0));
         let given: Vec<f64> = if is_mask {
             (0..states).filter(|&state| values[state] != 0.0).map(|state| state as f64).collect()
         } else {
             values
         };
         if array.shape().len() > 1
-            || (array.header.kind == Kind::Bool && !is_mask)
+            || (array.header.kind == NumberKind::Bool && !is_mask)
             || given
                 .iter()
                 .any(|&state| state.fract() != 0.0 || !(0.0..states as f64).contains(&state))
@@ -125,15 +125,14 @@ pub(in crate::mdp) fn read_archive(
                 "{name:?} is neither a list of states nor a truth value for each"
             )));
         }
-        listing.terminal.extend(given.iter().map(f64::to_string));
-        listing.knows_terminal = true;
+        raw.terminal.extend(given.iter().map(f64::to_string));
+        raw.knows_terminal = true;
     }
     if !archive.names.is_empty() {
-        listing
-            .assumptions
+        raw.assumptions
             .push(format!("These arrays were taken not to matter: {}.", listed(&archive.names)));
     }
-    Ok(listing)
+    Ok(raw)
 }
 
 fn single(array: &Array) -> Option<f64> {
@@ -195,7 +194,7 @@ impl<R: Read + Seek> Archive<R> {
             ([], Some(given)) => Err(malformed(format!(
                 "there is no array {given:?} for {flag}; the archive has {all}"
             ))),
-            ([_, _, ..], _) => Err(unsettled(
+            ([_, _, ..], _) => Err(needs_option(
                 format!("any of the arrays {} could be the {}", listed(&found), &flag[2..]),
                 format!("{flag} NAME"),
             )),
@@ -218,7 +217,7 @@ impl<R: Read + Seek> Archive<R> {
         }
         let mut shapes = Vec::new();
         for name in self.names.clone() {
-            let is_other = Role::of(&name) == Some(Role::Discount)
+            let is_other = ColumnRole::of(&name) == Some(ColumnRole::Discount)
                 || is_among(&name, START)
                 || is_among(&name, TERMINAL);
             shapes.extend(
@@ -256,7 +255,7 @@ impl<R: Read + Seek> Archive<R> {
                     )
                 };
                 let arrays: Vec<String> = all.iter().take(12).map(describe).collect();
-                return Err(unsettled(
+                return Err(needs_option(
                     format!(
                         "the names do not tell which of {} are the transitions and the rewards",
                         arrays.join(", ")

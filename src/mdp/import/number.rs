@@ -62,7 +62,7 @@ pub(super) enum Evidence<T> {
 }
 
 /// The mark that the first number with only one reading has. Where commas part the fields, a lone point is a decimal one.
-pub(super) fn weigh<'a, T>(
+pub(super) fn detect_decimal_mark<'a, T>(
     numbers: impl Iterator<Item = (&'a str, T)>,
     commas_part: bool,
 ) -> Evidence<T> {

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::columns::Role;
+use super::columns::ColumnRole;
 use super::lines::{Lines, Record};
 use super::number::Decimal;
 use super::{listed, malformed};
@@ -14,7 +14,7 @@ const DELIMITERS: [u8; 5] = *b",;\t| ";
 const MAX_PREAMBLE_LINES: usize = 200;
 const MAX_HEADER_BYTES: usize = 1 << 16;
 /// No list can do without these.
-const NEEDED: [Role; 3] = [Role::State, Role::Action, Role::Next];
+const NEEDED: [ColumnRole; 3] = [ColumnRole::State, ColumnRole::Action, ColumnRole::Next];
 
 /// What a file's rows are.
 #[derive(Clone, Copy, PartialEq)]
@@ -36,8 +36,8 @@ pub(super) struct Records {
     pub assumptions: Vec<String>,
 }
 
-fn is_payment(role: &Option<Role>) -> bool {
-    matches!(role, Some(Role::Reward | Role::Cost))
+fn is_payment(role: &Option<ColumnRole>) -> bool {
+    matches!(role, Some(ColumnRole::Reward | ColumnRole::Cost))
 }
 
 /// The first line that is most like a header, how much so, and its delimiter. Each needed column counts 2, and being
@@ -58,8 +58,8 @@ fn best_header(text: &str, contents: Contents) -> Option<(usize, Record, u8)> {
             line.fields.remove(0);
         }
         let roles = match contents {
-            Contents::List => Role::of_header(&line.fields),
-            Contents::Log => Role::of_log_header(&line.fields),
+            Contents::List => ColumnRole::of_header(&line.fields),
+            Contents::Log => ColumnRole::of_log_header(&line.fields),
         };
         // A title may well speak of states and actions, but among other words.
         let is_prose = delimiter == b' ' && roles.contains(&None);
@@ -160,7 +160,7 @@ impl Records {
         let later_fields = self.rows.iter().flat_map(|row| &row.fields[1..]);
         let mentioned: HashSet<String> =
             later_fields.filter(|field| field.starts_with('#')).cloned().collect();
-        if Role::of(&self.header.fields[0]) != Some(Role::State)
+        if ColumnRole::of(&self.header.fields[0]) != Some(ColumnRole::State)
             && self.rows.iter().all(|row| row.fields[0].starts_with('#'))
         {
             return;
@@ -197,7 +197,7 @@ impl Records {
 
     /// Two stray quotes make the rows between them one valid field. Such rows have a number in the reward's place.
     fn note_quoted_rows(&mut self, text: &str) {
-        let roles = Role::of_header(&self.header.fields);
+        let roles = ColumnRole::of_header(&self.header.fields);
         let Some(column) = roles.iter().position(is_payment) else { return };
         let is_number =
             |field: &str| Decimal::Point.parse(field).or(Decimal::Comma.parse(field)).is_some();

@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::listing::{Listing, Row, distinct};
 use super::names::resolve;
+use super::raw_mdp::{RawMdp, RawTransition, distinct};
 use super::{listed, malformed, never_paid};
 use crate::mdp::limits::is_impossible;
 use crate::mdp::{LoadOptions, MdpError, Transition};
@@ -22,7 +22,7 @@ fn entry_names<'a>(transitions: impl Iterator<Item = &'a Transition>) -> Vec<Str
         .collect()
 }
 
-impl Listing {
+impl RawMdp {
     fn transitions(&self) -> impl Iterator<Item = &Transition> {
         self.rows.iter().map(|row| &row.transition)
     }
@@ -64,15 +64,15 @@ impl Listing {
     }
 
     /// Adds the states that the options name, or else the absorbing ones without reward, and drops the rows of all.
-    pub(super) fn settle_terminal(&mut self, options: &LoadOptions) -> Result<(), MdpError> {
+    pub(super) fn choose_terminal(&mut self, options: &LoadOptions) -> Result<(), MdpError> {
         let mut terminal = self.terminal.clone();
         terminal.extend(self.named_terminal(options)?);
 
-        let states_with = |is_such: &dyn Fn(&Row) -> bool| -> HashSet<&str> {
+        let states_with = |is_such: &dyn Fn(&RawTransition) -> bool| -> HashSet<&str> {
             let rows = self.rows.iter().filter(|row| is_such(row));
             rows.map(|row| row.transition.state.as_str()).collect()
         };
-        let moving_or_paying = states_with(&|Row { transition: t, .. }| {
+        let moving_or_paying = states_with(&|RawTransition { transition: t, .. }| {
             t.next != t.state || t.reward != 0.0 || t.noise != Noise::None || t.prob < 0.0
         });
         let unmarked = states_with(&|row| !row.ends);
@@ -121,7 +121,7 @@ impl Listing {
 
     fn drop_terminal_rows(&mut self) -> Result<(), MdpError> {
         let terminal: HashSet<&String> = self.terminal.iter().collect();
-        let dropped: Vec<Row> =
+        let dropped: Vec<RawTransition> =
             self.rows.extract_if(.., |row| terminal.contains(&row.transition.state)).collect();
         if self.rows.is_empty() {
             return Err(malformed("every state is terminal, so there is nothing to learn"));

@@ -1,4 +1,4 @@
-//! A grid world, coloured by the bias of each cell's greedy actions.
+//! A grid world, coloured by the bias of each square's greedy actions.
 
 use std::collections::BTreeMap;
 
@@ -8,13 +8,13 @@ use crate::report::number::significant;
 use crate::report::plot::{Anchor, Colour, Marker, Scene, Stroke, Xy, diverging, linear_ticks};
 use crate::study::{Setting, Status};
 
-/// In pixels: the most that the map and a cell may take, and the least in which a number and a mark can be read.
+/// In pixels: the most that the map and a square may take, and the least in which a number and a mark can be read.
 const MAX_HEIGHT: f64 = 560.0;
-const MAX_CELL: f64 = 96.0;
+const MAX_SQUARE: f64 = 96.0;
 const FOR_NUMBER: f64 = 64.0;
 const FOR_MARKS: f64 = 9.0;
 /// Cells that would be smaller than this are thinned out.
-const MIN_CELL: f64 = 3.0;
+const MIN_SQUARE: f64 = 3.0;
 const WALL: Colour = Colour(70, 70, 70);
 const NO_STATE: Colour = Colour(190, 190, 190);
 
@@ -27,16 +27,16 @@ pub(super) struct Map<'a> {
 }
 
 /// A state's greedy actions at the fixed point.
-struct Cell {
+struct MapSquare {
     moves: Vec<(f64, f64)>,
     /// Their mean; `None` unless all are ok.
     bias: Option<f64>,
 }
 
 impl Map<'_> {
-    fn cells(&self) -> BTreeMap<usize, Cell> {
+    fn squares(&self) -> BTreeMap<usize, MapSquare> {
         let all: Vec<usize> = (0..self.entries.len()).collect();
-        let cell = |row: &[usize]| {
+        let square = |row: &[usize]| {
             let top = row.iter().map(|&entry| self.fixed_point[entry]).fold(f64::MIN, f64::max);
             let greedy: Vec<usize> =
                 row.iter().copied().filter(|&entry| self.fixed_point[entry] == top).collect();
@@ -52,30 +52,30 @@ impl Map<'_> {
                 .sum();
             Some((
                 self.entries[row[0]].0.parse().ok()?,
-                Cell {
+                MapSquare {
                     moves: greedy.iter().filter_map(step).collect(),
                     bias: sum.map(|sum| sum / greedy.len() as f64),
                 },
             ))
         };
-        all.chunk_by(|&a, &b| self.entries[a].0 == self.entries[b].0).filter_map(cell).collect()
+        all.chunk_by(|&a, &b| self.entries[a].0 == self.entries[b].0).filter_map(square).collect()
     }
 
     pub fn figure(&self, name: &str, setting: &Setting, quantity: &str) -> Option<Figure> {
         let (width, height) =
             (self.grid.rows.first()?.chars().count().max(1), self.grid.rows.len());
-        let (cells, mut scene) = (self.cells(), Scene::titled(&setting.to_string()));
-        let largest = cells
+        let (squares, mut scene) = (self.squares(), Scene::titled(&setting.to_string()));
+        let largest = squares
             .values()
-            .filter_map(|cell| cell.bias)
+            .filter_map(|square| square.bias)
             .fold(0.0, |largest, bias| bias.abs().max(largest));
         // What is as small as the rounding of Q gets no colour.
         let rounding = 1e-10 * self.fixed_point.iter().fold(0.0, |size, q| q.abs().max(size));
         let largest = if largest > rounding { largest } else { 0.0 };
         let fitting = ((Scene::WIDTH - 2.0 * Scene::MARGIN) / width as f64)
             .min(MAX_HEIGHT / height as f64)
-            .min(MAX_CELL);
-        let stride = (MIN_CELL / fitting).ceil() as usize;
+            .min(MAX_SQUARE);
+        let stride = (MIN_SQUARE / fitting).ceil() as usize;
         let (size, top) = (fitting * stride as f64, scene.height + 8.0);
         let (left, bottom) = (
             (Scene::WIDTH - width.div_ceil(stride) as f64 * size) / 2.0,
@@ -86,24 +86,24 @@ impl Map<'_> {
             for (column, tile) in tiles.chars().take(width).enumerate().step_by(stride) {
                 let (x, y) =
                     (left + (column / stride) as f64 * size, top + (row / stride) as f64 * size);
-                let (cell, is_wall, gap) = (
-                    cells.get(&(row * width + column)),
+                let (square, is_wall, gap) = (
+                    squares.get(&(row * width + column)),
                     self.grid.walls.contains(&tile),
                     if size >= FOR_MARKS { 0.5 } else { 0.0 },
                 );
-                let shade = |cell: &Cell| {
-                    cell.bias.map_or(Colour::PALE, |bias| {
+                let shade = |square: &MapSquare| {
+                    square.bias.map_or(Colour::PALE, |bias| {
                         diverging(if largest > 0.0 { bias / largest } else { 0.0 })
                     })
                 };
                 scene.rectangle([(x, y), (x + size, y + size)], NO_STATE);
                 scene.rectangle(
                     [(x + gap, y + gap), (x + size - gap, y + size - gap)],
-                    cell.map_or(if is_wall { WALL } else { NO_STATE }, shade),
+                    square.map_or(if is_wall { WALL } else { NO_STATE }, shade),
                 );
                 let symbol = tile.escape_debug().to_string();
-                match cell {
-                    Some(cell) => states.push((cell, (x, y), symbol)),
+                match square {
+                    Some(square) => states.push((square, (x, y), symbol)),
                     None if !is_wall && size >= 2.0 * FOR_MARKS => scene.text(
                         symbol,
                         (x + size / 2.0, y + size / 2.0),
@@ -115,8 +115,8 @@ impl Map<'_> {
                 }
             }
         }
-        for (cell, corner, symbol) in states.into_iter().filter(|_| size >= FOR_MARKS) {
-            cell.draw(&mut scene, corner, size, &symbol, largest > 0.0);
+        for (square, corner, symbol) in states.into_iter().filter(|_| size >= FOR_MARKS) {
+            square.draw(&mut scene, corner, size, &symbol, largest > 0.0);
         }
         scene.frame([(left, top), (Scene::WIDTH - left, bottom)], 1.0, Colour::BLACK);
         scene.height = bottom + Scene::MARGIN;
@@ -124,7 +124,7 @@ impl Map<'_> {
             &mut scene,
             largest,
             quantity,
-            cells.values().any(|cell| cell.bias.is_some()),
+            squares.values().any(|square| square.bias.is_some()),
             size >= FOR_MARKS,
         );
         let thinned = if stride > 1 {
@@ -136,13 +136,13 @@ impl Map<'_> {
             name,
             scene,
             format!(
-                "The {quantity} of each cell's greedy action at the fixed point, or the mean over tied ones. Dark grey is a wall, and mid grey any other tile that is no state.{thinned}"
+                "The {quantity} of each square's greedy action at the fixed point, or the mean over tied ones. Dark grey is a wall, and mid grey any other tile that is no state.{thinned}"
             ),
         ))
     }
 }
 
-impl Cell {
+impl MapSquare {
     fn draw(&self, scene: &mut Scene, (left, top): Xy, size: f64, symbol: &str, has_bias: bool) {
         let has_number = size >= FOR_NUMBER;
         let (centre, reach) = (
@@ -222,7 +222,7 @@ fn draw_key(scene: &mut Scene, largest: f64, quantity: &str, has_ok: bool, has_m
         scene.height += 42.0;
     }
     let remark = match (has_ok, largest > 0.0) {
-        (false, _) => ": no cell is ok",
+        (false, _) => ": no square is ok",
         (true, false) => ": 0 wherever it is ok",
         (true, true) => "",
     };

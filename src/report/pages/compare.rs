@@ -1,6 +1,6 @@
 //! The page of a comparison.
 
-use super::{Page, Table};
+use super::{HtmlTable, Page};
 use crate::report::command;
 use crate::report::number::significant;
 use crate::report::ranking::{Ranking, estimate_in_words};
@@ -37,7 +37,7 @@ pub(in crate::report) fn page(result: &Comparison) -> Page {
         if is_sweep {
             notes.push("Shown is each method's best estimate; results.csv has all.".to_owned());
         }
-        tables.push(Table::new(
+        tables.push(HtmlTable::new(
             &table.heading,
             table.label_count(),
             &table.header(),

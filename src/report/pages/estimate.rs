@@ -1,6 +1,6 @@
 //! The page of an estimate from a user's own transitions.
 
-use super::{Page, Table, said};
+use super::{HtmlTable, Page, said};
 use crate::report::number::{grouped, with_error};
 use crate::report::text::table::entry_name;
 use crate::report::{command, estimates};
@@ -18,7 +18,7 @@ pub(in crate::report) fn page(result: &EstimateResult) -> Page {
     }
 }
 
-fn entries(result: &EstimateResult) -> Table {
+fn entries(result: &EstimateResult) -> HtmlTable {
     let level = &result.levels[0];
     let mut order: Vec<usize> = (0..result.entries.len()).collect();
     order.sort_by(|a, b| result.worse_first(a, b));
@@ -37,5 +37,5 @@ fn entries(result: &EstimateResult) -> Table {
         "Those that are ok come first, from the largest bias down. The bias is the average less the plug-in estimate, ± one standard error. {}",
         result.estimates().explanation().join(" ")
     );
-    Table::new("Entries", 2, &header, order.iter().map(row), &note)
+    HtmlTable::new("Entries", 2, &header, order.iter().map(row), &note)
 }

@@ -16,12 +16,12 @@ pub(super) struct Page {
     title: String,
     verdict: Vec<String>,
     warnings: Vec<Warning>,
-    tables: Vec<Table>,
+    tables: Vec<HtmlTable>,
     version: String,
     command: Command,
 }
 
-struct Table {
+struct HtmlTable {
     heading: String,
     /// The number of columns, from the first on, that hold no numbers.
     labels: usize,
@@ -30,7 +30,7 @@ struct Table {
     note: String,
 }
 
-impl Table {
+impl HtmlTable {
     /// The `rows` come in the order in which they matter.
     fn new(
         heading: impl Into<String>,
@@ -140,7 +140,7 @@ impl Page {
             title = escaped(&self.title),
             style = include_str!("style.css"),
             figures = figures.iter().map(figure).collect::<String>(),
-            tables = self.tables.iter().map(Table::to_html).collect::<String>(),
+            tables = self.tables.iter().map(HtmlTable::to_html).collect::<String>(),
             version = escaped(&self.version),
             remark = escaped(self.command.remark.unwrap_or_default()),
             command = escaped(&self.command.line),

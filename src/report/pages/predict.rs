@@ -1,6 +1,6 @@
 //! The page of a prediction.
 
-use super::{Page, Table, said};
+use super::{HtmlTable, Page, said};
 use crate::report::command;
 use crate::report::number::significant;
 use crate::study::Prediction;
@@ -35,14 +35,14 @@ pub(in crate::report) fn page(result: &Prediction) -> Page {
     order.sort_by(|a, b| result.worse_first(a, b));
     let header = result.entry_header();
     let tables = vec![
-        Table::new(
+        HtmlTable::new(
             "Step sizes",
             4,
             &Prediction::LEVEL_HEADER,
             result.levels.iter().map(Prediction::level_row),
             "L2 norms of the predicted bias, and of its parts by cause.",
         ),
-        Table::new(
+        HtmlTable::new(
             "Entries",
             2,
             &header.each_ref().map(String::as_str),

@@ -1,6 +1,6 @@
 //! The page of a run.
 
-use super::{Page, Table, said};
+use super::{HtmlTable, Page, said};
 use crate::report::command;
 use crate::report::estimates;
 use crate::report::number::{optional, or_missing, significant, value, with_error};
@@ -28,7 +28,7 @@ pub(in crate::report) fn page(result: &RunResult) -> Page {
                 .shown_norm(level.predicted_bias_norm, Status::Ok.positions_in(&result.status)),
         ]
     };
-    let levels = Table::new(
+    let levels = HtmlTable::new(
         "Step sizes",
         3,
         &["α", "regime", "predicted by", "measured bias", "its noise", "predicted bias"],
@@ -70,7 +70,7 @@ fn size(result: &RunResult) -> Option<String> {
     })
 }
 
-fn entries(result: &RunResult) -> Table {
+fn entries(result: &RunResult) -> HtmlTable {
     let level = &result.levels[0];
     let mut order: Vec<usize> = (0..result.entries.len()).collect();
     order.sort_by(|a, b| result.worse_first(a, b));
@@ -93,5 +93,5 @@ fn entries(result: &RunResult) -> Table {
         "Those that are ok come first, from the largest bias down. ± is one standard error, or a prediction's uncertainty. Quote only entries that are ok. {}",
         result.estimates().explanation().join(" ")
     );
-    Table::new("Entries", 2, &header, order.iter().map(row), &note)
+    HtmlTable::new("Entries", 2, &header, order.iter().map(row), &note)
 }

@@ -2,7 +2,7 @@
 
 use super::{latex, text};
 use crate::estimate::Interval;
-use crate::study::{Comparison, Learner, RESULT_FILES, Row, spelt};
+use crate::study::{Comparison, Learner, RESULT_FILES, Row, value_text};
 
 pub(in crate::report) const NAMES: [&str; 5] =
     *RESULT_FILES.last_chunk().expect("the JSON comes first");
@@ -23,7 +23,7 @@ const METRIC: &str = "metric,value,lower,upper";
 
 /// Its swept values, and then the columns of `LEARNER`.
 fn learner(learner: &Learner) -> Vec<String> {
-    let values = learner.parameters.values().map(|value| text(&spelt(value)));
+    let values = learner.parameters.values().map(|value| text(&value_text(value)));
     values
         .chain([&learner.env, &learner.algorithm, &learner.policy].map(|name| text(name)))
         .collect()

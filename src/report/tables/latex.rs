@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::report::number::MISSING;
 use crate::report::ranking::Ranking;
-use crate::report::ranking_table::{Column, Kind, RankingTable};
+use crate::report::ranking_table::{Column, ColumnKind, RankingTable};
 use crate::study::Comparison;
 
 /// A `tabular` cannot break across pages, and a page holds about so many lines.
@@ -112,12 +112,15 @@ pub(super) fn tables(result: &Comparison) -> String {
 
 fn tabular(table: &RankingTable<'_>, shown: Range<usize>) -> Vec<String> {
     let columns: Vec<&Column> =
-        table.columns.iter().filter(|column| column.kind != Kind::Detail).collect();
-    let alignment: String =
-        columns.iter().map(|column| if column.kind == Kind::Error { 'r' } else { 'l' }).collect();
+        table.columns.iter().filter(|column| column.kind != ColumnKind::Detail).collect();
+    let alignment: String = columns
+        .iter()
+        .map(|column| if column.kind == ColumnKind::Error { 'r' } else { 'l' })
+        .collect();
     let across = |text: &str| format!("\\multicolumn{{{}}}{{l}}{{{text}}} \\\\", columns.len());
     let mut heading = table.heading.clone();
-    for column in table.constant_columns.iter().filter(|column| column.kind == Kind::Estimate) {
+    for column in table.constant_columns.iter().filter(|column| column.kind == ColumnKind::Estimate)
+    {
         heading += &format!(", {} {}", column.title, column.texts[0]);
     }
     let titles: Vec<String> = columns.iter().map(|column| escaped(&column.title)).collect();
@@ -127,14 +130,15 @@ fn tabular(table: &RankingTable<'_>, shown: Range<usize>) -> Vec<String> {
         "\\toprule".to_owned(),
         format!("{} \\\\", titles.join(" & ")),
     ];
-    let last_label = columns.iter().rposition(|column| column.kind != Kind::Error).unwrap_or(0);
+    let last_label =
+        columns.iter().rposition(|column| column.kind != ColumnKind::Error).unwrap_or(0);
     for i in shown.clone() {
         if i == shown.start || table.lines[i].ranking != table.lines[i - 1].ranking {
             lines.push("\\midrule".to_owned());
         }
         let mut fields = Vec::new();
         for column in &columns {
-            let is_number = column.kind == Kind::Error;
+            let is_number = column.kind == ColumnKind::Error;
             fields.push(if is_number {
                 number(&column.texts[i], column.is_best[i])
             } else {

@@ -147,7 +147,7 @@ impl<'a, V: Vectors, I: Isa> Independent<'a, V, I> {
                     let Observation { reward, next, .. } = observation;
                     let target = reward + discount * rows[next].top;
                     rows[state].learn(isa, action, learner.alphas[action % 4], target, remaining);
-                    learner.state = outcome.landing(next);
+                    learner.state = outcome.next_state(next);
                     learner.transitions.count(isa, observation);
                     if let Some(control) = task.control {
                         learner.control_sums[entry] += control.td_error(entry, reward, next);
@@ -193,7 +193,7 @@ impl<'a, V: Vectors, I: Isa> Independent<'a, V, I> {
                 let observation = outcome.observe(entry);
                 let Observation { reward, next, .. } = observation;
                 learner.last = Transition { state, action, entry, reward, next };
-                learner.state = outcome.landing(next);
+                learner.state = outcome.next_state(next);
                 learner.transitions.count(isa, observation);
             }
         }

@@ -267,7 +267,7 @@ pub(super) struct Learner<'a, V> {
 }
 
 impl<'a, V: Vectors> Learner<'a, V> {
-    /// `initial` has the value of each cell.
+    /// `initial` has the value of each coordinate.
     pub fn new(
         task: Task<'a>,
         isa: impl Isa,
@@ -282,11 +282,11 @@ impl<'a, V: Vectors> Learner<'a, V> {
         let mut rows = Vec::with_capacity(dynamics.states() + 1);
         let mut acting_values = Vec::new();
         for entries in dynamics.rows() {
-            let cells = Rows::within(initial, entries.clone(), count);
+            let coordinates = Rows::within(initial, entries.clone(), count);
             acting_values.clear();
             acting_values.extend(
                 (0..entries.len())
-                    .map(|action| algorithm.method.acting_value(cells.across(action))),
+                    .map(|action| algorithm.method.acting_value(coordinates.across(action))),
             );
             rows.push(StateRow::new(isa, entries.start, &acting_values));
         }

@@ -166,7 +166,7 @@ impl<'a, V: Vectors, I: Isa> Shared<'a, V, I> {
                 {
                     replica.state = draws.restart;
                 } else {
-                    replica.state = outcome.landing(next);
+                    replica.state = outcome.next_state(next);
                 }
                 if follows_episodes {
                     for (_, step_size) in &mut replica.decaying {

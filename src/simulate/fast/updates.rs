@@ -7,7 +7,7 @@ use crate::simulate::random::RandomBuffer;
 use crate::simulate::vector::{Isa, run};
 use crate::td::agent::table_and_tie_break;
 use crate::td::divergence::finite_or_marked;
-use crate::td::rows::{Rows, cell};
+use crate::td::rows::{Rows, coordinate};
 use crate::td::{NextState, Properties};
 
 /// One step of all learners, which have played their actions.
@@ -73,13 +73,13 @@ fn update_tables<V: Vectors>(backup: &impl Properties, isa: impl Isa, step: Step
         let (table, tie_break) = table_and_tie_break(count, draws.extra_bits().draw());
         for learner in learners {
             let Transition { state, action, reward, next, .. } = learner.last;
-            let Learner { rows, tables, step_size, exploration, state: landing, .. } = learner;
+            let Learner { rows, tables, step_size, exploration, state: next_state, .. } = learner;
             let value = if backup.is_maximum() {
                 rows[next].top
             } else {
                 // After an episode's end this is a start state, and its v is not used.
-                let rows = Rows::within(&tables.values, rows[*landing].entries(), count);
-                let policy = exploration.policy_in(*landing).unwrap_or(policy);
+                let rows = Rows::within(&tables.values, rows[*next_state].entries(), count);
+                let policy = exploration.policy_in(*next_state).unwrap_or(policy);
                 select(
                     next == terminal,
                     0.0,
@@ -88,11 +88,11 @@ fn update_tables<V: Vectors>(backup: &impl Properties, isa: impl Isa, step: Step
             };
             let row = &mut rows[state];
             let entries = row.entries();
-            let cell = cell(&entries, count, table, action);
-            let alpha = step_size.for_update_of(cell);
+            let coordinate = coordinate(&entries, count, table, action);
+            let alpha = step_size.for_update_of(coordinate);
             tables.remaining = remaining;
-            let old = tables.get(cell);
-            tables.set(cell, old + alpha * (reward + discount * value - old));
+            let old = tables.get(coordinate);
+            tables.set(coordinate, old + alpha * (reward + discount * value - old));
             let updated = Rows::within(&tables.values, entries, count);
             row.set_value(isa, action, backup.acting_value(updated.across(action)));
         }

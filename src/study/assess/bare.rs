@@ -1,6 +1,6 @@
 //! Averages of which neither the visits nor the transitions are known. Their only test of convergence is that of drift.
 
-use super::{Screened, Source};
+use super::{AveragesSource, VisitCheck};
 use crate::study::advice::{Adviser, Length, MORE_STEPS};
 use crate::study::{PlugIn, Status, Warning, WarningKind};
 
@@ -12,7 +12,7 @@ pub(in crate::study) struct BareAverages<'a> {
     pub fixed_point: Option<&'a [f64]>,
 }
 
-impl Source for BareAverages<'_> {
+impl AveragesSource for BareAverages<'_> {
     fn list(&self, entries: &[usize]) -> String {
         (self.list)(entries)
     }
@@ -21,14 +21,14 @@ impl Source for BareAverages<'_> {
         self.adviser
     }
 
-    fn screen(&self) -> Screened {
-        Screened {
+    fn check_visits(&self) -> VisitCheck {
+        VisitCheck {
             status: vec![Status::Ok; self.status.len()],
             is_undersampled: vec![false; self.status.len()],
         }
     }
 
-    fn diagnose(&self, Screened { mut status, .. }: Screened) -> (Vec<Status>, Vec<Warning>) {
+    fn diagnose(&self, VisitCheck { mut status, .. }: VisitCheck) -> (Vec<Status>, Vec<Warning>) {
         for (status, &known) in status.iter_mut().zip(&self.status) {
             if known != Status::Ok {
                 *status = known;
@@ -39,12 +39,12 @@ impl Source for BareAverages<'_> {
         if let (false, Length::Simulated { steps, burn_in }) =
             (drifting.is_empty(), self.adviser.length)
         {
-            let warning = WarningKind::Unconverged.saying(format!(
+            let warning = WarningKind::Unconverged.with_message(format!(
                 "The average still drifts in {}. That looks like bias, and extrapolation amplifies it.",
                 self.list(&drifting)
             ));
             let advice = self.adviser.lengths(0.0, MORE_STEPS * (steps + burn_in) as f64);
-            warnings.push(warning.advising("Try {} to let it settle.", advice));
+            warnings.push(warning.with_advice("Try {} to let it settle.", advice));
         }
         (status, warnings)
     }

@@ -26,25 +26,25 @@ pub(super) fn not_extrapolated(
             "the averages move much faster than α, as when a gap is just entering the noise, and that hides the bias beneath"
         }
     };
-    let warning = WarningKind::NotExtrapolated.saying(format!(
+    let warning = WarningKind::NotExtrapolated.with_message(format!(
         "The extrapolated estimate is the plain average at the smallest step size, because {cause}."
     ));
     let smallest = averages.samples.step_sizes().smallest();
     let if_there_is_a_bias = "If there is a bias to remove, more steps will show it: try {}.";
     match fallback {
         Fallback::NothingConverged => warning,
-        Fallback::OneStepSize | Fallback::TooClose => warning.advising(
+        Fallback::OneStepSize | Fallback::TooClose => warning.with_advice(
             "Extrapolation works best with four step sizes in ratio 2: try {}.",
             adviser.doubling_step_sizes(smallest),
         ),
         Fallback::WithinNoise => {
-            warning.advising(if_there_is_a_bias, adviser.more_steps(MORE_STEPS))
+            warning.with_advice(if_there_is_a_bias, adviser.more_steps(MORE_STEPS))
         }
-        Fallback::NothingToGain => warning.advising(
+        Fallback::NothingToGain => warning.with_advice(
             if_there_is_a_bias,
             adviser.more_steps(growth_for_the_correction(averages, ok)),
         ),
-        Fallback::NotMonotone | Fallback::TooSteep => warning.advising(
+        Fallback::NotMonotone | Fallback::TooSteep => warning.with_advice(
             "Smaller step sizes, with more steps, have less bias: try {}.",
             smaller_step_sizes(smallest, adviser),
         ),

@@ -1,6 +1,6 @@
 //! The one path from averages to an estimate with its statuses and warnings.
 //!
-//! Runs, comparisons, streams, generic recursions and bare tables all take it. They differ only in their [`Source`]: in what
+//! Runs, comparisons, streams, generic recursions and bare tables all take it. They differ only in their [`AveragesSource`]: in what
 //! they know beside the averages.
 
 mod averages;
@@ -12,13 +12,13 @@ mod warnings;
 
 pub(super) use averages::{Averages, NEGLIGIBLE};
 pub(super) use bare::BareAverages;
-pub(super) use source::{Screened, Source};
+pub(super) use source::{AveragesSource, VisitCheck};
 pub use verdict::Verdict;
 
 use super::plug_in::MIN_VISITS;
 use super::{PlugIn, Status, Warning};
 use crate::estimate::{EstimateError, Extrapolated, Extrapolation, extrapolate_judging};
-use warnings::Review;
+use warnings::EstimateCheck;
 
 pub(super) struct Assessment {
     pub extrapolated: Extrapolated,
@@ -38,24 +38,24 @@ pub(super) struct Assessment {
 pub(super) fn assess(
     averages: &Averages,
     how: &Extrapolation,
-    source: &impl Source,
+    source: &impl AveragesSource,
 ) -> Result<Assessment, EstimateError> {
     let plug_in = source.plug_in();
-    let mut screened = source.screen();
+    let mut visit_check = source.check_visits();
     for (entry, is_drifting) in averages.drifting().into_iter().enumerate() {
-        if is_drifting && screened.status[entry] == Status::Ok {
-            screened.status[entry] = Status::Unconverged;
+        if is_drifting && visit_check.status[entry] == Status::Ok {
+            visit_check.status[entry] = Status::Unconverged;
         }
     }
-    let judged = Status::Ok.positions_in(&screened.status);
+    let judged = Status::Ok.positions_in(&visit_check.status);
     let (mut extrapolated, fallback) = extrapolate_judging(&averages.samples, how, &judged)?;
     if let Some(plug_in) = plug_in {
         extrapolated.measure_remainder(|entry| plug_in.interval(entry));
-        mark_entries_without_interval(plug_in, &mut screened.status);
+        mark_entries_without_interval(plug_in, &mut visit_check.status);
     }
 
     // Up to here only the samples were used. From here on a model may be, and the estimates no longer change.
-    let (status, status_warnings) = source.diagnose(screened);
+    let (status, status_warnings) = source.diagnose(visit_check);
     let mut plug_in = plug_in.cloned();
     for (entry, status) in status.iter().enumerate() {
         if !status.has_bias() {
@@ -71,7 +71,7 @@ pub(super) fn assess(
     let verdict = source.fixed_point().and_then(|fixed_point| {
         Verdict::of(averages, &extrapolated, plug_in.as_ref(), &ok, fixed_point)
     });
-    let review = Review {
+    let review = EstimateCheck {
         averages,
         how,
         source,

@@ -4,7 +4,7 @@ use crate::study::advice::Adviser;
 use crate::study::{PlugIn, Status, Warning};
 
 /// Where averages come from: a simulated model, a real trajectory, or a recursion of which nothing else is known.
-pub(in crate::study) trait Source {
+pub(in crate::study) trait AveragesSource {
     /// The entries by name, as in "2 entries (good/run, worn/run)".
     fn list(&self, entries: &[usize]) -> String;
 
@@ -12,10 +12,10 @@ pub(in crate::study) trait Source {
 
     /// The tests of whether each entry was updated often enough. They may use the samples alone, because they choose the
     /// entries that the exponents are fitted to.
-    fn screen(&self) -> Screened;
+    fn check_visits(&self) -> VisitCheck;
 
     /// The final status of each entry, and a warning for each status that is not ok. This may use a model.
-    fn diagnose(&self, screened: Screened) -> (Vec<Status>, Vec<Warning>);
+    fn diagnose(&self, visit_check: VisitCheck) -> (Vec<Status>, Vec<Warning>);
 
     /// Whether transitions were counted, so that there should be a plug-in estimate.
     fn has_transitions(&self) -> bool;
@@ -27,7 +27,7 @@ pub(in crate::study) trait Source {
 }
 
 /// What the samples alone say of each entry.
-pub(in crate::study) struct Screened {
+pub(in crate::study) struct VisitCheck {
     pub status: Vec<Status>,
     /// The entries that had too few updates to be learnt, whose values may be anything.
     pub is_undersampled: Vec<bool>,

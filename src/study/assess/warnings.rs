@@ -1,10 +1,10 @@
 //! The warnings about the estimates, as opposed to those about single entries.
 
 use super::fallback::{not_extrapolated, smaller_step_sizes};
-use super::{Averages, Source};
+use super::{Averages, AveragesSource};
 use crate::estimate::{Extrapolated, Extrapolation, Fallback};
 use crate::linalg::l2_norm;
-use crate::study::advice::{MORE_STEPS, rough};
+use crate::study::advice::{MORE_STEPS, two_digits};
 use crate::study::plug_in::no_plug_in;
 use crate::study::{PlugIn, Warning, WarningKind};
 
@@ -12,7 +12,7 @@ use crate::study::{PlugIn, Warning, WarningKind};
 const CLEAR_MISS: f64 = 1.3;
 
 /// The finished estimates, and what they were made from.
-pub(super) struct Review<'a, S> {
+pub(super) struct EstimateCheck<'a, S> {
     pub averages: &'a Averages,
     pub how: &'a Extrapolation,
     pub source: &'a S,
@@ -22,7 +22,7 @@ pub(super) struct Review<'a, S> {
     pub ok: &'a [usize],
 }
 
-impl<S: Source> Review<'_, S> {
+impl<S: AveragesSource> EstimateCheck<'_, S> {
     pub fn warnings(&self, fallback: Option<Fallback>, missed: &[usize]) -> Vec<Warning> {
         let mut warnings = Vec::new();
         if let Some(fallback) = fallback {
@@ -70,17 +70,19 @@ impl<S: Source> Review<'_, S> {
 
     fn miss_warning(&self, missed: &[usize]) -> Option<Warning> {
         let (error, half_width) = self.error_and_half_width(*missed.first()?)?;
-        let warning = WarningKind::IntervalMisses.saying(format!(
+        let warning = WarningKind::IntervalMisses.with_message(format!(
             "The interval misses the known fixed point in {}: the first is off by {}, where its interval says ±{}. Do not \
              quote the intervals. Chance does this to one run in a hundred; otherwise the samples are too few to show the \
              whole noise, as with rare rewards.",
             self.source.list(missed),
-            rough(error),
-            rough(half_width),
+            two_digits(error),
+            two_digits(half_width),
         ));
         Some(
-            warning
-                .advising("Try {} for more samples.", self.source.adviser().more_steps(MORE_STEPS)),
+            warning.with_advice(
+                "Try {} for more samples.",
+                self.source.adviser().more_steps(MORE_STEPS),
+            ),
         )
     }
 
@@ -103,26 +105,26 @@ impl<S: Source> Review<'_, S> {
             return None;
         }
 
-        let warning = WarningKind::ExtrapolationWorse.saying(format!(
+        let warning = WarningKind::ExtrapolationWorse.with_message(format!(
             "Extrapolation raised the L2 {what} from {} to {}.",
-            rough(before),
-            rough(after)
+            two_digits(before),
+            two_digits(after)
         ));
         let adviser = self.source.adviser();
         let stderr = self.extrapolated.stderr.as_ref();
         let noise = stderr.map(|stderr| l2_norm(self.ok.iter().map(|&entry| stderr[entry])));
         Some(if noise.is_none_or(|noise| after < NOISE * noise) {
-            warning.advising(
+            warning.with_advice(
                 "It amplifies the noise. Try {} to lower that.",
                 adviser.more_steps(MORE_STEPS),
             )
         } else if *self.how != Extrapolation::Auto {
-            warning.advising(
+            warning.with_advice(
                 "The bias does not follow the exponents that were given. With {} the samples choose them.",
                 adviser.interface.word("extrapolation", "auto"),
             )
         } else {
-            warning.advising(
+            warning.with_advice(
                 "The bias is no power of α at these step sizes. Try {} for smaller ones.",
                 smaller_step_sizes(self.averages.samples.step_sizes().smallest(), adviser),
             )

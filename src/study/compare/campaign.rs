@@ -1,7 +1,7 @@
 //! A comparison under way, whoever runs its cells.
 
 use super::cell::Finished;
-use super::folder::{Folder, SavedCell};
+use super::folder::{CellFolder, SavedCell};
 use super::manifest::Manifest;
 use super::ranking::assemble;
 use super::task::Task;
@@ -26,7 +26,7 @@ pub struct Campaign {
     experiment: Experiment,
     options: CompareOptions,
     manifest: Manifest,
-    folder: Option<Folder>,
+    folder: Option<CellFolder>,
     /// `None` for a cell that has not run.
     outcomes: Vec<Option<Finished>>,
 }
@@ -35,7 +35,8 @@ impl Campaign {
     /// Takes over the cells that the options' folder already has.
     pub fn open(experiment: &Experiment, options: &CompareOptions) -> Result<Self, Error> {
         let manifest = Manifest::of(experiment);
-        let folder = options.out.as_ref().map(|path| Folder::claim(path, &manifest)).transpose()?;
+        let folder =
+            options.out.as_ref().map(|path| CellFolder::claim(path, &manifest)).transpose()?;
         let mut campaign = Self {
             experiment: experiment.clone(),
             options: options.clone(),

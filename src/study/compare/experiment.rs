@@ -10,7 +10,7 @@ use super::reader::Reader;
 use super::result::{ComparisonSettings, SweepPoint};
 use super::sweep::{Substitution, check_all_are_used, combinations};
 use super::syntax::{ExperimentError, Fields, File};
-use crate::mdp::Step::Field;
+use crate::mdp::PathStep::Field;
 use crate::mdp::{Mdp, Source, read_text};
 use crate::td::{Algorithm, SpecError};
 
@@ -106,7 +106,7 @@ impl Experiment {
             points.push(SweepPoint { parameters, options });
         }
         check_all_are_used(&written, &mentioned.borrow(), source)?;
-        let settings = overall_settings(&points, &written);
+        let settings = settings_of_whole_sweep(&points, &written);
         Ok(Self {
             settings,
             points,
@@ -120,7 +120,7 @@ impl Experiment {
 }
 
 /// Those of the first point, but a name that differs between the points is given as it was written, with its `$`.
-fn overall_settings(points: &[SweepPoint], written: &Fields) -> ComparisonSettings {
+fn settings_of_whole_sweep(points: &[SweepPoint], written: &Fields) -> ComparisonSettings {
     let names = |option: &str,
                  written: Option<&Vec<String>>,
                  of: fn(&ComparisonSettings) -> &Vec<String>| {

@@ -145,7 +145,7 @@ impl ExternalTask {
         let mut findings = trajectories.findings(self.trajectories())?;
         // It is about the heuristic intervals of single entries, which a comparison does not give.
         findings.warnings.retain(|warning| warning.kind != WarningKind::IntervalMisses);
-        findings.warnings.push(WarningKind::NotPaired.saying(
+        findings.warnings.push(WarningKind::NotPaired.with_message(
             "This method draws its own random numbers, so its differences from other methods are not paired. Their intervals \
              hold, but are wider. qbias sees only its tables: it has rows for the constant step sizes alone, no plug-in \
              row and no episodes, and its only test of convergence is that of drift.",

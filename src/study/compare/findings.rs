@@ -84,8 +84,9 @@ impl Trajectories<'_> {
         // The advice must do for the extrapolation's shorter trajectories too.
         let interface = self.interface(trajectories);
         let whole = self.trial(1, interface)?;
-        let doubts = whole.as_ref().map_or(&[][..], |trial| &trial.assessment.status_warnings);
-        warnings.extend_from_slice(doubts);
+        let status_warnings =
+            whole.as_ref().map_or(&[][..], |trial| &trial.assessment.status_warnings);
+        warnings.extend_from_slice(status_warnings);
 
         let mut estimates = Vec::new();
         for (level, rate) in plan.rates().into_iter().enumerate().take(self.histories[0].len()) {
@@ -100,7 +101,7 @@ impl Trajectories<'_> {
         let extrapolation = if trajectories > 1 { &shorter } else { &whole };
         if let Some(trial) = extrapolation.as_ref().filter(|_| plan.extrapolated_levels() > 0) {
             estimates.push(self.extrapolated(trial, trajectories));
-            if doubts.is_empty() {
+            if status_warnings.is_empty() {
                 let context = format!(
                     "For the extrapolation alone, whose trajectories have 1/{trajectories} of the samples"
                 );
@@ -119,7 +120,7 @@ impl Trajectories<'_> {
             || subject.status.contains(&Status::SeveralClasses);
         for estimate in &mut estimates {
             estimate.is_flagged |=
-                is_ambiguous || !doubts.is_empty() || !subject.cut_off.is_empty();
+                is_ambiguous || !status_warnings.is_empty() || !subject.cut_off.is_empty();
         }
 
         warnings.extend(option_warnings(plan.replicas, plan.init, self.interface(1)));

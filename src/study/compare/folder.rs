@@ -66,12 +66,12 @@ impl SavedCell {
     }
 }
 
-pub(super) struct Folder {
+pub(super) struct CellFolder {
     path: PathBuf,
     pub manifest: Manifest,
 }
 
-impl Folder {
+impl CellFolder {
     /// Opens the folder of this experiment, or makes it. Several shards may do so at once.
     pub fn claim(path: &Path, manifest: &Manifest) -> Result<Self, Error> {
         make_folder(path)?;

@@ -35,12 +35,12 @@ pub use result::{
 pub use shard::Shard;
 pub(crate) use sweep::{Parameters, describe};
 pub use syntax::ExperimentError;
-pub(crate) use syntax::spelt;
+pub(crate) use syntax::value_text;
 pub use task::run_task;
 
 use super::workers::WorkerPool;
 use super::{Error, Observer, VERSION};
-use folder::Folder;
+use folder::CellFolder;
 use ranking::assemble;
 
 /// How to carry out a comparison. None of it affects the numbers.
@@ -92,16 +92,16 @@ pub fn compare_observed(
 /// Puts together the cells that shards of one experiment left in `folders`, and keeps them in `out`,
 /// which may be one of those.
 pub fn merge(folders: &[impl AsRef<Path>], out: Option<&Path>) -> Result<Comparison, Error> {
-    let mut folders: Vec<Folder> =
-        folders.iter().map(|path| Folder::open(path.as_ref())).collect::<Result<_, _>>()?;
+    let mut folders: Vec<CellFolder> =
+        folders.iter().map(|path| CellFolder::open(path.as_ref())).collect::<Result<_, _>>()?;
     let manifest = folders
         .first()
         .ok_or(Error::Count { option: "folders", value: 0, min: 1, max: u64::MAX })?
         .manifest
         .clone();
     folders.iter().try_for_each(|folder| folder.require(&manifest))?;
-    let target = out.map(|path| Folder::claim(path, &manifest)).transpose()?;
-    folders.extend(out.map(Folder::open).transpose()?);
+    let target = out.map(|path| CellFolder::claim(path, &manifest)).transpose()?;
+    folders.extend(out.map(CellFolder::open).transpose()?);
 
     let mut outcomes = Vec::new();
     for index in 0..manifest.cells.len() {

@@ -56,7 +56,7 @@ pub(super) fn assemble(manifest: &Manifest, finished: &[Option<Finished>]) -> Co
     let mut warnings: Vec<Warning> = manifest
         .assumptions
         .iter()
-        .map(|assumption| WarningKind::Assumed.saying(assumption))
+        .map(|assumption| WarningKind::Assumed.with_message(assumption))
         .collect();
     warnings.extend(gather_warnings(&cells));
     warnings.extend(release_warning(&cells));
@@ -174,7 +174,7 @@ fn release_warning(cells: &[CellReport]) -> Option<Warning> {
         }
     }
     (!learners.is_empty()).then(|| {
-        WarningKind::MixedReleases.saying(format!(
+        WarningKind::MixedReleases.with_message(format!(
             "This is qbias {VERSION}, but qbias {} ran {}. Releases may differ in their numbers and their warnings. To have \
              all cells from this one, run the experiment into a new folder.",
             Vec::from_iter(versions).join(" or "),

@@ -11,8 +11,8 @@ use super::result::{ComparisonSettings, EpisodeSettings, Estimator};
 use super::sweep::{Substitution, describe, is_option};
 use super::syntax::{ExperimentError, Fields, Word};
 use crate::estimate::{Extrapolation, StepSizes};
-use crate::mdp::Step::{Field, Index};
-use crate::mdp::{Mdp, MdpErrorKind, Source, Step, check_fraction, nearest};
+use crate::mdp::PathStep::{Field, Index};
+use crate::mdp::{Mdp, MdpErrorKind, PathStep, Source, check_fraction, nearest};
 use crate::sa::Simulation;
 use crate::study::advice::MAX_STEPS;
 use crate::study::count::parse_count;
@@ -38,7 +38,7 @@ pub(super) struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    fn fault(&self, place: &[Step], cause: impl Display) -> ExperimentError {
+    fn fault(&self, place: &[PathStep], cause: impl Display) -> ExperimentError {
         let parameters = self.substitution.parameters;
         let mut cause = cause.to_string();
         let mentioned = self.substitution.mentioned.borrow();

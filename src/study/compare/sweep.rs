@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
-use super::syntax::{ExperimentError, Fields, NumberOrText, Word, spelt};
-use crate::mdp::Step::{Field, Index};
+use super::syntax::{ExperimentError, Fields, NumberOrText, Word, value_text};
+use crate::mdp::PathStep::{Field, Index};
 use crate::mdp::{Source, nearest};
 
 /// The value of each swept name, which is a number or a text.
@@ -39,7 +39,7 @@ fn is_in_name(character: char) -> bool {
 /// "n = 4, w = 0.5".
 pub(crate) fn describe(parameters: &Parameters) -> String {
     let settings: Vec<String> =
-        parameters.iter().map(|(name, value)| format!("{name} = {}", spelt(value))).collect();
+        parameters.iter().map(|(name, value)| format!("{name} = {}", value_text(value))).collect();
     settings.join(", ")
 }
 
@@ -69,7 +69,7 @@ pub(super) fn combinations(
         }
         let mut seen = BTreeSet::new();
         for NumberOrText(value) in values {
-            if !seen.insert(spelt(value)) {
+            if !seen.insert(value_text(value)) {
                 return Err(fault(format!("{name:?} has the value {value} twice")));
             }
         }
@@ -105,7 +105,7 @@ impl Substitution<'_> {
             let (name, rest) = in_braces.unwrap_or(piece.split_at(name_length));
             self.mentioned.borrow_mut().insert(name.to_owned());
             let is_in_expression = is_formula && !result.contains(" as ");
-            result += &match self.parameters.get(name).map(spelt) {
+            result += &match self.parameters.get(name).map(value_text) {
                 // Otherwise `$w^2` would be −(1²) for w = −1.
                 Some(value) if is_in_expression && value.starts_with('-') => {
                     format!("({value}){rest}")
@@ -121,7 +121,7 @@ impl Substitution<'_> {
     pub fn in_fields(&self, written: &Fields) -> Result<Fields, String> {
         let mut fields = written.clone();
         for (name, value) in self.parameters {
-            set_option(&mut fields, name, spelt(value))?;
+            set_option(&mut fields, name, value_text(value))?;
         }
         let mut texts: Vec<&mut String> = Vec::new();
         texts.extend(&mut fields.envs);

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde::de::{self, Deserializer, Visitor};
 use serde_json::Value;
 
-use crate::mdp::{Source, Step, as_written, pairs};
+use crate::mdp::{PathStep, Source, as_written, pairs};
 
 /// A mistake in an experiment file. It prints with the offending line.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -22,7 +22,7 @@ impl ExperimentError {
         self.line
     }
 
-    pub(super) fn at(source: Source<'_>, place: &[Step], cause: impl fmt::Display) -> Self {
+    pub(super) fn at(source: Source<'_>, place: &[PathStep], cause: impl fmt::Display) -> Self {
         let (line, shown) = source.excerpt(place);
         Self { message: format!("{cause}\n{shown}"), line: Some(line) }
     }
@@ -81,12 +81,12 @@ pub(super) struct Word(pub String);
 
 impl From<NumberOrText> for Word {
     fn from(NumberOrText(value): NumberOrText) -> Self {
-        Self(spelt(&value))
+        Self(value_text(&value))
     }
 }
 
 /// A number or a text as it would be typed. A whole number has no decimal point, so that it can serve as a count.
-pub(crate) fn spelt(value: &Value) -> String {
+pub(crate) fn value_text(value: &Value) -> String {
     match value {
         Value::String(text) => text.clone(),
         Value::Number(number) if number.is_f64() => number.as_f64().unwrap_or_default().to_string(),

@@ -1,8 +1,8 @@
 //! The tests that a decaying step size can fail. It has no stationary state, so drift and leftover transient are its
 //! ordinary error.
 
-use super::remedies::Remedies;
 use super::stuck::starved_entries;
+use super::suggestions::Suggestions;
 use crate::simulate::Window;
 use crate::study::advice::Interface;
 use crate::study::run::Pilot;
@@ -26,19 +26,19 @@ pub(in crate::study) fn diagnose_decay(
     if starved.is_empty() && unvisited.is_empty() {
         return None;
     }
-    let remedies = Remedies::new(subject, pilot, settings, interface, windows);
+    let suggestions = Suggestions::new(subject, pilot, settings, interface, windows);
     Some(if starved.is_empty() {
         WarningKind::Unvisited
-            .saying(format!(
+            .with_message(format!(
                 "The learner never updated {} while averaging, so the error there is not bias.",
                 subject.list_entries(&unvisited),
             ))
-            .with_remedy(remedies.for_few_visits(&unvisited, ENOUGH_VISITS))
+            .with_suggestion(suggestions.for_few_visits(&unvisited, ENOUGH_VISITS))
     } else {
-        WarningKind::Stuck.saying(format!(
+        WarningKind::Stuck.with_message(format!(
             "The learner is stuck on a worse policy: it underrates, and so hardly ever reaches, {} that the optimal \
              policy plays often. Its error is not bias.",
             subject.list_entries(&starved),
-)).with_remedy(remedies.for_being_stuck(None))
+)).with_suggestion(suggestions.for_being_stuck(None))
     })
 }

@@ -1,11 +1,11 @@
 //! The tests that use the model. They set statuses and warnings, and never touch an estimate.
 
-use super::screen::{MIN_RELAXATIONS, screen};
 use super::stuck::starved_entries;
+use super::visits::{MIN_RELAXATIONS, check_visits};
 use crate::estimate::scales;
 use crate::linalg::sup_norm;
 use crate::study::advice::{Adviser, Interface};
-use crate::study::assess::{NEGLIGIBLE, Screened, Source};
+use crate::study::assess::{AveragesSource, NEGLIGIBLE, VisitCheck};
 use crate::study::run::{Pilot, Replicas};
 use crate::study::subject::Subject;
 use crate::study::{PlugIn, RunSettings, Status, Warning};
@@ -31,7 +31,7 @@ pub(in crate::study) struct Diagnosis<'a> {
     pub plug_in: Option<&'a PlugIn>,
 }
 
-impl Source for Diagnosis<'_> {
+impl AveragesSource for Diagnosis<'_> {
     fn list(&self, entries: &[usize]) -> String {
         self.subject.list_entries(entries)
     }
@@ -40,12 +40,12 @@ impl Source for Diagnosis<'_> {
         self.settings.adviser(self.interface)
     }
 
-    fn screen(&self) -> Screened {
-        screen(self.replicas, self.settings)
+    fn check_visits(&self) -> VisitCheck {
+        check_visits(self.replicas, self.settings)
     }
 
-    fn diagnose(&self, screened: Screened) -> (Vec<Status>, Vec<Warning>) {
-        self.conclude(screened)
+    fn diagnose(&self, visit_check: VisitCheck) -> (Vec<Status>, Vec<Warning>) {
+        self.conclude(visit_check)
     }
 
     fn has_transitions(&self) -> bool {
@@ -63,8 +63,8 @@ impl Source for Diagnosis<'_> {
 
 impl Diagnosis<'_> {
     /// The final status of each entry, and the warnings about convergence.
-    fn conclude(&self, screened: Screened) -> (Vec<Status>, Vec<Warning>) {
-        let Screened { status: sampled, is_undersampled } = screened;
+    fn conclude(&self, visit_check: VisitCheck) -> (Vec<Status>, Vec<Warning>) {
+        let VisitCheck { status: sampled, is_undersampled } = visit_check;
         let first_fault = |(&structural, sampled): (&Status, Status)| {
             if structural == Status::Ok { sampled } else { structural }
         };

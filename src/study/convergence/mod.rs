@@ -6,14 +6,14 @@
 
 mod decay;
 mod diagnosis;
-mod remedies;
-mod screen;
 mod stuck;
+mod suggestions;
+mod visits;
 mod warnings;
 
 pub(super) use decay::diagnose_decay;
 pub(super) use diagnosis::Diagnosis;
-pub(super) use screen::MIN_RELAXATIONS;
+pub(super) use visits::MIN_RELAXATIONS;
 
 /// Visits this far below what was to be expected are no accident.
 const STARVATION: f64 = 100.0;

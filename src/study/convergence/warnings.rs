@@ -2,9 +2,9 @@
 
 use super::Diagnosis;
 use super::diagnosis::MIN_DRAWS;
-use super::remedies::{Remedies, SUGGESTED_RELAXATIONS};
-use super::screen::MIN_RELAXATIONS;
-use crate::study::advice::{MORE_STEPS, Remedy};
+use super::suggestions::{SUGGESTED_RELAXATIONS, Suggestions};
+use super::visits::MIN_RELAXATIONS;
+use crate::study::advice::{MORE_STEPS, Suggestion};
 use crate::study::{Status, Warning, WarningKind};
 
 impl Diagnosis<'_> {
@@ -18,7 +18,7 @@ impl Diagnosis<'_> {
         if status == self.subject.status {
             return Vec::new();
         }
-        let remedies = Remedies::new(
+        let suggestions = Suggestions::new(
             self.subject,
             self.pilot,
             self.settings,
@@ -36,64 +36,64 @@ impl Diagnosis<'_> {
         ]
         .map(|wanted| wanted.positions_in(status));
         // More steps would not cure a stuck learner, and its visits say nothing about one that is not.
-        let unless_stuck = |remedy: Remedy| {
+        let unless_stuck = |suggestion: Suggestion| {
             if starved.is_empty() {
-                remedy
+                suggestion
             } else {
-                Remedy::in_words("First cure the stuck learner.")
+                Suggestion::in_words("First cure the stuck learner.")
             }
         };
 
         let mut warnings = Vec::new();
         if !starved.is_empty() {
-            warnings.push(WarningKind::Stuck.saying(format!(
+            warnings.push(WarningKind::Stuck.with_message(format!(
                 "The learner is stuck on a worse policy: it underrates, and so hardly ever reaches, {} that the optimal \
                  policy plays often. {} of the {} entries are marked `stuck`, and their error is not bias.",
                 self.subject.list_entries(starved),
                 stuck.len(),
                 status.len(),
-)).with_remedy(remedies.for_being_stuck(Some(self.replicas.paces[0]))));
+)).with_suggestion(suggestions.for_being_stuck(Some(self.replicas.paces[0]))));
         }
         if !unvisited.is_empty() {
-            warnings.push(WarningKind::Unvisited.saying(format!(
+            warnings.push(WarningKind::Unvisited.with_message(format!(
                 "The learner never updated {} while averaging, at one step size or more, so no bias is given there.",
                 self.subject.list_entries(&unvisited),
-)).with_remedy(unless_stuck(remedies.for_few_visits(&unvisited, enough))));
+)).with_suggestion(unless_stuck(suggestions.for_few_visits(&unvisited, enough))));
         }
         if !rarely_visited.is_empty() {
-            warnings.push(WarningKind::RarelyVisited.saying(format!(
+            warnings.push(WarningKind::RarelyVisited.with_message(format!(
                 "Some replica updated {} too seldom to average: at α = {:?} that takes about {enough:.0} updates. The error \
                  there is not bias.",
                 self.subject.list_entries(&rarely_visited),
                 self.settings.alpha[0],
-)).with_remedy(unless_stuck(remedies.for_few_visits(&rarely_visited, enough))));
+)).with_suggestion(unless_stuck(suggestions.for_few_visits(&rarely_visited, enough))));
         }
         if !rare_outcome.is_empty() {
-            warnings.push(WarningKind::RareOutcome.saying(format!(
+            warnings.push(WarningKind::RareOutcome.with_message(format!(
                 "Outcomes so unlikely that the run hardly drew them make up more of {} than the standard errors allow \
                  for. The error there is not bias.",
                 self.subject.list_entries(&rare_outcome),
-)).advising("Try {} to draw them often enough.", adviser.longer(self.growth_for_rare_outcomes())));
+)).with_advice("Try {} to draw them often enough.", adviser.longer(self.growth_for_rare_outcomes())));
         }
         if !unconverged.is_empty() {
-            let remedy = if !self.subject.cut_off.is_empty() {
-                Remedy::new(
+            let suggestion = if !self.subject.cut_off.is_empty() {
+                Suggestion::new(
                     "First raise the time limit, as with {}.",
                     self.subject.ample_time_limit(self.interface),
                 )
             } else if !unvisited.is_empty() || !rarely_visited.is_empty() {
-                Remedy::in_words("First cure the entries that are hardly updated.")
+                Suggestion::in_words("First cure the entries that are hardly updated.")
             } else {
-                remedies.or_exploring(Remedy::new(
+                suggestions.or_exploring(Suggestion::new(
                     "Try {} to let it settle.",
                     adviser.lengths(0.0, self.longer_burn_in(relaxation)),
                 ))
             };
-            warnings.push(WarningKind::Unconverged.saying(format!(
+            warnings.push(WarningKind::Unconverged.with_message(format!(
                 "The learner has not converged in {}: the average still drifts, remembers the initial table, or depends \
                  on an entry that was hardly visited. That looks like bias, and extrapolation amplifies it.",
                 self.subject.list_entries(&unconverged),
-)).with_remedy(unless_stuck(remedy)));
+)).with_suggestion(unless_stuck(suggestion)));
         }
         warnings
     }

@@ -124,11 +124,11 @@ impl<'a> PlugInEstimator<'a> {
 pub(super) fn no_plug_in(consequence: &str, interface: Interface) -> Warning {
     /// The usual discount of long-horizon experiments.
     const DISCOUNT: f64 = 0.99;
-    let warning = WarningKind::NoPlugIn.saying(format!(
+    let warning = WarningKind::NoPlugIn.with_message(format!(
         "There is no plug-in estimate, because the observed transitions give the method no fixed point. With a discount \
          of 1, that happens if no episode was seen to end from the state, or if a loop seems to pay for ever. {consequence}"
     ));
-    warning.advising(
+    warning.with_advice(
         "A smaller discount gives finite values: try {} instead.",
         interface.number("discount", DISCOUNT),
     )

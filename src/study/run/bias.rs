@@ -3,7 +3,7 @@
 use super::{BiasEstimator, Level, Replicas};
 use crate::estimate::{Summary, student_quantile};
 use crate::linalg::l2_norm;
-use crate::study::advice::{Adviser, MORE_STEPS, Remedy};
+use crate::study::advice::{Adviser, MORE_STEPS, Suggestion};
 use crate::study::subject::Subject;
 use crate::study::theory::Theory;
 use crate::study::warning::alphas;
@@ -117,24 +117,24 @@ impl Measurement<'_> {
                 .all(|(bias, stderr)| bias.abs() <= t * stderr)
         };
         let affected: Vec<&Level> = levels.iter().filter(is_noise).collect();
-        let remedy = match growth_to_see_the_prediction(affected.first()?, &ok, t) {
-            None => Remedy::new(
+        let suggestion = match growth_to_see_the_prediction(affected.first()?, &ok, t) {
+            None => Suggestion::new(
                 "It may be zero, as it is without randomness. With {} a bias of a third the size would show.",
                 adviser.more_steps(MORE_STEPS),
             ),
-            Some(growth) if growth <= MAX_GROWTH => Remedy::new(
+            Some(growth) if growth <= MAX_GROWTH => Suggestion::new(
                 "The predicted bias would show with {}.",
                 adviser.more_steps(growth.max(MORE_STEPS)),
             ),
-            Some(_) => Remedy::in_words("The predicted bias is zero, or far below that noise."),
+            Some(_) => Suggestion::in_words("The predicted bias is zero, or far below that noise."),
         };
         Some(
             WarningKind::BiasWithinNoise
-                .saying(format!(
+                .with_message(format!(
                     "At {} the bias cannot be told from noise in any entry that is ok.",
                     alphas(affected.iter().map(|level| level.alpha)),
                 ))
-                .with_remedy(remedy),
+                .with_suggestion(suggestion),
         )
     }
 }

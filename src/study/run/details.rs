@@ -11,7 +11,7 @@ use crate::study::{Estimator, Status};
 /// In ratio 2, so three decades, and one more at which the first tail begins.
 const SNAPSHOTS: u32 = 12;
 /// Replicas × step sizes × entries that are followed. Each takes 200 bytes, so 400 MB here.
-const MAX_CELLS: usize = 2_000_000;
+const MAX_VALUES: usize = 2_000_000;
 
 /// See [`RunOptions::details`](super::RunOptions::details).
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -54,7 +54,7 @@ impl SnapshotPlan {
         let halvings = (0..SNAPSHOTS).rev().map(|k| (settings.burn_in + settings.steps) >> k);
         Self {
             steps: halvings.filter(|&steps| is_wanted && steps > 0).collect(),
-            stride: (settings.replicas * settings.alpha.len() * entries).div_ceil(MAX_CELLS),
+            stride: (settings.replicas * settings.alpha.len() * entries).div_ceil(MAX_VALUES),
         }
     }
 

@@ -3,7 +3,7 @@
 use super::{Level, ModelFacts, Trial};
 use crate::estimate::student_quantile;
 use crate::linalg::sup_norm;
-use crate::study::advice::rough;
+use crate::study::advice::two_digits;
 use crate::study::warning::alphas;
 use crate::study::{Status, Warning, WarningKind};
 
@@ -39,15 +39,15 @@ pub(super) fn disagreement_warning(
     entries.dedup();
     let mut step_sizes: Vec<f64> = found.iter().map(|own| own.alpha).collect();
     step_sizes.dedup();
-    Some(WarningKind::PredictionDisagrees.saying(format!(
+    Some(WarningKind::PredictionDisagrees.with_message(format!(
         "At {} the predicted bias of {} differs from the measured one by more than their errors. For the first, at α = {:?}, \
          {} is predicted and {} ± {} is measured. The theory is an approximation: quote the measured bias.",
         alphas(step_sizes),
         facts.subject.list_entries(&entries),
         worst.alpha,
-        rough(worst.predicted),
-        rough(worst.measured),
-        rough(worst.stderr)
+        two_digits(worst.predicted),
+        two_digits(worst.measured),
+        two_digits(worst.stderr)
     )))
 }
 

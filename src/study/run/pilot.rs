@@ -14,7 +14,7 @@ const PILOT_STEPS_PER_ENTRY: u64 = 30;
 
 /// Three levels make the estimate, and a fourth checks it.
 const LEVELS: usize = 4;
-/// The usual ladder is 0.05 to 0.4, around the α = 0.1 of most experiments. Below it the bias of many models
+/// The usual step sizes are 0.05 to 0.4, around the α = 0.1 of most experiments. Below them the bias of many models
 /// is no larger than the noise of a run of seconds.
 const USUAL_ALPHA: f64 = 0.05;
 
@@ -85,7 +85,7 @@ impl Pilot {
         Self { frequencies, length, relaxation, delay, safe_alpha, max_steps }
     }
 
-    /// The usual ladder, or half of it where that takes all of it clear of a near tie and the burn-in still
+    /// The usual step sizes, or half of them where that takes them all clear of a near tie and the burn-in still
     /// fits into the longest default run.
     pub fn step_sizes(&self) -> Result<StepSizes, EstimateError> {
         let (lower, top) = (USUAL_ALPHA / 2.0, USUAL_ALPHA * f64::from(1 << (LEVELS - 1)));

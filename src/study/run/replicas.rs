@@ -11,7 +11,7 @@ use crate::study::workers::WorkerPool;
 use crate::td::{Problem, Rate};
 
 /// Each replica keeps 56 bytes for each step size and entry, so about 6 GB here.
-const MAX_CELLS: u64 = 100_000_000;
+const MAX_VALUES: u64 = 100_000_000;
 
 pub(in crate::study) struct Replicas {
     pub averages: Averages,
@@ -33,8 +33,8 @@ impl Replicas {
     ) -> Result<(Self, TransitionCounts), Error> {
         let learners = (settings.replicas * settings.alpha.len()) as u64;
         let cells = learners * problem.fixed_point.len() as u64;
-        if cells > MAX_CELLS {
-            return Err(Error::TooLarge { cells, limit: MAX_CELLS });
+        if cells > MAX_VALUES {
+            return Err(Error::TooLarge { cells, limit: MAX_VALUES });
         }
         let simulator = if settings.has_control_variate() {
             Simulator::new(problem).with_control_variate()

@@ -5,7 +5,7 @@
 
 use super::trial::{RunContext, Trial};
 use super::{RunOptions, RunSettings};
-use crate::study::advice::{Interface, MAX_STEPS, MORE_STEPS, Remedy, rough};
+use crate::study::advice::{Interface, MAX_STEPS, MORE_STEPS, Suggestion, two_digits};
 use crate::study::{Error, Status, Warning, WarningKind};
 
 /// About a minute on two cores.
@@ -78,7 +78,7 @@ impl RunContext<'_> {
             let next = self
                 .obstacle(&trial, &lacks, tolerance, options)
                 .map_or_else(|| Ok(next_round(&trial.settings, &lacks, tolerance, options)), Err);
-            let remedy = match next {
+            let suggestion = match next {
                 Ok(next) if cost(&next) <= left => {
                     settings = next;
                     continue;
@@ -94,18 +94,18 @@ impl RunContext<'_> {
                 Ok(next) => {
                     let sentences = format!(
                         "The next round would take {} updates, and more may follow. Raise the tolerance, or allow more with {{}}; the run stops as soon as the tolerance is met.",
-                        rough(cost(&next)),
+                        two_digits(cost(&next)),
                     );
                     let ample = (MORE_STEPS * (budget + cost(&next)))
                         .clamp(DEFAULT_BUDGET as f64, MAX_BUDGET);
-                    Remedy::new(&sentences, Interface::Flags.count("budget", ample))
+                    Suggestion::new(&sentences, Interface::Flags.count("budget", ample))
                 }
-                Err(obstacle) => Remedy::in_words(obstacle),
+                Err(obstacle) => Suggestion::in_words(obstacle),
             };
             trial
                 .assessment
                 .estimate_warnings
-                .push(self.missed(tolerance, &lacks).with_remedy(remedy));
+                .push(self.missed(tolerance, &lacks).with_suggestion(suggestion));
             return Ok(trial);
         }
     }
@@ -123,7 +123,7 @@ impl RunContext<'_> {
             "The tolerance ±{tolerance:?} was not met: the intervals are narrow enough, but"
         );
         if !missed.is_empty() {
-            return Some(WarningKind::ToleranceNotMet.saying(format!(
+            return Some(WarningKind::ToleranceNotMet.with_message(format!(
                 "{not_met} they miss the fixed point in {}. See the warning `interval-misses`.",
                 subject.list_entries(missed)
             )));
@@ -131,13 +131,15 @@ impl RunContext<'_> {
         if too_far.is_empty() {
             return None;
         }
-        let warning = WarningKind::ToleranceNotMet.saying(format!(
+        let warning = WarningKind::ToleranceNotMet.with_message(format!(
             "{not_met} the estimate is further than that from the fixed point in {}, as chance allows.",
             subject.list_entries(&too_far),
         ));
         Some(
-            warning
-                .advising("Try {} instead.", Interface::Flags.number("tolerance", tolerance / 2.0)),
+            warning.with_advice(
+                "Try {} instead.",
+                Interface::Flags.number("tolerance", tolerance / 2.0),
+            ),
         )
     }
 
@@ -200,9 +202,9 @@ impl RunContext<'_> {
         if lacks.half_width >= tolerance {
             facts.push(format!(
                 "the widest interval is ±{}, with noise up to {} and a remainder up to {}",
-                rough(lacks.half_width),
-                rough(lacks.noise),
-                rough(lacks.remainder)
+                two_digits(lacks.half_width),
+                two_digits(lacks.noise),
+                two_digits(lacks.remainder)
             ));
         }
         if !lacks.doubtful.is_empty() {
@@ -217,7 +219,7 @@ impl RunContext<'_> {
             facts.join(", and ")
         };
         WarningKind::ToleranceNotMet
-            .saying(format!("The tolerance ±{tolerance:?} was not met: {facts}."))
+            .with_message(format!("The tolerance ±{tolerance:?} was not met: {facts}."))
     }
 }
 

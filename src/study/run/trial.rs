@@ -100,7 +100,7 @@ impl Trial {
     fn epsilon_warning(&self, subject: &Subject<'_>) -> Option<Warning> {
         /// Advice is rounded to two digits, which may take 5% off.
         const MARGIN: f64 = 1.1;
-        let warning = WarningKind::DecayingEpsilon.saying(
+        let warning = WarningKind::DecayingEpsilon.with_message(
             "ε was still decaying while the iterates were averaged. Their bias mixes those of several policies, and depends \
              on the number of steps.",
         );
@@ -109,7 +109,7 @@ impl Trial {
             EpsilonDecay::Linear { steps, .. } if steps > self.settings.burn_in => {
                 let advice =
                     self.settings.adviser(self.interface).lengths(0.0, MARGIN * steps as f64);
-                Some(warning.advising("To average under the final ε alone, use {}.", advice))
+                Some(warning.with_advice("To average under the final ε alone, use {}.", advice))
             }
             EpsilonDecay::Linear { .. } => None,
         }

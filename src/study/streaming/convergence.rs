@@ -6,8 +6,8 @@ use super::StreamingEstimator;
 use super::batches::MAX_BATCHES;
 use super::entries::Growth;
 use crate::mdp::best_two;
-use crate::study::advice::{Adviser, Interface, Length, MORE_STEPS, Remedy};
-use crate::study::assess::{Screened, Source};
+use crate::study::advice::{Adviser, Interface, Length, MORE_STEPS, Suggestion};
+use crate::study::assess::{AveragesSource, VisitCheck};
 use crate::study::convergence::MIN_RELAXATIONS;
 use crate::study::plug_in::MIN_VISITS;
 use crate::study::warning::{counted, counted_lazily};
@@ -37,7 +37,7 @@ pub(super) struct Trajectory<'a> {
     pub plug_in: Option<&'a PlugIn>,
 }
 
-impl Source for Trajectory<'_> {
+impl AveragesSource for Trajectory<'_> {
     fn list(&self, entries: &[usize]) -> String {
         let names =
             entries.iter().map(|&entry| entry_name(&self.entries[entry].0, &self.entries[entry].1));
@@ -51,7 +51,7 @@ impl Source for Trajectory<'_> {
         }
     }
 
-    fn screen(&self) -> Screened {
+    fn check_visits(&self) -> VisitCheck {
         let all = &self.estimator.batches.closed;
         let batches = (all.len() - self.burn_in_batches) as f64;
         let inherited = self.inherited_relaxation();
@@ -76,10 +76,10 @@ impl Source for Trajectory<'_> {
             .iter()
             .map(|status| matches!(status, Status::Unvisited | Status::RarelyVisited))
             .collect();
-        Screened { status, is_undersampled }
+        VisitCheck { status, is_undersampled }
     }
 
-    fn diagnose(&self, Screened { status, .. }: Screened) -> (Vec<Status>, Vec<Warning>) {
+    fn diagnose(&self, VisitCheck { status, .. }: VisitCheck) -> (Vec<Status>, Vec<Warning>) {
         let mut warnings = Vec::new();
         warnings.extend(self.unvisited_warning(&Status::Unvisited.positions_in(&status)));
         warnings.extend(self.rarely_visited_warning(&Status::RarelyVisited.positions_in(&status)));
@@ -127,27 +127,29 @@ impl Trajectory<'_> {
         if entries.is_empty() {
             return None;
         }
-        let remedy = if self.estimator.growth == Growth::Nothing {
+        let suggestion = if self.estimator.growth == Growth::Nothing {
             "That is right for a terminal state. For an action that a state lacks, give the estimator an action mask. \
              Otherwise explore more: until then, each state is worth its best action among those that were tried."
         } else {
             "Explore more: until then, each state is worth its best action among those that were tried."
         };
-        let message =
-            format!("In {}, nothing was observed while averaging. {remedy}", self.list(entries));
-        Some(WarningKind::Unvisited.saying(message))
+        let message = format!(
+            "In {}, nothing was observed while averaging. {suggestion}",
+            self.list(entries)
+        );
+        Some(WarningKind::Unvisited.with_message(message))
     }
 
     fn rarely_visited_warning(&self, entries: &[usize]) -> Option<Warning> {
         let fewest = entries.iter().map(|&entry| self.visits[entry]).min()?;
         let enough = (MIN_RELAXATIONS / self.estimator.alpha[0]).max(MIN_VISITS);
-        let warning = WarningKind::RarelyVisited.saying(format!(
+        let warning = WarningKind::RarelyVisited.with_message(format!(
             "In {}, there were too few updates to forget the initial value: at α = {:?} that takes about {enough:.0}.{}",
             self.list(entries),
             self.estimator.alpha[0],
             self.plug_in_remark(entries)
         ));
-        Some(warning.advising(
+        Some(warning.with_advice(
             "The averages need {}.",
             self.adviser().longer(MORE_STEPS * enough / fewest as f64),
         ))
@@ -157,7 +159,7 @@ impl Trajectory<'_> {
         let longest_wait = entries.iter().map(|&entry| self.wait(entry)).reduce(f64::max)?;
         let untried = self.untried_best_actions();
         if !untried.is_empty() && self.estimator.growth == Growth::Nothing {
-            return Some(WarningKind::Unconverged.saying(format!(
+            return Some(WarningKind::Unconverged.with_message(format!(
                 "In {}, the value may rest on an action that was not played: the maximum takes the initial value of {}. If \
                  the states lack those actions, give the estimator an action mask; otherwise play them.",
                 self.list(entries),
@@ -167,16 +169,16 @@ impl Trajectory<'_> {
         let relaxation = (longest_wait + self.inherited_relaxation()) * self.averaged_steps();
         let needed = (RELAXATIONS_PER_BATCH * relaxation * MAX_BATCHES as f64)
             .max(2.0 * self.estimator.steps as f64);
-        let warning = WarningKind::Unconverged.saying(format!(
+        let warning = WarningKind::Unconverged.with_message(format!(
             "In {}, the average still drifts, its batches are too short to forget each other, or it rests on a value that \
              was never learnt.{}",
             self.list(entries),
             self.plug_in_remark(entries)
         ));
-        Some(warning.with_remedy(if self.never_left().is_empty() {
-            Remedy::new("The averages need {}.", self.adviser().lengths(needed, 0.0))
+        Some(warning.with_suggestion(if self.never_left().is_empty() {
+            Suggestion::new("The averages need {}.", self.adviser().lengths(needed, 0.0))
         } else {
-            Remedy::in_words("First see the warning `never-left`.")
+            Suggestion::in_words("First see the warning `never-left`.")
         }))
     }
 
@@ -234,7 +236,7 @@ impl Trajectory<'_> {
             } else {
                 ""
             };
-            warnings.push(WarningKind::NeverLeft.saying(format!(
+            warnings.push(WarningKind::NeverLeft.with_message(format!(
                 "The transitions reach {} but never go on from there, so nothing is known of the value there. Entries that \
                  take more than 1% of their value from such states have no interval. If episodes end there, mark those \
                  transitions as terminated{flag}.",
@@ -252,7 +254,7 @@ impl Trajectory<'_> {
                     (0..self.actions.len()).filter(|&action| row.entry_of(action).is_none());
                 actions.map(|action| entry_name(state, &self.actions[action]))
             });
-            warnings.push(WarningKind::UntriedActions.saying(format!(
+            warnings.push(WarningKind::UntriedActions.with_message(format!(
                 "Some actions were tried in other states, but never in {}. If those states lack those actions, all is well. \
                  If they have them, the estimates are those of the best actions that were tried, and Q* may be higher.",
                 counted_lazily("entry", "entries", untried, names)

@@ -77,8 +77,10 @@ pub fn estimate_observed(
         estimator.result_for(&log_names.states, &log_names.actions, Interface::Flags)?;
     result.options.source = vec![log.as_ref().to_string_lossy().into_owned()];
     result.options.source.extend(reading.flags());
-    let assumptions =
-        log_names.assumptions.into_iter().map(|assumption| WarningKind::Assumed.saying(assumption));
+    let assumptions = log_names
+        .assumptions
+        .into_iter()
+        .map(|assumption| WarningKind::Assumed.with_message(assumption));
     result.warnings.splice(0..0, assumptions);
     Ok(result)
 }

@@ -50,7 +50,7 @@ pub trait Agent {
     /// The state of a new learner. There is one for each replica and step size.
     fn start(&self, tables: &Tables<'_>) -> Self::State;
 
-    /// Learns from one transition. It may change any cells, through [`Tables::add`]. All its randomness must come from
+    /// Learns from one transition. It may change any coordinates, through [`Tables::add`]. All its randomness must come from
     /// `rng`, so that a seed gives the same result every time.
     fn update(
         &self,

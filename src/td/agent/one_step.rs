@@ -83,29 +83,29 @@ impl OneStep<'_> {
     ) {
         let (table, tie_break) = table_and_tie_break(self.tables(), rng.draw());
         let value = self.next_value(own, tables, experience, table, tie_break);
-        let cell = tables.cell(table, experience.state, experience.action);
-        let td_error = experience.reward + tables.discount() * value - tables.get(cell);
-        let change = step_size.for_update_of(cell) * td_error;
+        let coordinate = tables.coordinate(table, experience.state, experience.action);
+        let td_error = experience.reward + tables.discount() * value - tables.get(coordinate);
+        let change = step_size.for_update_of(coordinate) * td_error;
 
-        let mut add = |tables: &mut Tables<'_>, cell: usize, change: f64| {
-            tables.add(cell, change);
+        let mut add = |tables: &mut Tables<'_>, coordinate: usize, change: f64| {
+            tables.add(coordinate, change);
             if let Some(target) = &mut own.target {
-                target.note_change(cell);
+                target.note_change(coordinate);
             }
         };
         let Some(Lambda(lambda)) = self.modifiers.trace else {
-            add(tables, cell, change);
+            add(tables, coordinate, change);
             return;
         };
         // Watkins' Q(λ) follows the greedy policy, so what happens after another action says nothing about earlier entries.
         if self.method.is_maximum()
-            && tables.get(cell) < maximum(tables.row(table, experience.state))
+            && tables.get(coordinate) < maximum(tables.row(table, experience.state))
         {
             own.traces.decay(0.0);
         }
-        own.traces.visit(cell);
-        for &(cell, trace) in &own.traces.0 {
-            add(tables, cell, change * trace);
+        own.traces.visit(coordinate);
+        for &(coordinate, trace) in &own.traces.0 {
+            add(tables, coordinate, change * trace);
         }
         let has_ended = experience.next.is_none() || experience.is_truncated;
         own.traces.decay(if has_ended { 0.0 } else { tables.discount() * lambda });
@@ -133,7 +133,7 @@ impl OneStep<'_> {
         }
         match (experience.next, experience.next_action) {
             (None, _) => 0.0,
-            (Some(next), Some(next_action)) => values[tables.cell(table, next, next_action)],
+            (Some(next), Some(next_action)) => values[tables.coordinate(table, next, next_action)],
             (Some(next), None) if is_sweep => own.swept_values[next],
             (Some(next), None) => value_of(next),
         }

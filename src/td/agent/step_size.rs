@@ -5,7 +5,7 @@ use crate::td::{Decay, Rate};
 /// A learner's step size, with the counts that it decays by.
 pub struct StepSize {
     rate: Rate,
-    /// The updates so far: of each cell, or of all together.
+    /// The updates so far: of each coordinate, or of all together.
     counts: Vec<u64>,
     /// The steps or episodes so far, and in the whole run.
     elapsed: u64,
@@ -14,27 +14,27 @@ pub struct StepSize {
 }
 
 impl StepSize {
-    pub(crate) fn new(rate: Rate, cells: usize, budget: u64, in_episodes: bool) -> Self {
+    pub(crate) fn new(rate: Rate, coordinates: usize, budget: u64, in_episodes: bool) -> Self {
         let counts = match rate {
-            Rate::Decaying(Decay::Power { counts_visits: true, .. }) => cells,
+            Rate::Decaying(Decay::Power { counts_visits: true, .. }) => coordinates,
             _ => 1,
         };
         Self { rate, counts: vec![0; counts], elapsed: 0, budget, in_episodes }
     }
 
-    /// α for an update of this cell. Call it once for each update, because a decaying step size counts the calls.
+    /// α for an update of this coordinate. Call it once for each update, because a decaying step size counts the calls.
     #[inline(always)]
-    pub fn for_update_of(&mut self, cell: usize) -> f64 {
+    pub fn for_update_of(&mut self, coordinate: usize) -> f64 {
         match self.rate {
             Rate::Constant(alpha) => alpha,
-            Rate::Decaying(decay) => self.decayed(decay, cell),
+            Rate::Decaying(decay) => self.decayed(decay, coordinate),
         }
     }
 
-    fn decayed(&mut self, decay: Decay, cell: usize) -> f64 {
+    fn decayed(&mut self, decay: Decay, coordinate: usize) -> f64 {
         match decay {
             Decay::Power { counts_visits, power, delay } => {
-                let count = &mut self.counts[if counts_visits { cell } else { 0 }];
+                let count = &mut self.counts[if counts_visits { coordinate } else { 0 }];
                 *count += 1;
                 (1.0 + (*count - 1) as f64 / delay).powf(-power)
             }
@@ -55,13 +55,13 @@ impl StepSize {
 mod tests {
     use super::*;
 
-    /// For five steps that update the cells 0 and 1 in turn. Every second step ends an episode.
+    /// For five steps that update the coordinates 0 and 1 in turn. Every second step ends an episode.
     fn step_sizes(decay: &str, in_episodes: bool) -> [f64; 5] {
         let mut step_size =
             StepSize::new(Rate::Decaying(decay.parse().unwrap()), 2, 4, in_episodes);
-        [0, 1, 0, 1, 0].map(|cell| {
-            let alpha = step_size.for_update_of(cell);
-            step_size.end_step(cell == 1);
+        [0, 1, 0, 1, 0].map(|coordinate| {
+            let alpha = step_size.for_update_of(coordinate);
+            step_size.end_step(coordinate == 1);
             alpha
         })
     }

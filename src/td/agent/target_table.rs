@@ -7,19 +7,19 @@ use crate::td::registry::{Spec, count};
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct TargetPeriod(pub u64);
 
-/// Only the cells that have changed are copied, so a step's cost does not grow with the model.
+/// Only the coordinates that have changed are copied, so a step's cost does not grow with the model.
 pub(super) struct TargetTable {
     pub values: Vec<f64>,
     period: u64,
     steps_since_copy: u64,
     changed: Vec<usize>,
-    /// By cell.
+    /// By coordinate.
     is_changed: Vec<bool>,
 }
 
 impl TargetTable {
     pub fn new(TargetPeriod(period): TargetPeriod, tables: &Tables<'_>) -> Self {
-        let is_changed = vec![false; tables.cells()];
+        let is_changed = vec![false; tables.coordinates()];
         Self {
             values: tables.values.clone(),
             period,
@@ -29,10 +29,10 @@ impl TargetTable {
         }
     }
 
-    pub fn note_change(&mut self, cell: usize) {
-        if !self.is_changed[cell] {
-            self.is_changed[cell] = true;
-            self.changed.push(cell);
+    pub fn note_change(&mut self, coordinate: usize) {
+        if !self.is_changed[coordinate] {
+            self.is_changed[coordinate] = true;
+            self.changed.push(coordinate);
         }
     }
 
@@ -40,9 +40,9 @@ impl TargetTable {
         self.steps_since_copy += 1;
         if self.steps_since_copy == self.period {
             self.steps_since_copy = 0;
-            for cell in self.changed.drain(..) {
-                self.values[cell] = tables.get(cell);
-                self.is_changed[cell] = false;
+            for coordinate in self.changed.drain(..) {
+                self.values[coordinate] = tables.get(coordinate);
+                self.is_changed[coordinate] = false;
             }
         }
     }

@@ -5,7 +5,7 @@
 
 use crate::td::registry::Spec;
 
-/// Smaller traces are dropped, so that a step changes at most log(10⁻⁶)/log(γλ) cells, however large the model is. That changes
+/// Smaller traces are dropped, so that a step changes at most log(10⁻⁶)/log(γλ) coordinates, however large the model is. That changes
 /// the updates by about this share, and the fixed point not at all.
 const LEAST_TRACE: f64 = 1e-6;
 
@@ -13,15 +13,15 @@ const LEAST_TRACE: f64 = 1e-6;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Lambda(pub f64);
 
-/// The cells whose z is not 0, each with its z.
+/// The coordinates whose z is not 0, each with its z.
 #[derive(Default)]
 pub(super) struct Traces(pub Vec<(usize, f64)>);
 
 impl Traces {
-    pub fn visit(&mut self, cell: usize) {
-        match self.0.iter_mut().find(|(traced, _)| *traced == cell) {
+    pub fn visit(&mut self, coordinate: usize) {
+        match self.0.iter_mut().find(|(traced, _)| *traced == coordinate) {
             Some((_, trace)) => *trace = 1.0,
-            None => self.0.push((cell, 1.0)),
+            None => self.0.push((coordinate, 1.0)),
         }
     }
 

@@ -14,7 +14,7 @@ use crate::td::registry::Spec;
 pub(crate) struct SpeedyQ;
 
 impl Agent for SpeedyQ {
-    /// The cell that the last step updated, and its value before that. No other cell has changed since.
+    /// The coordinate that the last step updated, and its value before that. No other coordinate has changed since.
     type State = Option<(usize, f64)>;
 
     fn start(&self, _: &Tables<'_>) -> Self::State {
@@ -32,23 +32,24 @@ impl Agent for SpeedyQ {
         let mut target = experience.reward;
         let mut earlier_target = experience.reward;
         if let Some(next) = experience.next {
-            let earlier_value = |action: usize| match (*last_update, tables.cell(0, next, action)) {
-                (Some((updated, before)), cell) if cell == updated => before,
-                (_, cell) => tables.get(cell),
-            };
+            let earlier_value =
+                |action: usize| match (*last_update, tables.coordinate(0, next, action)) {
+                    (Some((updated, before)), coordinate) if coordinate == updated => before,
+                    (_, coordinate) => tables.get(coordinate),
+                };
             let row = tables.row(0, next);
             target += tables.discount() * maximum(row);
             earlier_target += tables.discount()
                 * (0..row.len()).map(earlier_value).fold(f64::NEG_INFINITY, f64::max);
         }
-        let cell = tables.cell(0, experience.state, experience.action);
-        let value = tables.get(cell);
-        let alpha = step_size.for_update_of(cell);
+        let coordinate = tables.coordinate(0, experience.state, experience.action);
+        let value = tables.get(coordinate);
+        let alpha = step_size.for_update_of(coordinate);
         tables.add(
-            cell,
+            coordinate,
             alpha * (earlier_target - value) + (1.0 - alpha) * (target - earlier_target),
         );
-        *last_update = Some((cell, value));
+        *last_update = Some((coordinate, value));
     }
 }
 

@@ -15,7 +15,7 @@ register! { $ Policy, PolicyKind, with_policy;
     epsilon_greedy::EpsilonGreedy,
     softmax::Softmax,
     uniform::Uniform,
-    table::Table,
+    table::TablePolicy,
 }
 
 /// How the learner chooses its actions from its current table.
@@ -72,8 +72,8 @@ impl Policy {
         edit: &dyn Fn(&str) -> String,
     ) -> Result<Self, MdpError> {
         match &self.0 {
-            PolicyKind::Table(table) => {
-                Ok(Self(PolicyKind::Table(table.bound_to(mdp, folder, edit)?)))
+            PolicyKind::TablePolicy(table) => {
+                Ok(Self(PolicyKind::TablePolicy(table.bound_to(mdp, folder, edit)?)))
             }
             _ => Ok(self.clone()),
         }
@@ -81,12 +81,12 @@ impl Policy {
 
     /// A bound table's probabilities by entry; empty for any other policy.
     pub(crate) fn given_probabilities(&self) -> &[f64] {
-        if let PolicyKind::Table(table) = &self.0 { &table.probabilities } else { &[] }
+        if let PolicyKind::TablePolicy(table) = &self.0 { &table.probabilities } else { &[] }
     }
 
     /// Binds a table to what `given_probabilities` gave.
     pub(crate) fn with_probabilities(mut self, probabilities: Vec<f64>) -> Self {
-        if let PolicyKind::Table(table) = &mut self.0 {
+        if let PolicyKind::TablePolicy(table) = &mut self.0 {
             table.probabilities = probabilities;
         }
         self
@@ -95,7 +95,7 @@ impl Policy {
     /// The bound policy on some of the entries, renumbered in the order given.
     pub(crate) fn restricted_to(&self, entries: &[usize]) -> Self {
         let mut restricted = self.clone();
-        if let PolicyKind::Table(table) = &mut restricted.0 {
+        if let PolicyKind::TablePolicy(table) = &mut restricted.0 {
             table.probabilities = entries.iter().map(|&entry| table.probabilities[entry]).collect();
         }
         restricted

@@ -9,13 +9,13 @@ use crate::td::greedy::weighted;
 use crate::td::registry::Spec;
 
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Table {
+pub(crate) struct TablePolicy {
     path: String,
     /// By entry; empty until the file has been read for an MDP.
     pub(super) probabilities: Vec<f64>,
 }
 
-impl Table {
+impl TablePolicy {
     pub(super) fn bound_to(
         &self,
         mdp: &Mdp,
@@ -37,7 +37,7 @@ impl Table {
     }
 }
 
-impl Behaviour for Table {
+impl Behaviour for TablePolicy {
     fn probabilities<T: Scalar>(&self, first_entry: usize, row: &[T], out: &mut [T]) {
         out.iter_mut()
             .zip(self.row(first_entry, row.len()))
@@ -58,7 +58,7 @@ impl Behaviour for Table {
     }
 }
 
-impl Spec for Table {
+impl Spec for TablePolicy {
     const EXAMPLE: &'static str = "table:policy.ron";
     const RULE: &'static str = "the fixed probabilities in a RON file";
     const ARGUMENT: &'static str = "the path of a RON file";

@@ -45,7 +45,7 @@ impl<'a> ClosedForm<'a> {
         let mut kernel = Mat::<f64>::zeros(states, states);
         for (entry, played) in behaviour.iter().enumerate() {
             for outcome in dynamics.outcomes(entry) {
-                for (next, share) in dynamics.landings(outcome) {
+                for (next, share) in dynamics.next_states(outcome) {
                     kernel[(dynamics.state_of(entry), next)] +=
                         played * outcome.probability * share;
                 }
@@ -79,14 +79,14 @@ impl<'a> ClosedForm<'a> {
 
     /// Σ p · weight · Z[t, s] over the outcomes of entry x, t being where the chain lands.
     fn through_deviation(&self, x: usize, s: usize, weight: impl Fn(&Outcome) -> f64) -> f64 {
-        let landing = |outcome: &Outcome| {
+        let next_state = |outcome: &Outcome| {
             outcome.next.map_or(self.restart_deviation[s], |t| self.deviation[(t, s)])
         };
         self.linearised
             .dynamics()
             .outcomes(x)
             .iter()
-            .map(|o| o.probability * weight(o) * landing(o))
+            .map(|o| o.probability * weight(o) * next_state(o))
             .sum()
     }
 }

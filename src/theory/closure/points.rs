@@ -8,7 +8,7 @@ pub(super) const MAX_WIDTH: usize = 128;
 /// Half the spacing of the sequence's values, which keeps them off 0.
 const HALF_STEP: f64 = 1.0 / (1u32 << 24) as f64;
 
-/// Standard normal coordinates for two rows, as points × `width`.
+/// Standard normal scores for two rows, as points × `width`.
 ///
 /// They are scrambled Sobol points, each with all four signs of its two halves, and whitened. So the
 /// mean and the covariance are exact, and whatever is linear in the table has no error at all.

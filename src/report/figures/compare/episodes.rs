@@ -36,8 +36,8 @@ pub(super) fn figure(learners: &Learners<'_>) -> Option<Figure> {
                 learner.cell.episodes.iter().find(|curve| curve.step_size == *step_size)
             {
                 series.push(
-                    Series::new(&learner.label, learner.look.colour, points(curve))
-                        .stroked(learner.look.stroke)
+                    Series::new(&learner.label, learner.line_style.colour, points(curve))
+                        .stroked(learner.line_style.stroke)
                         .banded(),
                 );
             }

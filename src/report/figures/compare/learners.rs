@@ -8,13 +8,13 @@ use crate::study::{CellReport, ComparisonSettings, Row, describe};
 
 /// A method has the same colour and marker in every picture, and its policies differ in their strokes.
 #[derive(Clone, Copy)]
-pub(super) struct Look {
+pub(super) struct LineStyle {
     pub colour: Colour,
     pub marker: Marker,
     pub stroke: Stroke,
 }
 
-impl Look {
+impl LineStyle {
     /// Of the learner at this `position` among the cells of a ranking. With just one method, policies get the colours.
     pub fn of(options: &ComparisonSettings, position: usize) -> Self {
         const STROKES: [Stroke; 3] = [Stroke::Solid, Stroke::Dashed, Stroke::Dotted];
@@ -41,7 +41,7 @@ impl Look {
 pub(super) struct Shown<'a> {
     pub cell: &'a CellReport,
     pub label: String,
-    pub look: Look,
+    pub line_style: LineStyle,
     /// From the best on. The first plain one is `best_plain`.
     pub rows: Vec<&'a Row>,
     pub best_plain: &'a Row,
@@ -79,12 +79,12 @@ pub(super) fn step_size_label(step_size: &str) -> String {
 }
 
 /// How the rows with a warning are marked. If all have one, the title says so once.
-pub(super) struct Flags {
+pub(super) struct DoubtMarks {
     are_all_flagged: bool,
     is_any_flagged: bool,
 }
 
-impl Flags {
+impl DoubtMarks {
     pub fn of<'a>(rows: impl IntoIterator<Item = &'a Row>) -> Self {
         let flags: Vec<bool> = rows.into_iter().map(|row| row.is_flagged).collect();
         Self { are_all_flagged: !flags.contains(&false), is_any_flagged: flags.contains(&true) }
@@ -111,11 +111,11 @@ impl<'a> Learners<'a> {
             let cell = &ranking.cells[position];
             let rows: Vec<&Row> = ranking.rows_of(&cell.learner).collect();
             if let Some(&best_plain) = rows.iter().find(|row| row.estimator.is_plain()) {
-                let look = Look::of(ranking.options, position);
+                let line_style = LineStyle::of(ranking.options, position);
                 shown.push(Shown {
                     cell,
                     label: ranking.label(&cell.learner),
-                    look,
+                    line_style,
                     rows,
                     best_plain,
                 });

@@ -1,6 +1,6 @@
 //! The RMSE and the overestimation against the number of samples.
 
-use super::learners::{Flags, Learners, Look, Shown, step_size_label};
+use super::learners::{DoubtMarks, Learners, LineStyle, Shown, step_size_label};
 use super::{MAX_SHOWN, OVERESTIMATION_BY_SAMPLES, RMSE_BY_SAMPLES};
 use crate::report::figures::{Figure, chart, floor_line, with_interval, zero_line};
 use crate::report::plot::{Colour, Panel, Point, Scale, Series, Stroke, nth_style};
@@ -18,8 +18,8 @@ fn rmse_points(row: &Row) -> Vec<Point> {
     row.curve.iter().map(|point| with_interval(point.samples as f64, &point.rmse)).collect()
 }
 
-/// A curve: its row, its label and its look.
-type Curve<'a> = (&'a Row, String, Look);
+/// A curve: its row, its label and its line style.
+type Curve<'a> = (&'a Row, String, LineStyle);
 
 /// A lone learner's best plain estimate at each step size, in shades of its colour, and its extrapolation.
 fn curves_by_step_size<'a>(learner: &Shown<'a>, step_sizes: &[String]) -> Vec<Curve<'a>> {
@@ -27,19 +27,23 @@ fn curves_by_step_size<'a>(learner: &Shown<'a>, step_sizes: &[String]) -> Vec<Cu
     for (i, step_size) in step_sizes.iter().enumerate() {
         let is_wanted = |row: &&&Row| row.step_size == *step_size && row.estimator.is_plain();
         let Some(&row) = learner.rows.iter().find(is_wanted) else { continue };
-        let look = Look {
-            colour: learner.look.colour.shade(i, step_sizes.len()),
+        let line_style = LineStyle {
+            colour: learner.line_style.colour.shade(i, step_sizes.len()),
             marker: nth_style(i).1,
             stroke: if is_constant(step_size) { Stroke::Solid } else { Stroke::Dotted },
         };
-        curves.push((row, format!("{}, {}", row.estimator, step_size_label(step_size)), look));
+        curves.push((
+            row,
+            format!("{}, {}", row.estimator, step_size_label(step_size)),
+            line_style,
+        ));
     }
     if curves.len() > MAX_SHOWN {
         curves.sort_by_key(|(row, ..)| row.rank);
         curves.truncate(MAX_SHOWN);
     }
     if let Some(&row) = learner.rows.iter().find(|row| row.is_extrapolated()) {
-        curves.push((row, "extrapolated".to_owned(), learner.look));
+        curves.push((row, "extrapolated".to_owned(), learner.line_style));
     }
     curves
 }
@@ -53,12 +57,12 @@ fn curves_by_learner<'a>(learners: &[Shown<'a>], has_one_step_size: bool) -> Vec
         if !has_one_step_size {
             label += &format!(", {}", plain.step_size.escape_debug());
         }
-        curves.push((plain, label, learner.look));
+        curves.push((plain, label, learner.line_style));
         if let Some(&row) =
             learner.rows.iter().find(|row| row.is_extrapolated() && row.rank < plain.rank)
             && learners.len() <= MAX_WITH_EXTRAPOLATION
         {
-            curves.push((row, format!("{}: extrapolated", learner.label), learner.look));
+            curves.push((row, format!("{}: extrapolated", learner.label), learner.line_style));
         }
     }
     curves
@@ -82,10 +86,10 @@ pub(super) fn rmse(learners: &Learners<'_>) -> Figure {
             )
         }
     };
-    let flags = Flags::of(curves.iter().map(|&(row, ..)| row));
+    let flags = DoubtMarks::of(curves.iter().map(|&(row, ..)| row));
     let mut series = Vec::new();
-    for (row, label, look) in curves {
-        let own = look.series(label + flags.mark(row), rmse_points(row)).banded();
+    for (row, label, line_style) in curves {
+        let own = line_style.series(label + flags.mark(row), rmse_points(row)).banded();
         series.push(if row.is_extrapolated() { own.stroked(Stroke::Dashed).hollow() } else { own });
     }
     series.extend(baselines(learners));
@@ -148,7 +152,7 @@ pub(super) fn overestimation(learners: &Learners<'_>) -> Option<Figure> {
             let points = row.curve.iter().filter_map(|point| {
                 Some(with_interval(point.samples as f64, &point.overestimation?))
             });
-            series.push(learner.look.series(&learner.label, points).banded());
+            series.push(learner.line_style.series(&learner.label, points).banded());
         }
         series.insert(0, zero_line(learners.ranking.options.samples as f64));
         panels.push(Panel { title: step_size_label(step_size), series });

@@ -1,7 +1,7 @@
 //! The bias against the spread, with a point for each step size.
 
 use super::BY_SPREAD;
-use super::learners::{Flags, Learners, Shown};
+use super::learners::{DoubtMarks, Learners, Shown};
 use crate::report::figures::{Figure, chart, with_interval};
 use crate::report::plot::{Colour, Marker, Panel, Point, Scale, Series, Stroke};
 use crate::report::text::table::text;
@@ -26,7 +26,7 @@ fn drawn_rows<'a>(learner: &Shown<'a>) -> Vec<&'a Row> {
 pub(super) fn figure(learners: &Learners<'_>) -> Option<Figure> {
     let all_rows: Vec<&Row> = learners.shown.iter().flat_map(drawn_rows).collect();
     let first_spread = all_rows.iter().find_map(|row| row.metrics.sd)?.value;
-    let flags = Flags::of(all_rows.iter().copied());
+    let flags = DoubtMarks::of(all_rows.iter().copied());
     let has_one_step_size = learners.step_sizes().len() == 1;
     let is_together =
         has_one_step_size || learners.shown.len() == 1 || all_rows.len() <= MAX_POINTS_TOGETHER;
@@ -39,13 +39,15 @@ pub(super) fn figure(learners: &Learners<'_>) -> Option<Figure> {
         let mut series = Vec::new();
         if is_together {
             series.push(
-                Series::new(&learner.label, learner.look.colour, []).marked(learner.look.marker),
+                Series::new(&learner.label, learner.line_style.colour, [])
+                    .marked(learner.line_style.marker),
             );
         }
         for row in drawn_rows(learner) {
             let (Some(bias), Some(sd)) = (row.metrics.bias, row.metrics.sd) else { continue };
-            let mut own = Series::new("", learner.look.colour, [with_interval(sd.value, &bias)])
-                .marked(learner.look.marker);
+            let mut own =
+                Series::new("", learner.line_style.colour, [with_interval(sd.value, &bias)])
+                    .marked(learner.line_style.marker);
             if bias.lower == Some(0.0) {
                 own.points = vec![Point::at(sd.value, bias.upper.unwrap_or(bias.value))];
                 own.marker = Some(Marker::Limit);

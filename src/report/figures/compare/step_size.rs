@@ -1,7 +1,7 @@
 //! The error against the step size, split into bias and spread.
 
 use super::BY_STEP_SIZE;
-use super::learners::{Flags, Learners, Shown};
+use super::learners::{DoubtMarks, Learners, Shown};
 use crate::report::figures::{Figure, chart, with_interval};
 use crate::report::plot::{Colour, Marker, Panel, Point, Scale, Series, Stroke};
 use crate::report::ranking::is_constant;
@@ -27,9 +27,9 @@ pub(super) fn figure(learners: &Learners<'_>) -> Option<Figure> {
     if alphas.len() < 2 {
         return None;
     }
-    let flags = Flags::of(learners.shown.iter().map(|learner| learner.best_plain));
+    let flags = DoubtMarks::of(learners.shown.iter().map(|learner| learner.best_plain));
     // With several learners the colours are theirs, and the legend is in black.
-    let ink = if let [only] = &learners.shown[..] { only.look.colour } else { Colour::BLACK };
+    let ink = if let [only] = &learners.shown[..] { only.line_style.colour } else { Colour::BLACK };
     let mut legend: Vec<Series> = Vec::new();
     let mut panels = Vec::new();
     for learner in &learners.shown {
@@ -69,7 +69,7 @@ pub(super) fn figure(learners: &Learners<'_>) -> Option<Figure> {
 }
 
 fn lines(learner: &Shown<'_>, rows: &[(f64, &Row)]) -> Vec<Series> {
-    let colour = learner.look.colour;
+    let colour = learner.line_style.colour;
     let mut rmse = Vec::new();
     let mut bias = Vec::new();
     let mut bias_limits = Vec::new();

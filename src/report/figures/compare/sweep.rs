@@ -2,14 +2,14 @@
 
 use serde_json::Value;
 
-use super::learners::{Flags, Look, choose, title};
+use super::learners::{DoubtMarks, LineStyle, choose, title};
 use super::{MAX_SHOWN, OVERESTIMATION_BY_SWEEP, RMSE_BY_SWEEP};
 use crate::estimate::Interval;
 use crate::report::figures::{Figure, chart, with_interval, zero_line};
 use crate::report::plot::{Axis, Panel, Scale, Scene, Series};
 use crate::report::ranking::{Ranking, learner_label};
 use crate::report::text::table::text;
-use crate::study::{Parameters, Row, describe, spelt};
+use crate::study::{Parameters, Row, describe, value_text};
 
 /// The swept name on the horizontal axis, which is the one with the most values.
 struct Swept<'a> {
@@ -54,7 +54,7 @@ impl<'a> Swept<'a> {
         let Some(mut numbers) = self.numbers() else {
             let label = |value: &Value| {
                 Scene::shortened(
-                    &text(&spelt(value)),
+                    &text(&value_text(value)),
                     Scene::SMALL_TEXT,
                     ROOM / self.values.len() as f64,
                 )
@@ -128,22 +128,22 @@ pub(super) fn figures(env: &str, rankings: &[Ranking<'_>]) -> Vec<Figure> {
     let all_rows = rankings
         .iter()
         .flat_map(|ranking| shown.iter().filter_map(|&position| best_row(ranking, position)));
-    let flags = Flags::of(all_rows);
+    let flags = DoubtMarks::of(all_rows);
 
     let panels = |metric: fn(&Row) -> Option<Interval>| {
         let mut panels = Vec::new();
         for group in groups.iter().take(MAX_SHOWN) {
             let mut series = Vec::new();
             for &position in &shown {
-                let look = Look::of(options, position);
-                let mut line = look.series(label(rankings, position), []);
+                let line_style = LineStyle::of(options, position);
+                let mut line = line_style.series(label(rankings, position), []);
                 for row in group.rankings.iter().filter_map(|ranking| best_row(ranking, position)) {
                     let point = metric(row)
                         .map(|value| with_interval(swept.place(&row.learner.parameters), &value));
                     line.points.extend(point);
                     series.push(Series {
                         note: flags.mark(row).trim().to_owned(),
-                        ..Series::new("", look.colour, point)
+                        ..Series::new("", line_style.colour, point)
                     });
                 }
                 series.push(line);

@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use super::program::{Function, Number, Operand, Operator, Program, Reduction, Row, RowStep, Step};
+use super::program::{
+    Function, Instruction, Number, Operand, Operator, Program, Reduction, Row, RowStep,
+};
 use super::syntax::{Expression, Kind, Mistake, Name, Tree};
 use crate::mdp::nearest;
 
@@ -18,7 +20,7 @@ enum Value {
 
 struct Compiler<'a> {
     tables: usize,
-    steps: Vec<Step>,
+    steps: Vec<Instruction>,
     rows: usize,
     /// The user's own names, the latest last.
     defined: Vec<(&'a str, Value)>,
@@ -87,7 +89,7 @@ impl Compiler<'_> {
                 let row = self.row(&operands[0])?;
                 match self.value(&operands[1])? {
                     Value::Action(action) => {
-                        Operand::Number(self.number_step(Step::Index { row, action }))
+                        Operand::Number(self.number_step(Instruction::Index { row, action }))
                     }
                     other => {
                         return Err(wrong_kind(
@@ -166,8 +168,11 @@ impl Compiler<'_> {
         let operand = match (name.text, arguments) {
             ("argmax" | "argmin", [row]) => {
                 let row = self.row(row)?;
-                let step =
-                    if name.text == "argmax" { Step::Argmax(row) } else { Step::Argmin(row) };
+                let step = if name.text == "argmax" {
+                    Instruction::Argmax(row)
+                } else {
+                    Instruction::Argmin(row)
+                };
                 return Ok(Value::Action(self.number_step(step)));
             }
             ("max", [row]) => self.reduce(Reduction::Max, row)?,
@@ -199,7 +204,7 @@ impl Compiler<'_> {
 
     fn reduce(&mut self, reduction: Reduction, row: &Expression<'_>) -> Result<Operand, Mistake> {
         let row = self.row(row)?;
-        Ok(Operand::Number(self.number_step(Step::Reduce(reduction, row))))
+        Ok(Operand::Number(self.number_step(Instruction::Reduce(reduction, row))))
     }
 
     fn apply(&mut self, function: Function, x: &Expression<'_>) -> Result<Operand, Mistake> {
@@ -212,7 +217,9 @@ impl Compiler<'_> {
             Operand::Number(Number::Constant(x)) => {
                 Operand::Number(Number::Constant(function.of(x)))
             }
-            Operand::Number(x) => Operand::Number(self.number_step(Step::Apply(function, x))),
+            Operand::Number(x) => {
+                Operand::Number(self.number_step(Instruction::Apply(function, x)))
+            }
             Operand::Row(x) => Operand::Row(self.row_step(RowStep::Apply(function, x))),
         }
     }
@@ -242,19 +249,19 @@ impl Compiler<'_> {
                 Operand::Number(Number::OfStep(step, factor))
             }
             (Operand::Number(x), Operand::Number(y)) => {
-                Operand::Number(self.number_step(Step::Combine(operator, x, y)))
+                Operand::Number(self.number_step(Instruction::Combine(operator, x, y)))
             }
             (x, y) => Operand::Row(self.row_step(RowStep::Combine(operator, x, y))),
         })
     }
 
-    fn number_step(&mut self, step: Step) -> Number {
+    fn number_step(&mut self, step: Instruction) -> Number {
         self.steps.push(step);
         Number::OfStep(self.steps.len() - 1, 1.0)
     }
 
     fn row_step(&mut self, step: RowStep) -> Row {
-        self.steps.push(Step::Row(step));
+        self.steps.push(Instruction::Row(step));
         self.rows += 1;
         Row::Computed(self.rows - 1)
     }

@@ -1,6 +1,6 @@
 //! Taking a formula's steps in one next state.
 
-use super::program::{Number, Operand, Program, Row, RowStep, Step};
+use super::program::{Instruction, Number, Operand, Program, Row, RowStep};
 use crate::sa::Scalar;
 use crate::td::NextState;
 use crate::td::greedy::maximum_of;
@@ -66,15 +66,17 @@ impl Program {
         for (index, step) in self.steps.iter().enumerate() {
             let earlier = Earlier { q, numbers, rows };
             let number = match *step {
-                Step::Apply(function, x) => function.of(earlier.number(x)),
-                Step::Combine(operator, x, y) => operator.of(earlier.number(x), earlier.number(y)),
-                Step::Reduce(reduction, row) => reduction.of(earlier.row(row)),
-                Step::Argmax(row) => T::from(next.argmax(earlier.row(row)) as f64),
-                Step::Argmin(row) => T::from(next.argmin(earlier.row(row)) as f64),
-                Step::Index { row, action } => {
+                Instruction::Apply(function, x) => function.of(earlier.number(x)),
+                Instruction::Combine(operator, x, y) => {
+                    operator.of(earlier.number(x), earlier.number(y))
+                }
+                Instruction::Reduce(reduction, row) => reduction.of(earlier.row(row)),
+                Instruction::Argmax(row) => T::from(next.argmax(earlier.row(row)) as f64),
+                Instruction::Argmin(row) => T::from(next.argmin(earlier.row(row)) as f64),
+                Instruction::Index { row, action } => {
                     earlier.row(row)[earlier.number(action).re() as usize]
                 }
-                Step::Row(step) => {
+                Instruction::Row(step) => {
                     let (rows, later) = rows.split_at_mut(rows_done * q.len());
                     let row = &mut later[..q.len()];
                     fill_row(step, Earlier { q, numbers, rows }, next, row);

@@ -6,7 +6,7 @@ use crate::td::soft_maximum::log_sum_exp;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Program {
-    pub steps: Vec<Step>,
+    pub steps: Vec<Instruction>,
     /// How many of them give a row.
     pub rows: usize,
     pub value: Number,
@@ -37,7 +37,7 @@ pub(super) enum Operand {
 /// Its tag is a byte of its own, which is quicker to read than one that the compiler packs into a field.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[repr(u8)]
-pub(super) enum Step {
+pub(super) enum Instruction {
     Apply(Function, Number),
     Combine(Operator, Number, Number),
     Reduce(Reduction, Row),

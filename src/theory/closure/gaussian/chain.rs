@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::td::rows::cell;
+use crate::td::rows::coordinate;
 use crate::td::{Problem, Sampling};
 
 /// What an update bootstraps from.
@@ -14,7 +14,7 @@ pub(super) enum Onward {
         state: usize,
         table: usize,
     },
-    /// One cell of the deciding state's row, as in SARSA.
+    /// One coordinate of the deciding state's row, as in SARSA.
     Cell(usize),
 }
 
@@ -25,8 +25,8 @@ pub(super) struct Event {
     pub probability: f64,
     /// The next chain state, where one past the last stands for a restart.
     pub to: usize,
-    /// The cell that is updated.
-    pub cell: usize,
+    /// The coordinate that is updated.
+    pub coordinate: usize,
     pub reward: f64,
     pub noise_variance: f64,
     pub onward: Onward,
@@ -85,7 +85,7 @@ fn from_state(problem: &Problem<'_>, state: usize) -> Decision {
                     action,
                     probability: outcome.probability / tables as f64,
                     to: outcome.next.unwrap_or(dynamics.states()),
-                    cell: cell(&row, tables, table, action),
+                    coordinate: coordinate(&row, tables, table, action),
                     reward: outcome.reward,
                     noise_variance: outcome.noise.variance(),
                     onward: outcome
@@ -102,13 +102,13 @@ fn from_pair(problem: &Problem<'_>, entry: usize) -> impl Iterator<Item = Decisi
     let dynamics = &problem.dynamics;
     let mut by_landing = BTreeMap::<usize, Vec<Event>>::new();
     for outcome in dynamics.outcomes(entry) {
-        for (state, share) in dynamics.landings(outcome) {
+        for (state, share) in dynamics.next_states(outcome) {
             by_landing.entry(state).or_default().extend(dynamics.row(state).enumerate().map(
                 |(action, next)| Event {
                     action,
                     probability: outcome.probability * share,
                     to: next,
-                    cell: entry,
+                    coordinate: entry,
                     reward: outcome.reward,
                     noise_variance: outcome.noise.variance(),
                     onward: if outcome.next.is_some() {

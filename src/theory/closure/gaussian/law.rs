@@ -4,23 +4,23 @@ use std::ops::Range;
 
 use faer::{Mat, MatRef};
 
-/// A cell with less than this share of its variance left is a function of the earlier ones.
+/// A coordinate with less than this share of its variance left is a function of the earlier ones.
 const DEPENDENT: f64 = 1e-10;
 
-/// The length of a *block*: a vector over `cells`, then the lower triangle of a symmetric matrix.
-pub(super) fn block_length(cells: usize) -> usize {
-    cells + cells * (cells + 1) / 2
+/// The length of a *block*: a vector over `coordinates`, then the lower triangle of a symmetric matrix.
+pub(super) fn block_length(coordinates: usize) -> usize {
+    coordinates + coordinates * (coordinates + 1) / 2
 }
 
 /// The (row, column) of each element of the triangle, in order.
-pub(super) fn triangle(cells: usize) -> impl Iterator<Item = (usize, usize)> {
-    (0..cells).flat_map(|i| (0..=i).map(move |j| (i, j)))
+pub(super) fn triangle(coordinates: usize) -> impl Iterator<Item = (usize, usize)> {
+    (0..coordinates).flat_map(|i| (0..=i).map(move |j| (i, j)))
 }
 
 /// Where element (i, j) stands in a block.
-pub(super) fn position(cells: usize, i: usize, j: usize) -> usize {
+pub(super) fn position(coordinates: usize, i: usize, j: usize) -> usize {
     let (i, j) = (i.max(j), i.min(j));
-    cells + i * (i + 1) / 2 + j
+    coordinates + i * (i + 1) / 2 + j
 }
 
 #[derive(Clone, Copy)]
@@ -30,14 +30,14 @@ pub(super) struct Law<'a> {
     pub overall: &'a [f64],
     /// What the chain's state adds to the mean and to the second moment of θ − m.
     pub given: Option<&'a [f64]>,
-    /// κ, by cell: its own coordinate is z + κ (z² − 1), scaled to unit variance.
+    /// κ, by coordinate: its own standard score is z + κ (z² − 1), scaled to unit variance.
     pub skews: &'a [f64],
 }
 
 impl Law<'_> {
     /// E[θ − m].
-    pub fn offset(&self, cell: usize) -> f64 {
-        self.given.map_or(0.0, |given| given[cell])
+    pub fn offset(&self, coordinate: usize) -> f64 {
+        self.given.map_or(0.0, |given| given[coordinate])
     }
 
     fn covariance(&self, i: usize, j: usize) -> f64 {
@@ -46,21 +46,23 @@ impl Law<'_> {
     }
 
     /// The columns L of a Cholesky factor for the `row`, after the `earlier` ones: the row is its mean
-    /// plus L z, and any other cell is that plus noise that is independent of z.
+    /// plus L z, and any other coordinate is that plus noise that is independent of z.
     ///
-    /// On the way to the solution the matrix may be indefinite, so no loading may exceed its cell's spread.
+    /// On the way to the solution the matrix may be indefinite, so no loading may exceed its coordinate's spread.
     pub fn factor(&self, row: Range<usize>, earlier: MatRef<'_, f64>) -> Mat<f64> {
-        let cells = self.fixed_point.len();
-        let spreads: Vec<f64> = (0..cells).map(|i| self.covariance(i, i).max(0.0).sqrt()).collect();
-        let mut factor = Mat::<f64>::zeros(cells, row.len());
+        let coordinates = self.fixed_point.len();
+        let spreads: Vec<f64> =
+            (0..coordinates).map(|i| self.covariance(i, i).max(0.0).sqrt()).collect();
+        let mut factor = Mat::<f64>::zeros(coordinates, row.len());
         for (k, pivot) in row.enumerate() {
-            let mut column: Vec<f64> = (0..cells).map(|i| self.covariance(i, pivot)).collect();
+            let mut column: Vec<f64> =
+                (0..coordinates).map(|i| self.covariance(i, pivot)).collect();
             for known in earlier.col_iter().chain(factor.col_iter().take(k)) {
                 column.iter_mut().zip(known.iter()).for_each(|(c, l)| *c -= l * known[pivot]);
             }
             if column[pivot] > DEPENDENT * spreads[pivot].powi(2) {
                 let root = column[pivot].sqrt();
-                (0..cells).for_each(|i| {
+                (0..coordinates).for_each(|i| {
                     factor[(i, k)] = (column[i] / root).max(-spreads[i]).min(spreads[i])
                 });
             }
@@ -68,30 +70,30 @@ impl Law<'_> {
         factor
     }
 
-    /// The coordinates of a `row`, from standard normal `points`.
-    pub fn coordinates(&self, row: Range<usize>, points: &Mat<f64>) -> Mat<f64> {
-        let mut coordinates = points.subcols(0, row.len()).to_owned();
+    /// The scores of a `row`, from standard normal `points`.
+    pub fn scores(&self, row: Range<usize>, points: &Mat<f64>) -> Mat<f64> {
+        let mut scores = points.subcols(0, row.len()).to_owned();
         for (k, &skew) in self.skews[row].iter().enumerate() {
             let scale = (1.0 + 2.0 * skew * skew).sqrt().recip();
-            coordinates
+            scores
                 .col_as_slice_mut(k)
                 .iter_mut()
                 .for_each(|z| *z = scale * (*z + skew * (*z * *z - 1.0)));
         }
-        coordinates
+        scores
     }
 
     /// The standard deviation overall.
-    pub fn spread(&self, cell: usize) -> f64 {
-        self.overall[position(self.fixed_point.len(), cell, cell)].max(0.0).sqrt()
+    pub fn spread(&self, coordinate: usize) -> f64 {
+        self.overall[position(self.fixed_point.len(), coordinate, coordinate)].max(0.0).sqrt()
     }
 
     /// E[θ] overall.
-    pub fn centre(&self, cell: usize) -> f64 {
-        self.fixed_point[cell] + self.overall[cell]
+    pub fn centre(&self, coordinate: usize) -> f64 {
+        self.fixed_point[coordinate] + self.overall[coordinate]
     }
 
-    /// The `row` at each point, from pairs of a factor and its coordinates.
+    /// The `row` at each point, from pairs of a factor and its scores.
     pub fn sample(&self, row: Range<usize>, parts: &[(&Mat<f64>, &Mat<f64>)]) -> SampledRow {
         let count = parts[0].1.nrows();
         let mut values = vec![0.0; row.len() * count];
@@ -99,27 +101,29 @@ impl Law<'_> {
         for (factor, points) in parts {
             by_point += *points * factor.subrows(row.start, row.len()).transpose();
         }
-        let means: Vec<f64> =
-            row.clone().map(|cell| self.centre(cell) + self.offset(cell)).collect();
+        let means: Vec<f64> = row
+            .clone()
+            .map(|coordinate| self.centre(coordinate) + self.offset(coordinate))
+            .collect();
         values.chunks_exact_mut(row.len()).for_each(|point| {
             point.iter_mut().zip(&means).for_each(|(value, mean)| *value += mean)
         });
-        SampledRow { cells: row, values }
+        SampledRow { coordinates: row, values }
     }
 }
 
-/// One state's cells at each point.
+/// One state's coordinates at each point.
 pub(super) struct SampledRow {
-    pub cells: Range<usize>,
+    pub coordinates: Range<usize>,
     values: Vec<f64>,
 }
 
 impl SampledRow {
     pub fn iter(&self) -> impl Iterator<Item = &[f64]> {
-        self.values.chunks_exact(self.cells.len())
+        self.values.chunks_exact(self.coordinates.len())
     }
 
-    pub fn of_cell(&self, cell: usize) -> impl Iterator<Item = f64> {
-        self.iter().map(move |row| row[cell - self.cells.start])
+    pub fn of_coordinate(&self, coordinate: usize) -> impl Iterator<Item = f64> {
+        self.iter().map(move |row| row[coordinate - self.coordinates.start])
     }
 }

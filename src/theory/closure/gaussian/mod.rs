@@ -6,7 +6,7 @@
 //! At kinks, and for a policy that follows the noise, it is an approximation without a proof.
 //!
 //! A policy that jumps lets an entry linger where it is underrated, which skews it at leading order.
-//! There each cell also gets the skew that keeps its third moment stationary.
+//! There each coordinate also gets the skew that keeps its third moment stationary.
 
 mod chain;
 mod law;
@@ -23,15 +23,15 @@ use faer::Mat;
 use super::points::{MAX_WIDTH, normal_points};
 use super::result::BiasByCause;
 use crate::td::Problem;
-use crate::td::rows::entries_of_cells;
+use crate::td::rows::entries_of_coordinates;
 use crate::theory::{Linearised, TheoryError};
 use chain::Chain;
 use law::{Law, SampledRow, block_length};
 
-/// Chain states × cells². FrozenLake 8x8 has 2.4 · 10⁶, and takes a few seconds for each step size.
+/// Chain states × coordinates². FrozenLake 8x8 has 2.4 · 10⁶, and takes a few seconds for each step size.
 const MAX_MOMENTS: usize = 4_000_000;
-/// The Lyapunov equation is cubic in the cells.
-const MAX_CELLS: usize = 320;
+/// The Lyapunov equation is cubic in the coordinates.
+const MAX_COORDINATES: usize = 320;
 /// Events × points in one round: some 20 ms.
 const ROUND_WORK: usize = 1 << 20;
 /// The error of the integration is then about 1% of the bias at most, and at the fewest a few percent.
@@ -45,9 +45,9 @@ pub(crate) struct GaussianClosure<'a> {
     linearised: &'a Linearised<'a>,
     problem: &'a Problem<'a>,
     chain: Chain,
-    /// θ*, by cell.
+    /// θ*, by coordinate.
     fixed_point: Vec<f64>,
-    /// For each cell, whether any noise can reach it.
+    /// For each coordinate, whether any noise can reach it.
     can_move: Vec<bool>,
     points: [Mat<f64>; 2],
 }
@@ -57,10 +57,10 @@ impl<'a> GaussianClosure<'a> {
         let problem = linearised.problem;
         let (dynamics, tables) = (&problem.dynamics, problem.algorithm.tables());
         TheoryError::check_setting(problem)?;
-        let (cells, (states, events)) = (dynamics.entries() * tables, Chain::size(problem));
+        let (coordinates, (states, events)) = (dynamics.entries() * tables, Chain::size(problem));
         let width = dynamics.rows().map(|row| row.len() * tables).max().unwrap_or(0);
-        if cells > MAX_CELLS
-            || states * cells * cells > MAX_MOMENTS
+        if coordinates > MAX_COORDINATES
+            || states * coordinates * coordinates > MAX_MOMENTS
             || events > MAX_EVENTS
             || width > MAX_WIDTH
         {
@@ -71,10 +71,12 @@ impl<'a> GaussianClosure<'a> {
             linearised,
             problem,
             chain: Chain::of(problem),
-            fixed_point: entries_of_cells(dynamics, tables)
+            fixed_point: entries_of_coordinates(dynamics, tables)
                 .map(|entry| problem.fixed_point[entry])
                 .collect(),
-            can_move: entries_of_cells(dynamics, tables).map(|entry| can_move[entry]).collect(),
+            can_move: entries_of_coordinates(dynamics, tables)
+                .map(|entry| can_move[entry])
+                .collect(),
             points: normal_points(
                 1 << (ROUND_WORK / events).clamp(MIN_POINTS, MAX_POINTS).ilog2(),
                 width,
@@ -100,7 +102,7 @@ impl<'a> GaussianClosure<'a> {
         Ok(found)
     }
 
-    fn cells_of(&self, state: usize) -> Range<usize> {
+    fn coordinates_of(&self, state: usize) -> Range<usize> {
         let (row, tables) = (self.problem.dynamics.row(state), self.problem.algorithm.tables());
         row.start * tables..row.end * tables
     }
@@ -119,10 +121,10 @@ impl<'a> GaussianClosure<'a> {
     fn overall_row(&self, moments: &[f64], state: usize) -> SampledRow {
         let law = self.law(moments, None);
         law.sample(
-            self.cells_of(state),
+            self.coordinates_of(state),
             &[(
-                &law.factor(self.cells_of(state), Mat::new().as_ref()),
-                &law.coordinates(self.cells_of(state), &self.points[0]),
+                &law.factor(self.coordinates_of(state), Mat::new().as_ref()),
+                &law.scores(self.coordinates_of(state), &self.points[0]),
             )],
         )
     }

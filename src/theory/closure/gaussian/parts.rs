@@ -6,7 +6,7 @@
 use super::GaussianClosure;
 use super::residual::MomentResidual;
 use crate::linalg::IllConditioned;
-use crate::td::rows::entries_of_cells;
+use crate::td::rows::entries_of_coordinates;
 use crate::td::{QDependence, Sampling};
 use crate::theory::closure::result::BiasByCause;
 
@@ -27,9 +27,9 @@ impl GaussianClosure<'_> {
         // γ P (E[v] − v* − Dv·bias).
         let lift = |state: usize| {
             let row = self.overall_row(moments, state);
-            let excess = row.iter().flat_map(|cells| {
+            let excess = row.iter().flat_map(|coordinates| {
                 (0..tables).map(move |table| {
-                    self.problem.bootstrap(state, cells, table) - linearised.values[state]
+                    self.problem.bootstrap(state, coordinates, table) - linearised.values[state]
                 })
             });
             excess.sum::<f64>() / (tables * self.points[0].nrows()) as f64 - linear(&bias, state)
@@ -76,7 +76,7 @@ impl GaussianClosure<'_> {
     fn by_entry(&self, block: &[f64]) -> Vec<f64> {
         let (dynamics, tables) = (&self.problem.dynamics, self.problem.algorithm.tables());
         let mut mean = vec![0.0; dynamics.entries()];
-        entries_of_cells(dynamics, tables)
+        entries_of_coordinates(dynamics, tables)
             .zip(block)
             .for_each(|(entry, value)| mean[entry] += value / tables as f64);
         mean

@@ -9,7 +9,7 @@ use crate::td::QDependence;
 
 /// A jump is blurred over this share of the gap's standard deviation. That adds 0.3% to its variance, and
 /// makes the sums over points smooth, without which the iteration would jitter.
-const BLUR: f64 = 0.03;
+const SMOOTHING: f64 = 0.03;
 /// A weight of e⁻¹⁵ is not worth its exponential.
 const CUTOFF: f64 = -15.0;
 
@@ -21,9 +21,9 @@ impl GaussianClosure<'_> {
         let mut seen = vec![0.0; count * actions];
         row.iter()
             .zip(seen.chunks_exact_mut(actions))
-            .for_each(|(cells, seen)| problem.acting_values(state, cells, seen));
+            .for_each(|(coordinates, seen)| problem.acting_values(state, coordinates, seen));
         let blur = if problem.q_dependence() == QDependence::Jumps {
-            BLUR * gap_deviation(&seen, actions)
+            SMOOTHING * gap_deviation(&seen, actions)
         } else {
             0.0
         };

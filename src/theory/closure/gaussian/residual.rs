@@ -53,8 +53,8 @@ impl GaussianClosure<'_> {
         let mut kernel = Mat::<f64>::zeros(states, states);
         for update in &step.updates {
             let own = [(update.to, 1.0)];
-            let landings = if update.to == states { start.as_slice() } else { &own };
-            landings
+            let next_states = if update.to == states { start.as_slice() } else { &own };
+            next_states
                 .iter()
                 .for_each(|&(to, share)| kernel[(update.from, to)] += share * update.probability);
         }
@@ -71,49 +71,50 @@ impl GaussianClosure<'_> {
 }
 
 impl MomentResidual {
-    /// μ, by cell.
-    pub fn frequencies(&self, cells: usize) -> Vec<f64> {
-        let mut frequencies = vec![0.0; cells];
+    /// μ, by coordinate.
+    pub fn frequencies(&self, coordinates: usize) -> Vec<f64> {
+        let mut frequencies = vec![0.0; coordinates];
         self.step.updates.iter().for_each(|update| {
-            frequencies[update.cell] += self.stationary[update.from] * update.probability
+            frequencies[update.coordinate] += self.stationary[update.from] * update.probability
         });
         frequencies
     }
 
     /// θ′ = θ + α δ eᵧ adds α δ eᵧ to d, and α δ (eᵧ dᵀ + d eᵧᵀ) + α² δ² eᵧ eᵧᵀ to d dᵀ.
     fn add_update(&self, update: &Update, alpha: f64, weight: f64, block: &mut [f64]) {
-        let (cells, y, weight) =
-            (update.cross.nrows(), update.cell, weight * self.stationary[update.from]);
+        let (coordinates, y, weight) =
+            (update.cross.nrows(), update.coordinate, weight * self.stationary[update.from]);
         block[y] += weight * update.drift;
         update
             .cross
             .iter()
             .enumerate()
-            .for_each(|(j, cross)| block[position(cells, y, j)] += weight * cross);
-        block[position(cells, y, y)] += weight * (update.cross[y] + alpha * update.square);
+            .for_each(|(j, cross)| block[position(coordinates, y, j)] += weight * cross);
+        block[position(coordinates, y, y)] += weight * (update.cross[y] + alpha * update.square);
     }
 
     /// The change of the overall block that makes the sources vanish.
     pub fn overall_correction(
         &self,
         alpha: f64,
-        cells: usize,
+        coordinates: usize,
         preconditioner: &Preconditioner,
     ) -> Result<Vec<f64>, IllConditioned> {
-        let mut source = vec![0.0; block_length(cells)];
+        let mut source = vec![0.0; block_length(coordinates)];
         self.step
             .updates
             .iter()
             .for_each(|update| self.add_update(update, alpha, 1.0, &mut source));
-        let mean = preconditioner.mean.solve_vector(&source[..cells])?;
-        let covariance = preconditioner
-            .covariance
-            .solve(Mat::from_fn(cells, cells, |i, j| source[position(cells, i, j)]));
-        Ok(mean.iter().map(|x| -x).chain(triangle(cells).map(|at| covariance[at])).collect())
+        let mean = preconditioner.mean.solve_vector(&source[..coordinates])?;
+        let covariance =
+            preconditioner.covariance.solve(Mat::from_fn(coordinates, coordinates, |i, j| {
+                source[position(coordinates, i, j)]
+            }));
+        Ok(mean.iter().map(|x| -x).chain(triangle(coordinates).map(|at| covariance[at])).collect())
     }
 
-    /// The change of each κ that makes its cell's third moment stationary. That moment is about 6κ spreads
-    /// cubed, and relaxes at three times the cell's own rate.
+    /// The change of each κ that makes its coordinate's third moment stationary. That moment is about 6κ spreads
+    /// cubed, and relaxes at three times the coordinate's own rate.
     pub fn skew_correction(
         &self,
         alpha: f64,
@@ -121,9 +122,11 @@ impl MomentResidual {
         preconditioner: &Preconditioner,
     ) -> Vec<f64> {
         let mut sources = vec![0.0; law.skews.len()];
-        for &Update { from, cell, drift, cubes: [a, b, c], .. } in &self.step.updates {
-            sources[cell] += self.stationary[from]
-                * (3.0 * (a - drift / law.spread(cell)) + 3.0 * alpha * b + alpha * alpha * c);
+        for &Update { from, coordinate, drift, cubes: [a, b, c], .. } in &self.step.updates {
+            sources[coordinate] += self.stationary[from]
+                * (3.0 * (a - drift / law.spread(coordinate))
+                    + 3.0 * alpha * b
+                    + alpha * alpha * c);
         }
         let correction = |((source, skew), rate): ((f64, &f64), &f64)| {
             let target = skew + source / (18.0 * rate);
@@ -133,13 +136,13 @@ impl MomentResidual {
     }
 
     /// Writes Zᵀ E/ν, the blocks of the chain states.
-    pub fn conditional_moments(&self, alpha: f64, cells: usize, blocks: &mut [f64]) {
-        let (length, states) = (block_length(cells), self.stationary.len());
+    pub fn conditional_moments(&self, alpha: f64, coordinates: usize, blocks: &mut [f64]) {
+        let (length, states) = (block_length(coordinates), self.stationary.len());
         let mut sources = Mat::<f64>::zeros(length, states + 1);
         self.step.updates.iter().for_each(|update| {
             self.add_update(update, alpha, alpha, sources.col_as_slice_mut(update.to))
         });
-        let mut half = Mat::<f64>::zeros(cells, cells);
+        let mut half = Mat::<f64>::zeros(coordinates, coordinates);
         for to in 0..=states {
             let (source, mut accumulate) = (sources.col_as_slice_mut(to), Accum::Replace);
             for covariance in
@@ -160,9 +163,9 @@ impl MomentResidual {
                 );
             }
             if accumulate == Accum::Add {
-                source[cells..]
+                source[coordinates..]
                     .iter_mut()
-                    .zip(triangle(cells))
+                    .zip(triangle(coordinates))
                     .for_each(|(source, (i, j))| *source += half[(i, j)] + half[(j, i)]);
             }
         }
@@ -176,13 +179,12 @@ impl MomentResidual {
         );
     }
 
-    /// The part of E[θ − m | X = x] that comes from the updates on the way to x, as cells × chain states.
-    pub fn memory(&self, alpha: f64, cells: usize) -> Mat<f64> {
-        let mut sources = Mat::<f64>::zeros(cells, self.shares.nrows());
-        self.step
-            .updates
-            .iter()
-            .for_each(|u| sources[(u.cell, u.to)] += alpha * self.stationary[u.from] * u.drift);
+    /// The part of E[θ − m | X = x] that comes from the updates on the way to x, as coordinates × chain states.
+    pub fn memory(&self, alpha: f64, coordinates: usize) -> Mat<f64> {
+        let mut sources = Mat::<f64>::zeros(coordinates, self.shares.nrows());
+        self.step.updates.iter().for_each(|u| {
+            sources[(u.coordinate, u.to)] += alpha * self.stationary[u.from] * u.drift
+        });
         sources * &self.shares
     }
 }

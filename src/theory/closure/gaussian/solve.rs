@@ -11,7 +11,7 @@ use super::residual::{MomentResidual, Preconditioner};
 use crate::linalg::{Anderson, l2_norm, sup_norm};
 use crate::td::QDependence;
 use crate::td::backup::seeded;
-use crate::td::rows::cell;
+use crate::td::rows::coordinate;
 use crate::theory::TheoryError;
 
 /// The iteration stops at this relative correction, far below the error of the closure itself.
@@ -32,14 +32,14 @@ const DAMPING: f64 = 0.5;
 const HISTORY: usize = 6;
 /// The points for the Jacobian.
 const JACOBIAN_POINTS: usize = 128;
-/// A cell that starts without noise may get some, and is measured against this share of the largest spread.
+/// A coordinate that starts without noise may get some, and is measured against this share of the largest spread.
 const LEAST_UNIT: f64 = 0.01;
 /// A bias is typically √α times the spread. One below this share of that counts as zero.
 const NO_BIAS: f64 = 0.01;
 
 /// The best iterate so far.
 pub(super) struct Solution {
-    /// The overall block, then one for each chain state, then the cells' skews.
+    /// The overall block, then one for each chain state, then the coordinates' skews.
     pub moments: Vec<f64>,
     pub residual: MomentResidual,
     /// The relative size of the correction that it still needs.
@@ -53,12 +53,13 @@ impl GaussianClosure<'_> {
         alpha: f64,
         on_round: &mut dyn FnMut() -> ControlFlow<()>,
     ) -> Result<Solution, TheoryError> {
-        let (cells, length) = (self.fixed_point.len(), block_length(self.fixed_point.len()));
-        let mut moments = vec![0.0; length * (self.chain.states + 1) + cells];
+        let (coordinates, length) = (self.fixed_point.len(), block_length(self.fixed_point.len()));
+        let mut moments = vec![0.0; length * (self.chain.states + 1) + coordinates];
         let residual = self.residual(&moments)?;
         let mut preconditioner = self.preconditioner(&moments, &residual)?;
-        moments[cells..length]
-            .copy_from_slice(&residual.overall_correction(alpha, cells, &preconditioner)?[cells..]);
+        moments[coordinates..length].copy_from_slice(
+            &residual.overall_correction(alpha, coordinates, &preconditioner)?[coordinates..],
+        );
         let units = self.units(&moments[..length]);
         moments
             .iter_mut()
@@ -79,13 +80,14 @@ impl GaussianClosure<'_> {
                 preconditioner = fresh;
                 anderson.forget();
             }
-            let Ok(mut correction) = residual.overall_correction(alpha, cells, &preconditioner)
+            let Ok(mut correction) =
+                residual.overall_correction(alpha, coordinates, &preconditioner)
             else {
                 break;
             };
-            let blocks = moments.len() - cells;
+            let blocks = moments.len() - coordinates;
             correction.resize(blocks, 0.0);
-            residual.conditional_moments(alpha, cells, &mut correction[length..]);
+            residual.conditional_moments(alpha, coordinates, &mut correction[length..]);
             correction
                 .iter_mut()
                 .zip(&moments)
@@ -97,7 +99,7 @@ impl GaussianClosure<'_> {
             correction.extend(if is_skewed {
                 residual.skew_correction(alpha, self.law(&moments, None), &preconditioner)
             } else {
-                vec![0.0; cells]
+                vec![0.0; coordinates]
             });
             let error = self.relative_size(alpha, &correction, &moments, &residual);
             if best.as_ref().is_none_or(|best| error < best.error) {
@@ -110,7 +112,7 @@ impl GaussianClosure<'_> {
             {
                 break;
             }
-            // In units, so that no cell and no kind of moment outweighs the others.
+            // In units, so that no coordinate and no kind of moment outweighs the others.
             for (index, block) in correction.chunks_exact_mut(length).enumerate() {
                 let weight = self.weight(index);
                 block
@@ -143,11 +145,11 @@ impl GaussianClosure<'_> {
     }
 
     fn variances(&self, block: &[f64]) -> Vec<f64> {
-        let cells = self.fixed_point.len();
-        (0..cells).map(|i| block[position(cells, i, i)]).collect()
+        let coordinates = self.fixed_point.len();
+        (0..coordinates).map(|i| block[position(coordinates, i, i)]).collect()
     }
 
-    /// The natural size of each element of a block. It is zero for cells that no noise can reach, which so stay
+    /// The natural size of each element of a block. It is zero for coordinates that no noise can reach, which so stay
     /// exactly at the fixed point, their ties included.
     fn units(&self, overall: &[f64]) -> Vec<f64> {
         let spreads: Vec<f64> = self.variances(overall).iter().map(|v| v.max(0.0).sqrt()).collect();
@@ -172,42 +174,40 @@ impl GaussianClosure<'_> {
         moments: &[f64],
         residual: &MomentResidual,
     ) -> f64 {
-        let (cells, length) = (self.fixed_point.len(), block_length(self.fixed_point.len()));
+        let (coordinates, length) = (self.fixed_point.len(), block_length(self.fixed_point.len()));
         let norm = |values: &[f64]| l2_norm(values.iter().copied());
         let variances = self.variances(moments);
-        let bias = norm(&moments[..cells])
+        let bias = norm(&moments[..coordinates])
             .max(NO_BIAS * (alpha * variances.iter().sum::<f64>().abs()).sqrt());
         let offsets = |all: &[f64]| {
             l2_norm(
                 all[length..]
                     .chunks_exact(length)
                     .zip(&residual.stationary)
-                    .map(|(block, nu)| nu.sqrt() * norm(&block[..cells])),
+                    .map(|(block, nu)| nu.sqrt() * norm(&block[..coordinates])),
             )
         };
         sup_norm([
-            norm(&correction[..cells]) / bias,
+            norm(&correction[..coordinates]) / bias,
             norm(&self.variances(correction)) / norm(&variances),
             offsets(correction) / offsets(moments).max(bias),
         ])
     }
 
-    /// diag(μ) (γ P E[Dv] − I), over cells.
+    /// diag(μ) (γ P E[Dv] − I), over coordinates.
     fn preconditioner(
         &self,
         moments: &[f64],
         residual: &MomentResidual,
     ) -> Result<Preconditioner, TheoryError> {
-        let (dynamics, tables, cells) =
+        let (dynamics, tables, coordinates) =
             (&self.problem.dynamics, self.problem.algorithm.tables(), self.fixed_point.len());
-        let mut slopes = Mat::<f64>::zeros(cells, tables);
+        let mut slopes = Mat::<f64>::zeros(coordinates, tables);
         for state in 0..dynamics.states() {
             let row = self.overall_row(moments, state);
-            for (point, (k, j)) in row
-                .iter()
-                .take(JACOBIAN_POINTS)
-                .flat_map(|point| row.cells.clone().enumerate().map(move |cell| (point, cell)))
-            {
+            for (point, (k, j)) in row.iter().take(JACOBIAN_POINTS).flat_map(|point| {
+                row.coordinates.clone().enumerate().map(move |coordinate| (point, coordinate))
+            }) {
                 let seeded: Vec<Dual64> = seeded(point, k);
                 (0..tables).for_each(|table| {
                     slopes[(j, table)] +=
@@ -215,16 +215,20 @@ impl GaussianClosure<'_> {
                 });
             }
         }
-        let frequencies = residual.frequencies(cells);
+        let frequencies = residual.frequencies(coordinates);
         let mut jacobian =
-            Mat::from_fn(cells, cells, |i, j| if i == j { -frequencies[i] } else { 0.0 });
+            Mat::from_fn(
+                coordinates,
+                coordinates,
+                |i, j| if i == j { -frequencies[i] } else { 0.0 },
+            );
         for (entry, table) in
             (0..dynamics.entries()).flat_map(|entry| (0..tables).map(move |table| (entry, table)))
         {
             let row = dynamics.row(dynamics.state_of(entry));
-            let i = cell(&row, tables, table, entry - row.start);
+            let i = coordinate(&row, tables, table, entry - row.start);
             for (next, p) in dynamics.successors(entry) {
-                self.cells_of(next).for_each(|j| {
+                self.coordinates_of(next).for_each(|j| {
                     jacobian[(i, j)] += frequencies[i] * dynamics.discount * p * slopes[(j, table)]
                 });
             }

@@ -1,6 +1,6 @@
 //! What one step does to the moments of a Gaussian table.
 //!
-//! Write d = θ − m, and let z be the standard normal coordinates of the one or two rows that a step
+//! Write d = θ − m, and let z be the standard normal scores of the one or two rows that a step
 //! reads. The rest of the table is linear in z plus independent noise, so for any g(z),
 //! E[g d] = E[g] E[d] + L E[g z], and only expectations over those rows are needed.
 
@@ -20,7 +20,7 @@ const CONSTANT: f64 = 1e-12;
 pub(super) struct Update {
     pub from: usize,
     pub to: usize,
-    pub cell: usize,
+    pub coordinate: usize,
     /// E[p].
     pub probability: f64,
     /// E[p δ].
@@ -29,7 +29,7 @@ pub(super) struct Update {
     pub cross: Col<f64>,
     /// E[p δ²].
     pub square: f64,
-    /// E[p δ dᵧ²], E[p δ² dᵧ] and E[p δ³], in units of the cell's spread.
+    /// E[p δ dᵧ²], E[p δ² dᵧ] and E[p δ³], in units of the coordinate's spread.
     pub cubes: [f64; 3],
 }
 
@@ -52,19 +52,19 @@ pub(super) struct Step {
 /// A decision's row, and the policy there as points × actions.
 struct Deciding {
     factor: Mat<f64>,
-    coordinates: Mat<f64>,
+    scores: Mat<f64>,
     row: SampledRow,
     policy: Mat<f64>,
 }
 
 impl GaussianClosure<'_> {
     pub(super) fn add_decision(&self, decision: &Decision, law: Law<'_>, step: &mut Step) {
-        let cells = self.cells_of(decision.state);
-        let factor = law.factor(cells.clone(), Mat::new().as_ref());
-        let coordinates = law.coordinates(cells.clone(), &self.points[0]);
-        let row = law.sample(cells, &[(&factor, &coordinates)]);
+        let coordinates = self.coordinates_of(decision.state);
+        let factor = law.factor(coordinates.clone(), Mat::new().as_ref());
+        let scores = law.scores(coordinates.clone(), &self.points[0]);
+        let row = law.sample(coordinates, &[(&factor, &scores)]);
         let deciding =
-            Deciding { policy: self.policy_at(decision.state, &row), factor, coordinates, row };
+            Deciding { policy: self.policy_at(decision.state, &row), factor, scores, row };
         for (&other, events) in &decision.events {
             step.updates.extend(self.updates(decision, law, &deciding, other, events));
         }
@@ -86,38 +86,42 @@ impl GaussianClosure<'_> {
         other: Option<usize>,
         events: &[Event],
     ) -> Vec<Update> {
-        let (count, cells) =
-            (self.points[0].nrows(), other.map_or(0..0, |state| self.cells_of(state)));
-        let (first, second) =
-            (&deciding.coordinates, &law.coordinates(cells.clone(), &self.points[1]));
-        let factor = law.factor(cells.clone(), deciding.factor.as_ref());
+        let (count, coordinates) =
+            (self.points[0].nrows(), other.map_or(0..0, |state| self.coordinates_of(state)));
+        let (first, second) = (&deciding.scores, &law.scores(coordinates.clone(), &self.points[1]));
+        let factor = law.factor(coordinates.clone(), deciding.factor.as_ref());
         let other_row =
-            other.map(|_| law.sample(cells, &[(&deciding.factor, first), (&factor, second)]));
-        let row_of = |cell: usize| {
-            other_row.as_ref().filter(|row| row.cells.contains(&cell)).unwrap_or(&deciding.row)
+            other.map(|_| law.sample(coordinates, &[(&deciding.factor, first), (&factor, second)]));
+        let row_of = |coordinate: usize| {
+            other_row
+                .as_ref()
+                .filter(|row| row.coordinates.contains(&coordinate))
+                .unwrap_or(&deciding.row)
         };
 
         let mut values = BTreeMap::<(usize, usize), Vec<f64>>::new();
         let update = |event: &Event| {
             let onward: &[f64] = match event.onward {
                 Onward::Nothing => &vec![0.0; count],
-                Onward::Cell(cell) => &deciding.row.of_cell(cell).collect::<Vec<_>>(),
+                Onward::Cell(coordinate) => {
+                    &deciding.row.of_coordinate(coordinate).collect::<Vec<_>>()
+                }
                 Onward::Value { state, table } => {
                     values.entry((state, table)).or_insert_with(|| {
-                        row_of(self.cells_of(state).start)
+                        row_of(self.coordinates_of(state).start)
                             .iter()
-                            .map(|cells| self.problem.bootstrap(state, cells, table))
+                            .map(|coordinates| self.problem.bootstrap(state, coordinates, table))
                             .collect()
                     })
                 }
             };
             let (mut weighted, mut square) = (Col::<f64>::zeros(count), 0.0);
             let (centre, unit, mut cubes) =
-                (law.centre(event.cell), law.spread(event.cell).recip(), [0.0; 3]);
+                (law.centre(event.coordinate), law.spread(event.coordinate).recip(), [0.0; 3]);
             let played = deciding.policy.col_as_slice(event.action);
             for (((weighted, own), value), p) in weighted
                 .iter_mut()
-                .zip(row_of(event.cell).of_cell(event.cell))
+                .zip(row_of(event.coordinate).of_coordinate(event.coordinate))
                 .zip(onward)
                 .zip(played)
             {
@@ -131,7 +135,8 @@ impl GaussianClosure<'_> {
                 cubes[2] += p * delta * (delta * delta + 3.0 * variance);
             }
             let (weight, drift) = (event.probability / count as f64, weighted.sum());
-            let mut cross = Col::from_fn(factor.nrows(), |cell| drift * law.offset(cell));
+            let mut cross =
+                Col::from_fn(factor.nrows(), |coordinate| drift * law.offset(coordinate));
             for (factor, points) in [(&deciding.factor, first), (&factor, second)] {
                 cross += factor * (points.transpose() * &weighted);
             }
@@ -139,7 +144,7 @@ impl GaussianClosure<'_> {
             Update {
                 from: decision.from,
                 to: event.to,
-                cell: event.cell,
+                coordinate: event.coordinate,
                 probability,
                 drift: weight * drift,
                 cross: Scale(weight) * cross,
@@ -158,7 +163,7 @@ impl GaussianClosure<'_> {
         deciding: &Deciding,
     ) -> Vec<PolicyCovariance> {
         let (factor, width) = (&deciding.factor, deciding.factor.ncols());
-        let points = &deciding.coordinates;
+        let points = &deciding.scores;
         let count = points.nrows() as f64;
         let moments = |played: faer::ColRef<'_, f64>| {
             let mean = played.sum() / count;
@@ -186,8 +191,8 @@ impl GaussianClosure<'_> {
                 from: decision.from,
                 to,
                 factors: [
-                    beside(factor, &|cell| law.offset(cell)),
-                    beside(&(factor * second), &|cell| shift[cell]),
+                    beside(factor, &|coordinate| law.offset(coordinate)),
+                    beside(&(factor * second), &|coordinate| shift[coordinate]),
                 ],
                 shift,
             }

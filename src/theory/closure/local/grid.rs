@@ -13,7 +13,7 @@
 use super::mixture::{Component, Mixture};
 
 /// With these, the mean of a maximum of normal values is right to about 0.2%.
-const CELLS: usize = 32;
+const BINS: usize = 32;
 /// The fₐ are adjusted until the laws at the updates differ from the gₐ by this much probability.
 const FIT_TOLERANCE: f64 = 2e-4;
 /// About ten are needed at ε = 0.3.
@@ -25,10 +25,10 @@ const MIN_COUPLING: f64 = -2.0;
 const MAX_COUPLING: f64 = 4.0;
 /// If one action is nearly always greedy, β has nearly no effect. This share of the variance then keeps it near 0.
 const COUPLING_RIDGE: f64 = 1e-4;
-/// Keeps quotients finite in cells that an action never reaches.
+/// Keeps quotients finite in bins that an action never reaches.
 const NEVER: f64 = 1e-30;
 
-type ByCell = [f64; CELLS];
+type ByBin = [f64; BINS];
 
 /// The probability of playing an action.
 #[derive(Clone, Copy)]
@@ -41,27 +41,27 @@ pub(super) struct Play {
 #[derive(Clone)]
 struct Action {
     /// gₐ.
-    at_updates: ByCell,
-    /// The mean of gₐ within each cell.
-    positions: ByCell,
-    /// The variance of gₐ that the cells hide.
+    at_updates: ByBin,
+    /// The mean of gₐ within each bin.
+    positions: ByBin,
+    /// The variance of gₐ that the bins hide.
     hidden_variance: f64,
     /// fₐ.
-    factor: ByCell,
-    /// The probability under fₐ of being below the middle of each cell.
-    below: ByCell,
-    /// The probability under p of being in each cell, and greedy.
-    greedy: ByCell,
+    factor: ByBin,
+    /// The probability under fₐ of being below the middle of each bin.
+    below: ByBin,
+    /// The probability under p of being in each bin, and greedy.
+    greedy: ByBin,
     /// The same, and not greedy.
-    not_greedy: ByCell,
+    not_greedy: ByBin,
 }
 
 #[derive(Clone)]
 pub(super) struct Grid {
-    edges: [f64; CELLS + 1],
+    edges: [f64; BINS + 1],
     actions: Vec<Action>,
-    /// z, by cell.
-    scores: ByCell,
+    /// z, by bin.
+    scores: ByBin,
     /// β.
     pub coupling: f64,
 }
@@ -69,16 +69,16 @@ pub(super) struct Grid {
 impl Grid {
     /// For independent actions, each of which has a mean plus a centred law.
     pub fn new(laws: &[(f64, Mixture)]) -> Self {
-        // Every action has a say in where the cells are, so that narrow and wide laws are both resolved.
-        let mut knots = Vec::with_capacity(laws.len() * (CELLS + 1));
+        // Every action has a say in where the bins are, so that narrow and wide laws are both resolved.
+        let mut knots = Vec::with_capacity(laws.len() * (BINS + 1));
         for (mean, law) in laws {
-            knots.extend(law.knots(CELLS + 1).map(|knot| mean + knot));
+            knots.extend(law.knots(BINS + 1).map(|knot| mean + knot));
         }
         knots.sort_by(f64::total_cmp);
-        let edges = std::array::from_fn(|edge| knots[edge * (knots.len() - 1) / CELLS]);
+        let edges = std::array::from_fn(|edge| knots[edge * (knots.len() - 1) / BINS]);
 
         let actions = laws.iter().map(|(mean, law)| Action::new(*mean, law, &edges)).collect();
-        let mut grid = Self { edges, actions, scores: [0.0; CELLS], coupling: 0.0 };
+        let mut grid = Self { edges, actions, scores: [0.0; BINS], coupling: 0.0 };
         grid.find_greedy();
         grid
     }
@@ -86,8 +86,8 @@ impl Grid {
     /// Fits the fₐ to an ε-greedy policy, and takes one Newton step in β from the `coupling` given.
     pub fn with_epsilon_greedy(mut self, play: Play, coupling: f64) -> Self {
         let (mean, variance) = self.maximum();
-        for (cell, score) in self.scores.iter_mut().enumerate() {
-            let middle = (self.edges[cell] + self.edges[cell + 1]) / 2.0;
+        for (bin, score) in self.scores.iter_mut().enumerate() {
+            let middle = (self.edges[bin] + self.edges[bin + 1]) / 2.0;
             *score = 2.0 * ((middle - mean) / variance.sqrt() / 2.0).tanh();
         }
         self.coupling = coupling;
@@ -121,10 +121,10 @@ impl Grid {
             }
             for action in &mut self.actions {
                 let played = action.when_played(play);
-                for cell in 0..CELLS {
+                for bin in 0..BINS {
                     // The power ¾ damps the step, because all actions take theirs at once.
-                    let root = ((action.at_updates[cell] + NEVER) / (played[cell] + NEVER)).sqrt();
-                    action.factor[cell] *= root * root.sqrt();
+                    let root = ((action.at_updates[bin] + NEVER) / (played[bin] + NEVER)).sqrt();
+                    action.factor[bin] *= root * root.sqrt();
                 }
                 normalise(&mut action.factor);
             }
@@ -132,49 +132,49 @@ impl Grid {
         self.find_greedy_with(&weights);
     }
 
-    /// exp(β z), by cell.
-    fn weights(&self) -> ByCell {
+    /// exp(β z), by bin.
+    fn weights(&self) -> ByBin {
         self.scores.map(|score| (self.coupling * score).exp())
     }
 
     fn find_greedy(&mut self) {
-        self.find_greedy_with(&[1.0; CELLS]);
+        self.find_greedy_with(&[1.0; BINS]);
     }
 
     /// Computes the probabilities under p from the fₐ.
-    fn find_greedy_with(&mut self, weights: &ByCell) {
-        // P(max q ≤ x) = Πₐ Fₐ(x). Within a cell, the actions share the maximum in proportion to fₐ/Fₐ.
-        let mut all_below = [1.0; CELLS];
-        let mut hazards = [NEVER; CELLS];
+    fn find_greedy_with(&mut self, weights: &ByBin) {
+        // P(max q ≤ x) = Πₐ Fₐ(x). Within a bin, the actions share the maximum in proportion to fₐ/Fₐ.
+        let mut all_below = [1.0; BINS];
+        let mut hazards = [NEVER; BINS];
         for action in &mut self.actions {
             let mut cumulative = 0.0;
-            for cell in 0..CELLS {
-                action.below[cell] = cumulative + action.factor[cell] / 2.0 + NEVER;
-                cumulative += action.factor[cell];
-                all_below[cell] *= cumulative;
+            for bin in 0..BINS {
+                action.below[bin] = cumulative + action.factor[bin] / 2.0 + NEVER;
+                cumulative += action.factor[bin];
+                all_below[bin] *= cumulative;
             }
-            for cell in 0..CELLS {
-                action.greedy[cell] = action.factor[cell] / action.below[cell];
-                hazards[cell] += action.greedy[cell];
+            for bin in 0..BINS {
+                action.greedy[bin] = action.factor[bin] / action.below[bin];
+                hazards[bin] += action.greedy[bin];
             }
         }
-        let mut maximum: ByCell = std::array::from_fn(|cell| {
-            let before = if cell == 0 { 0.0 } else { all_below[cell - 1] };
-            (all_below[cell] - before) * weights[cell]
+        let mut maximum: ByBin = std::array::from_fn(|bin| {
+            let before = if bin == 0 { 0.0 } else { all_below[bin - 1] };
+            (all_below[bin] - before) * weights[bin]
         });
         normalise(&mut maximum);
 
         for action in &mut self.actions {
-            let mut others = [0.0; CELLS];
-            for cell in 0..CELLS {
-                action.greedy[cell] *= maximum[cell] / hazards[cell];
-                others[cell] = (maximum[cell] - action.greedy[cell]).max(0.0) / action.below[cell];
+            let mut others = [0.0; BINS];
+            for bin in 0..BINS {
+                action.greedy[bin] *= maximum[bin] / hazards[bin];
+                others[bin] = (maximum[bin] - action.greedy[bin]).max(0.0) / action.below[bin];
             }
             // If another action is greedy, this one has the law fₐ below the maximum.
             let mut above = 0.0;
-            for cell in (0..CELLS).rev() {
-                action.not_greedy[cell] = action.factor[cell] * (above + others[cell] / 2.0);
-                above += others[cell];
+            for bin in (0..BINS).rev() {
+                action.not_greedy[bin] = action.factor[bin] * (above + others[bin] / 2.0);
+                above += others[bin];
             }
         }
     }
@@ -183,20 +183,20 @@ impl Grid {
     /// This is that sum without the sign. It falls as β grows.
     fn drift_of_products(&self, play: Play) -> f64 {
         let mut centres = Vec::with_capacity(self.actions.len());
-        // E[d_b | q_b is below the middle of the cell], and its sums over the actions.
+        // E[d_b | q_b is below the middle of the bin], and its sums over the actions.
         let mut means_below = Vec::with_capacity(self.actions.len());
-        let mut sums = [0.0; CELLS];
-        let mut sums_of_squares = [0.0; CELLS];
+        let mut sums = [0.0; BINS];
+        let mut sums_of_squares = [0.0; BINS];
         for action in &self.actions {
             let centre = dot(&action.when_played(play), &action.positions);
-            let mut means = [0.0; CELLS];
+            let mut means = [0.0; BINS];
             let mut cumulative = 0.0;
-            for cell in 0..CELLS {
-                let term = action.factor[cell] * (action.positions[cell] - centre);
-                means[cell] = (cumulative + term / 2.0) / action.below[cell];
+            for bin in 0..BINS {
+                let term = action.factor[bin] * (action.positions[bin] - centre);
+                means[bin] = (cumulative + term / 2.0) / action.below[bin];
                 cumulative += term;
-                sums[cell] += means[cell];
-                sums_of_squares[cell] += means[cell].powi(2);
+                sums[bin] += means[bin];
+                sums_of_squares[bin] += means[bin].powi(2);
             }
             centres.push(centre);
             means_below.push(means);
@@ -204,11 +204,11 @@ impl Grid {
 
         let mut total = 0.0;
         for ((action, centre), means) in self.actions.iter().zip(centres).zip(means_below) {
-            for cell in 0..CELLS {
-                let own = action.positions[cell] - centre;
-                let others = sums[cell] - means[cell];
-                let among_others = others * others - (sums_of_squares[cell] - means[cell].powi(2));
-                total += action.greedy[cell]
+            for bin in 0..BINS {
+                let own = action.positions[bin] - centre;
+                let others = sums[bin] - means[bin];
+                let among_others = others * others - (sums_of_squares[bin] - means[bin].powi(2));
+                total += action.greedy[bin]
                     * ((play.if_greedy + play.otherwise) * own * others
                         + play.otherwise * among_others);
             }
@@ -216,24 +216,24 @@ impl Grid {
         total
     }
 
-    /// The law of max q, with one component for each action and cell.
+    /// The law of max q, with one component for each action and bin.
     pub fn components_of_maximum(&self) -> Vec<Component> {
-        let mut hazards = [0.0; CELLS];
+        let mut hazards = [0.0; BINS];
         for action in &self.actions {
-            for cell in 0..CELLS {
-                hazards[cell] += action.factor[cell] / action.below[cell];
+            for bin in 0..BINS {
+                hazards[bin] += action.factor[bin] / action.below[bin];
             }
         }
-        let mut components = Vec::with_capacity(self.actions.len() * CELLS);
+        let mut components = Vec::with_capacity(self.actions.len() * BINS);
         for action in &self.actions {
-            for cell in 0..CELLS {
-                // Within a cell, the chance of beating the others grows by the factor 1 + Σ f/F. That moves the mean
-                // by a twelfth of the cell for each unit, and by half of it at most.
-                let others = hazards[cell] - action.factor[cell] / action.below[cell];
-                let width = self.edges[cell + 1] - self.edges[cell];
+            for bin in 0..BINS {
+                // Within a bin, the chance of beating the others grows by the factor 1 + Σ f/F. That moves the mean
+                // by a twelfth of the bin for each unit, and by half of it at most.
+                let others = hazards[bin] - action.factor[bin] / action.below[bin];
+                let width = self.edges[bin + 1] - self.edges[bin];
                 components.push(Component {
-                    weight: action.greedy[cell],
-                    mean: action.positions[cell] + width * (others / 12.0).min(0.5),
+                    weight: action.greedy[bin],
+                    mean: action.positions[bin] + width * (others / 12.0).min(0.5),
                     variance: action.hidden_variance,
                 });
             }
@@ -264,7 +264,7 @@ impl Grid {
     /// Pairs of x and Fₐ(x).
     pub fn distribution_of_factor(&self, action: usize) -> Vec<(f64, f64)> {
         let mut cumulative = 0.0;
-        let mut pairs = Vec::with_capacity(CELLS);
+        let mut pairs = Vec::with_capacity(BINS);
         for (&edge, probability) in self.edges[1..].iter().zip(&self.actions[action].factor) {
             cumulative += probability;
             pairs.push((edge, cumulative));
@@ -274,31 +274,31 @@ impl Grid {
 
     /// exp(β z) for a row with this maximum.
     pub fn weight_at(&self, maximum: f64) -> f64 {
-        let cell = self.edges[1..CELLS].partition_point(|&edge| edge < maximum);
-        (self.coupling * self.scores[cell]).exp()
+        let bin = self.edges[1..BINS].partition_point(|&edge| edge < maximum);
+        (self.coupling * self.scores[bin]).exp()
     }
 }
 
 impl Action {
-    /// The first and the last cell also hold what lies beyond the edges.
-    fn new(mean: f64, law: &Mixture, edges: &[f64; CELLS + 1]) -> Self {
-        /// Below this probability, rounding spoils the mean within a cell.
+    /// The first and the last bin also hold what lies beyond the edges.
+    fn new(mean: f64, law: &Mixture, edges: &[f64; BINS + 1]) -> Self {
+        /// Below this probability, rounding spoils the mean within a bin.
         const LEAST_PROBABILITY: f64 = 1e-9;
 
-        let mut moments = law.partial_moments(mean, &edges[1..CELLS]);
+        let mut moments = law.partial_moments(mean, &edges[1..BINS]);
         moments.push([1.0, mean]);
-        let mut at_updates = [0.0; CELLS];
-        let mut positions = [0.0; CELLS];
+        let mut at_updates = [0.0; BINS];
+        let mut positions = [0.0; BINS];
         let mut hidden_variance = law.variance();
         let mut before = [0.0; 2];
-        for (cell, moment) in moments.into_iter().enumerate() {
-            at_updates[cell] = (moment[0] - before[0]).max(0.0);
-            positions[cell] = if at_updates[cell] > LEAST_PROBABILITY {
-                (moment[1] - before[1]) / at_updates[cell]
+        for (bin, moment) in moments.into_iter().enumerate() {
+            at_updates[bin] = (moment[0] - before[0]).max(0.0);
+            positions[bin] = if at_updates[bin] > LEAST_PROBABILITY {
+                (moment[1] - before[1]) / at_updates[bin]
             } else {
-                (edges[cell] + edges[cell + 1]) / 2.0
+                (edges[bin] + edges[bin + 1]) / 2.0
             };
-            hidden_variance -= at_updates[cell] * (positions[cell] - mean).powi(2);
+            hidden_variance -= at_updates[bin] * (positions[bin] - mean).powi(2);
             before = moment;
         }
         Self {
@@ -306,27 +306,27 @@ impl Action {
             positions,
             hidden_variance: hidden_variance.max(0.0),
             factor: at_updates,
-            below: [0.0; CELLS],
-            greedy: [0.0; CELLS],
-            not_greedy: [0.0; CELLS],
+            below: [0.0; BINS],
+            greedy: [0.0; BINS],
+            not_greedy: [0.0; BINS],
         }
     }
 
     /// The action's law under p, given that it is played.
-    fn when_played(&self, play: Play) -> ByCell {
-        let mut law = std::array::from_fn(|cell| {
-            play.if_greedy * self.greedy[cell] + play.otherwise * self.not_greedy[cell]
+    fn when_played(&self, play: Play) -> ByBin {
+        let mut law = std::array::from_fn(|bin| {
+            play.if_greedy * self.greedy[bin] + play.otherwise * self.not_greedy[bin]
         });
         normalise(&mut law);
         law
     }
 }
 
-fn dot(a: &ByCell, b: &ByCell) -> f64 {
+fn dot(a: &ByBin, b: &ByBin) -> f64 {
     a.iter().zip(b).map(|(a, b)| a * b).sum()
 }
 
-fn normalise(probabilities: &mut ByCell) {
+fn normalise(probabilities: &mut ByBin) {
     let factor = probabilities.iter().sum::<f64>().recip();
     for probability in probabilities {
         *probability *= factor;

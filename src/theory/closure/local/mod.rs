@@ -38,7 +38,7 @@ pub(crate) struct LocalClosure<'a> {
     links: Vec<Vec<Link>>,
     /// For each entry, whether any noise can reach it.
     can_move: Vec<bool>,
-    /// Standard normal coordinates for all cells of a row. There are none if the grid alone gives v.
+    /// Standard normal scores for all coordinates of a row. There are none if the grid alone gives v.
     points: Vec<Vec<f64>>,
 }
 

@@ -92,7 +92,7 @@ impl LocalClosure<'_> {
         let mut played_slopes = vec![0.0; actions];
         let mut slope_weight = 0.0;
         let mut mean_row = vec![0.0; actions];
-        let mut cells = vec![0.0; actions * tables];
+        let mut coordinates = vec![0.0; actions * tables];
         for product in products {
             for (index, point) in self.points.iter().enumerate() {
                 for (action, column) in product.columns.iter().enumerate() {
@@ -106,20 +106,20 @@ impl LocalClosure<'_> {
                 for action in 0..actions {
                     mean_row[action] += best;
                     sampled_means[action] += weight * mean_row[action];
-                    cells[action] = mean_row[action];
+                    coordinates[action] = mean_row[action];
                     // Helmert's contrasts: each further table moves against the earlier ones, which keeps their mean.
                     for table in 1..tables {
                         let contrast = deviations[action] * point[table * actions + action]
                             / ((table * (table + 1)) as f64).sqrt();
                         for earlier in 0..table {
-                            cells[earlier * actions + action] += contrast;
+                            coordinates[earlier * actions + action] += contrast;
                         }
-                        cells[table * actions + action] =
+                        coordinates[table * actions + action] =
                             mean_row[action] - table as f64 * contrast;
                     }
                 }
                 for table in 0..tables {
-                    let mean = problem.bootstrap(state, &cells, table);
+                    let mean = problem.bootstrap(state, &coordinates, table);
                     values.push(Component { weight, mean, variance: 0.0 });
                 }
                 if index < SLOPE_POINTS {

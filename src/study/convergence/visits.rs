@@ -2,14 +2,14 @@
 
 use super::STARVATION;
 use crate::simulate::Window;
-use crate::study::assess::Screened;
+use crate::study::assess::VisitCheck;
 use crate::study::run::Replicas;
 use crate::study::{RunSettings, Status};
 
 /// An entry forgets its past in 1/α visits. A window of fewer than ten such times is no average.
 pub(in crate::study) const MIN_RELAXATIONS: f64 = 10.0;
 
-pub(super) fn screen(replicas: &Replicas, settings: &RunSettings) -> Screened {
+pub(super) fn check_visits(replicas: &Replicas, settings: &RunSettings) -> VisitCheck {
     let entries = replicas.averages.samples.dimension();
     let levels = || replicas.paces.iter().copied().zip(&replicas.windows);
     let any_window = |test: &dyn Fn(f64, &Window) -> bool| {
@@ -35,5 +35,5 @@ pub(super) fn screen(replicas: &Replicas, settings: &RunSettings) -> Screened {
         }
     };
     let (status, is_undersampled) = (0..entries).map(judge).unzip();
-    Screened { status, is_undersampled }
+    VisitCheck { status, is_undersampled }
 }

@@ -1,9 +1,9 @@
-//! What to try when a learner has not converged. Each remedy is worked out from the model and the run.
+//! What to try when a learner has not converged. Each suggestion is worked out from the model and the run.
 
 use crate::linalg::sup_norm;
 use crate::mdp::visit_frequencies;
 use crate::simulate::Window;
-use crate::study::advice::{Advice, Adviser, Interface, MORE_STEPS, Remedy, rounded};
+use crate::study::advice::{Advice, Adviser, Interface, MORE_STEPS, Suggestion, rounded};
 use crate::study::run::Pilot;
 use crate::study::subject::Subject;
 use crate::study::{Init, RunSettings, Status};
@@ -12,7 +12,7 @@ use crate::td::Sampling;
 /// The burn-in to suggest, in relaxation times of the slowest entry: e⁻²⁰ of the initial error is left.
 pub(super) const SUGGESTED_RELAXATIONS: f64 = 20.0;
 
-pub(super) struct Remedies<'a> {
+pub(super) struct Suggestions<'a> {
     subject: &'a Subject<'a>,
     pilot: &'a Pilot,
     settings: &'a RunSettings,
@@ -23,7 +23,7 @@ pub(super) struct Remedies<'a> {
     uniform_policy: Option<Advice>,
 }
 
-impl<'a> Remedies<'a> {
+impl<'a> Suggestions<'a> {
     /// `windows` are those of the slowest step size.
     pub fn new(
         subject: &'a Subject<'a>,
@@ -48,25 +48,25 @@ impl<'a> Remedies<'a> {
         }
     }
 
-    /// The `remedy`, and after it the uniform policy if that helps too.
-    pub fn or_exploring(&self, remedy: Remedy) -> Remedy {
+    /// The `suggestion`, and after it the uniform policy if that helps too.
+    pub fn or_exploring(&self, suggestion: Suggestion) -> Suggestion {
         match self.uniform_policy.clone() {
-            Some(advice) => remedy.or(Remedy::new(
+            Some(advice) => suggestion.or(Suggestion::new(
                 "Or explore more, with {} (the bias is then that policy's).",
                 advice,
             )),
-            None => remedy,
+            None => suggestion,
         }
     }
 
     /// For `entries` that need `enough` updates while averaging.
-    pub fn for_few_visits(&self, entries: &[usize], enough: f64) -> Remedy {
+    pub fn for_few_visits(&self, entries: &[usize], enough: f64) -> Suggestion {
         /// One replica's visits scatter around the mean, and the burn-in takes as many.
         const MARGIN: f64 = 3.0;
         let settings = self.settings;
         let played = self.subject.problem.behaviour();
         if entries.iter().any(|&entry| played[entry] == 0.0) {
-            return Remedy::new(
+            return Suggestion::new(
                 "The policy never plays some of them at the fixed point, so more steps will not help; {} does.",
                 self.adviser.interface.uniform_policy(),
             );
@@ -82,14 +82,14 @@ impl<'a> Remedies<'a> {
         };
         let fewest = entries.iter().map(visits).fold(enough, f64::min);
         let steps = MARGIN * enough / fewest * settings.steps as f64;
-        self.or_exploring(Remedy::new(
+        self.or_exploring(Suggestion::new(
             "Try {} to update them often enough.",
             self.adviser.lengths(steps, steps),
         ))
     }
 
     /// `pace` is how far one visit moves the reported table, if the step size is constant.
-    pub fn for_being_stuck(&self, pace: Option<f64>) -> Remedy {
+    pub fn for_being_stuck(&self, pace: Option<f64>) -> Suggestion {
         let began_at = match self.settings.init {
             Init::Constant(value) => value,
             Init::Zeros | Init::FixedPoint | Init::Normal(_) => 0.0,
@@ -97,7 +97,7 @@ impl<'a> Remedies<'a> {
         let start = self.optimistic_start();
         if start <= began_at {
             let burn_in = MORE_STEPS * (self.settings.steps + self.settings.burn_in) as f64;
-            return self.or_exploring(Remedy::new(
+            return self.or_exploring(Suggestion::new(
                 "Give it more time to get out, with {} or more.",
                 self.adviser.lengths(0.0, burn_in),
             ));
@@ -105,14 +105,14 @@ impl<'a> Remedies<'a> {
         let mut parts = vec![self.adviser.interface.number("init", start)];
         let mut sentence =
             "Start just above the largest Q*, so that every action gets tried".to_owned();
-        if let Some(burn_in) = pace.map(|pace| self.descent() / pace)
+        if let Some(burn_in) = pace.map(|pace| self.forgetting_time() / pace)
             && burn_in > self.settings.burn_in as f64
         {
             parts.push(self.adviser.lengths(0.0, burn_in));
             sentence += ", and give the table time to come down";
         }
         sentence += ": try {}.";
-        self.or_exploring(Remedy::new(&sentence, self.adviser.interface.together(parts)))
+        self.or_exploring(Suggestion::new(&sentence, self.adviser.interface.together(parts)))
     }
 
     /// A round number just above the whole fixed point. A higher one would only take longer to forget.
@@ -132,7 +132,7 @@ impl<'a> Remedies<'a> {
 
     /// α times the steps that an optimistic table takes to come down. A greedy policy plays whatever is overrated most,
     /// so all entries sink together, by a factor of e in entries × horizon updates over α.
-    fn descent(&self) -> f64 {
+    fn forgetting_time(&self) -> f64 {
         /// e⁻¹⁰ of the start is left.
         const FOLDS: f64 = 10.0;
         /// With longer horizons it is the ends of episodes that bring values down, and the pilot sees those.

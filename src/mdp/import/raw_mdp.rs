@@ -4,14 +4,16 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use super::names::{resolve, tidy};
-use super::{listed, malformed, unsettled};
+use super::{listed, malformed, needs_option};
 use crate::mdp::origin::unused_end;
-use crate::mdp::{LoadOptions, Mdp, MdpBuilder, MdpError, MdpErrorKind, Source, Step, Transition};
+use crate::mdp::{
+    LoadOptions, Mdp, MdpBuilder, MdpError, MdpErrorKind, PathStep, Source, Transition,
+};
 
 /// Arrays have their sums checked earlier, so this is for lists.
 const BAD_SUM: &str = "see whether a row is missing or repeated. If they are rounded or are counts, call the column `count`, and each action's are divided by their sum";
 
-pub(super) struct Row {
+pub(super) struct RawTransition {
     pub transition: Transition,
     /// Whether it ends the episode, whatever its next state is otherwise.
     pub ends: bool,
@@ -20,8 +22,8 @@ pub(super) struct Row {
 }
 
 #[derive(Default)]
-pub(in crate::mdp) struct Listing {
-    pub(super) rows: Vec<Row>,
+pub(in crate::mdp) struct RawMdp {
+    pub(super) rows: Vec<RawTransition>,
     pub(super) discount: Option<f64>,
     pub(super) start: Vec<(String, f64)>,
     pub(super) terminal: Vec<String>,
@@ -30,7 +32,7 @@ pub(in crate::mdp) struct Listing {
     pub(super) assumptions: Vec<String>,
 }
 
-impl Listing {
+impl RawMdp {
     pub fn of(mdp: &Mdp) -> Self {
         let (dynamics, (terminal, mut ends)) = (mdp.dynamics(), mdp.ends());
         let mut rows = Vec::new();
@@ -43,19 +45,19 @@ impl Listing {
                 let transition = Transition::new(state, action, next, outcome.probability)
                     .reward(outcome.reward)
                     .noise(outcome.noise);
-                rows.push(Row { transition, ends: false, span: 0..0 });
+                rows.push(RawTransition { transition, ends: false, span: 0..0 });
             }
         }
         let start =
             dynamics.start.iter().map(|&(state, p)| (mdp.states()[state].clone(), p)).collect();
-        let terminal_cells = mdp.origin.grid.iter().flat_map(|grid| grid.terminal_cells());
+        let terminal_squares = mdp.origin.grid.iter().flat_map(|grid| grid.terminal_squares());
         Self {
             rows,
             discount: Some(mdp.discount()),
             start,
             terminal: terminal
                 .into_iter()
-                .chain(terminal_cells.map(|cell| cell.to_string()))
+                .chain(terminal_squares.map(|square| square.to_string()))
                 .collect(),
             knows_terminal: true,
             assumptions: mdp.assumptions().to_vec(),
@@ -69,7 +71,7 @@ impl Listing {
         options: &LoadOptions,
         source: Option<Source<'_>>,
     ) -> Result<Mdp, MdpError> {
-        let point = |error: MdpError, row: &Row| match source {
+        let point = |error: MdpError, row: &RawTransition| match source {
             Some(source) => source.point(error, row.span.clone()),
             None => error,
         };
@@ -77,14 +79,14 @@ impl Listing {
             return Err(malformed("the file has no transitions"));
         }
         let discount = options.discount.or(self.discount).ok_or_else(|| {
-            unsettled("the file gives no discount", "--discount, as in --discount 0.9")
+            needs_option("the file gives no discount", "--discount, as in --discount 0.9")
         })?;
         self.drop_unavailable();
-        self.settle_terminal(options)?;
+        self.choose_terminal(options)?;
         if let Some((row, error)) = self.dead_ends() {
             return Err(point(error, row));
         }
-        self.settle_start(options)?;
+        self.choose_start(options)?;
         if options.reachable_only {
             self.drop_unreachable();
         }
@@ -94,7 +96,7 @@ impl Listing {
         let transitions = rows.iter().map(|row| row.transition.clone()).collect();
         let builder = MdpBuilder { start, terminal, transitions, ..Mdp::builder(name, discount) };
         let mut mdp = builder.build().map_err(|error| {
-            let [Step::Field("transitions"), Step::Index(row), ..] = *error.place() else {
+            let [PathStep::Field("transitions"), PathStep::Index(row), ..] = *error.place() else {
                 return error;
             };
             let is_bad_sum = matches!(error.kind(), MdpErrorKind::BadSum { .. });
@@ -107,10 +109,10 @@ impl Listing {
     /// Turns counts, which stand in the place of the probabilities, into frequencies.
     pub(super) fn divide_counts(&mut self) {
         let mut totals: HashMap<(String, String), f64> = HashMap::new();
-        for Row { transition: t, .. } in &self.rows {
+        for RawTransition { transition: t, .. } in &self.rows {
             *totals.entry((t.state.clone(), t.action.clone())).or_default() += t.prob;
         }
-        for Row { transition: t, .. } in &mut self.rows {
+        for RawTransition { transition: t, .. } in &mut self.rows {
             let total = totals[&(t.state.clone(), t.action.clone())];
             if total > 0.0 {
                 t.prob /= total;
@@ -130,7 +132,7 @@ impl Listing {
     }
 
     /// The first row that leads on to a state without rows, which may as well be a slip of the pen, or a file that was cut short.
-    fn dead_ends(&self) -> Option<(&Row, MdpError)> {
+    fn dead_ends(&self) -> Option<(&RawTransition, MdpError)> {
         let known: HashSet<&str> =
             self.states().into_iter().chain(self.terminal.iter().map(String::as_str)).collect();
         let rows = self
@@ -150,10 +152,10 @@ impl Listing {
             .join(",");
         rows.clone()
             .next()
-            .map(|row| (row, unsettled(cause, format!("--terminal {example} if it ends"))))
+            .map(|row| (row, needs_option(cause, format!("--terminal {example} if it ends"))))
     }
 
-    fn settle_start(&mut self, options: &LoadOptions) -> Result<(), MdpError> {
+    fn choose_start(&mut self, options: &LoadOptions) -> Result<(), MdpError> {
         let given = resolve(&options.start, &self.names(), "--start")?;
         let terminal: HashSet<&String> = self.terminal.iter().collect();
         if !given.is_empty() {
@@ -184,7 +186,7 @@ impl Listing {
             self.start.retain(|(state, _)| !terminal.contains(state));
             let left: f64 = self.start.iter().map(|(_, p)| p).sum();
             if self.start.is_empty() {
-                return Err(unsettled("the file starts only in terminal states", "--start"));
+                return Err(needs_option("the file starts only in terminal states", "--start"));
             }
             self.start.iter_mut().for_each(|(_, p)| *p *= total / left);
             self.assumptions.push("The start probability of terminal states was shared among the others. --start names others.".to_owned());
@@ -194,7 +196,7 @@ impl Listing {
 
     fn drop_unreachable(&mut self) {
         let mut onward: HashMap<&str, Vec<&str>> = HashMap::new();
-        for Row { transition, .. } in self.rows.iter().filter(|row| !row.ends) {
+        for RawTransition { transition, .. } in self.rows.iter().filter(|row| !row.ends) {
             onward.entry(&transition.state).or_default().push(&transition.next);
         }
         self.start.retain(|(_, p)| *p != 0.0);
@@ -215,7 +217,7 @@ impl Listing {
             self.states().into_iter().map(str::to_owned).collect(),
         );
         let end = unused_end(|name| names.contains(name));
-        for Row { transition, .. } in self.rows.iter_mut().filter(|row| row.ends) {
+        for RawTransition { transition, .. } in self.rows.iter_mut().filter(|row| row.ends) {
             if states.contains(&transition.next) || tidy(&transition.next).is_empty() {
                 transition.next.clone_from(&end);
             }
