@@ -5,7 +5,7 @@
 //! to use raw: a small one makes the weights explode. Too large an exponent only removes too little.
 
 use super::weights::weights;
-use super::{Fallback, Samples, Summary};
+use super::{Samples, Summary};
 use crate::linalg::l2_norm;
 
 /// Three step sizes make the estimate, and a fourth checks it. A third exponent gains little, and
@@ -126,4 +126,16 @@ impl Triple {
         };
         Self { exponent: (0..BISECTIONS).fold([0.0, 4.0], halve)[0], cosine: projection / norm1 }
     }
+}
+
+/// Why `auto` kept the plain average.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Fallback {
+    OneStepSize,
+    NothingConverged,
+    WithinNoise,
+    NothingToGain,
+    NotMonotone,
+    TooSteep,
+    TooClose,
 }

@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+use super::auto::Fallback;
 use super::auto::{AUTO_LEVELS, choose_exponents};
 use super::remainder::remainder;
 use super::step_sizes::sort_and_find_repeat;
@@ -97,18 +98,6 @@ impl Extrapolated {
         self.lower[coordinate] = None;
         self.upper[coordinate] = None;
     }
-}
-
-/// Why [`Extrapolation::Auto`] kept the plain average.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Fallback {
-    OneStepSize,
-    NothingConverged,
-    WithinNoise,
-    NothingToGain,
-    NotMonotone,
-    TooSteep,
-    TooClose,
 }
 
 /// Extrapolates within each replica, and takes the errors across replicas.

@@ -1,19 +1,17 @@
 //! The step sizes of a run.
 
 use super::EstimateError;
+use super::error::MAX_LEVELS;
 
 /// Distinct step sizes in (0, 1], in ascending order. Each one is a *level* of a run.
 #[derive(Clone, Debug, PartialEq)]
 pub struct StepSizes(Vec<f64>);
 
 impl StepSizes {
-    /// Far more than extrapolation can use, and enough for a fine sweep over α.
-    pub(crate) const MAX_LEVELS: usize = 64;
-
     /// Checks and sorts the step sizes.
     pub fn new(alphas: impl Into<Vec<f64>>) -> Result<Self, EstimateError> {
         let mut alphas = alphas.into();
-        if !(1..=Self::MAX_LEVELS).contains(&alphas.len()) {
+        if !(1..=MAX_LEVELS).contains(&alphas.len()) {
             return Err(EstimateError::StepSizeCount(alphas.len()));
         }
         if let Some(&alpha) = alphas.iter().find(|&&alpha| !(alpha > 0.0 && alpha <= 1.0)) {

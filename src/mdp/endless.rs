@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::solve::DeterministicPolicy;
+use super::best_actions::DeterministicPolicy;
 use super::{Dynamics, best_two};
 use crate::linalg::Graph;
 

@@ -1,9 +1,10 @@
 //! The MDP as users see it: dynamics, names and Q*.
 
+use super::best_actions::best_two;
 use super::error::MdpError;
 use super::limits::{check_fraction, check_scale};
-use super::origin::Origin;
-use super::solve::{SolveError, best_two, solve};
+use super::origin::{GridMap, Origin, unused_end};
+use super::solve::{SolveError, solve};
 use super::{Dynamics, MdpErrorKind};
 
 /// A validated tabular MDP with a finite Q*.
@@ -89,6 +90,37 @@ impl Mdp {
         let gap =
             |(best, second): (usize, Option<usize>)| Some(self.q_star[best] - self.q_star[second?]);
         self.dynamics.rows().map(|row| gap(best_two(&self.q_star, row))).collect()
+    }
+
+    /// What was assumed in importing it, in sentences. Results repeat them as warnings.
+    pub fn assumptions(&self) -> &[String] {
+        &self.origin.assumptions
+    }
+
+    /// The names of the terminal states, where its file gave them any.
+    pub fn terminal_states(&self) -> &[String] {
+        &self.origin.terminal
+    }
+
+    pub(crate) fn arguments(&self) -> &[String] {
+        &self.origin.arguments
+    }
+
+    pub(crate) fn grid_map(&self) -> Option<GridMap> {
+        self.origin.grid.as_ref().map(|grid| grid.map.clone())
+    }
+
+    /// Names for the terminal states, and the one that each ending outcome enters, in order. Where those run out, the first.
+    pub(super) fn ends(&self) -> (Vec<String>, impl Iterator<Item = usize>) {
+        let Origin { terminal, ends, .. } = &self.origin;
+        let needs_one =
+            terminal.is_empty() && self.dynamics().all_outcomes().iter().any(|o| o.next.is_none());
+        let names = if needs_one {
+            vec![unused_end(|name| self.states().iter().any(|state| state == name))]
+        } else {
+            terminal.clone()
+        };
+        (names, ends.iter().map(|&end| end as usize))
     }
 
     pub(crate) fn entry(&self, entry: usize) -> (&str, &str) {

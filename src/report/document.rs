@@ -8,21 +8,9 @@ use serde::de::DeserializeOwned;
 use super::figures::{self, Figure};
 use super::folder::Folder;
 use super::pages::{self, Page};
+use super::result_files::{self, PAGE, ResultFiles};
 use super::{tables, validity};
 use crate::study::{Check, Comparison, Error, EstimateResult, Prediction, RunResult};
-
-pub(super) const PAGE: &str = "report.html";
-
-/// The files of one kind of result.
-pub(super) struct ResultFiles {
-    pub json: &'static str,
-    pub tables: &'static [&'static str],
-    /// How the names of its pictures begin.
-    pub figures: &'static [&'static str],
-}
-
-pub(super) const ALL_RESULT_FILES: [&ResultFiles; 4] =
-    [RunResult::FILES, Prediction::FILES, Comparison::FILES, EstimateResult::FILES];
 
 trait Document: Serialize + DeserializeOwned {
     const FILES: &'static ResultFiles;
@@ -109,9 +97,9 @@ pub fn redraw(folder: impl AsRef<Path>) -> Result<PathBuf, Error> {
 }
 
 macro_rules! documents {
-    ($($result:ident, $kind:ident, $json:literal;)+) => {$(
+    ($($result:ident, $kind:ident, $files:ident;)+) => {$(
         impl Document for $result {
-            const FILES: &'static ResultFiles = &ResultFiles { json: $json, tables: &tables::$kind::NAMES, figures: &figures::$kind::NAMES };
+            const FILES: &'static ResultFiles = &result_files::$files;
 
             fn is_whole(&self) -> bool {
                 validity::$kind(self)
@@ -151,10 +139,10 @@ macro_rules! documents {
                 Folder::open(folder.as_ref(), Self::FILES)?.check()
             }
 
-            #[doc = concat!("Writes `", $json, "`, CSV files, pictures and `report.html` into `folder`, in place of any that")]
+            /// Writes the JSON, CSV files, pictures and `report.html` into `folder`, in place of any that
             /// qbias wrote there before. If another file is in the way, nothing is written.
             pub fn save(&self, folder: impl AsRef<Path>) -> Result<(), Error> {
-                let json = ($json.to_owned(), (self.to_json() + "\n").into_bytes());
+                let json = (Self::FILES.json.to_owned(), (self.to_json() + "\n").into_bytes());
                 Folder::open(folder.as_ref(), Self::FILES)?.write([json].into_iter().chain(derived(self)?).collect())
             }
         }
@@ -162,10 +150,10 @@ macro_rules! documents {
 }
 
 documents! {
-    RunResult, run, "run.json";
-    Prediction, predict, "prediction.json";
-    Comparison, compare, "comparison.json";
-    EstimateResult, estimate, "estimate.json";
+    RunResult, run, RUN;
+    Prediction, predict, PREDICTION;
+    Comparison, compare, COMPARISON;
+    EstimateResult, estimate, ESTIMATE;
 }
 
 impl Check {

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::document::{ALL_RESULT_FILES, PAGE, ResultFiles};
+use super::result_files::{ALL_RESULT_FILES, PAGE, ResultFiles};
 use crate::study::{Comparison, Error, Lock, RESULT_FILES, make_folder, sha256, write_atomically};
 
 const RECEIPT: &str = "qbias-files.json";

@@ -10,6 +10,7 @@ mod pages;
 mod plot;
 mod ranking;
 mod ranking_table;
+mod result_files;
 mod tables;
 mod text;
 mod validity;

@@ -7,7 +7,7 @@ use num_dual::Dual2_64;
 use super::kink::check_smooth;
 use super::mean_field::MeanField;
 use super::model::check_start;
-use super::outcomes::for_each_outcome;
+use super::model::for_each_outcome;
 use super::root::find_stable_root;
 use super::{Model, ModelError};
 use crate::linalg::{Lu, euler_limit, solve_lyapunov, square_root_factors};
@@ -83,7 +83,9 @@ impl Analysis {
 /// smooth at the root. [`check_assumptions`](crate::check_assumptions) also looks further from it.
 pub fn analyse(model: &impl Model, guess: &[f64]) -> Result<Analysis, ModelError> {
     let analysis = expand(model, guess)?;
-    check_smooth(model, &analysis)?;
+    let root = analysis.fixed_point.to_vec();
+    let variances = analysis.stationary_covariance.diag().to_vec();
+    check_smooth(model, &root, &variances, &analysis.stationary_law.to_vec())?;
     Ok(analysis)
 }
 

@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use num_dual::Dual64;
 use rand::RngExt;
 
-use super::outcomes::for_each_outcome;
-use super::{Analysis, Model, ModelError, replica_streams};
+use super::model::for_each_outcome;
+use super::{Model, ModelError, replica_streams};
+use crate::linalg::sup_norm;
 
 /// The longer probe, as a share of a coordinate's size: far inside any noise, and far above rounding.
 const PROBE: f64 = 1e-5;
@@ -23,25 +24,25 @@ const ROUNDING: f64 = 1000.0 * f64::EPSILON;
 type Values = BTreeMap<(usize, bool, usize), Dual64>;
 
 /// Compares K and f of the recurrent states with their tangents, on both sides of the root. A random
-/// direction crosses any kink that is there.
-pub(super) fn check_smooth(model: &impl Model, analysis: &Analysis) -> Result<(), ModelError> {
+/// direction crosses any kink that is there. The `variances` are the diagonal of W.
+pub(super) fn check_smooth(
+    model: &impl Model,
+    root: &[f64],
+    variances: &[f64],
+    stationary_law: &[f64],
+) -> Result<(), ModelError> {
     let mut stream = replica_streams(0, 1).remove(0);
-    let sizes = analysis
-        .fixed_point
+    let sizes = root
         .iter()
-        .zip(analysis.stationary_covariance.diag())
+        .zip(variances)
         .map(|(x, &w)| if w > 0.0 { w.sqrt().max(LEAST_SIZE * x.abs()) } else { x.abs() });
     let direction: Vec<f64> = sizes
         .map(|size| (0.5 + stream.random::<f64>()) * if size > 0.0 { size } else { 1.0 })
         .collect();
     // The values at a distance, and the size of the largest term that went into them.
     let at = |distance: f64| -> Result<(Values, f64), ModelError> {
-        let theta: Vec<Dual64> = analysis
-            .fixed_point
-            .iter()
-            .zip(&direction)
-            .map(|(x, &l)| Dual64::new(x + distance * l, l))
-            .collect();
+        let theta: Vec<Dual64> =
+            root.iter().zip(&direction).map(|(x, &l)| Dual64::new(x + distance * l, l)).collect();
         let (mut values, mut largest) = (Values::new(), 0.0_f64);
         for_each_outcome(model, &theta, |x, outcome| {
             *values.entry((x, false, outcome.next)).or_insert(0.0.into()) += outcome.probability;
@@ -62,11 +63,11 @@ pub(super) fn check_smooth(model: &impl Model, analysis: &Analysis) -> Result<()
             });
             let rounding = ROUNDING
                 * if is_drift {
-                    largest.max(analysis.fixed_point.fold(0.0, |top, x| x.abs().max(top)))
+                    largest.max(sup_norm(root.iter().copied()))
                 } else {
                     1.0 + value(&centre).eps.abs()
                 };
-            if analysis.stationary_law[state] > 0.0 && near > rounding && near * LEAST_FALL > far {
+            if stationary_law[state] > 0.0 && near > rounding && near * LEAST_FALL > far {
                 return Err(ModelError::Kink(state));
             }
         }

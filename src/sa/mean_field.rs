@@ -3,7 +3,7 @@
 use faer::{Mat, Row};
 use num_dual::Dual2_64;
 
-use super::outcomes::for_each_outcome;
+use super::model::for_each_outcome;
 use super::{Model, ModelError};
 use crate::linalg::Ergodic;
 

@@ -1,17 +1,7 @@
 //! What a user writes down: a recursion in outcome form.
 
-use num_dual::DualNum;
-
-use super::{ModelError, Outcomes};
-
-/// A real number that may carry derivatives: `f64`, or a dual number.
-///
-/// Code that is generic over it is differentiated exactly. It has arithmetic and comparisons with
-/// itself and with `f64` (on the right), `T::from(x)`, the usual functions (`exp`, `sin`, `powi`,
-/// …), and `re()` for the plain value.
-pub trait Scalar: DualNum<Primitive = f64> + Copy {}
-
-impl<T: DualNum<Primitive = f64> + Copy> Scalar for T {}
+use super::outcomes::OutcomeView;
+use super::{ModelError, Outcomes, Scalar};
 
 /// The recursion θ ← θ + α · increment, driven by a finite Markov chain that may depend on θ.
 ///
@@ -65,4 +55,32 @@ pub(super) fn check_start(model: &impl Model, theta: &[f64]) -> Result<(), Model
     } else {
         Ok(())
     }
+}
+
+impl<T: Scalar> Outcomes<T> {
+    /// Replaces the contents by the model's outcomes of `state`, and checks them.
+    pub(super) fn fill(
+        &mut self,
+        model: &impl Model,
+        theta: &[T],
+        state: usize,
+    ) -> Result<(), ModelError> {
+        self.clear();
+        model.outcomes(theta, state, self);
+        self.check(state, theta.len(), model.states())
+    }
+}
+
+/// Calls `visit(state, outcome)` for every outcome of every chain state at `theta`.
+pub(super) fn for_each_outcome<T: Scalar>(
+    model: &impl Model,
+    theta: &[T],
+    mut visit: impl FnMut(usize, OutcomeView<'_, T>),
+) -> Result<(), ModelError> {
+    let mut outcomes = Outcomes::new();
+    for state in 0..model.states() {
+        outcomes.fill(model, theta, state)?;
+        (0..outcomes.len()).for_each(|index| visit(state, outcomes.get(index)));
+    }
+    Ok(())
 }

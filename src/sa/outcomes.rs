@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use super::{Model, ModelError, Noise, Scalar};
+use super::{ModelError, Noise, Scalar};
 
 /// Far above the rounding of a sum of probabilities, and far below a mistake in a model.
 const SUM_TOLERANCE: f64 = 1e-9;
 
-/// Collects the outcomes of one chain state in [`Model::outcomes`].
+/// Collects the outcomes of one chain state in [`Model::outcomes`](crate::Model::outcomes).
 #[derive(Debug)]
 pub struct Outcomes<T> {
     heads: Vec<Head<T>>,
@@ -77,31 +77,35 @@ impl<T: Scalar> Outcomes<T> {
         Self { heads: Vec::new(), means: Vec::new(), noises: Vec::new(), loadings: Vec::new() }
     }
 
-    /// Replaces the contents by the model's outcomes of `state`, and checks them.
-    pub(super) fn fill(
-        &mut self,
-        model: &impl Model,
-        theta: &[T],
-        state: usize,
-    ) -> Result<(), ModelError> {
+    pub(super) fn clear(&mut self) {
         self.heads.clear();
         self.means.clear();
         self.noises.clear();
         self.loadings.clear();
-        model.outcomes(theta, state, self);
+    }
 
+    /// Checks the outcomes of `state`, in a model with so many coordinates and chain states.
+    pub(super) fn check(
+        &self,
+        state: usize,
+        dimension: usize,
+        states: usize,
+    ) -> Result<(), ModelError> {
         let sum: f64 = self.probabilities().sum();
         if !((sum - 1.0).abs() <= SUM_TOLERANCE && self.probabilities().all(|p| p >= 0.0)) {
             return Err(ModelError::NotADistribution { state, sum });
         }
         let mut coordinates =
             self.means.iter().map(|m| m.0).chain(self.loadings.iter().map(|l| l.0));
-        if coordinates.any(|i| i >= theta.len())
-            || self.heads.iter().any(|head| head.next >= model.states())
+        if coordinates.any(|i| i >= dimension) || self.heads.iter().any(|head| head.next >= states)
         {
             return Err(ModelError::OutOfRange { state });
         }
         Ok(())
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.heads.len()
     }
 
     pub(super) fn probabilities(&self) -> impl Iterator<Item = f64> {
@@ -120,18 +124,4 @@ impl<T: Scalar> Outcomes<T> {
             loadings: &self.loadings,
         }
     }
-}
-
-/// Calls `visit(state, outcome)` for every outcome of every chain state at `theta`.
-pub(super) fn for_each_outcome<T: Scalar>(
-    model: &impl Model,
-    theta: &[T],
-    mut visit: impl FnMut(usize, OutcomeView<'_, T>),
-) -> Result<(), ModelError> {
-    let mut outcomes = Outcomes::new();
-    for state in 0..model.states() {
-        outcomes.fill(model, theta, state)?;
-        (0..outcomes.heads.len()).for_each(|index| visit(state, outcomes.get(index)));
-    }
-    Ok(())
 }

@@ -6,8 +6,9 @@ use super::advice::Interface;
 use super::subject::Subject;
 use super::theory::Theory;
 use super::theory_warnings::RELY_ON_A_RUN;
-use super::{FORMAT, Status, VERSION, Warning};
+use super::{Status, Warning};
 use crate::mdp::{GridMap, Mdp, Role};
+use crate::study::version::{FORMAT, VERSION};
 use crate::td::Problem;
 
 /// What an environment is like. It prints as text for people, without its warnings.

@@ -4,8 +4,6 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::subject::Subject;
-use super::theory::Theory;
 use crate::linalg::l2_norm;
 
 /// What the theory says about one step size, beside the bias itself.
@@ -70,22 +68,6 @@ impl BiasParts {
     pub(crate) fn norms(&self) -> [f64; 3] {
         [&self.memory, &self.maximisation, &self.policy]
             .map(|part| l2_norm(part.iter().flatten().copied()))
-    }
-}
-
-impl Theory {
-    pub(super) fn explanation(&self, subject: &Subject<'_>, alpha: f64) -> Explanation {
-        Explanation {
-            approximation: self.approximation(alpha),
-            regime: self.regime(alpha),
-            contested_states: self
-                .contested_states(alpha)
-                .into_iter()
-                .map(|state| subject.mdp.states()[state].clone())
-                .collect(),
-            parts: self.closure_at(alpha).map(|closure| closure.parts.clone()),
-            uncertainty: self.closure_at(alpha).map(|closure| closure.uncertainty.clone()),
-        }
     }
 }
 

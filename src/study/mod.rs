@@ -23,6 +23,7 @@ mod subject;
 mod subject_warnings;
 mod theory;
 mod theory_warnings;
+mod version;
 mod warning;
 mod workers;
 
@@ -60,7 +61,3 @@ pub use streaming::{
 pub use subject::{Setting, Target};
 pub(crate) use warning::counted;
 pub use warning::{Warning, WarningKind};
-
-/// The version of the JSON layout. Fields are only ever added to it.
-const FORMAT: u32 = 1;
-const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -9,10 +9,11 @@ use super::run::Pilot;
 use super::subject::Subject;
 use super::theory::{Depth, Theory};
 use super::workers::WorkerPool;
-use super::{Error, Explanation, FORMAT, Observer, Setting, Status, Target, VERSION, Warning};
+use super::{Error, Explanation, Observer, Setting, Status, Target, Warning};
 use crate::estimate::StepSizes;
 use crate::linalg::l2_norm;
 use crate::mdp::{GridMap, Mdp};
+use crate::study::version::{FORMAT, VERSION};
 use crate::td::{Algorithm, Policy};
 use crate::theory::{Closures, Linearised};
 

@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use rayon::prelude::*;
 
 use super::Status;
-use super::explanation::{Approximation, BiasParts, Regime};
+use super::explanation::{Approximation, BiasParts, Explanation, Regime};
 use super::subject::Subject;
 use crate::theory::{
     ActionGap, ClosureKind, Closures, Expansion, Linearised, TheoryError, action_gaps,
@@ -159,6 +159,20 @@ impl Theory {
         }
         let may_stand_in = self.closures.is_empty() || self.regime(alpha) == Some(Regime::Smooth);
         (self.coefficient.is_some() && may_stand_in).then_some(Approximation::FirstOrder)
+    }
+
+    pub fn explanation(&self, subject: &Subject<'_>, alpha: f64) -> Explanation {
+        Explanation {
+            approximation: self.approximation(alpha),
+            regime: self.regime(alpha),
+            contested_states: self
+                .contested_states(alpha)
+                .into_iter()
+                .map(|state| subject.mdp.states()[state].clone())
+                .collect(),
+            parts: self.closure_at(alpha).map(|closure| closure.parts.clone()),
+            uncertainty: self.closure_at(alpha).map(|closure| closure.uncertainty.clone()),
+        }
     }
 
     pub fn bias(&self, alpha: f64) -> Predicted {

@@ -6,9 +6,10 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use super::agent::{Agent, AnyAgent, Modifiers, OneStep, RunningAgent, Tables, started};
-use super::backup::{Backup, MAX_TABLES, Properties, Sampling};
+use super::backup::{Backup, Properties, Sampling};
 use super::method::{Custom, Method, MethodKind};
 use super::{Policy, SpecError};
+use crate::td::rows::MAX_TABLES;
 
 /// The learning method.
 ///

@@ -1,13 +1,12 @@
 //! A method as a rule for v in the update Q(s, a) += α (r + γ v − Q(s, a)).
 
-use super::next_state::{NextState, mean_value};
+use std::cell::Cell;
+
+use super::next_state::NextState;
 use super::policy::Policy;
 use super::rows::Rows;
 use crate::sa::Scalar;
 use num_dual::Dual64;
-
-/// Several times what published experiments use.
-pub(crate) const MAX_TABLES: usize = 64;
 
 /// A rule for v, the value of the next state in the update Q(s, a) += α (r + γ v − Q(s, a)).
 ///
@@ -123,4 +122,30 @@ pub(super) fn differentiate(
         mean_value(backup, NextState::new(rows, 0, policy)).eps
     };
     (0..row.len()).map(slope).collect()
+}
+
+/// The values of v, one for each way to break the ties.
+pub(crate) fn equally_likely_values<T: Scalar>(
+    backup: &(impl Backup + ?Sized),
+    next: NextState<'_, T>,
+) -> impl ExactSizeIterator<Item = T> {
+    let ways = [Cell::new(1), Cell::new(1)];
+    let first = backup.value(NextState { tie_breaks: [0; 2], ways: Some(&ways), ..next });
+    let [for_best, for_worst] = ways.map(Cell::into_inner);
+    // The least bits that pick this one of so many.
+    let bits = |choice: usize, count: usize| ((choice as u64) << 32).div_ceil(count as u64) as u32;
+    (0..for_best * for_worst).map(move |way| {
+        if way == 0 {
+            return first;
+        }
+        let tie_breaks = [bits(way % for_best, for_best), bits(way / for_best, for_worst)];
+        backup.value(NextState { tie_breaks, ..next })
+    })
+}
+
+/// The mean of v over the ways to break the ties.
+pub(crate) fn mean_value<T: Scalar>(backup: &(impl Backup + ?Sized), next: NextState<'_, T>) -> T {
+    let values = equally_likely_values(backup, next);
+    let count = values.len() as f64;
+    values.sum::<T>() / count
 }

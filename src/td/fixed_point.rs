@@ -1,12 +1,17 @@
 //! A method's own fixed points: the solutions of Q = r + γ P v(Q).
 
+use std::borrow::Cow;
+use std::path::Path;
+
 use rand::RngExt;
 
 use super::Problem;
 use super::backup::{Properties, Target};
 use super::divergence::has_diverged;
+use super::{Algorithm, Policy, ProblemError, Sampling};
 use crate::linalg::sup_norm;
 use crate::mdp::equalise_ties;
+use crate::mdp::{Dynamics, Mdp, solve};
 use crate::sa::replica_streams;
 
 /// For a convex backup Newton's method is policy iteration, which takes a few dozen rounds at most.
@@ -30,9 +35,61 @@ const ROUNDING: f64 = 1e-11;
 /// Starts times outcomes, for a rule of which nothing is known: some seconds at most.
 const SEARCH_WORK: usize = 500_000;
 
+impl<'a> Problem<'a> {
+    pub fn new(
+        mdp: &'a Mdp,
+        algorithm: &Algorithm,
+        policy: &Policy,
+        time_limit: Option<u64>,
+    ) -> Result<Self, ProblemError> {
+        if !algorithm.has_rule() {
+            return Err(ProblemError::NotDefined(algorithm.to_string()));
+        }
+        let mut problem = Self {
+            algorithm: algorithm.clone(),
+            policy: policy.bound_to(mdp, Path::new(""))?,
+            time_limit: time_limit.filter(|_| algorithm.sampling() != Sampling::Sweep),
+            ..Self::q_learning(mdp)
+        };
+        let mut found = fixed_points(&problem, mdp.q_star(), usize::MAX);
+        if found.len() != 1 && algorithm.method.target(policy) == Target::Unknown {
+            let cause = why_no_fixed_point(&problem, &found);
+            return Err(ProblemError::NoSingleFixedPoint {
+                algorithm: algorithm.to_string(),
+                cause,
+            });
+        }
+        if found.is_empty() {
+            return Err(ProblemError::NoFixedPoint(algorithm.to_string()));
+        }
+        problem.fixed_point = found.remove(0);
+        problem.other_fixed_points = found;
+        Ok(problem)
+    }
+
+    /// The problem on the `dynamics` that samples define, with one fixed point. `None` if it has none.
+    pub fn empirical(
+        dynamics: &'a Dynamics,
+        algorithm: &Algorithm,
+        policy: Policy,
+    ) -> Option<Self> {
+        let q_star = solve(dynamics).ok()?;
+        let mut problem = Self {
+            dynamics: Cow::Borrowed(dynamics),
+            algorithm: algorithm.clone(),
+            policy,
+            time_limit: None,
+            fixed_point: q_star.clone(),
+            other_fixed_points: Vec::new(),
+        };
+        problem.fixed_point = fixed_points(&problem, &q_star, 1).pop()?;
+        Some(problem)
+    }
+}
+
 /// The fixed points that were found, up to so many as are `wanted`. The first is the one that the mean update reaches from a zero
 /// table. Where there may be several, finding just one is no proof that it is alone.
-pub(super) fn fixed_points(problem: &Problem<'_>, q_star: &[f64], wanted: usize) -> Vec<Vec<f64>> {
+fn fixed_points(problem: &Problem<'_>, q_star: &[f64], wanted: usize) -> Vec<Vec<f64>> {
     match problem.algorithm.method.target(&problem.policy) {
         Target::QStar => vec![q_star.to_vec()],
         Target::Own => newton(problem, q_star.to_vec()).into_iter().collect(),
@@ -119,7 +176,7 @@ fn attracts(problem: &Problem<'_>, point: &[f64]) -> bool {
 }
 
 /// Why a rule of which nothing is known has not just one fixed point, given those that were `found`.
-pub(super) fn why_no_fixed_point(problem: &Problem<'_>, found: &[Vec<f64>]) -> String {
+fn why_no_fixed_point(problem: &Problem<'_>, found: &[Vec<f64>]) -> String {
     if let [first, others @ ..] = found {
         let apart = sup_norm(others.iter().map(|other| distance(first, other)));
         return format!(

@@ -1,7 +1,8 @@
 //! A temporal-difference method as stochastic approximation with θ-dependent Markov noise.
 
 use super::backup::Properties;
-use super::next_state::{NextState, equally_likely_values};
+use super::backup::equally_likely_values;
+use super::next_state::NextState;
 use super::rows::{Rows, coordinate, entries_of_coordinates};
 use super::{Algorithm, Policy, Problem, ProblemError, Sampling};
 use crate::mdp::Mdp;

@@ -2,7 +2,6 @@
 
 use std::cell::Cell;
 
-use super::backup::Backup;
 use super::greedy::{Greedy, below, greedy_actions, maximum};
 use super::policy::{Behaviour, Policy};
 use super::rows::Rows;
@@ -11,7 +10,7 @@ use crate::sa::Scalar;
 /// The theory tries at most so many ways to break the ties of `argmax`, and as many for `argmin`. All of 1 to 8 divide it.
 const MAX_WAYS: usize = 840;
 
-/// The next state s′, as a [`Backup`] sees it. A *row* holds one table's values for the actions of s′.
+/// The next state s′, as a [`Backup`](crate::Backup) sees it. A *row* holds one table's values for the actions of s′.
 #[derive(Clone, Copy)]
 pub struct NextState<'a, T> {
     pub(crate) rows: Rows<'a, T>,
@@ -20,9 +19,9 @@ pub struct NextState<'a, T> {
     /// The behaviour policy.
     pub(crate) policy: &'a Policy,
     /// Random bits that choose among tied actions: for `argmax`, and for `argmin`.
-    tie_breaks: [u32; 2],
+    pub(super) tie_breaks: [u32; 2],
     /// For the theory: a multiple of the number of tied actions in each call of those two so far.
-    ways: Option<&'a [Cell<usize>; 2]>,
+    pub(super) ways: Option<&'a [Cell<usize>; 2]>,
 }
 
 impl<'a, T: Scalar> NextState<'a, T> {
@@ -96,30 +95,4 @@ impl<'a, T: Scalar> NextState<'a, T> {
             ways[which].set(common_multiple.unwrap_or(MAX_WAYS));
         }
     }
-}
-
-/// The values of v, one for each way to break the ties.
-pub(crate) fn equally_likely_values<T: Scalar>(
-    backup: &(impl Backup + ?Sized),
-    next: NextState<'_, T>,
-) -> impl ExactSizeIterator<Item = T> {
-    let ways = [Cell::new(1), Cell::new(1)];
-    let first = backup.value(NextState { tie_breaks: [0; 2], ways: Some(&ways), ..next });
-    let [for_best, for_worst] = ways.map(Cell::into_inner);
-    // The least bits that pick this one of so many.
-    let bits = |choice: usize, count: usize| ((choice as u64) << 32).div_ceil(count as u64) as u32;
-    (0..for_best * for_worst).map(move |way| {
-        if way == 0 {
-            return first;
-        }
-        let tie_breaks = [bits(way % for_best, for_best), bits(way / for_best, for_worst)];
-        backup.value(NextState { tie_breaks, ..next })
-    })
-}
-
-/// The mean of v over the ways to break the ties.
-pub(crate) fn mean_value<T: Scalar>(backup: &(impl Backup + ?Sized), next: NextState<'_, T>) -> T {
-    let values = equally_likely_values(backup, next);
-    let count = values.len() as f64;
-    values.sum::<T>() / count
 }

@@ -1,15 +1,13 @@
 //! A method learning an MDP under a policy.
 
 use std::borrow::Cow;
-use std::path::Path;
 
-use super::backup::{Backup, Properties, Target};
-use super::fixed_point::{fixed_points, why_no_fixed_point};
-use super::next_state::{NextState, equally_likely_values, mean_value};
+use super::backup::{Backup, Properties, equally_likely_values, mean_value};
+use super::next_state::NextState;
 use super::policy::{Behaviour, EpsilonDecay};
 use super::rows::Rows;
 use super::{Algorithm, Policy, QDependence, Sampling};
-use crate::mdp::{Dynamics, Mdp, MdpError, Structure, solve};
+use crate::mdp::{Dynamics, Mdp, MdpError, Structure};
 use crate::sa::Scalar;
 
 /// Why a method and a policy cannot be set to work on an MDP.
@@ -84,56 +82,6 @@ impl<'a> Problem<'a> {
             fixed_point: mdp.q_star().to_vec(),
             other_fixed_points: Vec::new(),
         }
-    }
-
-    pub fn new(
-        mdp: &'a Mdp,
-        algorithm: &Algorithm,
-        policy: &Policy,
-        time_limit: Option<u64>,
-    ) -> Result<Self, ProblemError> {
-        if !algorithm.has_rule() {
-            return Err(ProblemError::NotDefined(algorithm.to_string()));
-        }
-        let mut problem = Self {
-            algorithm: algorithm.clone(),
-            policy: policy.bound_to(mdp, Path::new(""))?,
-            time_limit: time_limit.filter(|_| algorithm.sampling() != Sampling::Sweep),
-            ..Self::q_learning(mdp)
-        };
-        let mut found = fixed_points(&problem, mdp.q_star(), usize::MAX);
-        if found.len() != 1 && algorithm.method.target(policy) == Target::Unknown {
-            let cause = why_no_fixed_point(&problem, &found);
-            return Err(ProblemError::NoSingleFixedPoint {
-                algorithm: algorithm.to_string(),
-                cause,
-            });
-        }
-        if found.is_empty() {
-            return Err(ProblemError::NoFixedPoint(algorithm.to_string()));
-        }
-        problem.fixed_point = found.remove(0);
-        problem.other_fixed_points = found;
-        Ok(problem)
-    }
-
-    /// The problem on the `dynamics` that samples define, with one fixed point. `None` if it has none.
-    pub fn empirical(
-        dynamics: &'a Dynamics,
-        algorithm: &Algorithm,
-        policy: Policy,
-    ) -> Option<Self> {
-        let q_star = solve(dynamics).ok()?;
-        let mut problem = Self {
-            dynamics: Cow::Borrowed(dynamics),
-            algorithm: algorithm.clone(),
-            policy,
-            time_limit: None,
-            fixed_point: q_star.clone(),
-            other_fixed_points: Vec::new(),
-        };
-        problem.fixed_point = fixed_points(&problem, &q_star, 1).pop()?;
-        Some(problem)
     }
 
     /// Which states the learner keeps coming back to.

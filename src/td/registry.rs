@@ -1,7 +1,7 @@
 //! Methods and policies by name, as `name` or `name:argument`.
 
-use super::backup::MAX_TABLES;
 use crate::mdp::{MAX_MAGNITUDE, nearest};
+use crate::td::rows::MAX_TABLES;
 
 /// A method or a policy that does not exist, or has a wrong argument.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]

@@ -4,6 +4,9 @@ use std::ops::Range;
 
 use crate::mdp::Dynamics;
 
+/// Several times what published experiments use.
+pub(crate) const MAX_TABLES: usize = 64;
+
 /// One state's row in each of a method's tables.
 #[derive(Clone, Copy)]
 pub(crate) struct Rows<'a, T> {

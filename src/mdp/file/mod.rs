@@ -14,7 +14,6 @@ use std::path::Path;
 pub(crate) use excerpt::Source;
 pub use options::LoadOptions;
 pub(crate) use policy::read_policy;
-pub(crate) use syntax::{as_written, pairs};
 pub(super) use text::{decode, open, unreadable};
 pub(crate) use text::{read as read_text, read_saved};
 

@@ -5,10 +5,10 @@ use std::path::Path;
 
 use serde::Deserialize;
 
-use super::{Source, pairs, text};
+use super::{Source, text};
 use crate::mdp::error::PathStep::Index;
 use crate::mdp::limits::{check_probability, check_sum};
-use crate::mdp::{Mdp, MdpError, MdpErrorKind, nearest};
+use crate::mdp::{Mdp, MdpError, MdpErrorKind, nearest, pairs};
 
 #[derive(Deserialize)]
 #[serde(transparent)]

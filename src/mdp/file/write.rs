@@ -35,11 +35,10 @@ impl Mdp {
     pub fn to_ron(&self) -> String {
         let mut text: String =
             self.assumptions().iter().map(|assumption| format!("// {assumption}\n")).collect();
-        let written = match &self.origin.grid {
-            Some(grid) => grid.write(&mut text),
-            None => self.write_table(&mut text),
-        };
-        written.expect("a string takes any text");
+        match &self.origin.grid {
+            Some(grid) => text += &grid.ron,
+            None => self.write_table(&mut text).expect("a string takes any text"),
+        }
         text
     }
 

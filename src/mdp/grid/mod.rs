@@ -7,10 +7,11 @@ use std::collections::{HashMap, HashSet};
 use serde::Deserialize;
 
 use super::error::PathStep::{Field, Index};
-use super::file::{as_written, pairs};
+use super::fields::{as_written, pairs};
 use super::limits::{
     MAX_STATES, check_count, check_fraction, check_noise, check_reward, check_sizes,
 };
+use super::origin::GridOrigin;
 use super::{Dynamics, Mdp, MdpError, MdpErrorKind, Outcome};
 use crate::sa::Noise;
 
@@ -159,7 +160,11 @@ impl Grid {
             dynamics,
         )?;
         mdp.origin.assumptions = self.assumptions();
-        mdp.origin.grid = Some(Box::new(self));
+        let is_terminal = |&square: &usize| layout.squares[square].kind == TileKind::Terminal;
+        let terminal_squares = (0..layout.squares.len()).filter(is_terminal).collect();
+        let mut ron = String::new();
+        self.write(&mut ron).expect("a string takes any text");
+        mdp.origin.grid = Some(Box::new(GridOrigin { ron, map: self.picture(), terminal_squares }));
         Ok(mdp)
     }
 
@@ -175,12 +180,6 @@ impl Grid {
             }
         }
         assumptions
-    }
-
-    /// The numbers of the squares that end an episode when they are entered.
-    pub fn terminal_squares(&self) -> Vec<usize> {
-        let squares = self.layout().map(|layout| layout.squares).unwrap_or_default();
-        (0..squares.len()).filter(|&square| squares[square].kind == TileKind::Terminal).collect()
     }
 
     fn outcomes(&self, layout: &Layout, square: usize, direction: Direction) -> Vec<Outcome> {

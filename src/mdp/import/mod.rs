@@ -16,6 +16,7 @@ mod other_formats;
 mod pieces;
 mod raw_mdp;
 mod records;
+mod respelling;
 mod table;
 mod terminal;
 

@@ -50,7 +50,7 @@ impl RawMdp {
         }
         let start =
             dynamics.start.iter().map(|&(state, p)| (mdp.states()[state].clone(), p)).collect();
-        let terminal_squares = mdp.origin.grid.iter().flat_map(|grid| grid.terminal_squares());
+        let terminal_squares = mdp.origin.grid.iter().flat_map(|grid| &grid.terminal_squares);
         Self {
             rows,
             discount: Some(mdp.discount()),

@@ -5,6 +5,7 @@
 
 mod axis;
 mod chart;
+mod font;
 mod legend;
 mod notes;
 mod render;
@@ -14,6 +15,6 @@ mod style;
 
 pub(super) use axis::{Scale, linear_ticks};
 pub(super) use chart::{Axis, Chart, Panel};
-pub(super) use scene::{Anchor, Scene, Xy};
+pub(super) use scene::{Anchor, Scene};
 pub(super) use series::{Point, Series};
-pub(super) use style::{Colour, Marker, Stroke, diverging, nth_style};
+pub(super) use style::{Colour, Marker, Stroke, Xy, diverging, nth_style};

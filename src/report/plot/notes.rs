@@ -1,7 +1,8 @@
 //! Short texts beside points, placed so that they hide nothing.
 
-use super::scene::{Anchor, Scene, Xy};
+use super::scene::{Anchor, Scene};
 use super::series::{Frame, Series};
+use super::style::Xy;
 
 const SIZE: f64 = 12.5;
 /// Half the width of a marker.

@@ -1,35 +1,15 @@
 //! A scene as SVG, PDF and PNG, with a font that is built in.
 
-use std::sync::Once;
-
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
-use super::scene::{Anchor, Scene, Shape, Xy};
+use super::font::{ZOOM, font};
+use super::scene::{Anchor, Scene, Shape};
+use super::style::Xy;
 
-/// The name under which the font is registered, and what an SVG asks its viewer for. Verdana is as wide.
-const FAMILY: &str = "DejaVu Sans, Verdana, sans-serif";
-/// Plotters takes whole coordinates and hardly smooths edges, so it draws this much larger.
-const ZOOM: f64 = 4.0;
 /// A PNG's pixel is the mean of so many squared, which leaves 1280 across: 300 to the inch on a paper's column.
 const SHRINK: usize = 2;
 const PIXELS_PER_METRE: u32 = 11_811;
-
-fn font(size: f64) -> FontDesc<'static> {
-    static REGISTERED: Once = Once::new();
-    REGISTERED.call_once(|| {
-        assert!(
-            plotters::style::register_font(FAMILY, FontStyle::Normal, dejavu::sans::regular())
-                .is_ok(),
-            "the built-in font is whole"
-        )
-    });
-    FontDesc::new(FontFamily::Name(FAMILY), ZOOM * size, FontStyle::Normal)
-}
-
-pub(super) fn text_width(text: &str, size: f64) -> f64 {
-    font(size).box_size(text).map_or(0.0, |(width, _)| f64::from(width) / ZOOM)
-}
 
 fn zoomed(x: f64) -> i32 {
     (ZOOM * x).round() as i32

@@ -1,9 +1,7 @@
 //! A picture as a list of shapes, in pixels from the top left.
 
-use super::render::text_width;
-use super::style::{Colour, Marker, Stroke};
-
-pub(in crate::report) type Xy = (f64, f64);
+use super::font::text_width;
+use super::style::{Colour, Marker, Stroke, Xy};
 
 /// Which point of a text stands at its place. That is always halfway up.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 
 use super::axis::Range;
-use super::scene::{Scene, Xy};
+use super::scene::Scene;
+use super::style::Xy;
 use super::style::{Colour, Marker, Stroke};
 
 #[derive(Clone, Copy, Debug, Default)]

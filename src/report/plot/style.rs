@@ -2,7 +2,7 @@
 
 use std::f64::consts::TAU;
 
-use super::scene::Xy;
+pub(in crate::report) type Xy = (f64, f64);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(in crate::report) struct Colour(pub u8, pub u8, pub u8);

@@ -10,8 +10,9 @@ use crate::simulate::{EpisodeLog, History, Schedule, Simulator};
 use crate::study::plug_in::{PlugInEstimator, error_floor, no_plug_in};
 use crate::study::run::{ModelFacts, Pilot};
 use crate::study::subject::Subject;
+use crate::study::version::VERSION;
 use crate::study::workers::WorkerPool;
-use crate::study::{Error, VERSION, WarningKind};
+use crate::study::{Error, WarningKind};
 use crate::td::{QDependence, Sampling};
 use crate::theory::Linearised;
 

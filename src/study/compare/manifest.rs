@@ -8,7 +8,8 @@ use sha2::{Digest, Sha256};
 use super::Experiment;
 use super::result::{ComparisonSettings, Learner, SweepPoint};
 use crate::mdp::Mdp;
-use crate::study::{FORMAT, hex};
+use crate::study::hex;
+use crate::study::version::FORMAT;
 use crate::td::Policy;
 
 /// The options, and the contents of the files that they name. Paths and the version of

@@ -11,6 +11,7 @@ mod findings;
 mod folder;
 mod labelled;
 mod manifest;
+mod options;
 mod plan;
 mod ranking;
 mod reader;
@@ -22,12 +23,13 @@ mod syntax;
 mod task;
 
 use std::ops::ControlFlow;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 pub use campaign::Campaign;
 pub use experiment::Experiment;
 pub use external::ExternalTask;
 pub(crate) use folder::RESULT_FILES;
+pub use options::CompareOptions;
 pub use result::{
     BestStepSize, CellReport, CellState, Checkpoint, Comparison, ComparisonSettings, Difference,
     EpisodeCurve, EpisodeSettings, EpisodeWindow, Estimator, Learner, Metrics, Row, SweepPoint,
@@ -39,21 +41,10 @@ pub(crate) use syntax::value_text;
 pub use task::run_task;
 
 use super::workers::WorkerPool;
-use super::{Error, Observer, VERSION};
+use super::{Error, Observer};
+use crate::study::version::VERSION;
 use folder::CellFolder;
 use ranking::assemble;
-
-/// How to carry out a comparison. None of it affects the numbers.
-#[derive(Clone, Debug, Default, PartialEq)]
-#[non_exhaustive]
-pub struct CompareOptions {
-    /// The folder that keeps each finished cell. Cells that it already has are not run again.
-    pub out: Option<PathBuf>,
-    /// Runs only this share of the cells.
-    pub shard: Option<Shard>,
-    /// The number of threads; by default one for each core.
-    pub threads: Option<usize>,
-}
 
 /// Compares the experiment's methods at an equal number of samples.
 ///

@@ -9,8 +9,9 @@ use super::manifest::Manifest;
 use super::result::{CellReport, CellState, Comparison, Difference, Estimator, Learner, Row};
 use super::sweep::describe;
 use crate::estimate::Statistic;
+use crate::study::version::{FORMAT, VERSION};
 use crate::study::warning::counted;
-use crate::study::{FORMAT, VERSION, Warning, WarningKind};
+use crate::study::{Warning, WarningKind};
 
 /// Up to so many methods are all paired with each other. That is a paper's largest table, and pairs grow with the square.
 const MAX_FULLY_PAIRED: usize = 12;

@@ -10,8 +10,9 @@ use super::manifest::{CellId, Manifest};
 use super::plan::{Cell, Plan};
 use super::result::ComparisonSettings;
 use crate::mdp::Mdp;
+use crate::study::version::VERSION;
 use crate::study::workers::WorkerPool;
-use crate::study::{Error, Observer, VERSION};
+use crate::study::{Error, Observer};
 use crate::td::{Algorithm, Policy};
 
 #[derive(Serialize, Deserialize)]

@@ -2,16 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{ModelFacts, RunSettings, Trial};
+use super::snapshots::SnapshotPlan;
+use super::{ModelFacts, Trial};
 use crate::estimate::{Interval, Statistic};
-use crate::simulate::{History, Snapshot};
+use crate::simulate::Snapshot;
 use crate::study::plug_in::error_floor;
 use crate::study::{Estimator, Status};
-
-/// In ratio 2, so three decades, and one more at which the first tail begins.
-const SNAPSHOTS: u32 = 12;
-/// Replicas × step sizes × entries that are followed. Each takes 200 bytes, so 400 MB here.
-const MAX_VALUES: usize = 2_000_000;
 
 /// See [`RunOptions::details`](super::RunOptions::details).
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -41,30 +37,6 @@ pub struct ErrorCurve {
     pub alpha: f64,
     /// The root mean squared error of one replica's estimate, at each number of samples.
     pub rmse: Vec<Interval>,
-}
-
-/// When a run is looked at, and at which entries.
-pub(super) struct SnapshotPlan {
-    pub steps: Vec<u64>,
-    stride: usize,
-}
-
-impl SnapshotPlan {
-    pub fn new(settings: &RunSettings, entries: usize, is_wanted: bool) -> Self {
-        let halvings = (0..SNAPSHOTS).rev().map(|k| (settings.burn_in + settings.steps) >> k);
-        Self {
-            steps: halvings.filter(|&steps| is_wanted && steps > 0).collect(),
-            stride: (settings.replicas * settings.alpha.len() * entries).div_ceil(MAX_VALUES),
-        }
-    }
-
-    /// One replica's snapshots, by level and then time.
-    pub fn keep(&self, histories: &[History]) -> Vec<Vec<Snapshot>> {
-        let thin = |values: &[f64]| values.iter().step_by(self.stride).copied().collect();
-        let kept =
-            |snapshot: &Snapshot| Snapshot { last: thin(&snapshot.last), sum: thin(&snapshot.sum) };
-        histories.iter().map(|history| history.snapshots.iter().map(kept).collect()).collect()
-    }
 }
 
 impl Details {

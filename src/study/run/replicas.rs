@@ -1,7 +1,7 @@
 //! What the replicas of a run saw.
 
 use super::RunSettings;
-use super::details::SnapshotPlan;
+use super::snapshots::SnapshotPlan;
 use crate::estimate::{Samples, StepSizes};
 use crate::mdp::TransitionCounts;
 use crate::simulate::{EpisodeLog, History, Schedule, Simulator, Snapshot, Window};

@@ -13,7 +13,8 @@ use crate::linalg::l2_norm;
 use crate::study::advice::Interface;
 use crate::study::assess::{Assessment, Averages, assess};
 use crate::study::plug_in::PlugInEstimator;
-use crate::study::{Error, FORMAT, PlugIn, Status, VERSION, Warning};
+use crate::study::version::{FORMAT, VERSION};
+use crate::study::{Error, PlugIn, Status, Warning};
 use crate::td::{Algorithm, Policy};
 
 /// One batch in this many is burn-in, so at least four.

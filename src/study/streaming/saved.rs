@@ -7,7 +7,8 @@ use super::entries::{Growth, StateRow};
 use super::{MAX_VALUES, StreamOptions, StreamingEstimator};
 use crate::estimate::Extrapolation;
 use crate::mdp::TransitionCounts;
-use crate::study::{Error, FORMAT};
+use crate::study::Error;
+use crate::study::version::FORMAT;
 
 /// The estimator's fields once more, so that it cannot be deserialised without the checks below.
 #[derive(Serialize, Deserialize)]

@@ -1,7 +1,7 @@
 //! The recorded episodes.
 
-use super::learners::{Learners, step_size_label};
-use super::{BY_EPISODE, MAX_SHOWN};
+use super::BY_EPISODE;
+use super::learners::{Learners, MAX_SHOWN, step_size_label};
 use crate::report::figures::{Figure, chart, with_interval};
 use crate::report::plot::{Panel, Point, Scale, Series};
 use crate::report::text::table::text;

@@ -1,10 +1,12 @@
 //! Which learners a picture shows, and how each looks.
 
-use super::MAX_SHOWN;
 use crate::report::plot::{Colour, Marker, Point, Series, Stroke, nth_style};
 use crate::report::ranking::{Ranking, is_constant};
 use crate::report::text::table::text;
 use crate::study::{CellReport, ComparisonSettings, Row, describe};
+
+/// As many as there are colours, and as fill a page in three columns of panels.
+pub(super) const MAX_SHOWN: usize = 12;
 
 /// A method has the same colour and marker in every picture, and its policies differ in their strokes.
 #[derive(Clone, Copy)]

@@ -31,8 +31,6 @@ pub(in crate::report) const NAMES: [&str; 7] = [
     OVERESTIMATION_BY_SWEEP,
 ];
 
-/// As many as there are colours, and as fill a page in three columns of panels.
-const MAX_SHOWN: usize = 12;
 /// A larger sweep gets only the pictures across its values. Five pictures for each combination would bury those.
 const MAX_DETAILED_COMBINATIONS: usize = 4;
 

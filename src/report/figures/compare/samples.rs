@@ -1,7 +1,7 @@
 //! The RMSE and the overestimation against the number of samples.
 
-use super::learners::{DoubtMarks, Learners, LineStyle, Shown, step_size_label};
-use super::{MAX_SHOWN, OVERESTIMATION_BY_SAMPLES, RMSE_BY_SAMPLES};
+use super::learners::{DoubtMarks, Learners, LineStyle, MAX_SHOWN, Shown, step_size_label};
+use super::{OVERESTIMATION_BY_SAMPLES, RMSE_BY_SAMPLES};
 use crate::report::figures::{Figure, chart, floor_line, with_interval, zero_line};
 use crate::report::plot::{Colour, Panel, Point, Scale, Series, Stroke, nth_style};
 use crate::report::ranking::is_constant;

@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use super::learners::{DoubtMarks, LineStyle, choose, title};
-use super::{MAX_SHOWN, OVERESTIMATION_BY_SWEEP, RMSE_BY_SWEEP};
+use super::learners::{DoubtMarks, LineStyle, MAX_SHOWN, choose, title};
+use super::{OVERESTIMATION_BY_SWEEP, RMSE_BY_SWEEP};
 use crate::estimate::Interval;
 use crate::report::figures::{Figure, chart, with_interval, zero_line};
 use crate::report::plot::{Axis, Panel, Scale, Scene, Series};

@@ -10,8 +10,9 @@ mod syntax;
 
 use crate::mdp::Source;
 use crate::sa::Scalar;
-use crate::td::backup::{Backup, MAX_TABLES, Properties};
+use crate::td::backup::{Backup, Properties};
 use crate::td::registry::{Spec, table_count};
+use crate::td::rows::MAX_TABLES;
 use crate::td::{NextState, SpecError};
 use program::Program;
 use syntax::Mistake;

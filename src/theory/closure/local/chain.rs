@@ -3,7 +3,7 @@
 use faer::Mat;
 use faer::linalg::solvers::Solve;
 
-use super::sums_by_index;
+use super::links::sums_by_index;
 use crate::linalg::{IllConditioned, Resolvent};
 use crate::mdp::Dynamics;
 

@@ -10,15 +10,14 @@
 
 use rayon::prelude::*;
 
-use super::{Iterate, LocalClosure, sums_by_index};
+use super::iterate::Partners;
+use super::links::sums_by_index;
+use super::{Iterate, LocalClosure};
 
 /// In a grid, so many states lie within three steps.
 const MAX_PARTNERS: usize = 24;
 /// Smaller correlations change a gap's standard deviation by under 1%.
 const LEAST_CORRELATION: f64 = 0.02;
-
-/// Pairs of another state and the correlation with it.
-pub(super) type Partners = Vec<(usize, f64)>;
 
 impl LocalClosure<'_> {
     /// One pass over the equation, with the `iterate`'s correlations on its right side. By state.

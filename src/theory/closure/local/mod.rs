@@ -12,6 +12,8 @@
 mod chain;
 mod correlations;
 mod grid;
+mod iterate;
+mod links;
 mod mixture;
 mod noise;
 mod offsets;
@@ -23,12 +25,11 @@ mod solve;
 use super::points::{MAX_WIDTH, normal_points};
 use crate::td::{Problem, Properties, QDependence};
 use crate::theory::{Linearised, TheoryError};
-use chain::Chain;
-use correlations::Partners;
-use mixture::Mixture;
-use noise::{Link, RowNoise, ValueNoise};
-use offsets::Offsets;
-use row::RowLaw;
+use iterate::Iterate;
+use links::Link;
+
+/// So many quadrature points leave an error of about 0.5% of the standard deviation of a maximum.
+const POINTS: usize = 512;
 
 /// For a problem with one recurrent class and no other states.
 pub(crate) struct LocalClosure<'a> {
@@ -40,20 +41,6 @@ pub(crate) struct LocalClosure<'a> {
     can_move: Vec<bool>,
     /// Standard normal scores for all coordinates of a row. There are none if the grid alone gives v.
     points: Vec<Vec<f64>>,
-}
-
-/// All that the iteration knows.
-struct Iterate {
-    /// m, by entry.
-    means: Vec<f64>,
-    offsets: Vec<Offsets>,
-    /// These five are by state.
-    rows: Vec<RowLaw>,
-    noises: Vec<RowNoise>,
-    shapes: Vec<Vec<Mixture>>,
-    values: Vec<ValueNoise>,
-    correlations: Vec<Partners>,
-    chain: Chain,
 }
 
 impl<'a> LocalClosure<'a> {
@@ -75,7 +62,7 @@ impl<'a> LocalClosure<'a> {
                 return Err(TheoryError::TooManyActions { limit: MAX_WIDTH / tables });
             }
             // In the first of the two sets, the first two points of every four are distinct.
-            let [all, _] = normal_points(2 * quadrature::POINTS, width);
+            let [all, _] = normal_points(2 * POINTS, width);
             let distinct = all.row_iter().enumerate().filter(|(index, _)| index % 4 < 2);
             points = distinct.map(|(_, point)| point.iter().copied().collect()).collect();
         }
@@ -95,11 +82,4 @@ impl<'a> LocalClosure<'a> {
         let played = iterate.rows[state].played[entry - dynamics.row(state).start];
         iterate.chain.stationary[state] * played.max(chain::LEAST_FREQUENCY)
     }
-}
-
-/// The sum of the terms with each index, in ascending order of the indices.
-fn sums_by_index(mut terms: Vec<(usize, f64)>) -> Vec<(usize, f64)> {
-    terms.sort_by_key(|&(index, _)| index);
-    let sum = |same: &[(usize, f64)]| (same[0].0, same.iter().map(|(_, term)| term).sum());
-    terms.chunk_by(|a, b| a.0 == b.0).map(sum).collect()
 }

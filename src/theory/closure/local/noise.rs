@@ -3,14 +3,12 @@
 //! Time is counted in units of 1/α steps, in which entry x relaxes at its visit frequency μₓ. The value v of a later
 //! state t is taken to be independent of the other states' values, with variance uₜ and autocorrelation e^(−λₜ · time).
 
-use std::collections::BTreeMap;
-
 use faer::Mat;
 
+use super::iterate::{RowNoise, ValueNoise};
 use super::mixture::{Component, Mixture};
 use super::{Iterate, LocalClosure};
 use crate::linalg::Lu;
-use crate::mdp::Dynamics;
 use crate::sa::Noise;
 use crate::td::Sampling;
 
@@ -18,62 +16,6 @@ use crate::td::Sampling;
 const LEAST_OWN_SHARE: f64 = 0.5;
 /// The share of the old variance that a round keeps. Without it, the variances and the policy can oscillate together.
 const VARIANCE_DAMPING: f64 = 0.5;
-
-/// The actions of one state that lead to the state `next`.
-pub(super) struct Link {
-    pub next: usize,
-    /// Pairs of an action and its probability of doing so.
-    pub actions: Vec<(usize, f64)>,
-}
-
-impl Link {
-    pub fn all_from(dynamics: &Dynamics, state: usize) -> Vec<Self> {
-        let mut probabilities: BTreeMap<usize, BTreeMap<usize, f64>> = BTreeMap::new();
-        for (action, entry) in dynamics.row(state).enumerate() {
-            for (next, p) in dynamics.successors(entry) {
-                *probabilities.entry(next).or_default().entry(action).or_default() += p;
-            }
-        }
-        let link = |(next, actions): (usize, BTreeMap<usize, f64>)| Self {
-            next,
-            actions: actions.into_iter().collect(),
-        };
-        probabilities.into_iter().map(link).collect()
-    }
-}
-
-/// How a state's v fluctuates over time.
-#[derive(Clone, Copy, Default)]
-pub(super) struct ValueNoise {
-    /// u.
-    pub variance: f64,
-    /// λ.
-    pub rate: f64,
-}
-
-impl ValueNoise {
-    /// An entry x covaries with v by μₓ/(μₓ + λ) of what its target does: it follows only as far as it is fast enough.
-    pub fn share_followed(self, frequency: f64) -> f64 {
-        frequency / (frequency + self.rate)
-    }
-}
-
-/// The noise in one state's values, as an independent part for each action and a part that all of them share.
-#[derive(Clone, Default)]
-pub(super) struct RowNoise {
-    /// The variance of each action's independent part.
-    pub variances: Vec<f64>,
-    /// The variance that each action would have from its own TD errors alone.
-    pub own_variances: Vec<f64>,
-    /// The covariance of each action with Dv · q.
-    pub covariances_with_value: Vec<f64>,
-    /// The variance of Dv · q.
-    linear_variance: f64,
-    /// The integral of the autocovariance of Dv · q over positive lags.
-    linear_memory: f64,
-    /// What the shared part adds to the variance of v.
-    shared_variance: f64,
-}
 
 impl LocalClosure<'_> {
     /// Cov(γ Σₙ Pₐₙ vₙ, vₜ) for each action a of the `state`, where t is `next`.
@@ -297,16 +239,6 @@ impl LocalClosure<'_> {
             *shape = shape.plus(&rest).simplified();
         }
         shapes
-    }
-}
-
-impl RowNoise {
-    /// The share of an action's independent variance that comes from later states.
-    pub fn inherited_share(&self, action: usize) -> f64 {
-        if self.variances[action] == 0.0 {
-            return 0.0;
-        }
-        (1.0 - self.own_variances[action] / self.variances[action]).max(0.0)
     }
 }
 

@@ -16,22 +16,9 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 
 use super::chain::HittingTimes;
-use super::{Iterate, LocalClosure, sums_by_index};
-
-/// The effects of one cause on one entry.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Offset {
-    /// What it adds to the entry's mean target, beyond r + γ P v with each v taken at the visits of its own state.
-    pub target: f64,
-    /// The entry's mean at the visits of its state, less its mean over time.
-    pub at_visits: f64,
-}
-
-#[derive(Clone, Copy, Default)]
-pub(super) struct Offsets {
-    pub memory: Offset,
-    pub policy: Offset,
-}
+use super::iterate::Offsets;
+use super::links::sums_by_index;
+use super::{Iterate, LocalClosure};
 
 /// What the v of one state is correlated with.
 #[derive(Clone, Default)]

@@ -4,7 +4,7 @@
 //! v = v* + Dv (row's mean at the visits − Q*) + lift in m = r + γ P v + offsets of the target gives
 //! (I − γ P Dv) b as a sum of one term for each cause.
 
-use super::offsets::{Offset, Offsets};
+use super::iterate::{Offset, Offsets};
 use super::{Iterate, LocalClosure};
 use crate::linalg::IllConditioned;
 use crate::theory::closure::result::BiasByCause;

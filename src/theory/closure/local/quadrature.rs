@@ -3,13 +3,12 @@
 use statrs::distribution::{ContinuousCDF, Normal};
 
 use super::LocalClosure;
+use super::POINTS;
 use super::grid::Grid;
+use super::iterate::RowLaw;
 use super::mixture::{Component, Mixture};
-use super::row::RowLaw;
 use crate::td::Properties;
 
-/// These leave an error of about 0.5% of the standard deviation of a maximum.
-pub(super) const POINTS: usize = 512;
 /// Slopes enter only small terms and the direction of the iteration, and take a pass over the row for each action.
 const SLOPE_POINTS: usize = 64;
 /// The points at which a quantile function is tabulated.

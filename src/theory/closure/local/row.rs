@@ -2,6 +2,7 @@
 
 use super::LocalClosure;
 use super::grid::{Grid, Play};
+use super::iterate::RowLaw;
 use super::mixture::Mixture;
 use super::quadrature::{Column, ProductLaw};
 use crate::td::policy::Behaviour;
@@ -9,54 +10,6 @@ use crate::td::{Properties, QDependence};
 
 /// An action without noise gets this share of the largest variance in its state, so that exact ties can be resolved.
 const LEAST_VARIANCE: f64 = 1e-12;
-/// Keeps the weights of an action's rivals defined when none of them is ever greedy.
-const LEAST_INFLUENCE: f64 = 1e-9;
-
-/// What the rest of the closure needs to know of a row's law. The vectors are by action.
-#[derive(Clone)]
-pub(super) struct RowLaw {
-    /// E[v].
-    pub value: f64,
-    /// The variance of v, without that of the noise which all actions share.
-    pub variance: f64,
-    /// The correlation between the v that the updates of two different tables read.
-    pub table_correlation: f64,
-    /// The centred law of v, if it has heavy tails.
-    pub heavy_tailed: Option<Mixture>,
-    /// E[Dv].
-    pub slopes: Vec<f64>,
-    /// E[πₐ Dvₐ]: how much the updates of an action move v.
-    pub played_slopes: Vec<f64>,
-    /// E[π].
-    pub played: Vec<f64>,
-    /// E[qₐ | a is played] − E[qₐ]. It is positive, because an action is played more often when its value is high.
-    pub selection_effects: Vec<f64>,
-    /// How much an action counts as a rival of the others: its chance of being greedy, or else of being played or read.
-    pub influence: Vec<f64>,
-    /// β of the [`Grid`].
-    pub coupling: f64,
-}
-
-impl RowLaw {
-    /// The mean of `of(b)` over the other actions b, weighted by their influence. It is 0 if there are none.
-    pub fn mean_over_rivals(&self, action: usize, of: impl Fn(usize) -> f64) -> f64 {
-        let mut sum = 0.0;
-        let mut total = 0.0;
-        for (rival, influence) in self.influence.iter().enumerate() {
-            if rival != action {
-                sum += (influence + LEAST_INFLUENCE) * of(rival);
-                total += influence + LEAST_INFLUENCE;
-            }
-        }
-        if total > 0.0 { sum / total } else { 0.0 }
-    }
-
-    /// Σₐ Cov(πₐ, q_z) `of(a)`. What z gains in probability as its value rises, its rivals lose.
-    pub fn policy_covariance(&self, z: usize, of: impl Fn(usize) -> f64) -> f64 {
-        let own = self.played[z] * self.selection_effects[z];
-        if own == 0.0 { 0.0 } else { own * (of(z) - self.mean_over_rivals(z, &of)) }
-    }
-}
 
 impl LocalClosure<'_> {
     /// The policy in a state, if it is ε-greedy and not uniform.

@@ -5,8 +5,7 @@ use std::ops::ControlFlow;
 use rayon::prelude::*;
 
 use super::chain::Chain;
-use super::noise::{RowNoise, ValueNoise};
-use super::offsets::Offsets;
+use super::iterate::{Offsets, RowNoise, ValueNoise};
 use super::{Iterate, LocalClosure};
 use crate::linalg::l2_norm;
 use crate::td::QDependence;
