@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 
 from . import _native
 from ._comparison import Comparison
-from ._flags import Numbers, Path, extrapolation_word, flags, items, word
+from ._options import Numbers, Path, extrapolation_word, flags, items, word
 from ._mdp import Mdp
 from ._method import Function, Method, answer, failure
 from ._warnings import issue

@@ -5,7 +5,7 @@ import json
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from . import _native
-from ._flags import Path
+from ._options import Path
 from ._warnings import QbiasWarning, listed
 
 if TYPE_CHECKING:

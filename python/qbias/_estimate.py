@@ -4,7 +4,7 @@ import os
 from typing import Any
 
 from . import _native
-from ._flags import Numbers, Path, State, extrapolation_word, items
+from ._options import Numbers, Path, State, extrapolation_word, items
 from ._stream import StreamingEstimator, check_lengths
 from ._stream_estimate import StreamEstimate
 from ._warnings import issue

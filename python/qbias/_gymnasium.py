@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ._flags import States
+from ._options import States
 
 # These leave states, actions and rewards as the table has them.
 HARMLESS_WRAPPERS = {

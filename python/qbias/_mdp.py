@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _arrays, _gymnasium, _native
-from ._flags import Path, States, flags, items, state_flags
+from ._options import Path, States, flags, items, state_flags
 from ._layout import Floats, Layout, Tabular, axis
 from ._warnings import assumed, issue, with_keywords
 

@@ -5,7 +5,7 @@ import pathlib
 from typing import TypeVar
 
 from . import _native
-from ._flags import Numbers, Path, extrapolation_word, flags
+from ._options import Numbers, Path, extrapolation_word, flags
 from ._mdp import Mdp
 from ._results import Prediction, RunResult
 from ._warnings import issue

@@ -6,7 +6,7 @@ use pyo3::prelude::*;
 use qbias::{CompareOptions, Comparison, Experiment, Mdp};
 
 use crate::cli::args::CompareArgs;
-use crate::flags::parse;
+use crate::options::parse;
 use crate::model::Model;
 use crate::work::{interruptibly, raise};
 

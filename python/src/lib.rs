@@ -6,7 +6,7 @@ mod cli;
 mod compare;
 mod external;
 mod extrapolate;
-mod flags;
+mod options;
 mod model;
 mod results;
 mod stream;

@@ -8,7 +8,7 @@ use pyo3::prelude::*;
 use qbias::{Mdp, Prediction, ReservedFolder, RunResult};
 
 use crate::cli::args::{EnvArgs, PredictArgs, RunArgs};
-use crate::flags::parse;
+use crate::options::parse;
 use crate::work::interruptibly;
 
 #[pyclass(frozen, eq, module = "qbias._native")]
