@@ -51,6 +51,10 @@
 #![cfg_attr(not(all(feature = "report", feature = "import")), allow(dead_code, unused_imports))]
 
 pub mod catalogue;
+// The binary and the Python package both run the command from here. It is no part of the library's interface.
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli;
 mod estimate;
 mod linalg;
 mod mdp;
@@ -79,8 +83,6 @@ pub use sa::{
     trajectories,
 };
 pub use simulate::Engine;
-#[doc(hidden)]
-pub use study::ExternalTask;
 pub use study::{
     Advice, Approximation, BiasEstimator, BiasParts, Check, Details, Error, ErrorCurve,
     Explanation, Init, Level, ModelRun, Observer, PlugIn, PredictOptions, PredictedLevel,
@@ -103,3 +105,11 @@ pub use td::{
     Spelling, StepSize, Tables, TdModel, spellings,
 };
 pub use {ndarray, num_dual};
+
+/// What only the Python package needs. It is built with the same release, so these may change in any.
+#[doc(hidden)]
+pub mod bindings {
+    #[cfg(feature = "import")]
+    pub use crate::mdp::{Array, mdp_from_arrays, mdp_from_transitions};
+    pub use crate::study::{Episodes, ExternalTask, Fields, NumberOrText, Word};
+}

@@ -1,7 +1,5 @@
 //! The `qbias` command.
 
-mod cli;
-
 fn main() -> std::process::ExitCode {
-    cli::main(std::env::args_os()).into()
+    qbias::cli::main(std::env::args_os()).into()
 }

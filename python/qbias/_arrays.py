@@ -1,18 +1,14 @@
-"""Arrays, dense or sparse, as a file that the native code reads."""
+"""Arrays, dense or sparse, as the native code takes them."""
 
-import io
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-
-@dataclass
-class File:
-    contents: bytes
-    extension: str
-    assumptions: list[str]
+Buffer: TypeAlias = tuple[tuple[int, ...], str, bytes]
+"""An array's shape, its type, and its elements in C order."""
+Transition: TypeAlias = tuple[int, int, int, float, float, bool]
+"""State, action, next state, probability, reward, and whether it ends the episode."""
 
 
 def is_sparse(matrix: Any) -> bool:
@@ -44,7 +40,7 @@ def filled(values: Any, fill: float) -> NDArray[Any]:
     return np.asarray(array.astype(np.result_type(array, np.float16)).filled(fill))
 
 
-def dense_file(transitions: Any, rewards: Any) -> File:
+def from_dense(transitions: Any, rewards: Any) -> tuple[Buffer, Buffer]:
     """A masked probability is 0, and a masked reward is -inf. Either makes an action unavailable."""
     if is_sparse(transitions):
         raise ValueError(
@@ -55,13 +51,15 @@ def dense_file(transitions: Any, rewards: Any) -> File:
     if np.ndim(transitions) == 2 and np.ma.is_masked(transitions):
         rewards = np.ma.masked_where(np.ma.getmaskarray(transitions), rewards)
         transitions = transitions.filled(0)
-    archive = io.BytesIO()
-    np.savez(archive, transitions=filled(transitions, 0), rewards=filled(rewards, -np.inf))
-    return File(archive.getvalue(), "npz", [])
+    return _buffer(filled(transitions, 0)), _buffer(filled(rewards, -np.inf))
 
 
-def sparse_file(transitions: Any, rewards: Any) -> File:
-    """A list of the nonzero transitions. No (S, S) matrix is made dense."""
+def _buffer(array: NDArray[Any]) -> Buffer:
+    return array.shape, array.dtype.str, array.tobytes()
+
+
+def from_sparse(transitions: Any, rewards: Any) -> tuple[list[Transition], list[str]]:
+    """The nonzero transitions, and what was assumed. No (S, S) matrix is made dense."""
     states, actions = np.shape(transitions[0])[0], len(transitions)
     if any(np.shape(matrix) != (states, states) for matrix in transitions):
         raise ValueError(f"each action's matrix must have the shape {(states, states)}")
@@ -77,7 +75,7 @@ def sparse_file(transitions: Any, rewards: Any) -> File:
             f"for {states} states and {actions} actions, the rewards must have the shape (S, A) or (S,), or be one (S, S) matrix for each action"
         )
 
-    lines = ["state,action,next,prob,reward"]
+    listed: list[Transition] = []
     for action, matrix in enumerate(transitions):
         sources, targets, probabilities = _nonzero(matrix)
         # An action that a state lacks gets one row of probability 0, so that the state is known even if it has no other.
@@ -90,10 +88,21 @@ def sparse_file(transitions: Any, rewards: Any) -> File:
         else:
             own = rewards[action].tocsr() if is_sparse(rewards[action]) else rewards[action]
             paid = np.asarray(own[sources, targets]).ravel()
-        # `str` of a narrow float is the shortest decimal that it stands for, as for dense arrays.
-        for state, target, p, reward in zip(sources, targets, probabilities, paid, strict=True):
-            lines.append(f"{state},{action},{target},{p + 0!s},{reward + 0!s}")
-    return File("\n".join(lines).encode(), "csv", assumptions)
+        rows = zip(
+            sources.tolist(), targets.tolist(), _doubles(probabilities), _doubles(paid), strict=True
+        )
+        listed += [(state, action, to, p, reward, False) for state, to, p, reward in rows]
+    return listed, assumptions
+
+
+def _doubles(values: NDArray[Any]) -> list[float]:
+    """A narrow float is taken as the shortest decimal that it stands for, as in dense arrays."""
+    if values.dtype.kind == "c":
+        raise ValueError("probabilities and rewards must be real numbers")
+    if values.dtype in (np.float16, np.float32):
+        values = values.astype(str)
+    doubles: list[float] = values.astype(float).tolist()
+    return doubles
 
 
 def _nonzero(matrix: Any) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:

@@ -10,10 +10,23 @@ from typing import Any, TypeAlias
 
 from . import _native
 from ._comparison import Comparison
-from ._options import Numbers, Path, extrapolation_word, flags, items, word
 from ._mdp import Mdp
 from ._method import Function, Method, answer, failure
-from ._warnings import issue
+from ._options import (
+    CompareOptions,
+    ExperimentOptions,
+    Numbers,
+    Path,
+    count,
+    extrapolation_word,
+    items,
+    number,
+    numbers,
+    swept_value,
+    text,
+    texts,
+)
+from ._warnings import issue, keyword_errors
 
 Algorithm: TypeAlias = str | Function | Method
 
@@ -59,69 +72,54 @@ def compare(
         executor: Any `concurrent.futures.Executor`, or a Dask client. Its workers need qbias, and none of the files.
             The result is that of one machine.
     """
-    given = flags(out=out, shard=shard, threads=threads)
+    if shard is not None and out is None:
+        raise ValueError("a `shard` leaves its cells in a folder, so give `out` too")
+    options = CompareOptions(out, text(shard), count("threads", threads))
     listed = [] if envs is None else [envs] if isinstance(envs, os.PathLike) else items(envs)
     keys, models = _keys(listed)
     spellings, functions = (None, {}) if algorithms is None else _methods(algorithms)
-    texts = {
-        "envs": keys or None,
-        "algorithms": spellings,
-        "policies": policies,
-        "decay": decay,
-        "estimators": estimators,
-    }
-    words = {
-        "name": name,
-        "steps": steps,
-        "burn_in": burn_in,
-        "replicas": replicas,
-        "init": init,
-        "extrapolation": extrapolation_word(extrapolation),
-        "time_limit": time_limit,
-    }
-    fields = {
-        field: _list(map(_quoted, items(value)))
-        for field, value in texts.items()
-        if value is not None
-    }
-    fields |= {field: _quoted(value) for field, value in words.items() if value is not None}
-    fields |= {
-        field: word(value)
-        for field, value in {"seed": seed, "discount": discount}.items()
-        if value is not None
-    }
-    if alpha is not None:
-        fields["alpha"] = _list(map(word, items(alpha)))
-    if episodes is not None:
-        fields["episodes"] = (
-            f"({', '.join(f'{key}: {_quoted(value)}' for key, value in episodes.items())})"
-        )
-    if sweep is not None:
-        swept = (
-            f"{_quoted(key)}: {_list(map(_swept, items(values)))}" for key, values in sweep.items()
-        )
-        fields["sweep"] = f"{{{', '.join(swept)}}}"
+    given = ExperimentOptions(
+        name=text(name),
+        envs=keys,
+        algorithms=texts(spellings),
+        policies=texts(policies),
+        alpha=numbers("alpha", alpha),
+        decay=texts(decay),
+        steps=text(steps),
+        burn_in=text(burn_in),
+        replicas=text(replicas),
+        seed=count("seed", seed),
+        init=text(init),
+        discount=number("discount", discount),
+        extrapolation=extrapolation_word(extrapolation),
+        time_limit=text(time_limit),
+        episodes=None if episodes is None else _episodes(episodes),
+        estimators=texts(estimators),
+    )
+    for swept, values in (sweep or {}).items():
+        given.sweep.append((str(swept), [swept_value(value) for value in items(values)]))
 
-    if experiment is None and keys:
-        lines = "".join(f"    {field}: {value},\n" for field, value in fields.items())
-        campaign = _native.Campaign.from_ron(f"Experiment(\n{lines})", models, given)
-    elif experiment is not None and not fields:
-        campaign = _native.Campaign.load(experiment, given)
-    else:
-        raise ValueError(
-            "give either an experiment's file, or `envs` and the other options as keywords"
-        )
+    with keyword_errors():
+        if experiment is None and keys:
+            campaign = _native.Campaign.from_options(given, models, options)
+        elif experiment is not None and given == ExperimentOptions():
+            campaign = _native.Campaign.load(experiment, options)
+        else:
+            raise ValueError(
+                "give either an experiment's file, or `envs` and the other options as keywords"
+            )
+    threads = options.threads
     if executor is not None:
-        text = _spread(campaign, executor, 1 if threads is None else threads, functions)
+        result = _spread(campaign, executor, 1 if threads is None else threads, functions)
     elif functions:
         # Functions are called on this thread, where a debugger and Ctrl-C reach them.
         for cell in campaign.due():
             task = campaign.task(cell)
             campaign.deliver(cell, _run_task(task, threads, _function_of(task, functions), ""))
-        text = campaign.result()
+        result = campaign.result()
     else:
-        text = campaign.run()
-    return _conclude(Comparison(text, by_keywords=experiment is None), out)
+        result = campaign.run()
+    return _conclude(Comparison(result, by_keywords=experiment is None), out)
 
 
 def merge(folders: Path | Iterable[Path], *, out: Path | None = None) -> Comparison:
@@ -129,19 +127,11 @@ def merge(folders: Path | Iterable[Path], *, out: Path | None = None) -> Compari
     return _conclude(Comparison(_native.merge(items(folders), out)), out)
 
 
-def _quoted(value: object) -> str:
-    """A RON string. Its escapes are not JSON's."""
-    text = ",".join(map(word, items(value)))
-    escaped = (c if c.isprintable() and c not in '"\\' else f"\\u{{{ord(c):x}}}" for c in text)
-    return f'"{"".join(escaped)}"'
-
-
-def _swept(value: object) -> str:
-    return _quoted(value) if isinstance(value, str | os.PathLike) else word(value)
-
-
-def _list(parts: Iterable[str]) -> str:
-    return f"[{', '.join(parts)}]"
+def _episodes(episodes: Mapping[str, str | int]) -> tuple[str, str | None, str | None]:
+    number_of_episodes = text(episodes.get("count"))
+    if number_of_episodes is None or not episodes.keys() <= {"count", "state", "action"}:
+        raise ValueError('`episodes` has a "count", and may have a "state" and an "action"')
+    return number_of_episodes, text(episodes.get("state")), text(episodes.get("action"))
 
 
 def _methods(algorithms: Any) -> tuple[list[str], dict[str, Function]]:
@@ -169,9 +159,9 @@ def _keys(envs: list[Any]) -> tuple[list[str], list[tuple[str, _native.Model]]]:
     """What the experiment calls each environment, and the models among them."""
     keys, models = [], []
     names = [env.name if isinstance(env, Mdp) else os.fspath(env) for env in envs]
-    for number, (env, name) in enumerate(zip(envs, names, strict=True), start=1):
+    for position, (env, name) in enumerate(zip(envs, names, strict=True), start=1):
         is_model = isinstance(env, Mdp)
-        keys.append(f"{name} ({number})" if is_model and names.count(name) > 1 else name)
+        keys.append(f"{name} ({position})" if is_model and names.count(name) > 1 else name)
         if is_model:
             models.append((keys[-1], env._model))
     return keys, models

@@ -7,7 +7,7 @@ from . import _native
 from ._options import Numbers, Path, State, extrapolation_word, items
 from ._stream import StreamingEstimator, check_lengths
 from ._stream_estimate import StreamEstimate
-from ._warnings import issue
+from ._warnings import issue, keyword_errors
 
 COLUMNS = [("state",), ("action",), ("reward",), ("next", "next_state"), ("terminated",)]
 # So many rows at a time become Python objects, which take some 200 bytes a row.
@@ -44,14 +44,15 @@ def estimate(
         out: A folder to `save` the result in.
     """
     if isinstance(log, str | os.PathLike) and not others:
-        text = _native.estimate_log(
-            log,
-            discount,
-            None if alpha is None else items(alpha),
-            init,
-            extrapolation_word(extrapolation) or "auto",
-            ([] if terminal is None else [str(state) for state in items(terminal)], decimal),
-        )
+        with keyword_errors():
+            text = _native.estimate_log(
+                log,
+                discount,
+                None if alpha is None else items(alpha),
+                init,
+                extrapolation_word(extrapolation) or "auto",
+                ([] if terminal is None else [str(state) for state in items(terminal)], decimal),
+            )
         result = StreamEstimate(text, {}, {})
         issue(result.warnings)
     else:

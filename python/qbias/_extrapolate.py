@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _native
-from ._options import Numbers, extrapolation_word, items
 from ._layout import Floats, floats
+from ._options import Numbers, extrapolation_word, items
 from ._warnings import QbiasWarning, issue, listed
 
 

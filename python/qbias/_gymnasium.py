@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ._arrays import Transition
 from ._options import States
 
 # These leave states, actions and rewards as the table has them.
@@ -23,7 +24,7 @@ HARMLESS_WRAPPERS = {
 @dataclass
 class Table:
     name: str
-    csv: str
+    transitions: list[Transition]
     start: States | None
     states: list[str]
     time_limit: int | None
@@ -38,7 +39,7 @@ def rows(table: Any) -> list[tuple[Any, Any]]:
 def read(env: Any, start: States | None) -> Table:
     """`env` is an environment, or its table P alone."""
     if isinstance(env, Mapping | list | tuple):
-        return Table("table", _csv(env, "the table"), start, _states(env), None, [])
+        return Table("table", _transitions(env, "the table"), start, _states(env), None, [])
     if not hasattr(env, "unwrapped"):
         raise ValueError(
             f"{env!r:.60} is neither a Gymnasium environment nor its table P; pass what gymnasium.make returns"
@@ -61,7 +62,7 @@ def read(env: Any, start: States | None) -> Table:
     table = layers[tabled[0]].P
     # Old wrappers pass on the attributes of what they wrap, so the table belongs to the innermost layer that has it.
     owner = max(i for i in tabled if layers[i].P is table)
-    csv = _csv(table, name)
+    transitions = _transitions(table, name)
     if start is None:
         start = _start(layers[owner:], name)
     limits = [getattr(layer, "_max_episode_steps", None) for layer in layers[:-1]]
@@ -82,27 +83,29 @@ def read(env: Any, start: States | None) -> Table:
         assumptions.append(
             f"{name} truncates episodes after {time_limit} steps, and its table does not. That leaves Q* as it is, but may change the bias; pass time_limit=mdp.time_limit to `run` to truncate too."
         )
-    return Table(name.replace("/", "-"), csv, start, _states(table), time_limit, assumptions)
+    return Table(
+        name.replace("/", "-"), transitions, start, _states(table), time_limit, assumptions
+    )
 
 
 def _states(table: Any) -> list[str]:
     return [str(int(state)) for state, _ in rows(table)]
 
 
-def _csv(table: Any, name: str) -> str:
-    lines = ["state,action,next,prob,reward,terminated"]
+def _transitions(table: Any, name: str) -> list[Transition]:
+    transitions = []
     try:
         for state, actions in rows(table):
             for action, outcomes in rows(actions):
-                lines += (
-                    f"{int(state)},{int(action)},{int(to)},{float(p)!r},{float(reward)!r},{bool(ends)}"
-                    for p, to, reward, ends in outcomes
-                )
+                for p, to, reward, ends in outcomes:
+                    transitions.append(
+                        (int(state), int(action), int(to), float(p), float(reward), bool(ends))
+                    )
     except (TypeError, ValueError) as error:
         raise ValueError(
             f"`P[state][action]` of {name} is not a list of (probability, next state, reward, terminated) with numbered states: {error}"
         ) from error
-    return "\n".join(lines)
+    return transitions
 
 
 def _start(layers: list[Any], name: str) -> States:

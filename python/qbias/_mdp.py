@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _arrays, _gymnasium, _native
-from ._options import Path, States, flags, items, state_flags
 from ._layout import Floats, Layout, Tabular, axis
-from ._warnings import assumed, issue, with_keywords
+from ._options import LoadOptions, Path, States, items, number, start_states, state_names, text
+from ._warnings import assumed, issue, keyword_errors
 
 
 class Mdp(Tabular):
@@ -43,8 +43,8 @@ class Mdp(Tabular):
         self.q_star = np.array(facts["fixed_point"])
         self.time_limit = time_limit
         if states is None and facts["grid"]:
-            cells = sum(map(len, facts["grid"]["rows"]))
-            rows = tuple(map(str, range(cells)))
+            squares = sum(map(len, facts["grid"]["rows"]))
+            rows = tuple(map(str, range(squares)))
         else:
             rows = axis(facts["states"], states or model.terminal_states())
         self._layout = Layout(rows, axis(action for _, action in self.entries))
@@ -82,23 +82,25 @@ class Mdp(Tabular):
         `start` is a state, a list of equally likely ones, or {state: probability}. `terminal` is a state or a list,
         which may be empty. The others are as in `qbias check --help`.
         """
-        given = flags(
-            discount=discount,
-            reachable_only=reachable_only,
-            model=model,
-            decimal=decimal,
-            axes=axes,
-            transitions=transitions,
-            rewards=rewards,
+        options = LoadOptions(
+            discount=number("discount", discount),
+            start=start_states(start),
+            terminal=state_names(terminal),
+            reachable_only=bool(reachable_only),
+            model=text(model),
+            decimal=text(decimal),
+            axes=text(axes),
+            transitions=text(transitions),
+            rewards=text(rewards),
         )
-        return cls(_native.Model.load(path, given + state_flags(start, terminal)))._check_start(
-            start
-        )
+        with keyword_errors():
+            loaded = _native.Model.load(path, options)
+        return cls(loaded)._check_start(start)
 
     @classmethod
     def from_ron(cls, text: str) -> "Mdp":
         """Reads the text of a RON file."""
-        return cls(_native.Model.from_bytes(text.encode(), "unnamed.ron", []))
+        return cls(_native.Model.from_ron(text))
 
     @classmethod
     def from_arrays(
@@ -119,20 +121,23 @@ class Mdp(Tabular):
         the state lacks, and a state with no other is terminal. If S = A, `axes` must be "sas", "ass" or "ssa". `start`
         and `terminal` are as for `load`.
         """
-        if _arrays.is_sparse_list(transitions):
-            if axes not in (None, "ass"):
-                raise ValueError('a list of sparse matrices has the axes "ass"')
-            file = _arrays.sparse_file(transitions, rewards)
-            given = flags(discount=discount, decimal="point")
-        else:
-            file = _arrays.dense_file(transitions, rewards)
-            given = flags(discount=discount, axes=axes)
-        given += state_flags(start, terminal)
-        try:
-            mdp = cls(_native.Model.from_bytes(file.contents, f"{name}.{file.extension}", given))
-        except ValueError as error:
-            raise ValueError(with_keywords(str(error))) from None
-        issue(assumed(file.assumptions))
+        options = LoadOptions(
+            number("discount", discount), start_states(start), state_names(terminal)
+        )
+        assumptions: list[str] = []
+        with keyword_errors():
+            if _arrays.is_sparse_list(transitions):
+                if axes not in (None, "ass"):
+                    raise ValueError('a list of sparse matrices has the axes "ass"')
+                listed, assumptions = _arrays.from_sparse(transitions, rewards)
+                model = _native.Model.from_transitions(name, listed, options)
+            else:
+                options.axes = axes
+                model = _native.Model.from_arrays(
+                    name, *_arrays.from_dense(transitions, rewards), options
+                )
+        mdp = cls(model)
+        issue(assumed(assumptions))
         # An action that no state has still takes a column.
         actions = _arrays.count_actions(transitions, len(mdp.states))
         mdp._layout = Layout(mdp.states, tuple(map(str, range(actions))))
@@ -146,14 +151,15 @@ class Mdp(Tabular):
         episode reaches have no entries. `start` replaces the environment's own.
         """
         table = _gymnasium.read(env, start)
-        given = flags(discount=discount, decimal="point", reachable_only=True) + state_flags(
-            table.start, []
+        options = LoadOptions(
+            number("discount", discount),
+            start_states(table.start),
+            terminal=[],
+            reachable_only=True,
         )
-        mdp = cls(
-            _native.Model.from_bytes(table.csv.encode(), f"{table.name}.csv", given),
-            table.states,
-            table.time_limit,
-        )
+        with keyword_errors():
+            model = _native.Model.from_transitions(table.name, table.transitions, options)
+        mdp = cls(model, table.states, table.time_limit)
         issue(assumed(table.assumptions))
         return mdp._check_start(start)
 

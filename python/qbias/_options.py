@@ -1,7 +1,10 @@
-"""Keywords as the command line's flags, which the native code then reads and judges."""
+"""Keywords as the typed options that the native code takes. `None` stands for the default."""
 
+import math
 import os
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from decimal import Decimal, InvalidOperation
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -29,35 +32,150 @@ def word(value: object) -> str:
 
 
 def extrapolation_word(value: object) -> str | None:
-    """False is "none", and True is "auto". As other keywords, False would be left out and so mean the default."""
+    """False is "none", and True is "auto". Exponents are joined by commas."""
     if isinstance(value, bool | np.bool_):
         return "auto" if value else "none"
     return None if value is None else ",".join(map(word, items(value)))
 
 
-def flags(**options: object) -> list[str]:
-    """None and False are left out, True is a bare flag, and a list is joined by commas."""
-    given = []
-    for name, value in options.items():
-        flag = "--" + name.replace("_", "-")
-        value = bool(value) if isinstance(value, np.bool_) else value
-        if value is True:
-            given.append(flag)
-        elif value is not None and value is not False:
-            given.append(f"{flag}={','.join(map(word, items(value)))}")
-    return given
+def text(value: object) -> str | None:
+    """A name or a path. Here and below, False means the default, as None does."""
+    return None if _is_default(value) else ",".join(map(word, items(value)))
 
 
-def state_flags(start: States | None, terminal: States | None) -> list[str]:
-    """One flag for each state, since a name may hold commas."""
+def texts(values: object) -> list[str] | None:
+    return None if values is None else [word(value) for value in items(values)]
+
+
+def number(keyword: str, value: object) -> float | None:
+    return None if _is_default(value) else _number(keyword, value)
+
+
+def numbers(keyword: str, values: object) -> list[float] | None:
+    if _is_default(values):
+        return None
+    parts = values.split(",") if isinstance(values, str) else items(values)
+    return [_number(keyword, part) for part in parts]
+
+
+def count(keyword: str, value: object) -> int | None:
+    """A whole number, which may be given as 1e6."""
+    if _is_default(value):
+        return None
+    try:
+        exact = Decimal(word(value))
+        if 0 <= exact < 2**64 and exact == int(exact):
+            return int(exact)
+    except InvalidOperation:
+        pass
+    raise ValueError(f"`{keyword}` is {value!r}, but must be a whole number, such as 16 or 1e6")
+
+
+def swept_value(value: object) -> str | int | float:
+    if isinstance(value, str | os.PathLike):
+        return word(value)
+    real = _number("sweep", value)
+    if not math.isfinite(real):
+        raise ValueError(f"`sweep` has the value {value!r}, which is not finite")
+    return int(word(value)) if word(value).lstrip("-").isdigit() else real
+
+
+def start_states(start: States | None) -> list[tuple[str, float | None]]:
     if isinstance(start, Mapping):
-        start = [f"{word(state)}={word(p)}" for state, p in start.items()]
-    starts = [] if start is None else items(start)
-    terminals = [] if terminal is None else items(terminal) or ["none"]
-    if isinstance(terminal, Mapping) or any(
-        isinstance(state, float | np.floating | bool | np.bool_) for state in starts + terminals
-    ):
+        return [(word(state), _number("start", p)) for state, p in start.items()]
+    return [(state, None) for state in state_names(start) or []]
+
+
+def state_names(states: States | None) -> list[str] | None:
+    if states is None:
+        return None
+    given = items(states)
+    no_states = float | np.floating | bool | np.bool_
+    if isinstance(states, Mapping) or any(isinstance(state, no_states) for state in given):
         raise ValueError(
             "`start` and `terminal` take states; give probabilities as {state: probability}, and a mask as numpy.flatnonzero(mask)"
         )
-    return [f"--start={state}" for state in starts] + [f"--terminal={state}" for state in terminals]
+    return [str(state) for state in given]
+
+
+def _is_default(value: object) -> bool:
+    return value is None or value is False or value is np.False_
+
+
+def _number(keyword: str, value: object) -> float:
+    """Through its shortest decimal, so that a 32-bit 0.1 is 0.1."""
+    try:
+        return float(",".join(map(word, items(value))))
+    except ValueError:
+        raise ValueError(f"`{keyword}` is {value!r}, which is not a number") from None
+
+
+@dataclass
+class LoadOptions:
+    discount: float | None
+    start: list[tuple[str, float | None]]
+    terminal: list[str] | None
+    reachable_only: bool = False
+    model: str | None = None
+    decimal: str | None = None
+    axes: str | None = None
+    transitions: str | None = None
+    rewards: str | None = None
+
+
+@dataclass
+class PredictOptions:
+    algorithm: str | None
+    policy: str | None
+    alpha: list[float] | None
+    threads: int | None
+    first_order: bool
+
+
+@dataclass
+class RunOptions:
+    algorithm: str | None
+    policy: str | None
+    alpha: list[float] | None
+    threads: int | None
+    steps: int | None
+    burn_in: int | None
+    time_limit: int | None
+    replicas: int | None
+    seed: int | None
+    init: str | None
+    extrapolation: str | None
+    tolerance: float | None
+    budget: int | None
+    predict: bool
+
+
+@dataclass
+class CompareOptions:
+    out: Path | None
+    shard: str | None
+    threads: int | None
+
+
+@dataclass
+class ExperimentOptions:
+    """Counts are text here, because they may be "300 episodes" or hold a swept `$name`."""
+
+    name: str | None = None
+    envs: list[str] = field(default_factory=list)
+    algorithms: list[str] | None = None
+    policies: list[str] | None = None
+    alpha: list[float] | None = None
+    decay: list[str] | None = None
+    steps: str | None = None
+    burn_in: str | None = None
+    replicas: str | None = None
+    seed: int | None = None
+    init: str | None = None
+    discount: float | None = None
+    extrapolation: str | None = None
+    time_limit: str | None = None
+    episodes: tuple[str, str | None, str | None] | None = None
+    """The count, the state and the action."""
+    estimators: list[str] | None = None
+    sweep: list[tuple[str, list[str | int | float]]] = field(default_factory=list)

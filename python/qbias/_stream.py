@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _native
-from ._options import Numbers, extrapolation_word, items
 from ._layout import Floats
 from ._numbering import Indices, Labels, by_name
+from ._options import Numbers, extrapolation_word, items
 from ._stream_estimate import StreamEstimate
 from ._warnings import issue
 

@@ -5,10 +5,20 @@ import pathlib
 from typing import TypeVar
 
 from . import _native
-from ._options import Numbers, Path, extrapolation_word, flags
 from ._mdp import Mdp
+from ._options import (
+    Numbers,
+    Path,
+    PredictOptions,
+    RunOptions,
+    count,
+    extrapolation_word,
+    number,
+    numbers,
+    text,
+)
 from ._results import Prediction, RunResult
-from ._warnings import issue
+from ._warnings import issue, keyword_errors
 
 Result = TypeVar("Result", RunResult, Prediction)
 
@@ -20,9 +30,10 @@ def _subject(env: Mdp | Path, discount: float | None) -> Mdp:
         raise TypeError(
             f"{env!r} is not an Mdp, a path or a built-in's name; Mdp.from_gymnasium and Mdp.from_arrays make one"
         )
+    discount = number("discount", discount)
     if discount is None:
         return env
-    return Mdp(env._model.with_discount(flags(discount=discount)), list(env.states), env.time_limit)
+    return Mdp(env._model.with_discount(discount), list(env.states), env.time_limit)
 
 
 def _conclude(result: Result) -> Result:
@@ -71,24 +82,28 @@ def run(
         no_predict: Leaves out the theory.
         out: A folder to `save` the result in.
     """
-    given = flags(
-        algorithm=algorithm,
-        policy=policy,
-        alpha=alpha,
-        steps=steps,
-        burn_in=burn_in,
-        time_limit=time_limit,
-        replicas=replicas,
-        seed=seed,
-        threads=threads,
-        init=init,
+    if budget is not None and tolerance is None:
+        raise ValueError("`budget` limits the work for a `tolerance`, so give that too")
+    options = RunOptions(
+        algorithm=text(algorithm),
+        policy=text(policy),
+        alpha=numbers("alpha", alpha),
+        threads=count("threads", threads),
+        steps=count("steps", steps),
+        burn_in=count("burn_in", burn_in),
+        time_limit=count("time_limit", time_limit),
+        replicas=count("replicas", replicas),
+        seed=count("seed", seed),
+        init=text(init),
         extrapolation=extrapolation_word(extrapolation),
-        tolerance=tolerance,
-        budget=budget,
-        no_predict=no_predict,
+        tolerance=number("tolerance", tolerance),
+        budget=count("budget", budget),
+        predict=not no_predict,
     )
     mdp = _subject(env, discount)
-    return _conclude(RunResult(mdp._model.run(given, out), mdp._layout))
+    with keyword_errors():
+        result = mdp._model.run(options, out)
+    return _conclude(RunResult(result, mdp._layout))
 
 
 def predict(
@@ -104,13 +119,19 @@ def predict(
 ) -> Prediction:
     """Computes the bias from theory, without running the learner.
 
-    The options are as for `run`. `first_order` gives αV as the bias, and skips the closure.
+    The options are as for `run`. `first_order` gives only the first-order bias, α times the coefficient V.
     """
-    given = flags(
-        algorithm=algorithm, policy=policy, alpha=alpha, first_order=first_order, threads=threads
+    options = PredictOptions(
+        algorithm=text(algorithm),
+        policy=text(policy),
+        alpha=numbers("alpha", alpha),
+        threads=count("threads", threads),
+        first_order=bool(first_order),
     )
     mdp = _subject(env, discount)
-    return _conclude(Prediction(mdp._model.predict(given, out), mdp._layout))
+    with keyword_errors():
+        result = mdp._model.predict(options, out)
+    return _conclude(Prediction(result, mdp._layout))
 
 
 def report(folder: Path) -> pathlib.Path:

@@ -4,11 +4,12 @@ import json
 import re
 import sys
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 NUMBER = r"-?\d+(?:\.\d+)?(?:e-?\d+)?"
-WORD = r"uniform|auto|zeros|ass,as|sas|ass|ssa|nas|ans|nsa"
+WORD = r"uniform|auto|zeros|ass,as|sas|ass|ssa|nas|ans|nsa|point|comma"
 FLAG = rf"--([a-z][a-z-]*)(?: ({NUMBER}(?:,{NUMBER})*|{WORD})\b)?"
 # A user's names stay as they are. They stand in quotes, or in brackets after a count.
 NAMES = r'"(?:[^"\\]|\\.)*"|\d+ (?:entry|entries|states?|cells?) \([^)]*\)'
@@ -18,7 +19,7 @@ FLAGS = re.compile(rf"{NAMES}|(?<!\S)(?P<flags>{FLAG}(?: {FLAG})*)")
 class QbiasWarning(UserWarning):
     """A reason to doubt a result. `kind` is a stable name, such as "unconverged"; the message may change.
 
-    `advice` has the keywords that the message suggests. Each dict is a cure on its own: `qbias.run(env, **options | cure)`.
+    `advice` has the keywords that the message suggests. Each dict is enough on its own: `qbias.run(env, **options | change)`.
     """
 
     def __init__(self, kind: str, message: str, advice: Iterable[dict[str, Any]] = ()) -> None:
@@ -48,7 +49,22 @@ def with_keywords(message: str) -> str:
             return found[0]
         return ", ".join(_keyword(flag, value) for flag, value in re.findall(FLAG, found[0]))
 
-    return FLAGS.sub(respell, message).replace("`qbias run`", "`qbias.run`")
+    message = FLAGS.sub(respell, message)
+    for name in ["qbias run", "qbias estimate"]:
+        message = message.replace(f"`{name}`", f"`{name.replace(' ', '.')}`")
+    for name in ["burn-in", "time-limit"]:
+        message = message.replace(f"`{name}`", f"`{name.replace('-', '_')}`")
+    return message
+
+
+@contextmanager
+def keyword_errors() -> Iterator[None]:
+    """Makes the library's errors name keywords. What follows their first line quotes the user's file, and stays."""
+    try:
+        yield
+    except ValueError as error:
+        first, newline, rest = str(error).partition("\n")
+        raise ValueError(with_keywords(first) + newline + rest) from None
 
 
 def _literal(value: object) -> str:
@@ -63,11 +79,11 @@ def listed(data: dict[str, Any], *, by_keywords: bool = True) -> list[QbiasWarni
     found = []
     for warning in data["warnings"]:
         message = warning["message"]
-        cures = warning.get("advice", [])
-        for cure in cures if by_keywords else []:
-            keywords = (f"{name}={_literal(value)}" for name, value in cure["options"].items())
-            message = message.replace(cure["text"], ", ".join(keywords), 1)
-        advice = (cure["options"] for cure in cures)
+        changes = warning.get("advice", [])
+        for change in changes if by_keywords else []:
+            keywords = (f"{name}={_literal(value)}" for name, value in change["options"].items())
+            message = message.replace(change["text"], ", ".join(keywords), 1)
+        advice = (change["options"] for change in changes)
         found.append(QbiasWarning(warning["kind"], with_keywords(message), advice))
     return found
 

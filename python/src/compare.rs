@@ -3,27 +3,26 @@
 use std::path::PathBuf;
 
 use pyo3::prelude::*;
-use qbias::{CompareOptions, Comparison, Experiment, Mdp};
+use qbias::{Comparison, Experiment, Mdp};
 
-use crate::cli::args::CompareArgs;
-use crate::options::parse;
 use crate::model::Model;
+use crate::options::{CompareOptions, ExperimentOptions};
 use crate::work::{interruptibly, raise};
 
 #[pyclass(module = "qbias._native")]
 pub struct Campaign {
     campaign: qbias::Campaign,
     experiment: Experiment,
-    options: CompareOptions,
+    options: qbias::CompareOptions,
 }
 
 impl Campaign {
     fn open(
         py: Python<'_>,
-        flags: Vec<String>,
+        options: CompareOptions,
         read: impl FnOnce() -> Result<Experiment, qbias::ExperimentError> + Send + 'static,
     ) -> PyResult<Self> {
-        let options = parse::<CompareArgs>(flags)?.options();
+        let options = options.convert()?;
         interruptibly(py, move |_| {
             let experiment = read()?;
             options.out.iter().try_for_each(Comparison::check_folder)?;
@@ -39,21 +38,21 @@ impl Campaign {
 #[pymethods]
 impl Campaign {
     #[staticmethod]
-    fn load(py: Python<'_>, path: PathBuf, flags: Vec<String>) -> PyResult<Self> {
-        Self::open(py, flags, || Experiment::load(path))
+    fn load(py: Python<'_>, path: PathBuf, options: CompareOptions) -> PyResult<Self> {
+        Self::open(py, options, || Experiment::load(path))
     }
 
     #[staticmethod]
-    fn from_ron(
+    fn from_options(
         py: Python<'_>,
-        text: String,
+        experiment: ExperimentOptions,
         models: Vec<(String, Py<Model>)>,
-        flags: Vec<String>,
+        options: CompareOptions,
     ) -> PyResult<Self> {
-        Self::open(py, flags, move || {
+        Self::open(py, options, move || {
             let models: Vec<(&str, &Mdp)> =
                 models.iter().map(|(name, model)| (name.as_str(), &*model.get().0)).collect();
-            Experiment::from_ron(&text, &models)
+            Experiment::from_fields(experiment.convert(), &models)
         })
     }
 

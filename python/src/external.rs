@@ -2,8 +2,9 @@
 
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use qbias::Noise;
+use qbias::bindings::ExternalTask;
 use qbias::ndarray::ArrayView5;
-use qbias::{ExternalTask, Noise};
 
 use crate::work::raise;
 

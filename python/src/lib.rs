@@ -1,13 +1,10 @@
-//! What the Python package calls. Options come in as the command line's flags, so that they have its spellings and its
-//! errors, and results go out as its JSON.
+//! What the Python package calls. Options come in as typed values, and results go out as the command line's JSON.
 
-#[path = "../../src/cli/mod.rs"]
-mod cli;
 mod compare;
 mod external;
 mod extrapolate;
-mod options;
 mod model;
+mod options;
 mod results;
 mod stream;
 mod work;
@@ -17,7 +14,7 @@ use pyo3::prelude::*;
 /// Runs the `qbias` command, and returns its exit code.
 #[pyfunction]
 fn main(py: Python<'_>, arguments: Vec<std::ffi::OsString>) -> u8 {
-    py.detach(|| cli::main(arguments))
+    py.detach(|| qbias::cli::main(arguments))
 }
 
 #[pymodule]

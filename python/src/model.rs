@@ -5,11 +5,21 @@ use std::sync::Arc;
 
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use qbias::{Mdp, Prediction, ReservedFolder, RunResult};
+use pyo3::pybacked::PyBackedBytes;
+use qbias::bindings::{Array, mdp_from_arrays, mdp_from_transitions};
+use qbias::{Mdp, Prediction, ReservedFolder, RunResult, Transition};
 
-use crate::cli::args::{EnvArgs, PredictArgs, RunArgs};
-use crate::options::parse;
-use crate::work::interruptibly;
+use crate::options::{LoadOptions, PredictOptions, RunOptions};
+use crate::work::{interruptibly, raise};
+
+/// A NumPy array: its shape, its type, and its elements in C order.
+type Buffer = (Vec<usize>, String, PyBackedBytes);
+/// State, action, next state, probability, reward, and whether it ends the episode.
+type NumberedTransition = (i64, i64, i64, f64, f64, bool);
+
+fn array(name: &str, (shape, dtype, bytes): Buffer) -> PyResult<Array> {
+    Array::from_memory(name, shape, &dtype, bytes.to_vec()).map_err(raise)
+}
 
 #[pyclass(frozen, eq, module = "qbias._native")]
 #[derive(PartialEq)]
@@ -18,27 +28,58 @@ pub struct Model(pub Arc<Mdp>);
 #[pymethods]
 impl Model {
     #[staticmethod]
-    fn load(py: Python<'_>, path: PathBuf, flags: Vec<String>) -> PyResult<Self> {
-        let options = parse::<EnvArgs>(flags)?.options();
-        interruptibly(py, move |_| Ok(Self(Mdp::load_with(path, &options)?.into())))
+    fn load(py: Python<'_>, path: PathBuf, options: LoadOptions) -> PyResult<Self> {
+        interruptibly(py, move |_| Ok(Self(Mdp::load_with(path, &options.convert())?.into())))
     }
 
     #[staticmethod]
-    fn from_bytes(
-        py: Python<'_>,
-        bytes: &[u8],
-        name: PathBuf,
-        flags: Vec<String>,
-    ) -> PyResult<Self> {
-        let (bytes, options) = (bytes.to_vec(), parse::<EnvArgs>(flags)?.options());
-        interruptibly(py, move |_| Ok(Self(Mdp::from_bytes(&bytes, name, &options)?.into())))
+    fn from_ron(py: Python<'_>, text: String) -> PyResult<Self> {
+        interruptibly(py, move |_| {
+            let mdp = Mdp::from_bytes(text.as_bytes(), "unnamed.ron", &Default::default())?;
+            Ok(Self(mdp.into()))
+        })
     }
 
-    fn with_discount(&self, py: Python<'_>, flags: Vec<String>) -> PyResult<Self> {
-        let (mdp, discount) = (self.0.clone(), parse::<EnvArgs>(flags)?.options().discount);
+    #[staticmethod]
+    fn from_arrays(
+        py: Python<'_>,
+        name: String,
+        transitions: Buffer,
+        rewards: Buffer,
+        options: LoadOptions,
+    ) -> PyResult<Self> {
+        let transitions = array("`transitions`", transitions)?;
+        let rewards = array("`rewards`", rewards)?;
         interruptibly(py, move |_| {
-            Ok(Self(mdp.with_discount(discount.unwrap_or(mdp.discount()))?.into()))
+            Ok(Self(mdp_from_arrays(&name, transitions, rewards, &options.convert())?.into()))
         })
+    }
+
+    #[staticmethod]
+    fn from_transitions(
+        py: Python<'_>,
+        name: String,
+        transitions: Vec<NumberedTransition>,
+        options: LoadOptions,
+    ) -> PyResult<Self> {
+        interruptibly(py, move |_| {
+            let mut named = Vec::with_capacity(transitions.len());
+            for (state, action, next, probability, reward, ends) in transitions {
+                let transition = Transition::new(
+                    state.to_string(),
+                    action.to_string(),
+                    next.to_string(),
+                    probability,
+                );
+                named.push((transition.reward(reward), ends));
+            }
+            Ok(Self(mdp_from_transitions(&name, named, &options.convert())?.into()))
+        })
+    }
+
+    fn with_discount(&self, py: Python<'_>, discount: f64) -> PyResult<Self> {
+        let mdp = self.0.clone();
+        interruptibly(py, move |_| Ok(Self(mdp.with_discount(discount)?.into())))
     }
 
     /// From what `__getnewargs__` gave.
@@ -71,14 +112,18 @@ impl Model {
         interruptibly(py, move |_| Ok(qbias::check(&mdp).to_json()))
     }
 
-    fn run(&self, py: Python<'_>, flags: Vec<String>, out: Option<PathBuf>) -> PyResult<String> {
-        let (mdp, mut options) = (self.0.clone(), parse::<RunArgs>(flags)?.options());
-        options.details = true;
+    fn run(&self, py: Python<'_>, options: RunOptions, out: Option<PathBuf>) -> PyResult<String> {
+        let mdp = self.0.clone();
+        let options = options.convert()?;
         interruptibly(py, move |observer| {
             let _reserved = out.as_ref().map(ReservedFolder::new).transpose()?;
-            out.iter().try_for_each(RunResult::check_folder)?;
+            if let Some(out) = &out {
+                RunResult::check_folder(out)?;
+            }
             let result = qbias::run_observed(&mdp, &options, observer)?;
-            out.iter().try_for_each(|out| result.save(out))?;
+            if let Some(out) = &out {
+                result.save(out)?;
+            }
             Ok(result.to_json())
         })
     }
@@ -86,15 +131,20 @@ impl Model {
     fn predict(
         &self,
         py: Python<'_>,
-        flags: Vec<String>,
+        options: PredictOptions,
         out: Option<PathBuf>,
     ) -> PyResult<String> {
-        let (mdp, options) = (self.0.clone(), parse::<PredictArgs>(flags)?.options());
+        let mdp = self.0.clone();
+        let options = options.convert()?;
         interruptibly(py, move |observer| {
             let _reserved = out.as_ref().map(ReservedFolder::new).transpose()?;
-            out.iter().try_for_each(Prediction::check_folder)?;
+            if let Some(out) = &out {
+                Prediction::check_folder(out)?;
+            }
             let result = qbias::predict_observed(&mdp, &options, observer)?;
-            out.iter().try_for_each(|out| result.save(out))?;
+            if let Some(out) = &out {
+                result.save(out)?;
+            }
             Ok(result.to_json())
         })
     }

@@ -46,14 +46,36 @@ def test_the_command_line_gives_the_same_numbers(command, tmp_path):
         {"init": "ones"},
     ],
 )
-def test_bad_input_has_the_command_lines_message(command, option):
+def test_bad_input_is_refused_as_on_the_command_line_but_without_its_flags(command, option):
     with pytest.raises(ValueError) as caught:
         qbias.run("machine", **option)
     [(name, value)] = option.items()
-    refused = command("run", "machine", f"--{name}={value}")
-    assert (
-        refused.returncode == 2
-        and refused.stderr.split("\n\n")[0].strip() == f"error: {caught.value}"
+    assert command("run", "machine", f"--{name}={value}").returncode == 2
+    assert str(value) in str(caught.value)
+    assert "--" not in str(caught.value)
+
+
+def test_messages_name_keywords(tmp_path):
+    (tmp_path / "list.csv").write_text("state,action,next,prob,reward\na,x,a,1,1\n")
+    with pytest.raises(ValueError, match="discount=0.9"):
+        qbias.Mdp.load(tmp_path / "list.csv")
+    with pytest.raises(ValueError, match="`time_limit` is 0"):
+        qbias.run("machine", time_limit=0)
+    with pytest.raises(ValueError, match="`burn_in` is -1"):
+        qbias.run("machine", burn_in=-1)
+    with pytest.raises(ValueError, match="^in `policies`: .*greedy") as caught:
+        qbias.compare(envs="machine", policies="greedy")
+    assert "<text>" not in str(caught.value)
+
+
+def test_numbers_may_be_of_any_type_that_stands_for_them():
+    plain = qbias.run("machine", alpha=[0.1, 0.2], steps=10_000, replicas=2, seed=2**64 - 1)
+    narrow = np.array([0.1, 0.2], dtype=np.float32)
+    assert plain == qbias.run(
+        "machine", alpha=narrow, steps=1e4, replicas=2.0, seed=np.uint64(2**64 - 1)
+    )
+    assert plain == qbias.run(
+        "machine", alpha="0.1,0.2", steps="1e4", replicas="2", seed=str(2**64 - 1)
     )
 
 

@@ -23,7 +23,7 @@ So formula:sum(pi*q) is Expected SARSA, and formula:2:others[argmax(q)] is Doubl
 ";
 
 pub fn list(as_json: bool) -> String {
-    let spellings = qbias::spellings();
+    let spellings = crate::spellings();
     if as_json {
         return format!("{}\n", serde_json::json!({ "format": 1, "algorithms": spellings }));
     }

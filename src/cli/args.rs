@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 
 use super::examples;
-use clap::{Args, Parser, Subcommand, ValueHint};
-use qbias::{
+use crate::{
     Algorithm, CompareOptions, EstimateOptions, Extrapolation, Init, LoadOptions, Mdp, MdpError,
     Policy, PredictOptions, RunOptions, Shard, parse_count,
 };
+use clap::{Args, Parser, Subcommand, ValueHint};
 
 const ENVIRONMENT: &str = "Environment";
 
@@ -262,85 +262,69 @@ pub struct RunArgs {
 
 impl EnvArgs {
     pub fn load(&self) -> Result<Mdp, MdpError> {
-        Mdp::load_with(&self.env, &self.options())
-    }
-
-    pub fn options(&self) -> LoadOptions {
-        let mut options = LoadOptions::default();
-        options.discount = self.discount;
-        options.start.clone_from(&self.start);
-        options.terminal.clone_from(&self.terminal);
-        options.reachable_only = self.reachable_only;
-        options.model.clone_from(&self.model);
-        options.decimal.clone_from(&self.decimal);
-        options.axes.clone_from(&self.axes);
-        options.transitions.clone_from(&self.transitions);
-        options.rewards.clone_from(&self.rewards);
-        options
+        let options = LoadOptions {
+            discount: self.discount,
+            start: self.start.clone(),
+            terminal: self.terminal.clone(),
+            reachable_only: self.reachable_only,
+            model: self.model.clone(),
+            decimal: self.decimal.clone(),
+            axes: self.axes.clone(),
+            transitions: self.transitions.clone(),
+            rewards: self.rewards.clone(),
+        };
+        Mdp::load_with(&self.env, &options)
     }
 }
 
 impl EstimateArgs {
     pub fn options(&self) -> EstimateOptions {
-        let mut options = EstimateOptions::default();
-        options.alpha = self.alpha.clone().unwrap_or(options.alpha);
-        options.init = self.init;
-        options.extrapolation = self.extrapolation.clone();
-        options.terminal.clone_from(&self.terminal);
-        options.decimal.clone_from(&self.decimal);
-        options
+        EstimateOptions {
+            alpha: self.alpha.clone().unwrap_or(EstimateOptions::default().alpha),
+            init: self.init,
+            extrapolation: self.extrapolation.clone(),
+            terminal: self.terminal.clone(),
+            decimal: self.decimal.clone(),
+        }
     }
 }
 
 impl CompareArgs {
     pub fn options(&self) -> CompareOptions {
-        let mut options = CompareOptions::default();
-        (options.out, options.shard, options.threads) =
-            (self.out.clone(), self.shard, self.threads);
-        options
-    }
-}
-
-impl LearnerArgs {
-    fn options(&self) -> PredictOptions {
-        let mut options = PredictOptions::default();
-        options.algorithm = self.algorithm.clone();
-        options.policy = self.policy.clone();
-        options.alpha = self.alpha.clone();
-        options.threads = self.threads;
-        options
+        CompareOptions { out: self.out.clone(), shard: self.shard, threads: self.threads }
     }
 }
 
 impl PredictArgs {
     pub fn options(&self) -> PredictOptions {
-        let mut options = self.learner.options();
-        options.first_order = self.first_order;
-        options
+        PredictOptions {
+            algorithm: self.learner.algorithm.clone(),
+            policy: self.learner.policy.clone(),
+            alpha: self.learner.alpha.clone(),
+            threads: self.learner.threads,
+            first_order: self.first_order,
+        }
     }
 }
 
 impl RunArgs {
     pub fn options(&self) -> RunOptions {
-        let mut options = RunOptions::default();
-        PredictOptions {
-            algorithm: options.algorithm,
-            policy: options.policy,
-            alpha: options.alpha,
-            threads: options.threads,
-            ..
-        } = self.learner.options();
-        options.time_limit = self.time_limit;
-        options.steps = self.steps;
-        options.burn_in = self.burn_in;
-        options.replicas = self.replicas;
-        options.seed = self.seed;
-        options.tolerance = self.tolerance;
-        options.budget = self.budget;
-        options.init = self.init;
-        options.extrapolation = self.extrapolation.clone();
-        options.predict = !self.no_predict;
-        options.details = self.learner.out.is_some();
-        options
+        RunOptions {
+            algorithm: self.learner.algorithm.clone(),
+            policy: self.learner.policy.clone(),
+            alpha: self.learner.alpha.clone(),
+            threads: self.learner.threads,
+            time_limit: self.time_limit,
+            steps: self.steps,
+            burn_in: self.burn_in,
+            replicas: self.replicas,
+            seed: self.seed,
+            tolerance: self.tolerance,
+            budget: self.budget,
+            init: self.init,
+            extrapolation: self.extrapolation.clone(),
+            predict: !self.no_predict,
+            details: self.learner.out.is_some(),
+        }
     }
 }

@@ -1,7 +1,7 @@
-//! Arguments, output and exit codes.
+//! The `qbias` command: arguments, output and exit codes. Unlike the library, it prints.
 
 mod algorithms;
-pub mod args;
+mod args;
 mod examples;
 mod progress;
 
@@ -10,11 +10,11 @@ use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 
-use clap::{CommandFactory, Parser};
-use qbias::{
+use crate::{
     Builtin, CellState, Comparison, EstimateResult, Experiment, Mdp, Prediction, ReservedFolder,
     RunResult, Warning, builtins,
 };
+use clap::{CommandFactory, Parser};
 
 use args::{Cli, Command, OutputArgs};
 use progress::Bar;
@@ -27,9 +27,9 @@ const WARNING_WIDTH: usize = 100;
 #[derive(Debug, thiserror::Error)]
 enum Failure {
     #[error(transparent)]
-    Study(#[from] qbias::Error),
+    Study(#[from] crate::Error),
     #[error(transparent)]
-    Mdp(#[from] qbias::MdpError),
+    Mdp(#[from] crate::MdpError),
     #[error("there is no built-in environment {0:?}; `qbias envs` lists them")]
     NoSuchBuiltin(String),
     #[error("{count} of {cells} cells failed")]
@@ -75,7 +75,7 @@ fn execute(command: Command) -> Result<(), Failure> {
             let (mdp, out) = (args.learner.env.load()?, args.learner.out.as_deref());
             let _reserved = out.map(ReservedFolder::new).transpose()?;
             out.map_or(Ok(()), RunResult::check_folder)?;
-            let result = qbias::run_observed(&mdp, &args.options(), &Bar::new("updates"))?;
+            let result = crate::run_observed(&mdp, &args.options(), &Bar::new("updates"))?;
             let saved = out.map(|out| result.save(out).map(|()| out));
             conclude(
                 show(&args.learner.output, &result, || result.to_json(), &result.warnings),
@@ -86,7 +86,7 @@ fn execute(command: Command) -> Result<(), Failure> {
             let (mdp, out) = (args.learner.env.load()?, args.learner.out.as_deref());
             let _reserved = out.map(ReservedFolder::new).transpose()?;
             out.map_or(Ok(()), Prediction::check_folder)?;
-            let result = qbias::predict_observed(&mdp, &args.options(), &Bar::new("rounds"))?;
+            let result = crate::predict_observed(&mdp, &args.options(), &Bar::new("rounds"))?;
             let saved = out.map(|out| result.save(out).map(|()| out));
             conclude(
                 show(&args.learner.output, &result, || result.to_json(), &result.warnings),
@@ -97,7 +97,7 @@ fn execute(command: Command) -> Result<(), Failure> {
             let out = args.out.as_deref();
             let _reserved = out.map(ReservedFolder::new).transpose()?;
             out.map_or(Ok(()), EstimateResult::check_folder)?;
-            let result = qbias::estimate_observed(
+            let result = crate::estimate_observed(
                 &args.log,
                 args.discount,
                 &args.options(),
@@ -107,14 +107,14 @@ fn execute(command: Command) -> Result<(), Failure> {
             conclude(show(&args.output, &result, || result.to_json(), &result.warnings), saved)
         }
         Command::Compare(args) => {
-            let experiment = Experiment::load(&args.experiment).map_err(qbias::Error::from)?;
+            let experiment = Experiment::load(&args.experiment).map_err(crate::Error::from)?;
             args.out.iter().try_for_each(Comparison::check_folder)?;
             let result =
-                qbias::compare_observed(&experiment, &args.options(), &Bar::new("updates"))?;
+                crate::compare_observed(&experiment, &args.options(), &Bar::new("updates"))?;
             deliver(&result, args.out.as_deref(), &args.output)
         }
         Command::Merge(args) => {
-            let result = qbias::merge(&args.folders, args.out.as_deref())?;
+            let result = crate::merge(&args.folders, args.out.as_deref())?;
             let missing = result.cells.iter().filter(|cell| cell.state == CellState::Missing);
             if let Some(first) = missing.clone().next() {
                 return Err(Failure::MissingCells {
@@ -126,12 +126,12 @@ fn execute(command: Command) -> Result<(), Failure> {
             deliver(&result, args.out.as_deref(), &args.output)
         }
         Command::Check(args) => {
-            let result = qbias::check(&args.env.load()?);
+            let result = crate::check(&args.env.load()?);
             show(&args.output, &result, || result.to_json(), &result.warnings)
         }
         Command::Convert { env, out } => convert(&env.load()?, out.as_deref()),
         Command::Report { folder } => {
-            Ok(print(&format!("{}\n", qbias::redraw(folder)?.display()))?)
+            Ok(print(&format!("{}\n", crate::redraw(folder)?.display()))?)
         }
         Command::Completions { shell } => {
             let mut script = Vec::new();
@@ -146,7 +146,7 @@ fn execute(command: Command) -> Result<(), Failure> {
 /// A result is shown even if it could not be saved, and that failure then comes first.
 fn conclude(
     shown: Result<(), Failure>,
-    saved: Option<Result<&Path, qbias::Error>>,
+    saved: Option<Result<&Path, crate::Error>>,
 ) -> Result<(), Failure> {
     if let Some(folder) = saved.transpose()? {
         tell(&format!("The report is in {:?}.", folder.join("report.html")));

@@ -3,8 +3,8 @@
 use std::ops::ControlFlow;
 use std::time::Duration;
 
+use crate::{Observer, Progress};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use qbias::{Observer, Progress};
 
 /// Often enough to look alive.
 const TICK: Duration = Duration::from_millis(200);

@@ -38,6 +38,8 @@ pub use garnet::Garnet;
 pub(crate) use greedy::{greedy_policy, value_lost};
 #[cfg(feature = "import")]
 pub(crate) use import::LogReader;
+#[cfg(feature = "import")]
+pub use import::{Array, mdp_from_arrays, mdp_from_transitions};
 pub(crate) use limits::{MAX_MAGNITUDE, check_fraction};
 pub use named::Mdp;
 pub use origin::GridMap;

@@ -36,6 +36,7 @@ pub use compare::{
     Experiment, ExperimentError, ExternalTask, Learner, Metrics, Row, Shard, SweepPoint, compare,
     compare_observed, merge, run_task,
 };
+pub use compare::{Episodes, Fields, NumberOrText, Word};
 pub(crate) use compare::{Parameters, RESULT_FILES, describe, value_text};
 pub use count::parse_count;
 pub use error::Error;

@@ -32,8 +32,9 @@ pub(super) struct Header {
     length: u64,
 }
 
-pub(super) struct Array {
-    pub header: Header,
+/// Numbers of one of NumPy's real types, in any shape.
+pub struct Array {
+    pub(super) header: Header,
     /// In elements.
     strides: Vec<usize>,
     bytes: Vec<u8>,
@@ -52,7 +53,35 @@ fn take(reader: &mut impl Read, count: u64, name: &str) -> Result<Vec<u8>, MdpEr
     Ok(bytes)
 }
 
+/// The kind and the width in bytes, from NumPy's text for a type, such as `<f8`.
+fn element_type(dtype: &str) -> Option<(NumberKind, usize)> {
+    let (kind, digit) = match dtype.trim_start_matches(['<', '>', '|', '=']).as_bytes() {
+        b"b1" => (NumberKind::Bool, b'1'),
+        &[b'i', digit @ (b'1' | b'2' | b'4' | b'8')] => (NumberKind::Signed, digit),
+        &[b'u', digit @ (b'1' | b'2' | b'4' | b'8')] => (NumberKind::Unsigned, digit),
+        &[b'f', digit @ (b'2' | b'4' | b'8')] => (NumberKind::Float, digit),
+        _ => return None,
+    };
+    Some((kind, usize::from(digit - b'0')))
+}
+
+fn not_real(name: &str, dtype: &str) -> MdpError {
+    malformed(format!(
+        "{name} has the dtype {dtype:?}, which is not that of plain real numbers; convert it with `numpy.asarray(x, dtype=float)`"
+    ))
+}
+
 impl Header {
+    fn strides(&self) -> Vec<usize> {
+        let mut strides = Vec::new();
+        for axis in 0..self.shape.len() {
+            let faster =
+                if self.is_fortran { &self.shape[..axis] } else { &self.shape[axis + 1..] };
+            strides.push(faster.iter().product());
+        }
+        strides
+    }
+
     /// `name` is for messages.
     pub fn read(reader: &mut impl Read, name: &str) -> Result<Self, MdpError> {
         let damaged =
@@ -90,22 +119,14 @@ impl Header {
             return Err(damaged());
         }
         let dtype = after("descr")?.split('\'').nth(1).unwrap_or_default();
-        let (kind, width) = match dtype.trim_start_matches(['<', '>', '|', '=']).as_bytes() {
-            b"b1" => (NumberKind::Bool, b'1'),
-            &[b'i', width @ (b'1' | b'2' | b'4' | b'8')] => (NumberKind::Signed, width),
-            &[b'u', width @ (b'1' | b'2' | b'4' | b'8')] => (NumberKind::Unsigned, width),
-            &[b'f', width @ (b'2' | b'4' | b'8')] => (NumberKind::Float, width),
-            _ => (NumberKind::Bool, b'0'),
-        };
-        if width == b'0' || !after("descr")?.starts_with('\'') {
-            return Err(malformed(format!(
-                "{name} has the dtype {dtype:?}, which is not that of plain real numbers; save it as `numpy.asarray(x, dtype=float)`"
-            )));
-        }
+        // The description of a structured type is a list, and not one text.
+        let is_plain = after("descr")?.starts_with('\'');
+        let (kind, width) =
+            element_type(dtype).filter(|_| is_plain).ok_or_else(|| not_real(name, dtype))?;
         Ok(Self {
             shape,
             kind,
-            width: usize::from(width - b'0'),
+            width,
             is_big_endian: dtype.starts_with('>'),
             is_fortran: order.starts_with("True"),
             length: MAGIC.len() as u64 + 2 + size_bytes + size,
@@ -115,7 +136,7 @@ impl Header {
 
 impl Array {
     /// From a file of `size` bytes. A header that claims more is refused before any of the data is read.
-    pub fn read(reader: &mut impl Read, size: u64, name: &str) -> Result<Self, MdpError> {
+    pub(super) fn read(reader: &mut impl Read, size: u64, name: &str) -> Result<Self, MdpError> {
         let header = Header::read(reader, name)?;
         let bytes = header
             .shape
@@ -132,24 +153,39 @@ impl Array {
             )));
         }
         check_count("bytes in an array", bytes, MAX_ARRAY_BYTES)?;
-        let stride = |axis: usize| {
-            if header.is_fortran { &header.shape[..axis] } else { &header.shape[axis + 1..] }
-                .iter()
-                .product()
-        };
-        let (strides, bytes) =
-            ((0..header.shape.len()).map(stride).collect(), take(reader, bytes, name)?);
+        let bytes = take(reader, bytes, name)?;
         // An archive checks its sum only on being read to the end.
         reader.read(&mut [0]).map_err(|error| malformed(format!("{name} is damaged: {error}")))?;
-        Ok(Self { header, strides, bytes })
+        Ok(Self { strides: header.strides(), header, bytes })
     }
 
-    pub fn shape(&self) -> &[usize] {
+    /// From the elements in memory, with the last index changing fastest. `name` is for messages.
+    pub fn from_memory(
+        name: &str,
+        shape: Vec<usize>,
+        dtype: &str,
+        bytes: Vec<u8>,
+    ) -> Result<Self, MdpError> {
+        let (kind, width) = element_type(dtype).ok_or_else(|| not_real(name, dtype))?;
+        if bytes.is_empty() {
+            return Err(malformed(format!("{name} is empty")));
+        }
+        if shape.iter().try_fold(width, |product, &size| product.checked_mul(size))
+            != Some(bytes.len())
+        {
+            return Err(malformed(format!("{name} does not have the shape {}", shape_of(&shape))));
+        }
+        let is_big_endian = dtype.starts_with('>');
+        let header = Header { shape, kind, width, is_big_endian, is_fortran: false, length: 0 };
+        Ok(Self { strides: header.strides(), header, bytes })
+    }
+
+    pub(super) fn shape(&self) -> &[usize] {
         &self.header.shape
     }
 
     /// A narrow float is taken as the shortest decimal that it stands for, so that a 32-bit 0.1 is 0.1.
-    pub fn get(&self, index: &[usize]) -> f64 {
+    pub(super) fn get(&self, index: &[usize]) -> f64 {
         let Header { kind, width, is_big_endian, .. } = self.header;
         let place: usize =
             index.iter().zip(&self.strides).map(|(index, stride)| index * stride).sum();

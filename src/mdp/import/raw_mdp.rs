@@ -76,7 +76,7 @@ impl RawMdp {
             None => error,
         };
         if self.rows.is_empty() {
-            return Err(malformed("the file has no transitions"));
+            return Err(malformed("there are no transitions"));
         }
         let discount = options.discount.or(self.discount).ok_or_else(|| {
             needs_option("the file gives no discount", "--discount, as in --discount 0.9")

@@ -36,14 +36,24 @@ impl Experiment {
         let text = read_text(path)?;
         let source = Source::new(&origin, &text);
         let name = path.file_stem().unwrap_or_default().to_string_lossy();
-        let experiment = Self::read(source, path.parent().unwrap_or(Path::new("")), &name, &[])?;
+        let File::Experiment(fields) = source.parse()?;
+        let folder = path.parent().unwrap_or(Path::new(""));
+        let experiment = Self::read(fields, Some(source), folder, &name, &[])?;
         Ok(Self { source: Some(source.origin.to_owned()), ..experiment })
     }
 
     /// Reads the text of an experiment file. Its `envs` may also be the names that are given here to `models`. Its paths are
     /// relative to the working folder.
     pub fn from_ron(text: &str, models: &[(&str, &Mdp)]) -> Result<Self, ExperimentError> {
-        Self::read(Source::new("<text>", text), Path::new(""), "unnamed", models)
+        let source = Source::new("<text>", text);
+        let File::Experiment(fields) = source.parse()?;
+        Self::read(fields, Some(source), Path::new(""), "unnamed", models)
+    }
+
+    /// The same from options that are not text.
+    #[doc(hidden)]
+    pub fn from_fields(fields: Fields, models: &[(&str, &Mdp)]) -> Result<Self, ExperimentError> {
+        Self::read(fields, None, Path::new(""), "unnamed", models)
     }
 
     /// The same experiment with one more method, such as a type of your own. Tables and legends call it by its `label`.
@@ -79,12 +89,12 @@ impl Experiment {
     }
 
     fn read(
-        source: Source<'_>,
+        written: Fields,
+        source: Option<Source<'_>>,
         folder: &Path,
         default_name: &str,
         models: &[(&str, &Mdp)],
     ) -> Result<Self, ExperimentError> {
-        let File::Experiment(written) = source.parse()?;
         let name = written.name.clone().unwrap_or_else(|| default_name.to_owned());
         let mut environments = Environments::new(folder, models);
         let mentioned = RefCell::default();

@@ -36,8 +36,8 @@ pub use result::{
 };
 pub use shard::Shard;
 pub(crate) use sweep::{Parameters, describe};
-pub use syntax::ExperimentError;
 pub(crate) use syntax::value_text;
+pub use syntax::{Episodes, ExperimentError, Fields, NumberOrText, Word};
 pub use task::run_task;
 
 use super::workers::WorkerPool;

@@ -30,7 +30,7 @@ const MAX_EPISODES: u64 = 100_000;
 const MAX_LIST: usize = 100;
 
 pub(super) struct Reader<'a> {
-    pub source: Source<'a>,
+    pub source: Option<Source<'a>>,
     pub folder: &'a Path,
     pub substitution: Substitution<'a>,
     /// With the swept values put in.

@@ -46,7 +46,7 @@ pub(crate) fn describe(parameters: &Parameters) -> String {
 /// Every combination of the values, with the last name changing fastest. Without a sweep there is one, which is empty.
 pub(super) fn combinations(
     fields: &Fields,
-    source: Source<'_>,
+    source: Option<Source<'_>>,
 ) -> Result<Vec<Parameters>, ExperimentError> {
     let mut combinations = vec![Parameters::new()];
     for (i, (name, values)) in fields.sweep.iter().enumerate() {
@@ -178,7 +178,7 @@ pub(super) fn is_option(name: &str) -> bool {
 pub(super) fn check_all_are_used(
     fields: &Fields,
     mentioned: &BTreeSet<String>,
-    source: Source<'_>,
+    source: Option<Source<'_>>,
 ) -> Result<(), ExperimentError> {
     for (i, (name, _)) in fields.sweep.iter().enumerate() {
         if is_option(name) || mentioned.contains(name) {

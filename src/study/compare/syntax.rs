@@ -22,7 +22,19 @@ impl ExperimentError {
         self.line
     }
 
-    pub(super) fn at(source: Source<'_>, place: &[PathStep], cause: impl fmt::Display) -> Self {
+    /// Options that come from no file have no `source`, and the message then begins with the option's name.
+    pub(super) fn at(
+        source: Option<Source<'_>>,
+        place: &[PathStep],
+        cause: impl fmt::Display,
+    ) -> Self {
+        let Some(source) = source else {
+            let message = match place.first() {
+                Some(PathStep::Field(option)) => format!("in `{option}`: {cause}"),
+                _ => cause.to_string(),
+            };
+            return Self { message, line: None };
+        };
         let (line, shown) = source.excerpt(place);
         Self { message: format!("{cause}\n{shown}"), line: Some(line) }
     }
@@ -39,9 +51,11 @@ pub(super) enum File {
     Experiment(Fields),
 }
 
-#[derive(Clone, Deserialize)]
+/// An experiment's options as they were given, before any is checked.
+#[derive(Clone, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Fields {
+#[allow(missing_docs)]
+pub struct Fields {
     pub name: Option<String>,
     pub envs: Vec<String>,
     pub algorithms: Option<Vec<String>>,
@@ -66,9 +80,11 @@ pub(super) struct Fields {
     pub sweep: Vec<(String, Vec<NumberOrText>)>,
 }
 
+/// Which episodes to record.
 #[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Episodes {
+#[allow(missing_docs)]
+pub struct Episodes {
     pub count: Word,
     pub state: Option<String>,
     pub action: Option<String>,
@@ -77,7 +93,7 @@ pub(super) struct Episodes {
 /// A value as the command line would get it, which a file may give as a number or in quotes.
 #[derive(Clone, Deserialize)]
 #[serde(from = "NumberOrText")]
-pub(super) struct Word(pub String);
+pub struct Word(pub String);
 
 impl From<NumberOrText> for Word {
     fn from(NumberOrText(value): NumberOrText) -> Self {
@@ -94,8 +110,9 @@ pub(crate) fn value_text(value: &Value) -> String {
     }
 }
 
+/// A swept value.
 #[derive(Clone)]
-pub(super) struct NumberOrText(pub Value);
+pub struct NumberOrText(pub Value);
 
 impl<'de> Deserialize<'de> for NumberOrText {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
