@@ -107,7 +107,8 @@ mod prediction {
 
     fn time(bencher: Bencher<'_, '_>, mdp: &Mdp, first_order: bool) {
         let mut options = PredictOptions::default();
-        (options.alpha, options.first_order) = (Some(vec![0.05]), first_order);
+        options.alpha = Some(vec![0.05]);
+        options.first_order = first_order;
         bencher.bench_local(|| qbias::predict(mdp, &options).unwrap());
     }
 

@@ -45,6 +45,8 @@ fn main() -> Result<(), qbias::ModelError> {
     let half_width =
         run.extrapolated.upper[0].map_or(f64::INFINITY, |upper| upper - run.extrapolated.mean[0]);
     println!("extrapolated: {:.5} ± {half_width:.5}", run.extrapolated.mean[0]);
-    run.warnings.iter().for_each(|warning| eprintln!("{warning}"));
+    for warning in run.warnings.iter() {
+        eprintln!("{warning}");
+    }
     Ok(())
 }

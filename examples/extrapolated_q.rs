@@ -19,7 +19,8 @@ fn main() -> Result<(), qbias::Error> {
             (Status::Ok, Some(lower), Some(upper)) => format!("[{lower:.4}, {upper:.4}]"),
             (status, ..) => status.to_string(),
         };
-        let (exact, plain) = (result.fixed_point[i], result.levels[0].mean[i]);
+        let exact = result.fixed_point[i];
+        let plain = result.levels[0].mean[i];
         let entry = format!("{state}/{action}");
         println!("{entry:20} {exact:9.4} {plain:9.4} {:12.4}  {interval}", estimate.mean[i]);
     }

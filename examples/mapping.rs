@@ -38,7 +38,8 @@ impl Model for QLearning {
     fn outcomes<T: Scalar>(&self, q: &[T], state: usize, out: &mut Outcomes<T>) {
         for &(_, action, next, probability, reward) in TRANSITIONS.iter().filter(|t| t.0 == state) {
             // The policy reads the table, which makes the chain's kernel depend on θ.
-            let (entry, other) = (2 * state + action, 2 * state + 1 - action);
+            let entry = 2 * state + action;
+            let other = 2 * state + 1 - action;
             let greedy_share =
                 if q[entry] == q[other] { 0.5 } else { f64::from(q[entry] > q[other]) };
             let played = EPSILON / 2.0 + (1.0 - EPSILON) * greedy_share;

@@ -34,6 +34,8 @@ fn main() -> Result<(), qbias::Error> {
             estimate.averages[0][i], q.mean[i]
         );
     }
-    estimate.warnings.iter().for_each(|warning| eprintln!("{warning}"));
+    for warning in estimate.warnings.iter() {
+        eprintln!("{warning}");
+    }
     Ok(())
 }

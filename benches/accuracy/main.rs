@@ -52,9 +52,9 @@ fn main() -> Outcome<()> {
     reference_runs()?;
     println!("\n| Garnets under | {} |\n|---|---|---|", POLICIES.join(" | "));
     let [left, right] = [garnets(POLICIES[0])?, garnets(POLICIES[1])?];
-    left.iter()
-        .zip(right)
-        .for_each(|((name, left), (_, right))| println!("| {name} | {left} | {right} |"));
+    for ((name, left), (_, right)) in left.iter().zip(right) {
+        println!("| {name} | {left} | {right} |");
+    }
     intervals::print(FIRST_REPORTED_SEED)
 }
 
@@ -88,8 +88,9 @@ fn reference_predictions() -> Outcome<()> {
             .chunk_by(|a, b| (&a.algorithm, &a.policy) == (&b.algorithm, &b.policy));
         for rows in groups.filter(|rows| rows[0].algorithm != "double-q") {
             let mut options = PredictOptions::default();
-            (options.algorithm, options.policy, options.alpha) =
-                (rows[0].algorithm.parse()?, rows[0].policy.parse()?, Some(ALPHAS.into()));
+            options.algorithm = rows[0].algorithm.parse()?;
+            options.policy = rows[0].policy.parse()?;
+            options.alpha = Some(ALPHAS.into());
             let prediction = qbias::predict(&Mdp::load(env)?, &options)?;
             let position = |name| prediction.entries.iter().position(|entry| entry == name);
             print!("| `{env}` | {} | {} |", options.algorithm, options.policy);
@@ -121,9 +122,12 @@ struct Score {
 
 fn run(mdp: &Mdp, policy: &str, alpha: Option<Vec<f64>>) -> Outcome<(RunResult, Score)> {
     let mut options = RunOptions::default();
-    (options.policy, options.alpha, options.steps) = (policy.parse()?, alpha, Some(STEPS));
+    options.policy = policy.parse()?;
+    options.alpha = alpha;
+    options.steps = Some(STEPS);
     let result = qbias::run(mdp, &options)?;
-    let (estimate, exact) = (&result.extrapolated, &result.fixed_point);
+    let estimate = &result.extrapolated;
+    let exact = &result.fixed_point;
     let intervals: Vec<(usize, f64, f64)> = (0..exact.len())
         .filter_map(|i| Some((i, estimate.lower[i]?, estimate.upper[i]?)))
         .collect();
@@ -175,7 +179,9 @@ fn garnet(seed: u64) -> Outcome<Mdp> {
 }
 
 fn garnets(policy: &str) -> Outcome<Vec<(String, String)>> {
-    let (mut scores, mut errors, mut flagged) = (Vec::new(), [Vec::new(), Vec::new()], 0);
+    let mut scores = Vec::new();
+    let mut errors = [Vec::new(), Vec::new()];
+    let mut flagged = 0;
     for seed in 1..=GARNETS {
         let (result, score) = run(&garnet(seed)?, policy, None)?;
         for (errors, alpha) in errors.iter_mut().zip(ALPHAS) {

@@ -124,8 +124,8 @@ fn draw_panel(area: &DrawingArea<BitMapBackend<'_>, Shift>, panel: &Panel) -> Ou
 /// Below the plot, where it hides no data.
 fn draw_legend(area: &DrawingArea<BitMapBackend<'_>, Shift>, panel: &Panel) -> Outcome<()> {
     for (i, series) in panel.series.iter().filter(|series| !series.label.is_empty()).enumerate() {
-        let (x, y) =
-            (70 + 172 * (i % LEGEND_COLUMNS) as i32, 10 + 22 * (i / LEGEND_COLUMNS) as i32);
+        let x = 70 + 172 * (i % LEGEND_COLUMNS) as i32;
+        let y = 10 + 22 * (i / LEGEND_COLUMNS) as i32;
         let style = series.colour.stroke_width(2);
         match series.mark {
             Mark::Line => area.draw(&PathElement::new([(x, y), (x + 22, y)], style))?,

@@ -85,8 +85,8 @@ fn averages(alphas: &[f64]) -> Outcome<Vec<Panel>> {
 /// The two panels of figure 2.
 fn errors() -> Outcome<[Panel; 2]> {
     let at: Vec<u64> = (0..=1_000_000).step_by(4000).collect();
-    let (runs, v) =
-        (one_run(&Sticky::Figures, START, &ALPHAS, &at)?, coefficient(Sticky::Figures)?);
+    let runs = one_run(&Sticky::Figures, START, &ALPHAS, &at)?;
+    let v = coefficient(Sticky::Figures)?;
     let error = |level: usize, values: &Array2<f64>| {
         Series::new(
             format!("α = {}", ALPHAS[level]),
@@ -125,7 +125,8 @@ fn approach() -> Outcome<Panel> {
         (Sticky::Figures, "as in the figures", COLOURS[0]),
         (Sticky::Printed, "as printed", COLOURS[1]),
     ] {
-        let (levels, v) = (simulate(&model, &[ROOT], &simulation)?.levels(), coefficient(model)?);
+        let levels = simulate(&model, &[ROOT], &simulation)?.levels();
+        let v = coefficient(model)?;
         let points =
             levels.iter().zip(ALPHAS).map(|(level, alpha)| (alpha, (level.mean[0] - ROOT) / alpha));
         let widths = levels.iter().zip(ALPHAS).map(|(level, alpha)| {

@@ -58,7 +58,8 @@ impl Campaign {
 
     /// Runs all that is due in this process.
     fn run(&self, py: Python<'_>) -> PyResult<String> {
-        let (experiment, options) = (self.experiment.clone(), self.options.clone());
+        let experiment = self.experiment.clone();
+        let options = self.options.clone();
         interruptibly(py, move |observer| {
             Ok(qbias::compare_observed(&experiment, &options, observer)?.to_json())
         })

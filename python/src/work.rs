@@ -29,8 +29,10 @@ pub fn interruptibly<T: Send + 'static>(
     py: Python<'_>,
     work: impl FnOnce(&dyn Observer) -> Result<T, Error> + Send + 'static,
 ) -> PyResult<T> {
-    let ((sender, receiver), is_stopped) = (channel(), Arc::new(AtomicBool::new(false)));
-    let (seen, receiver) = (is_stopped.clone(), Mutex::new(receiver));
+    let (sender, receiver) = channel();
+    let is_stopped = Arc::new(AtomicBool::new(false));
+    let seen = is_stopped.clone();
+    let receiver = Mutex::new(receiver);
     let observer = move |_| {
         if seen.load(Relaxed) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     };

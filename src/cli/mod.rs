@@ -72,7 +72,8 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
 fn execute(command: Command) -> Result<(), Failure> {
     match command {
         Command::Run(args) => {
-            let (mdp, out) = (args.learner.env.load()?, args.learner.out.as_deref());
+            let mdp = args.learner.env.load()?;
+            let out = args.learner.out.as_deref();
             let _reserved = out.map(ReservedFolder::new).transpose()?;
             out.map_or(Ok(()), RunResult::check_folder)?;
             let result = crate::run_observed(&mdp, &args.options(), &Bar::new("updates"))?;
@@ -83,7 +84,8 @@ fn execute(command: Command) -> Result<(), Failure> {
             )
         }
         Command::Predict(args) => {
-            let (mdp, out) = (args.learner.env.load()?, args.learner.out.as_deref());
+            let mdp = args.learner.env.load()?;
+            let out = args.learner.out.as_deref();
             let _reserved = out.map(ReservedFolder::new).transpose()?;
             out.map_or(Ok(()), Prediction::check_folder)?;
             let result = crate::predict_observed(&mdp, &args.options(), &Bar::new("rounds"))?;
@@ -155,9 +157,9 @@ fn conclude(
 }
 
 fn convert(mdp: &Mdp, out: Option<&Path>) -> Result<(), Failure> {
-    mdp.assumptions()
-        .iter()
-        .for_each(|assumption| tell(&format!("warning[assumed]: {assumption}")));
+    for assumption in mdp.assumptions().iter() {
+        tell(&format!("warning[assumed]: {assumption}"));
+    }
     let Some(path) = out else { return Ok(print(&mdp.to_ron())?) };
     let mut file = match std::fs::File::create_new(path) {
         Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
@@ -180,7 +182,9 @@ fn deliver(result: &Comparison, out: Option<&Path>, args: &OutputArgs) -> Result
         .map(|out| result.save(out).map(|()| out));
     let shown = show(args, result, || result.to_json(), &result.warnings);
     for cell in &result.cells {
-        cell.error.iter().for_each(|error| tell(&format!("error: {}: {error}", cell.learner)));
+        for error in cell.error.iter() {
+            tell(&format!("error: {}: {error}", cell.learner));
+        }
     }
     match (conclude(shown, saved), result.count(CellState::Failed)) {
         (done, 0) | (done @ Err(Failure::Study(_)), _) => done,

@@ -53,7 +53,9 @@ pub(super) fn choose_exponents(samples: &Samples, judged: &[usize]) -> Result<Ve
     let change = |exponents: &[f64], added: usize| {
         let [mut more, fewer] = [exponents, &exponents[..exponents.len() - added]]
             .map(|exponents| weights(&alphas[..=exponents.len()], exponents).ok());
-        more.iter_mut().flatten().zip(fewer?).for_each(|(more, fewer)| *more -= fewer);
+        for (more, fewer) in more.iter_mut().flatten().zip(fewer?) {
+            *more -= fewer;
+        }
         Some(samples.combine(0, &more?))
     };
     let both = [lead, lead + lead.min(1.0)];

@@ -146,8 +146,10 @@ pub(crate) fn extrapolate_judging(
             |i: usize| Some(estimate.mean[i] + sign * (t? * estimate.noise(i) + remainder[i]?));
         (0..remainder.len()).map(end).collect()
     };
-    let (lower, upper) = (end(-1.0), end(1.0));
-    let (mean, stderr) = (estimate.mean, estimate.stderr);
+    let lower = end(-1.0);
+    let upper = end(1.0);
+    let mean = estimate.mean;
+    let stderr = estimate.stderr;
     let remainder_source = Some(RemainderSource::Heuristic);
     Ok((
         Extrapolated {

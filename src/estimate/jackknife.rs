@@ -42,7 +42,8 @@ pub(crate) struct Statistic {
 
 /// The mean, and the half-width of its Student-t interval. Scaled, because the values may be squares already.
 fn mean_and_margin(values: impl ExactSizeIterator<Item = f64> + Clone) -> (f64, Option<f64>) {
-    let (count, scale) = (values.len(), sup_norm(values.clone()).max(f64::MIN_POSITIVE));
+    let count = values.len();
+    let scale = sup_norm(values.clone()).max(f64::MIN_POSITIVE);
     let summary = Summary::of(values.map(|value| [value / scale]));
     (
         scale * summary.mean.first().unwrap_or(&0.0),
@@ -102,7 +103,8 @@ impl Statistic {
     /// The root a of a mean m moves by dm/2a. Near zero that says little, and the statistics' own
     /// intervals bound the difference instead.
     pub fn less(&self, other: &Self) -> Interval {
-        let (a, b) = (self.interval(), other.interval());
+        let a = self.interval();
+        let b = other.interval();
         let slope = |own: Interval| {
             if matches!(self.link, Link::Mean | Link::Size) { 1.0 } else { 0.5 / own.value }
         };
@@ -145,7 +147,8 @@ mod tests {
 
     #[test]
     fn intervals_cover_95_times_in_100() {
-        let (trials, mut rng) = (2000, Xoshiro256PlusPlus::seed_from_u64(1));
+        let trials = 2000;
+        let mut rng = Xoshiro256PlusPlus::seed_from_u64(1);
         let mut hits = [0.0; 5];
         for _ in 0..trials {
             let noise: Vec<Vec<f64>> =
@@ -153,7 +156,8 @@ mod tests {
             let errors = |bias: f64, sd: f64| {
                 noise.iter().map(|z| z.iter().map(|z| bias + sd * z).collect()).collect::<Vec<_>>()
             };
-            let (a, b) = (errors(3.0, 4.0), errors(4.0, 4.0));
+            let a = errors(3.0, 4.0);
+            let b = errors(4.0, 4.0);
             let [[bias, deviation], [other_bias, _]] =
                 [&a, &b].map(|e| Statistic::bias_and_deviation(e).unwrap());
             let cases = [

@@ -53,10 +53,8 @@ pub(super) fn remainder(
     let (own, shared): (Vec<f64>, f64) = match exponents {
         // A bias that turns can have nearly equal values at two step sizes, so the next pair counts too.
         [] => {
-            let (near, far) = (
-                implied_error(0, &[], SLOWEST)?,
-                implied_error(usize::from(alphas.len() > 2), &[], SLOWEST)?,
-            );
+            let near = implied_error(0, &[], SLOWEST)?;
+            let far = implied_error(usize::from(alphas.len() > 2), &[], SLOWEST)?;
             (near.iter().zip(far).map(|(near, far)| near.max(far)).collect(), 1.0)
         }
         [_] if alphas.len() == 2 => {

@@ -19,7 +19,9 @@ pub struct Summary {
 impl Summary {
     /// Welford's recurrence, which does not cancel when the spread is small beside the mean.
     pub(crate) fn of<V: AsRef<[f64]>>(replicas: impl IntoIterator<Item = V>) -> Self {
-        let (mut mean, mut squares, mut count) = (Vec::new(), Vec::new(), 0.0);
+        let mut mean = Vec::new();
+        let mut squares = Vec::new();
+        let mut count = 0.0;
         for replica in replicas {
             let replica = replica.as_ref();
             mean.resize(replica.len(), 0.0);

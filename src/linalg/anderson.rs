@@ -59,7 +59,9 @@ impl Anderson {
             Vec::new()
         };
         for (weight, (_, moved)) in weights.iter().zip(&self.history) {
-            change.iter_mut().zip(moved).for_each(|(change, moved)| *change -= weight * moved);
+            for (change, moved) in change.iter_mut().zip(moved) {
+                *change -= weight * moved;
+            }
         }
         &self.last.insert((correction, change)).1
     }
@@ -87,10 +89,13 @@ mod tests {
 
     #[test]
     fn an_iteration_that_diverges_on_its_own_is_solved() {
-        let (mut x, mut anderson) = ([0.0; 3], Anderson::new(4, 0.5));
+        let mut x = [0.0; 3];
+        let mut anderson = Anderson::new(4, 0.5);
         for _ in 0..12 {
             let correction = vec![9.0 * (1.0 - x[0]), 0.1 * (2.0 - x[1]), x[0] + 2.0 - x[2]];
-            x.iter_mut().zip(anderson.step(correction)).for_each(|(x, change)| *x += change);
+            for (x, change) in x.iter_mut().zip(anderson.step(correction)) {
+                *x += change;
+            }
         }
         assert!(x.iter().zip([1.0, 2.0, 3.0]).all(|(x, root)| (x - root).abs() < 1e-6), "{x:?}");
     }

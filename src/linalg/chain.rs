@@ -46,9 +46,13 @@ impl Ergodic {
         let row_sums: Vec<f64> = z.row_iter().map(|row| row.sum()).collect();
         for (s, &mass) in stationary.iter().enumerate() {
             let column = z.col_as_slice_mut(s);
-            column.iter_mut().zip(&row_sums).for_each(|(z, sum)| *z -= sum * mass);
+            for (z, sum) in column.iter_mut().zip(&row_sums) {
+                *z -= sum * mass;
+            }
             let mean: f64 = column.iter().zip(&stationary).map(|(z, p)| z * p).sum();
-            column.iter_mut().for_each(|z| *z -= mean);
+            for z in column.iter_mut() {
+                *z -= mean;
+            }
         }
         Ok(Self { stationary, deviation: z })
     }
@@ -74,7 +78,9 @@ fn stationary_law(kernel: MatRef<'_, f64>) -> Result<Vec<f64>, ChainError> {
         for row in earlier.iter_mut().filter(|row| row[k] > 0.0) {
             row[k] /= leaving;
             let via = row[k];
-            row.iter_mut().zip(onward).for_each(|(p, q)| *p += via * q);
+            for (p, q) in row.iter_mut().zip(onward) {
+                *p += via * q;
+            }
         }
     }
     let mut law = vec![1.0];
@@ -82,13 +88,17 @@ fn stationary_law(kernel: MatRef<'_, f64>) -> Result<Vec<f64>, ChainError> {
         let mass: f64 = law.iter().zip(&rows).map(|(p, row)| p * row[k]).sum();
         law.push(mass);
         // Normalising at every step keeps a long drifting chain from overflowing.
-        law.iter_mut().for_each(|p| *p /= 1.0 + mass);
+        for p in law.iter_mut() {
+            *p /= 1.0 + mass;
+        }
     }
     if !law.iter().all(|p| p.is_finite()) {
         return Err(ChainError::IllConditioned);
     }
     let mut stationary = vec![0.0; n];
-    class.iter().zip(law).for_each(|(&state, p)| stationary[state] = p);
+    for (&state, p) in class.iter().zip(law) {
+        stationary[state] = p;
+    }
     Ok(stationary)
 }
 
@@ -112,7 +122,9 @@ mod tests {
     #[test]
     fn tiny_probabilities_keep_their_relative_accuracy() {
         // Birth and death: π_{i+1} / π_i = up / down, down to 10⁻⁸⁷.
-        let (n, up, down) = (30, 0.0005, 0.5);
+        let n = 30;
+        let up = 0.0005;
+        let down = 0.5;
         let mut k = Mat::<f64>::zeros(n, n);
         for i in 0..n {
             k[(i, (i + 1).min(n - 1))] += up;

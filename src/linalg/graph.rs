@@ -37,7 +37,9 @@ impl Graph {
         let components = kosaraju_scc(&self.0);
         let mut component_of = vec![0; self.0.node_count()];
         for (c, nodes) in components.iter().enumerate() {
-            nodes.iter().for_each(|node| component_of[node.index()] = c);
+            for node in nodes.iter() {
+                component_of[node.index()] = c;
+            }
         }
         let stays = |&node: &NodeIndex| {
             self.0.neighbors(node).all(|to| component_of[to.index()] == component_of[node.index()])
@@ -47,7 +49,9 @@ impl Graph {
             .filter(|nodes| nodes.iter().all(stays))
             .map(|nodes| nodes.iter().map(|node| node.index()).collect())
             .collect();
-        classes.iter_mut().for_each(|class| class.sort_unstable());
+        for class in classes.iter_mut() {
+            class.sort_unstable();
+        }
         classes.sort();
         classes
     }

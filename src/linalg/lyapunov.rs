@@ -48,7 +48,8 @@ pub(crate) struct Lyapunov {
 impl Lyapunov {
     pub fn new(h: MatRef<'_, f64>) -> Result<Self, IllConditioned> {
         let identity = Mat::<f64>::identity(h.nrows(), h.nrows());
-        let (mut a, mut iterations) = (h.to_owned(), Vec::new());
+        let mut a = h.to_owned();
+        let mut iterations = Vec::new();
         for _ in 0..MAX_ITERATIONS {
             let is_last = (&a + &identity).norm_max() < LAST_STEP_DISTANCE;
             let inverse = Lu::new(a.as_ref()).inverse()?;

@@ -129,7 +129,8 @@ impl MdpBuilder {
             .collect::<Result<_, _>>()?;
 
         let mut dynamics = Dynamics::new(self.discount, self.start_law(&grouped, &terminal)?);
-        let (mut actions, mut ends) = (Vec::with_capacity(grouped.entries), Vec::new());
+        let mut actions = Vec::with_capacity(grouped.entries);
+        let mut ends = Vec::new();
         for row in &grouped.rows {
             for positions in row {
                 let first = &self.transitions[positions[0]];
@@ -150,7 +151,8 @@ impl MdpBuilder {
         }
         let states = grouped.names.iter().map(|&name| name.to_owned()).collect();
         let mut mdp = Mdp::new(self.name, states, actions, dynamics)?;
-        (mdp.origin.terminal, mdp.origin.ends) = (self.terminal, ends);
+        mdp.origin.terminal = self.terminal;
+        mdp.origin.ends = ends;
         Ok(mdp)
     }
 
@@ -161,8 +163,9 @@ impl MdpBuilder {
     }
 
     fn group(&self) -> Grouped<'_> {
-        let (mut names, mut index, mut rows) =
-            (Vec::new(), HashMap::new(), Vec::<Vec<Vec<usize>>>::new());
+        let mut names = Vec::new();
+        let mut index = HashMap::new();
+        let mut rows = Vec::<Vec<Vec<usize>>>::new();
         let mut action_index = HashMap::new();
         for (i, transition) in self.transitions.iter().enumerate() {
             let state = *index.entry(transition.state.as_str()).or_insert_with(|| {
@@ -235,7 +238,8 @@ impl MdpBuilder {
         if self.start.is_empty() {
             return Err(MdpErrorKind::Empty("`start`").in_field("start"));
         }
-        let (mut law, mut seen) = (Vec::new(), HashSet::new());
+        let mut law = Vec::new();
+        let mut seen = HashSet::new();
         for (i, (name, probability)) in self.start.iter().enumerate() {
             let at = |kind: MdpErrorKind| kind.at(&[Field("start"), Index(i)]);
             let probability = check_probability(*probability, || {

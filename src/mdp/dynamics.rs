@@ -155,7 +155,9 @@ impl Dynamics {
     /// The same MDP on a closed class of states, renumbered in the order given.
     pub fn restricted_to(&self, class: &[usize]) -> Self {
         let mut position = vec![None; self.states()];
-        class.iter().enumerate().for_each(|(new, &old)| position[old] = Some(new));
+        for (new, &old) in class.iter().enumerate() {
+            position[old] = Some(new);
+        }
         // Start states lie outside a closed class only if its episodes never end. Any state will
         // then do to begin in.
         let start: Option<Vec<_>> =

@@ -108,7 +108,9 @@ fn can_stay_for_ever(dynamics: &Dynamics, allowed: impl Fn(usize) -> bool) -> Ve
 fn arrivals(dynamics: &Dynamics) -> Vec<Vec<usize>> {
     let mut arrivals = vec![Vec::new(); dynamics.states()];
     for entry in 0..dynamics.entries() {
-        dynamics.successors(entry).for_each(|(next, _)| arrivals[next].push(entry));
+        for (next, _) in dynamics.successors(entry) {
+            arrivals[next].push(entry);
+        }
     }
     arrivals
 }

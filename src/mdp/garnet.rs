@@ -66,11 +66,14 @@ impl Garnet {
         for _ in 0..self.states {
             for _ in 0..self.actions {
                 // The first steps of a Fisher-Yates shuffle, uniform from any order of the deck.
-                (0..self.branching).for_each(|i| deck.swap(i, i + draws.below(self.states - i)));
+                for i in 0..self.branching {
+                    deck.swap(i, i + draws.below(self.states - i));
+                }
                 let mut cuts: Vec<f64> =
                     (1..self.branching).map(|_| draws.unit()).chain([0.0, 1.0]).collect();
                 cuts.sort_by(f64::total_cmp);
-                let (reward, noise) = (self.reward_scale * draws.unit(), self.noise);
+                let reward = self.reward_scale * draws.unit();
+                let noise = self.noise;
                 let pieces = cuts.windows(2).zip(&deck);
                 dynamics.push_entry(pieces.map(|(cut, &next)| Outcome {
                     probability: cut[1] - cut[0],

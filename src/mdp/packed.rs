@@ -15,7 +15,8 @@ impl Mdp {
 
     /// Gives back what a model's text does not hold.
     fn loaded_as(mut self, arguments: Vec<String>, assumptions: Vec<String>) -> Self {
-        (self.origin.arguments, self.origin.assumptions) = (arguments, assumptions);
+        self.origin.arguments = arguments;
+        self.origin.assumptions = assumptions;
         self
     }
 }

@@ -99,16 +99,17 @@ fn sweep(
     for _ in 0..SWEEPS {
         let mut has_changed = false;
         for state in (0..states).chain((0..states).rev()) {
-            dynamics.row(state).for_each(|entry| {
-                q[entry] = rewards[entry] + dynamics.discounted(entry, |next| values[next])
-            });
+            for entry in dynamics.row(state) {
+                q[entry] = rewards[entry] + dynamics.discounted(entry, |next| values[next]);
+            }
             let best = best_two(&q, dynamics.row(state)).0;
             let idling = if dynamics.discount < 1.0 { f64::NEG_INFINITY } else { 0.0 };
             let current = policy[state].map_or(idling, |entry| q[entry]);
             let margin =
                 error_bounds[best] + policy[state].map_or(0.0, |entry| error_bounds[entry]);
             if q[best] > current + margin + TIE_TOLERANCE * q[best].abs() {
-                (policy[state], has_changed) = (Some(best), true);
+                policy[state] = Some(best);
+                has_changed = true;
             }
             values[state] = q[best].max(current);
         }
@@ -126,7 +127,9 @@ fn evaluate(
     policy: &DeterministicPolicy,
 ) -> Result<(Vec<f64>, Vec<f64>), IllConditioned> {
     let mut weights = vec![0.0; dynamics.entries()];
-    policy.iter().flatten().for_each(|&entry| weights[entry] = 1.0);
+    for &entry in policy.iter().flatten() {
+        weights[entry] = 1.0;
+    }
     let rewards: Vec<f64> = policy
         .iter()
         .map(|choice| choice.map_or(0.0, |entry| dynamics.mean_reward(entry)))

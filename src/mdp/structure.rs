@@ -42,12 +42,16 @@ impl Structure {
 
         let mut classes = graph.closed_classes();
         classes.retain(|class| is_reachable[class[0]]);
-        classes.iter_mut().for_each(|class| class.retain(|&node| node != restart));
+        for class in classes.iter_mut() {
+            class.retain(|&node| node != restart);
+        }
         let mut roles: Vec<Role> = is_reachable[..restart]
             .iter()
             .map(|&reached| if reached { Role::Transient } else { Role::Unreachable })
             .collect();
-        classes.iter().flatten().for_each(|&state| roles[state] = Role::Recurrent);
+        for &state in classes.iter().flatten() {
+            roles[state] = Role::Recurrent;
+        }
         Self { roles, classes }
     }
 

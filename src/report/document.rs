@@ -39,7 +39,8 @@ fn from_json<D: Document>(text: &str) -> Result<D, Error> {
 
 /// Every file but the JSON.
 fn derived<D: Document>(result: &D) -> Result<Vec<(String, Vec<u8>)>, Error> {
-    let (tables, figures) = (D::FILES.tables.iter().zip(result.tables()), result.figures());
+    let tables = D::FILES.tables.iter().zip(result.tables());
+    let figures = result.figures();
     let mut files: Vec<_> =
         tables.filter_map(|(name, bytes)| Some((name.to_string(), bytes?))).collect();
     for Figure { name, scene, .. } in &figures {

@@ -130,16 +130,20 @@ fn noise_moments(field: &MeanField<'_, impl Model>) -> Result<(Mat<f64>, Mat<f64
     let mut arrivals = Mat::<f64>::zeros(states, dimension);
     let mut add_square = |weight: f64, vector: &[(usize, f64)]| {
         for &(i, a) in vector {
-            vector.iter().for_each(|&(j, b)| sigma[(i, j)] += weight * a * b);
+            for &(j, b) in vector.iter() {
+                sigma[(i, j)] += weight * a * b;
+            }
         }
     };
     for_each_outcome(field.model, &field.theta, |x, outcome| {
         let weight = field.stationary[x] * outcome.probability;
         add_square(weight, outcome.mean);
-        outcome
-            .noises()
-            .for_each(|(noise, loadings)| add_square(weight * noise.variance(), loadings));
-        outcome.mean.iter().for_each(|&(i, value)| arrivals[(outcome.next, i)] += weight * value);
+        for (noise, loadings) in outcome.noises() {
+            add_square(weight * noise.variance(), loadings);
+        }
+        for &(i, value) in outcome.mean.iter() {
+            arrivals[(outcome.next, i)] += weight * value;
+        }
     })?;
     let cross = field.poisson.transpose() * &arrivals;
     Ok((sigma + &cross + cross.transpose(), arrivals))

@@ -31,7 +31,8 @@ pub fn check_assumptions(
     simulation: &Simulation,
 ) -> Result<Analysis, ModelError> {
     let analysis = analyse(model, theta)?;
-    let (root, sides) = (&analysis.fixed_point, &simulation.projection);
+    let root = &analysis.fixed_point;
+    let sides = &simulation.projection;
     check_box(sides, theta)?;
     if sides.iter().zip(root).any(|(side, x)| x <= side.start() || x >= side.end()) {
         return Err(ModelError::RootOutsideBox);

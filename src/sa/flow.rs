@@ -29,13 +29,16 @@ pub fn flow(model: &impl Model, theta: &[f64], times: &[f64]) -> Result<Array2<f
         return Err(ModelError::Invalid("the times must be finite, ascending and not negative"));
     }
     let mut path = Array2::zeros((times.len(), theta.len()));
-    let (mut theta, mut now, mut step) = (aview1(theta).to_owned(), 0.0, 1.0_f64);
+    let mut theta = aview1(theta).to_owned();
+    let mut now = 0.0;
+    let mut step = 1.0_f64;
     for (&time, mut row) in times.iter().zip(path.rows_mut()) {
         for _ in 0..MAX_STEPS {
             if now >= time {
                 break;
             }
-            let (taken, slope) = (step.min(time - now), mean_field(model, &theta)?);
+            let taken = step.min(time - now);
+            let slope = mean_field(model, &theta)?;
             // A trial step may leave the model's domain. It is then too long.
             let trial = doubled_step(model, &theta, &slope, taken)
                 .ok()
@@ -45,7 +48,8 @@ pub fn flow(model: &impl Model, theta: &[f64], times: &[f64]) -> Result<Array2<f
                 step = taken * (SAFETY * (TOLERANCE / error).powf(0.2)).clamp(CHANGE[0], CHANGE[1]);
             }
             if let Some((next, _)) = trial.filter(|_| error <= TOLERANCE) {
-                (theta, now) = (next, if taken == time - now { time } else { now + taken });
+                theta = next;
+                now = if taken == time - now { time } else { now + taken };
             }
             if now + step == now {
                 break;

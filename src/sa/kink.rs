@@ -43,7 +43,8 @@ pub(super) fn check_smooth(
     let at = |distance: f64| -> Result<(Values, f64), ModelError> {
         let theta: Vec<Dual64> =
             root.iter().zip(&direction).map(|(x, &l)| Dual64::new(x + distance * l, l)).collect();
-        let (mut values, mut largest) = (Values::new(), 0.0_f64);
+        let mut values = Values::new();
+        let mut largest = 0.0_f64;
         for_each_outcome(model, &theta, |x, outcome| {
             *values.entry((x, false, outcome.next)).or_insert(0.0.into()) += outcome.probability;
             for &(i, value) in outcome.mean {

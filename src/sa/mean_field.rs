@@ -41,7 +41,9 @@ impl<'a, M: Model> MeanField<'a, M> {
         let mut f = Mat::<f64>::zeros(states, theta.len());
         for_each_outcome(model, &theta, |x, outcome| {
             kernel[(x, outcome.next)] += outcome.probability;
-            outcome.mean.iter().for_each(|&(i, value)| f[(x, i)] += outcome.probability * value);
+            for &(i, value) in outcome.mean.iter() {
+                f[(x, i)] += outcome.probability * value;
+            }
         })?;
         if !f.is_all_finite() {
             return Err(ModelError::IllConditioned);
@@ -66,9 +68,13 @@ impl<'a, M: Model> MeanField<'a, M> {
                 source[(x, i)] += term.v1;
                 second[i] += self.stationary[x] * term.v2;
             };
-            outcome.mean.iter().for_each(|&(i, value)| add(i, p * value));
+            for &(i, value) in outcome.mean.iter() {
+                add(i, p * value);
+            }
             if p.v1 != 0.0 || p.v2 != 0.0 {
-                (0..dimension).for_each(|i| add(i, p * self.poisson[(outcome.next, i)]));
+                for i in 0..dimension {
+                    add(i, p * self.poisson[(outcome.next, i)]);
+                }
                 flow[outcome.next] += self.stationary[x] * p.v1;
             }
         })?;

@@ -80,7 +80,9 @@ pub(super) fn for_each_outcome<T: Scalar>(
     let mut outcomes = Outcomes::new();
     for state in 0..model.states() {
         outcomes.fill(model, theta, state)?;
-        (0..outcomes.len()).for_each(|index| visit(state, outcomes.get(index)));
+        for index in 0..outcomes.len() {
+            visit(state, outcomes.get(index));
+        }
     }
     Ok(())
 }

@@ -113,7 +113,8 @@ impl<T: Scalar> Outcomes<T> {
     }
 
     pub(super) fn get(&self, index: usize) -> OutcomeView<'_, T> {
-        let (head, following) = (&self.heads[index], self.heads.get(index + 1));
+        let head = &self.heads[index];
+        let following = self.heads.get(index + 1);
         OutcomeView {
             probability: head.probability,
             next: head.next,

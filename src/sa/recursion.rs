@@ -73,7 +73,8 @@ impl Draws {
 
     /// An index with these probabilities. If they sum to less than the draw, it is the last positive one.
     pub fn choose(&mut self, probabilities: impl IntoIterator<Item = f64>) -> usize {
-        let (mut chosen, mut left) = (0, self.uniform());
+        let mut chosen = 0;
+        let mut left = self.uniform();
         for (index, p) in probabilities.into_iter().enumerate().filter(|&(_, p)| p > 0.0) {
             chosen = index;
             left -= p;
@@ -110,10 +111,14 @@ impl<M: Model> Recursion for M {
     ) -> Result<(), ModelError> {
         outcomes.fill(self, theta, *state)?;
         let outcome = outcomes.get(draws.choose(outcomes.probabilities()));
-        outcome.mean.iter().for_each(|&(i, value)| increment[i] += value);
+        for &(i, value) in outcome.mean.iter() {
+            increment[i] += value;
+        }
         for (noise, loadings) in outcome.noises() {
             let draw = draws.noise(noise);
-            loadings.iter().for_each(|&(i, factor)| increment[i] += factor * draw);
+            for &(i, factor) in loadings.iter() {
+                increment[i] += factor * draw;
+            }
         }
         *state = outcome.next;
         Ok(())

@@ -89,11 +89,13 @@ pub(crate) fn simulate_with_drift(
     theta: &[f64],
     simulation: &Simulation,
 ) -> Result<Simulated, ModelError> {
-    let (steps, half) = (simulation.steps, simulation.steps / 2);
+    let steps = simulation.steps;
+    let half = simulation.steps / 2;
     let runs = simulation.walks(recursion, theta, |mut walk, _| {
         walk.advance(simulation.burn_in)?;
         let projected = walk.projected;
-        let (early, late) = (walk.advance(half)?, walk.advance(steps - half)?);
+        let early = walk.advance(half)?;
+        let late = walk.advance(steps - half)?;
         let drift: Vec<f64> = late.iter().zip(early).map(|(late, early)| late - early).collect();
         let mean: Vec<f64> = late
             .iter()

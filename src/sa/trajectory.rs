@@ -31,7 +31,8 @@ pub fn trajectories(
     stops.dedup();
     let index = |n: u64| stops.partition_point(|&stop| stop < n);
     simulation.walks(recursion, theta, |mut walk, _| {
-        let (mut lasts, mut sums) = (vec![theta.to_vec()], vec![Array1::<f64>::zeros(theta.len())]);
+        let mut lasts = vec![theta.to_vec()];
+        let mut sums = vec![Array1::<f64>::zeros(theta.len())];
         for (i, segment) in stops.windows(2).map(|ends| ends[1] - ends[0]).enumerate() {
             sums.push(&sums[i] + Array1::from(walk.advance(segment)?) * segment as f64);
             lasts.push(walk.theta.clone());
@@ -64,7 +65,8 @@ pub fn hybrid(
     simulation: &Simulation,
     k: u64,
 ) -> Result<Vec<Vec<Array2<f64>>>, ModelError> {
-    let (steps, k) = (simulation.steps as usize, k.min(simulation.steps) as usize);
+    let steps = simulation.steps as usize;
+    let k = k.min(simulation.steps) as usize;
     check_size(&[
         simulation.replicas,
         simulation.step_sizes.len(),

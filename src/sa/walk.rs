@@ -38,7 +38,8 @@ impl<'a, R: Recursion> Walk<'a, R> {
     /// Takes so many steps, and returns the mean of θ₁ … θ_N, as θ₀ + Σₖ Δₖ (N − k)/N.
     pub fn advance(&mut self, steps: u64) -> Result<Vec<f64>, ModelError> {
         let before = self.theta.clone();
-        let (mut shift, mut increment) = (vec![0.0; before.len()], vec![0.0; before.len()]);
+        let mut shift = vec![0.0; before.len()];
+        let mut increment = vec![0.0; before.len()];
         for remaining in (1..=steps).rev() {
             self.recursion.step(&self.theta, &mut self.state, &mut increment, &mut self.draws)?;
             let mut is_projected = false;

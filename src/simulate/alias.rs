@@ -53,7 +53,9 @@ mod tests {
         for law in laws {
             let table = columns(law.iter().copied());
             let mut counts = vec![0.0; law.len()];
-            (0..points).for_each(|i| counts[sample(&table, i << 44)] += 1.0);
+            for i in 0..points {
+                counts[sample(&table, i << 44)] += 1.0;
+            }
             // A value fills at most one piece of each column, and each piece is off by one point.
             let is_right =
                 |(count, p): (&f64, &f64)| (count - p * points as f64).abs() <= law.len() as f64;

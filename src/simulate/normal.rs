@@ -22,7 +22,8 @@ fn density(x: f64) -> f64 {
 /// The half-widths of the layers, from the base up to a last one of 0. The base's includes the tail's area.
 static WIDTHS: LazyLock<[f64; LAYERS + 1]> = LazyLock::new(|| {
     let mut widths = [0.0; LAYERS + 1];
-    (widths[0], widths[1]) = (AREA / density(TAIL), TAIL);
+    widths[0] = AREA / density(TAIL);
+    widths[1] = TAIL;
     for i in 2..LAYERS {
         widths[i] = (-2.0 * (AREA / widths[i - 1] + density(widths[i - 1])).ln()).sqrt();
     }
@@ -79,7 +80,8 @@ fn at_the_edge(widths: &[f64; LAYERS + 1], mut word: u64, stream: &mut Stream) -
         if layer == 0 {
             return beyond_the_tail(stream).copysign(x);
         }
-        let (bottom, top) = (HEIGHTS[layer], HEIGHTS[layer + 1]);
+        let bottom = HEIGHTS[layer];
+        let top = HEIGHTS[layer + 1];
         let height = bottom + (top - bottom) * stream.random::<f64>();
         // The density is top · exp(−d), and 1 − d ≤ exp(−d) ≤ 1 − d + d²/2 mostly decides.
         let d = (x * x - widths[layer + 1] * widths[layer + 1]) / 2.0;
@@ -117,8 +119,9 @@ mod tests {
     #[test]
     fn draws_fall_into_bins_as_the_normal_law_says() {
         // Forty bins of a quarter each. The outer ones are beyond the start of the tail.
-        let (mut stream, mut counts, mut draws) =
-            (replica_streams(1, 1).remove(0), [0.0; 40], [0.0; 1000]);
+        let mut stream = replica_streams(1, 1).remove(0);
+        let mut counts = [0.0; 40];
+        let mut draws = [0.0; 1000];
         for _ in 0..20_000 {
             fill(
                 super::super::vector::Portable,
@@ -126,7 +129,9 @@ mod tests {
                 &[(); 1000].map(|()| stream.next_u64()),
                 &mut stream,
             );
-            draws.iter().for_each(|x| counts[((4.0 * x + 20.0) as usize).min(39)] += 1.0);
+            for x in draws.iter() {
+                counts[((4.0 * x + 20.0) as usize).min(39)] += 1.0;
+            }
         }
         let below = |edge: u32| {
             if edge.is_multiple_of(40) {

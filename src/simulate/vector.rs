@@ -156,7 +156,8 @@ mod avx2 {
                     x._mm256_srli_epi64::<41>(sum),
                 );
                 *words = cast!(x._mm256_add_epi64(rotated, a));
-                let (ca, db) = (x._mm256_xor_si256(c, a), x._mm256_xor_si256(d, b));
+                let ca = x._mm256_xor_si256(c, a);
+                let db = x._mm256_xor_si256(d, b);
                 c = x._mm256_xor_si256(ca, x._mm256_slli_epi64::<17>(b));
                 d = x._mm256_or_si256(x._mm256_slli_epi64::<45>(db), x._mm256_srli_epi64::<19>(db));
                 (a, b) = (x._mm256_xor_si256(a, db), x._mm256_xor_si256(b, ca));
@@ -193,10 +194,8 @@ mod avx2 {
 
         #[inline(always)]
         fn unzip(self, [a, b, c, d]: [[f64; 2]; 4]) -> [F64x4; 2] {
-            let (even, odd) = (
-                self.avx._mm256_set_m128d(cast!(c), cast!(a)),
-                self.avx._mm256_set_m128d(cast!(d), cast!(b)),
-            );
+            let even = self.avx._mm256_set_m128d(cast!(c), cast!(a));
+            let odd = self.avx._mm256_set_m128d(cast!(d), cast!(b));
             [
                 cast!(self.avx._mm256_unpacklo_pd(even, odd)),
                 cast!(self.avx._mm256_unpackhi_pd(even, odd)),

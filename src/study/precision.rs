@@ -14,7 +14,8 @@ const SAME: f64 = 8.0 * f64::EPSILON;
 
 /// Warns if the optimal actions' noise, or the whole range of their rewards, is lost beside their values.
 pub(super) fn precision_warning(subject: &Subject<'_>) -> Option<Warning> {
-    let (dynamics, q) = (subject.mdp.dynamics(), subject.mdp.q_star());
+    let dynamics = subject.mdp.dynamics();
+    let q = subject.mdp.q_star();
     let mut optimal = Vec::new();
     for row in dynamics.rows() {
         let top = q[best_two(q, row.clone()).0];
@@ -22,7 +23,8 @@ pub(super) fn precision_warning(subject: &Subject<'_>) -> Option<Warning> {
     }
     // Each is a difference that matters, and the size of the value that it is a difference in.
     let mut differences = Vec::new();
-    let (mut lowest, mut highest) = (f64::INFINITY, f64::NEG_INFINITY);
+    let mut lowest = f64::INFINITY;
+    let mut highest = f64::NEG_INFINITY;
     for &entry in &optimal {
         let outcomes = dynamics.outcomes(entry);
         differences

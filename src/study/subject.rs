@@ -94,7 +94,8 @@ impl<'a> Subject<'a> {
     }
 
     pub fn setting(&self) -> Setting {
-        let (algorithm, policy) = (self.problem.algorithm.clone(), self.problem.policy.clone());
+        let algorithm = self.problem.algorithm.clone();
+        let policy = self.problem.policy.clone();
         Setting {
             env: self.mdp.name().to_owned(),
             discount: self.mdp.discount(),

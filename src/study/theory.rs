@@ -75,7 +75,9 @@ impl Theory {
         let spread = |values: Vec<f64>| {
             let mut all = vec![None; subject.status.len()];
             // Adding zero turns −0 into 0.
-            entries.iter().zip(values).for_each(|(&entry, value)| all[entry] = Some(value + 0.0));
+            for (&entry, value) in entries.iter().zip(values) {
+                all[entry] = Some(value + 0.0);
+            }
             all
         };
         let linearised = Linearised::new(&problem).map_err(TheoryError::from);
@@ -84,11 +86,9 @@ impl Theory {
             .and_then(|linearised| theory.expand(linearised, depth, &spread))
             .err()
             .filter(|_| depth > Depth::Ties);
-        theory
-            .action_gaps
-            .iter_mut()
-            .flatten()
-            .for_each(|action_gap| action_gap.state = class[action_gap.state]);
+        for action_gap in theory.action_gaps.iter_mut().flatten() {
+            action_gap.state = class[action_gap.state];
+        }
         if !alphas.is_empty() {
             let closures = linearised.map(Closures::new);
             let solve = |alpha: f64| {

@@ -231,7 +231,9 @@ fn residual(problem: &Problem<'_>, table: &[f64]) -> Vec<f64> {
 fn iterate(problem: &Problem<'_>, mut table: Vec<f64>) -> Vec<f64> {
     for _ in 0..sweeps(problem) {
         let residual = residual(problem, &table);
-        table.iter_mut().zip(&residual).for_each(|(q, r)| *q += r / 2.0);
+        for (q, r) in table.iter_mut().zip(&residual) {
+            *q += r / 2.0;
+        }
         if sup_norm(residual) <= SETTLED * sup_norm(table.iter().copied()) || has_diverged(&table) {
             break;
         }
@@ -250,7 +252,9 @@ fn newton(problem: &Problem<'_>, mut table: Vec<f64>) -> Option<Vec<f64>> {
         }
         let resolvent = dynamics.resolvent(&slopes).ok()?;
         let step = dynamics.response(&resolvent, &slopes, &residual(problem, &table)).ok()?;
-        table.iter_mut().zip(&step).for_each(|(q, step)| *q += step);
+        for (q, step) in table.iter_mut().zip(&step) {
+            *q += step;
+        }
         if sup_norm(step) <= LAST_STEP * sup_norm(table.iter().copied()) + f64::EPSILON * rewards {
             let values = problem.values(&table);
             let left: Vec<f64> = residual(problem, &table).into_iter().map(f64::abs).collect();

@@ -97,8 +97,8 @@ impl Model for LinearTd {
     }
 
     fn outcomes<T: Scalar>(&self, theta: &[T], state: usize, out: &mut Outcomes<T>) {
-        let (dynamics, value) =
-            (&self.dynamics, |state: usize| dot(self.features.row(state), theta));
+        let dynamics = &self.dynamics;
+        let value = |state: usize| dot(self.features.row(state), theta);
         for entry in dynamics.row(state).filter(|&entry| self.behaviour[entry] > 0.0) {
             for outcome in dynamics.outcomes(entry) {
                 let delta = outcome.next.map_or(T::from(0.0), value) * dynamics.discount
@@ -159,7 +159,8 @@ impl Model for LinearQ {
                 .map(|entry| dot(self.features.row(entry), theta))
                 .collect::<Vec<T>>()
         };
-        let (own, mut played) = (values(state), values(state));
+        let own = values(state);
+        let mut played = values(state);
         self.policy.probabilities(dynamics.row(state).start, &own, &mut played);
         for (action, entry) in dynamics.row(state).enumerate() {
             for outcome in dynamics.outcomes(entry) {

@@ -90,7 +90,8 @@ impl TdModel {
 
     /// δ = r + γ v(Q(s′, ·)) − Q(s, a), from the chain state s.
     fn state_outcomes<T: Scalar>(&self, q: &[T], state: usize, out: &mut Outcomes<T>) {
-        let (dynamics, tables) = (&self.problem.dynamics, self.problem.algorithm.tables());
+        let dynamics = &self.problem.dynamics;
+        let tables = self.problem.algorithm.tables();
         let row = dynamics.row(state);
         for (entry, played) in self.actions(q, state) {
             for (outcome, table) in dynamics

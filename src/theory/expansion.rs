@@ -50,7 +50,8 @@ impl Expansion {
 
     fn generic(linearised: &Linearised<'_>) -> Result<Self, TheoryError> {
         let problem = linearised.problem;
-        let (entries, tables) = (problem.fixed_point.len(), problem.algorithm.tables());
+        let entries = problem.fixed_point.len();
+        let tables = problem.algorithm.tables();
         if entries * tables > MAX_GENERIC_COORDINATES {
             return Err(TheoryError::TooManyEntries { limit: MAX_GENERIC_COORDINATES / tables });
         }
@@ -61,8 +62,9 @@ impl Expansion {
             _ => TheoryError::IllConditioned,
         })?;
         let mut coordinates = vec![Vec::new(); entries];
-        (0..model.dimension())
-            .for_each(|coordinate| coordinates[model.entries()[coordinate]].push(coordinate));
+        for coordinate in 0..model.dimension() {
+            coordinates[model.entries()[coordinate]].push(coordinate);
+        }
         let mean = |coordinates: &[usize], of: &dyn Fn(usize) -> f64| {
             coordinates.iter().map(|&coordinate| of(coordinate)).sum::<f64>() / tables as f64
         };

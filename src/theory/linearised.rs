@@ -67,8 +67,9 @@ impl<'a> Linearised<'a> {
 
     /// Bootstrapping from a drawn action adds γ² Var Q(s′, a′) to the variance of δ.
     fn add_next_action_noise(&mut self) {
-        let (dynamics, q, behaviour) =
-            (self.dynamics(), &self.problem.fixed_point, self.problem.behaviour());
+        let dynamics = self.dynamics();
+        let q = &self.problem.fixed_point;
+        let behaviour = self.problem.behaviour();
         let deviation = |x: usize| {
             Some(q[x] - self.values[dynamics.state_of(x)])
                 .filter(|d| d.abs() > ROUNDING * q[x].abs())

@@ -58,7 +58,8 @@ impl ActionGap {
 /// has no effect: nothing bootstraps from them, and the policy is fixed. Without the stationary
 /// covariance `w`, each entry is taken alone, with variance α E[δ²]/2.
 pub(crate) fn action_gaps(linearised: &Linearised<'_>, w: Option<&Mat<f64>>) -> Vec<ActionGap> {
-    let (dynamics, q) = (linearised.dynamics(), &linearised.problem.fixed_point);
+    let dynamics = linearised.dynamics();
+    let q = &linearised.problem.fixed_point;
     let is_noisy = linearised.noisy_entries();
     let problem = linearised.problem;
     let method = &problem.algorithm.method;
@@ -78,7 +79,8 @@ pub(crate) fn action_gaps(linearised: &Linearised<'_>, w: Option<&Mat<f64>>) -> 
         ];
         margins.into_iter().flatten().reduce(f64::min)
     };
-    let (rises, falls) = (jumps(linearised, 1.0), jumps(linearised, -1.0));
+    let rises = jumps(linearised, 1.0);
+    let falls = jumps(linearised, -1.0);
     let by_closeness =
         |a: &ActionGap, b: &ActionGap| a.safe_step_size().total_cmp(&b.safe_step_size());
     let closest_in = |state: usize| {

@@ -174,7 +174,8 @@ fn states_beyond_the_time_limit_are_unreachable_until_it_is_raised() {
 #[test]
 fn a_time_limit_keeps_q_star_and_reaches_what_the_chain_leaves() {
     let mut flags = qbias::LoadOptions::default();
-    (flags.discount, flags.start) = (Some(0.9), vec!["a".into()]);
+    flags.discount = Some(0.9);
+    flags.start = vec!["a".into()];
     let sink = Mdp::load_with(case("paying-sink.csv"), &flags).unwrap();
     flags.terminal = vec!["none".into()];
     let two_sinks = Mdp::load_with(case("paying-sink.csv"), &flags).unwrap();
@@ -192,7 +193,8 @@ fn a_time_limit_keeps_q_star_and_reaches_what_the_chain_leaves() {
 #[test]
 fn options_that_weaken_a_result_are_replaced() {
     let mut options = options("uniform", &ALPHAS, 100_000);
-    (options.replicas, options.init) = (1, qbias::Init::FixedPoint);
+    options.replicas = 1;
+    options.init = qbias::Init::FixedPoint;
     for kind in [OneReplica, InitFixedPoint, NotUnique] {
         let after = before_and_after(&with_discount("frozen-lake-4x4", 1.0), &options, kind).1;
         assert!(!has(&after[0].warnings, kind));
@@ -307,7 +309,8 @@ fn a_rust_program_is_told_the_statement_that_follows_the_advice() {
 #[test]
 fn the_budget_that_is_named_reaches_the_tolerance() {
     let mut options = RunOptions::default();
-    (options.tolerance, options.budget) = (Some(0.03), Some(5_000_000));
+    options.tolerance = Some(0.03);
+    options.budget = Some(5_000_000);
     let after = before_and_after(&builtin("twins"), &options, ToleranceNotMet).1;
     assert!(!has(&after[0].warnings, ToleranceNotMet));
 }

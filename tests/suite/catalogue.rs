@@ -32,11 +32,9 @@ fn scalar_models_have_their_known_root_coefficient_and_variance() {
 #[test]
 fn the_coupled_model_has_its_known_answers() {
     let analysis = analyse(&Coupled, &[0.0, 0.0]).unwrap();
-    let (root, v, w) = (
-        [0.583494924, 0.362390445],
-        [-0.068225154, -0.106469398],
-        [0.359805173, 0.154438246, 0.154438246, 0.635141620],
-    );
+    let root = [0.583494924, 0.362390445];
+    let v = [-0.068225154, -0.106469398];
+    let w = [0.359805173, 0.154438246, 0.154438246, 0.635141620];
     assert_close(&analysis.fixed_point.to_vec(), &root, 1e-8, "θ*");
     assert_close(&analysis.coefficient.to_vec(), &v, 1e-8, "V");
     assert_close(
@@ -68,7 +66,9 @@ fn the_coupled_model_has_its_known_answers() {
 #[test]
 fn linear_sa_has_the_slope_of_its_exact_mean() {
     // On a symmetric chain, the means mₓ = E[θ | X = x] solve m = K (m + α (a m + b)).
-    let (stay, a, b) = (0.8, [-0.5, -2.0], [1.0, 3.0]);
+    let stay = 0.8;
+    let a = [-0.5, -2.0];
+    let b = [1.0, 3.0];
     let exact_mean = |alpha: f64| {
         let row = |x: usize| {
             let k = |y: usize| if x == y { stay } else { 1.0 - stay };
@@ -77,7 +77,8 @@ fn linear_sa_has_the_slope_of_its_exact_mean() {
                 alpha * (k(0) * b[0] + k(1) * b[1]),
             )
         };
-        let (([p, q], u), ([r, s], v)) = (row(0), row(1));
+        let ([p, q], u) = row(0);
+        let ([r, s], v) = row(1);
         (u * (s - r) + v * (p - q)) / (p * s - q * r) / 2.0
     };
     let model = LinearSa::new(
@@ -102,7 +103,8 @@ fn linear_sa_has_the_slope_of_its_exact_mean() {
 fn fifty_logistic_regressions_on_a_hundred_states_keep_their_own_answers() {
     // States 2i and 2i + 1 have the feature ±cᵢ eᵢ, and the labels of the weight wᵢ. Each coordinate is then a
     // regression of its own, with W = ½ and V = −cᵢ (1 − 2σ(cᵢwᵢ))/4 whatever the chain.
-    let (c, w) = (|i: usize| 1.0 + i as f64 / 50.0, |i: usize| (i as f64).sin());
+    let c = |i: usize| 1.0 + i as f64 / 50.0;
+    let w = |i: usize| (i as f64).sin();
     let sigmoid = |x: f64| 1.0 / (1.0 + (-x).exp());
     let feature = |x: usize| c(x / 2) * if x.is_multiple_of(2) { 1.0 } else { -1.0 };
     let kernel =
@@ -126,7 +128,8 @@ fn fifty_logistic_regressions_on_a_hundred_states_keep_their_own_answers() {
 
 #[test]
 fn with_one_feature_for_each_value_the_linear_methods_are_tabular() {
-    let (mdp, reference) = (Mdp::load("ladder").unwrap(), Reference::of("ladder"));
+    let mdp = Mdp::load("ladder").unwrap();
+    let reference = Reference::of("ladder");
     for row in reference.analytic.iter().filter(|row| row.algorithm == "q-learning") {
         let analysis = analyse(
             &LinearQ::new(&mdp, Array2::eye(6), &row.policy.parse().unwrap()).unwrap(),

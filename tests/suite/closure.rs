@@ -11,8 +11,9 @@ const GREEDY: &str = "epsilon-greedy:0.3";
 
 fn closed(mdp: &Mdp, algorithm: &str, policy: &str, alpha: &[f64]) -> Prediction {
     let mut options = PredictOptions::default();
-    (options.algorithm, options.policy, options.alpha) =
-        (algorithm.parse().unwrap(), policy.parse().unwrap(), Some(alpha.into()));
+    options.algorithm = algorithm.parse().unwrap();
+    options.policy = policy.parse().unwrap();
+    options.alpha = Some(alpha.into());
     predict(mdp, &options).unwrap()
 }
 
@@ -31,7 +32,8 @@ fn distance(a: &[f64], b: &[f64]) -> f64 {
 #[test]
 fn the_prediction_is_near_the_reference_bias_in_every_regime() {
     for env in ["machine", "ladder", "twins", "frozen-lake-4x4"] {
-        let (mdp, reference) = (Mdp::load(env).unwrap(), Reference::of(env));
+        let mdp = Mdp::load(env).unwrap();
+        let reference = Reference::of(env);
         for row in
             reference.simulated.iter().filter(|row| row.alpha < 0.15 && row.algorithm != "double-q")
         {
@@ -80,8 +82,9 @@ fn it_is_exact_for_a_linear_method_where_first_order_is_not() {
         let mut options = options("uniform", &[0.6], 500_000);
         options.algorithm = algorithm.parse().unwrap();
         let level = run_builtin("machine", &options).levels.remove(0);
-        let (measured, stderr, predicted) =
-            (whole(&level.bias), whole(&level.bias_stderr), whole(&level.predicted_bias.unwrap()));
+        let measured = whole(&level.bias);
+        let stderr = whole(&level.bias_stderr);
+        let predicted = whole(&level.predicted_bias.unwrap());
         let v = whole(
             &closed(&Mdp::load("machine").unwrap(), algorithm, "uniform", &[0.6])
                 .coefficient
@@ -89,9 +92,9 @@ fn it_is_exact_for_a_linear_method_where_first_order_is_not() {
         );
         // The iteration stops at one part in a thousand.
         let solved_to = 1e-3 * l2(predicted.clone()) / WITHIN_ERRORS;
-        (0..5).for_each(|i| {
-            assert_within_errors((measured[i], stderr[i]), (predicted[i], solved_to), algorithm)
-        });
+        for i in 0..5 {
+            assert_within_errors((measured[i], stderr[i]), (predicted[i], solved_to), algorithm);
+        }
         assert!(
             (0..5).any(|i| (measured[i] - 0.6 * v[i]).abs()
                 > 4.0 * WITHIN_ERRORS * stderr[i].hypot(solved_to))
@@ -103,8 +106,8 @@ fn it_is_exact_for_a_linear_method_where_first_order_is_not() {
 fn the_parts_add_up_and_name_the_cause() {
     let norms = |env: &str, policy: &str| {
         let prediction = closed(&Mdp::load(env).unwrap(), "q-learning", policy, &[0.05]);
-        let (total, parts) =
-            (bias(&prediction, 0), prediction.levels[0].explanation.parts.clone().unwrap());
+        let total = bias(&prediction, 0);
+        let parts = prediction.levels[0].explanation.parts.clone().unwrap();
         let parts = [parts.memory, parts.maximisation, parts.policy].map(|part| whole(&part));
         assert_close(
             &(0..total.len()).map(|i| parts.iter().map(|part| part[i]).sum()).collect::<Vec<_>>(),

@@ -7,7 +7,9 @@ use crate::common::{Output, qbias_in};
 /// Runs in an empty folder, apart from the given files.
 fn qbias_with(files: &[(&str, &str)], arguments: &str) -> Output {
     let folder = tempfile::tempdir().unwrap();
-    files.iter().for_each(|(name, text)| std::fs::write(folder.path().join(name), text).unwrap());
+    for (name, text) in files.iter() {
+        std::fs::write(folder.path().join(name), text).unwrap();
+    }
     qbias_in(&folder, arguments)
 }
 

@@ -118,7 +118,8 @@ pub fn predicted(mdp: &Mdp, algorithm: &str, policy: &str) -> Prediction {
     let mut options = PredictOptions::default();
     options.algorithm = algorithm.parse().unwrap();
     options.policy = policy.parse().unwrap();
-    (options.alpha, options.first_order) = (Some(vec![0.05, 0.1]), true);
+    options.alpha = Some(vec![0.05, 0.1]);
+    options.first_order = true;
     qbias::predict(mdp, &options).unwrap()
 }
 

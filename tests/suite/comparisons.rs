@@ -51,10 +51,8 @@ fn every_estimate_is_that_of_a_run_with_its_share_of_the_samples() {
             let errors: Vec<f64> =
                 run.extrapolated.mean.iter().zip(&run.fixed_point).map(|(a, b)| a - b).collect();
             let noise = l2(run.extrapolated.stderr.unwrap());
-            let (bias, sd) = (
-                ((l2(errors.clone()).powi(2) - noise.powi(2)).max(0.0) / 5.0).sqrt(),
-                noise * (16.0f64 / 5.0).sqrt(),
-            );
+            let bias = ((l2(errors.clone()).powi(2) - noise.powi(2)).max(0.0) / 5.0).sqrt();
+            let sd = noise * (16.0f64 / 5.0).sqrt();
 
             let row = find(&comparison, ("q-learning", policy), "0.05", estimator);
             let m = &row.metrics;
@@ -80,7 +78,8 @@ fn a_checkpoint_is_the_result_of_a_shorter_experiment() {
             r#"envs: ["ladder"], alpha: [0.1, 0.2], extrapolation: 1, decay: ["visits:0.7"], steps: {steps}"#
         ))
     };
-    let (long, short) = (with(40_000), with(10_000));
+    let long = with(40_000);
+    let short = with(10_000);
     assert_eq!(long.rows.len(), 11);
     for row in &long.rows {
         let point = row.curve.iter().find(|point| point.samples == 10_000).unwrap();

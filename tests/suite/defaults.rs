@@ -43,7 +43,8 @@ fn every_builtin_gives_intervals_that_hold() {
 #[test]
 fn a_slow_model_gets_larger_steps_and_a_longer_burn_in() {
     let mut options = RunOptions::default();
-    (options.replicas, options.predict) = (1, false);
+    options.replicas = 1;
+    options.predict = false;
     let [quick, slow] =
         ["machine", "frozen-lake-8x8"].map(|name| run_builtin(name, &options).options);
     assert_eq!(quick.alpha, [0.025, 0.05, 0.1, 0.2]);

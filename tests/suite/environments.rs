@@ -52,10 +52,8 @@ fn the_gymnasium_grids_have_gymnasiums_values() {
 
 #[test]
 fn the_frozen_lake_grid_equals_its_table() {
-    let (grid, table) = (
-        Mdp::load("frozen-lake-4x4").unwrap(),
-        Mdp::from_ron(include_str!("../reference/frozen-lake-4x4-table.ron")).unwrap(),
-    );
+    let grid = Mdp::load("frozen-lake-4x4").unwrap();
+    let table = Mdp::from_ron(include_str!("../reference/frozen-lake-4x4-table.ron")).unwrap();
     let by_name: Vec<f64> =
         table.entries().map(|(state, action)| q(&grid, state, action)).collect();
     assert_close(&by_name, table.q_star(), 1e-15, "Q*");

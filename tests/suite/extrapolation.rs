@@ -142,7 +142,8 @@ fn the_remainder_covers_the_bias_that_is_left() {
 #[test]
 fn intervals_cover_pure_noise_95_times_in_100() {
     // Noise that all levels share leaves no remainder, so the Student-t part stands alone.
-    let (replicas, coordinates) = (4, 20_000);
+    let replicas = 4;
+    let coordinates = 20_000;
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(1);
     let mut replica = || {
         vec![(0..coordinates).map(|_| LIMIT + rng.sample::<f64, _>(StandardNormal)).collect(); 3]

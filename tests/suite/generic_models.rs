@@ -184,7 +184,8 @@ fn a_recursion_that_can_only_be_sampled_is_extrapolated() {
     let run =
         run_model(&BlackBox, &[1.0], &simulation(&[0.05, 0.1, 0.2], 500_000), &Extrapolation::Auto)
             .unwrap();
-    let (plain, estimate) = (&run.levels[0], &run.extrapolated);
+    let plain = &run.levels[0];
+    let estimate = &run.extrapolated;
     assert_within_errors(
         (plain.mean[0], plain.stderr.as_ref().unwrap()[0]),
         (-0.012873, 0.0),

@@ -147,7 +147,8 @@ fn a_file_that_is_cut_short_or_claims_too_much_is_refused() {
     std::fs::write(folder.path().join("r.npy"), npy(&r)).unwrap();
     let with_rewards =
         |bytes: &[u8]| load(bytes, |options| options.rewards = Some(folder.path().join("r.npy")));
-    let (single, archive) = (npy(&p), npz(&[("P", npy(&p)), ("R", npy(&r))], true));
+    let single = npy(&p);
+    let archive = npz(&[("P", npy(&p)), ("R", npy(&r))], true);
     assert!((0..single.len()).all(|length| with_rewards(&single[..length]).is_err()));
     assert!((0..archive.len()).all(|length| load(&archive[..length], |_| ()).is_err()));
 

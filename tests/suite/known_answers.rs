@@ -56,7 +56,8 @@ fn hard_model(seed: u64) -> Mdp {
             } else {
                 rng.random_range(0.0..1.0)
             };
-            let (reward, share) = (rng.random_range(0.0..2.0), rng.random_range(0.1..0.9));
+            let reward = rng.random_range(0.0..2.0);
+            let share = rng.random_range(0.1..0.9);
             for (next, p) in
                 [((state + 1) % states, share), (rng.random_range(0..states), 1.0 - share)]
             {
@@ -90,7 +91,9 @@ fn on_hard_models_all_intervals_hold_in_95_runs_of_100() {
 #[test]
 fn a_tolerance_is_not_met_while_a_bias_is_left_that_the_averages_do_not_show() {
     let mut options = RunOptions::default();
-    (options.tolerance, options.budget, options.predict) = (Some(0.2), Some(1_000_000_000), false);
+    options.tolerance = Some(0.2);
+    options.budget = Some(1_000_000_000);
+    options.predict = false;
     let result = run(&load("lottery.ron"), &options).unwrap();
     assert!(
         result.extrapolated.mean[0] - result.fixed_point[0] > 0.2 && worst_miss(&result) <= 1.0
@@ -132,7 +135,8 @@ fn a_gap_that_one_update_can_jump_is_not_smooth() {
         );
     for text in [gain, loss, later] {
         let mut options = PredictOptions::default();
-        (options.policy, options.alpha) = ("uniform".parse().unwrap(), Some(vec![0.001, 0.05]));
+        options.policy = "uniform".parse().unwrap();
+        options.alpha = Some(vec![0.001, 0.05]);
         let prediction = predict(&Mdp::from_ron(&text).unwrap(), &options).unwrap();
         let regimes: Vec<_> =
             prediction.levels.iter().map(|level| level.explanation.regime.unwrap()).collect();
@@ -193,7 +197,8 @@ fn the_verdict_gives_one_replica_and_all_entries_too() {
 fn a_stuck_corner_condemns_only_what_it_spoils() {
     let lake = with_discount("frozen-lake-8x8", 0.99);
     let mut options = options("epsilon-greedy:0.1", &[0.1], 10_000_000);
-    (options.burn_in, options.predict) = (Some(20_000_000), false);
+    options.burn_in = Some(20_000_000);
+    options.predict = false;
     let stuck = run(&lake, &options).unwrap();
     options.init = "0.9".parse().unwrap();
     let cured = run(&lake, &options).unwrap();
@@ -221,7 +226,8 @@ fn a_decaying_step_size_that_is_stuck_is_flagged() {
     let with = |env: &str| {
         compared(&format!(r#"envs: ["{env}"], alpha: [], decay: ["visits:0.7"], steps: 1e5"#))
     };
-    let (stuck, sound) = (with("river-swim"), with("machine"));
+    let stuck = with("river-swim");
+    let sound = with("machine");
     assert!(
         stuck.rows.iter().all(|row| row.is_flagged) && has(&stuck.warnings, WarningKind::Stuck)
     );
@@ -234,7 +240,8 @@ fn a_comparison_warns_of_its_extrapolation_as_a_run_does() {
         r#"envs: ["twins"], policies: ["uniform"], alpha: {LADDER:?}, extrapolation: "1", steps: 1e6, burn_in: 1e5"#
     ));
     let mut options = without_theory("uniform", 1_000_000);
-    (options.burn_in, options.extrapolation) = (Some(100_000), "1".parse().unwrap());
+    options.burn_in = Some(100_000);
+    options.extrapolation = "1".parse().unwrap();
     assert_eq!(kinds(&comparison.warnings), kinds(&run_builtin("twins", &options).warnings));
     assert!(has(&comparison.warnings, WarningKind::DoubtfulExponent));
 }

@@ -46,7 +46,8 @@ fn results(out: &Path) -> [String; 5] {
 #[test]
 fn a_killed_comparison_resumes_to_the_same_result() {
     let folder = workplace();
-    let (whole, killed) = (folder.path().join("whole"), folder.path().join("killed"));
+    let whole = folder.path().join("whole");
+    let killed = folder.path().join("killed");
     let expected = qbias(&folder, "compare in/test.ron --out whole", 0);
 
     let mut child = command(&folder, "compare in/test.ron --out killed --threads 1")
@@ -93,7 +94,8 @@ fn merged_shards_equal_one_machine() {
 fn a_folder_of_something_else_is_refused_and_left_alone() {
     let folder = workplace();
     let refusal = |arguments: &str| String::from_utf8(qbias(&folder, arguments, 2).stderr).unwrap();
-    let (out, own) = (folder.path().join("out"), folder.path().join("in/own.ron"));
+    let out = folder.path().join("out");
+    let own = folder.path().join("in/own.ron");
     qbias(&folder, "compare in/test.ron --out out", 0);
     let before = results(&out);
 
@@ -139,10 +141,8 @@ fn a_failed_cell_gives_exit_code_1_and_a_mistake_2_before_any_work() {
 
 #[test]
 fn a_folder_of_the_first_format_is_resumed_without_new_work() {
-    let (saved, folder) = (
-        Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/saved/format-1"),
-        tempfile::tempdir().unwrap(),
-    );
+    let saved = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/saved/format-1");
+    let folder = tempfile::tempdir().unwrap();
     fs::create_dir(folder.path().join("cells")).unwrap();
     for name in ["saved.ron", "experiment.json", "cells/0000.json"] {
         fs::copy(saved.join(name), folder.path().join(name)).unwrap();

@@ -17,15 +17,14 @@ const POLICIES: [&str; 3] = ["uniform", "epsilon-greedy:0.3", "softmax:3"];
 fn the_measured_bias_agrees_with_the_prediction() {
     for (algorithm, policy) in SMOOTH.iter().flat_map(|a| POLICIES.map(|p| (a, p))) {
         let mut options = options(policy, &[0.025], 500_000);
-        (options.algorithm, options.burn_in) = (algorithm.parse().unwrap(), Some(100_000));
+        options.algorithm = algorithm.parse().unwrap();
+        options.burn_in = Some(100_000);
         let result = run_builtin("machine", &options);
         assert_eq!(result.status, [Status::Ok; 5], "{algorithm}, {policy}");
         let level = &result.levels[0];
-        let (measured, stderr, predicted) = (
-            whole(&level.bias),
-            whole(&level.bias_stderr),
-            whole(level.predicted_bias.as_ref().unwrap()),
-        );
+        let measured = whole(&level.bias);
+        let stderr = whole(&level.bias_stderr);
+        let predicted = whole(level.predicted_bias.as_ref().unwrap());
         for i in 0..5 {
             assert_within_errors(
                 (measured[i], stderr[i]),
@@ -50,11 +49,13 @@ fn the_fast_engine_agrees_with_the_generic_simulator() {
     {
         let mdp = Mdp::load(env).unwrap();
         let mut options = options(policy, &[0.4], 30_000);
-        (options.algorithm, options.replicas) = (algorithm.parse().unwrap(), 32);
+        options.algorithm = algorithm.parse().unwrap();
+        options.replicas = 32;
         let fast = &run(&mdp, &options).unwrap().levels[0];
         let model = TdModel::new(&mdp, &options.algorithm, &options.policy).unwrap();
         let mut simulation = Simulation::new(StepSizes::new([0.4]).unwrap(), 30_000);
-        (simulation.seed, simulation.replicas) = (options.seed + 1, 32);
+        simulation.seed = options.seed + 1;
+        simulation.replicas = 32;
         let plain =
             &simulate(&model, &vec![0.0; model.dimension()], &simulation).unwrap().levels()[0];
         // The tables are exchangeable, so each has the mean of the reported one.

@@ -47,7 +47,8 @@ fn generic(mdp: &Mdp, algorithm: &str, policy: &str, from_zero: bool) -> [Vec<f6
 fn both_paths_give_the_reference_values() {
     let mut rows = 0;
     for env in ["machine", "ladder"] {
-        let (mdp, reference) = (Mdp::load(env).unwrap(), Reference::of(env));
+        let mdp = Mdp::load(env).unwrap();
+        let reference = Reference::of(env);
         assert!(
             mdp.entries().eq(reference.entries.iter().map(|(state, action)| (&**state, &**action)))
         );
@@ -135,11 +136,11 @@ proptest! {
 fn the_paths_agree_where_some_entries_are_very_rare() {
     // Under ε = 0.1 the far corner of the slippery cliff is visited about once in 10⁵ steps.
     let mdp = Mdp::load("cliff-walking-slippery").unwrap();
-    let (closed, generic) = (
-        closed_form(&mdp, "q-learning", "epsilon-greedy:0.1"),
-        generic(&mdp, "q-learning", "epsilon-greedy:0.1", false),
-    );
-    (0..4).for_each(|i| assert_close(&closed[i], &generic[i], 1e-8, NAMES[i]));
+    let closed = closed_form(&mdp, "q-learning", "epsilon-greedy:0.1");
+    let generic = generic(&mdp, "q-learning", "epsilon-greedy:0.1", false);
+    for i in 0..4 {
+        assert_close(&closed[i], &generic[i], 1e-8, NAMES[i]);
+    }
 }
 
 #[test]

@@ -59,10 +59,9 @@ fn a_folder_is_drawn_again_from_its_json_and_its_command_repeats_it() {
                 "{command}"
             );
         }
-        written
-            .keys()
-            .filter(|name| !name.ends_with(".json"))
-            .for_each(|name| fs::remove_file(out.path().join(name)).unwrap());
+        for name in written.keys().filter(|name| !name.ends_with(".json")) {
+            fs::remove_file(out.path().join(name)).unwrap();
+        }
         succeed(out.path(), "report .");
         assert!(contents(out.path()) == written, "{command}");
 
@@ -147,7 +146,9 @@ fn odd_results_draw() {
         (large, &[0.4, 0.8], 2_000_000, 2, "first 300 of 10000 rows"),
     ] {
         let mut options = options("uniform", alpha, steps);
-        (options.details, options.replicas, options.burn_in) = (true, replicas, Some(steps));
+        options.details = true;
+        options.replicas = replicas;
+        options.burn_in = Some(steps);
         let page = qbias::run(&Mdp::from_ron(ron).unwrap(), &options).unwrap().to_html();
         assert!(
             page.contains(phrase) && !page.contains("NaN") && page.len() < 3_000_000,
@@ -159,8 +160,9 @@ fn odd_results_draw() {
 #[test]
 fn the_last_point_of_a_curve_is_the_error_of_the_replicas_tables() {
     let mut options = options("epsilon-greedy:0.3", &[0.05, 0.1, 0.2], 1 << 17);
-    (options.details, options.burn_in, options.extrapolation) =
-        (true, Some(1 << 17), "1".parse().unwrap());
+    options.details = true;
+    options.burn_in = Some(1 << 17);
+    options.extrapolation = "1".parse().unwrap();
     let result = run_builtin("machine", &options);
     let details = result.details.as_ref().unwrap();
     for (estimator, alpha, weights) in
@@ -190,7 +192,8 @@ fn the_last_point_of_a_curve_is_the_error_of_the_replicas_tables() {
 fn results_of_the_first_release_open_whole() {
     let saved = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/saved/format-1/results");
     let read = |name: &str| fs::read_to_string(saved.join(name)).unwrap();
-    let (run, prediction) = (read("run.json"), read("prediction.json"));
+    let run = read("run.json");
+    let prediction = read("prediction.json");
     for (old, new) in [
         (&run, RunResult::from_json(&run).unwrap().to_json()),
         (&prediction, Prediction::from_json(&prediction).unwrap().to_json()),

@@ -30,7 +30,9 @@ fn assert_survives(mdp: &Mdp) {
 
 #[test]
 fn every_builtin_survives_being_written() {
-    builtins().iter().for_each(|builtin| assert_survives(&Mdp::load(builtin.name).unwrap()));
+    for builtin in builtins().iter() {
+        assert_survives(&Mdp::load(builtin.name).unwrap());
+    }
 }
 
 /// Each byte of damage replaces, inserts or removes one.
@@ -96,7 +98,8 @@ proptest! {
 #[test]
 fn a_damaged_result_is_refused_or_draws() {
     let mut options = options("uniform", &[0.1, 0.2], 2000);
-    (options.details, options.replicas) = (true, 2);
+    options.details = true;
+    options.replicas = 2;
     let json = run_builtin("van-hasselt-3x3", &options).to_json();
     let drawn = std::cell::Cell::new(0);
     proptest!(seeded(400), |(damage in damage())| {

@@ -129,7 +129,8 @@ fn the_control_variate_cuts_the_variance_150_fold() {
 fn the_result_depends_on_the_seed_and_not_on_the_threads() {
     let with = |seed: u64, threads: usize| {
         let mut options = options("epsilon-greedy:0.3", &[0.1, 0.2], 50_000);
-        (options.seed, options.threads) = (seed, Some(threads));
+        options.seed = seed;
+        options.threads = Some(threads);
         run_builtin("ladder", &options)
     };
     assert_eq!(with(7, 1), with(7, 2));

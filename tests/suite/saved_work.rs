@@ -39,7 +39,8 @@ fn results_that_are_saved_at_once_are_never_mixed() {
     let results = ["machine", "twins", "ladder", "van-hasselt-3x3"]
         .map(|name| run_builtin(name, &options("uniform", &[0.1], 10_000)));
     for _ in 0..5 {
-        let (shared, alone) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+        let shared = tempfile::tempdir().unwrap();
+        let alone = tempfile::tempdir().unwrap();
         std::thread::scope(|scope| {
             for result in &results {
                 scope.spawn(|| result.save(shared.path()).unwrap());

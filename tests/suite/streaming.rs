@@ -10,9 +10,11 @@ use crate::common::{WITHIN_ERRORS, assert_within_errors, kinds};
 /// `twins` under the uniform policy, with Q* = (2, 0, 0, 0). State 2 is terminal.
 fn twins(seed: u64, steps: usize, extrapolation: &str) -> StreamingEstimator {
     let mut options = StreamOptions::default();
-    (options.alpha, options.extrapolation) = (vec![0.05, 0.1, 0.2], extrapolation.parse().unwrap());
+    options.alpha = vec![0.05, 0.1, 0.2];
+    options.extrapolation = extrapolation.parse().unwrap();
     let mut estimator = StreamingEstimator::with_actions(&[2, 2, 0], 0.9, &options).unwrap();
-    let (mut rng, mut state) = (Xoshiro256PlusPlus::seed_from_u64(seed), 0);
+    let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
+    let mut state = 0;
     for _ in 0..steps {
         let action = rng.random_range(0..2);
         let (reward, next) = match (state, action) {
@@ -58,7 +60,8 @@ fn batch_means_give_the_right_standard_error() {
         assert_eq!((estimate.status[2], estimate.averaged_steps), (Status::Ok, 18 * 4096));
         (estimate.extrapolated.mean[2] / estimate.extrapolated.stderr.unwrap()[2]).powi(2)
     });
-    let (mean, variance) = (17.0 / 15.0, 2.0 * 17.0_f64.powi(2) * 16.0 / (15.0_f64.powi(2) * 13.0));
+    let mean = 17.0 / 15.0;
+    let variance = 2.0 * 17.0_f64.powi(2) * 16.0 / (15.0_f64.powi(2) * 13.0);
     let observed = squares.sum::<f64>() / runs as f64;
     assert!(
         (observed - mean).abs() < WITHIN_ERRORS * (variance / runs as f64).sqrt(),
@@ -110,7 +113,9 @@ fn a_bad_transition_is_refused_and_changes_nothing() {
 #[test]
 fn an_entry_that_bootstraps_from_a_state_never_left_is_not_trusted() {
     let mut estimator = StreamingEstimator::new(2, 2, 0.9, &StreamOptions::default()).unwrap();
-    (0..200_000).for_each(|step| estimator.observe(0, step % 2, 1.0, 1, step % 2 == 1).unwrap());
+    for step in 0..200_000 {
+        estimator.observe(0, step % 2, 1.0, 1, step % 2 == 1).unwrap();
+    }
     assert_eq!(
         estimator.estimate().unwrap().status,
         [Status::Unconverged, Status::Ok, Status::Unvisited, Status::Unvisited]

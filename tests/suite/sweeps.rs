@@ -42,7 +42,8 @@ fn each_combination_is_the_experiment_with_its_values_written_in() {
     let swept = compare(&sweep_of_a_weight(), &CompareOptions::default()).unwrap();
     assert_eq!((swept.sweep.len(), swept.count(CellState::Done)), (6, 24));
     for (i, point) in swept.sweep.iter().enumerate() {
-        let (w, discount) = (&point.parameters["w"], &point.parameters["discount"]);
+        let w = &point.parameters["w"];
+        let discount = &point.parameters["discount"];
         let written = compared(&format!(
             r#"envs: ["twins", "machine"], algorithms: ["double-q", "formula:{w}*max(q)+(1-{w})*mean(q) as mix"], {QUICK}, discount: {discount}"#
         ));

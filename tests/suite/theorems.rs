@@ -15,7 +15,8 @@ fn simulation(alphas: &[f64], steps: u64, replicas: usize) -> Simulation {
 }
 
 fn mean_and_stderr(values: impl ExactSizeIterator<Item = f64> + Clone) -> (f64, f64) {
-    let (count, mean) = (values.len() as f64, values.clone().sum::<f64>() / values.len() as f64);
+    let count = values.len() as f64;
+    let mean = values.clone().sum::<f64>() / values.len() as f64;
     (mean, (values.map(|x| (x - mean).powi(2)).sum::<f64>() / (count * (count - 1.0))).sqrt())
 }
 
@@ -75,7 +76,8 @@ fn averages_and_hybrids_follow_from_the_iterates() {
 fn theorem_1_the_mean_follows_the_flow_within_order_alpha_at_all_times() {
     // For h = (θ − 1)² the distance is the variance, at most α/(1 − α), and a little from the mean: the
     // chain's first state is not random, and Euler's steps lag. So 1.25 α bounds it.
-    let (h, times) = (|theta: f64| (theta - 1.0).powi(2), [0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0]);
+    let h = |theta: f64| (theta - 1.0).powi(2);
+    let times = [0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0];
     let limit = analyse(&Memoryless, &[0.0])
         .unwrap()
         .coefficient_of(|theta| (theta[0] - 1.0) * (theta[0] - 1.0))
@@ -116,7 +118,8 @@ fn theorem_2_the_bias_is_alpha_v_up_to_order_two_and_extrapolation_leaves_that()
         array![[1.0], [-1.0]],
     )
     .unwrap();
-    let (analysis, alphas) = (analyse(&model, &[0.0]).unwrap(), [0.05, 0.1, 0.2]);
+    let analysis = analyse(&model, &[0.0]).unwrap();
+    let alphas = [0.05, 0.1, 0.2];
     let samples =
         |alphas: &[f64]| simulate(&model, &[0.0], &simulation(alphas, 2_000_000, 16)).unwrap();
     let errors: Vec<(f64, f64, f64)> = samples(&alphas)
@@ -148,7 +151,8 @@ fn theorem_2_the_bias_is_alpha_v_up_to_order_two_and_extrapolation_leaves_that()
 
 #[test]
 fn theorem_3_single_long_runs_concentrate_at_the_biased_limit() {
-    let (alpha, at) = (0.2, [200, 500_000]);
+    let alpha = 0.2;
+    let at = [200, 500_000];
     let limit = alpha * analyse(&Exponential, &[0.0]).unwrap().coefficient[0];
     let runs = trajectories(&Exponential, &[0.0], &simulation(&[alpha], 1, 40), &at).unwrap();
     // By quadrature the next term is −0.16 α². A radius of 0.4 α² is a third of the bias, and leaves seven

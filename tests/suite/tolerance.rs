@@ -6,7 +6,9 @@ use crate::common::{kinds, run_builtin};
 
 fn within(tolerance: f64) -> RunOptions {
     let mut options = RunOptions::default();
-    (options.tolerance, options.steps, options.predict) = (Some(tolerance), Some(100_000), false);
+    options.tolerance = Some(tolerance);
+    options.steps = Some(100_000);
+    options.predict = false;
     options
 }
 
@@ -36,8 +38,9 @@ fn the_tolerance_is_reached_by_a_run_that_its_options_repeat() {
     );
 
     let mut again = RunOptions::default();
-    (again.alpha, again.steps, again.burn_in) =
-        (Some(result.options.alpha), Some(result.options.steps), Some(result.options.burn_in));
+    again.alpha = Some(result.options.alpha);
+    again.steps = Some(result.options.steps);
+    again.burn_in = Some(result.options.burn_in);
     assert_eq!(&run_builtin("twins", &again).extrapolated, estimate);
 }
 

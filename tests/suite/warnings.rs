@@ -92,7 +92,8 @@ fn leftover_transient_is_never_passed_off_as_bias() {
 fn transient_that_comes_through_slow_actions_is_flagged() {
     // Those actions are not optimal, so no lag counts them, and four replicas are too few to show the drift.
     let mut options = options("uniform", &[0.05, 0.1, 0.2, 0.4], 1_000_000);
-    (options.replicas, options.burn_in) = (4, Some(1_000_000));
+    options.replicas = 4;
+    options.burn_in = Some(1_000_000);
     let result = run_builtin("cliff-walking", &options);
     let error = |entry: usize| (result.levels[0].mean[entry] - result.fixed_point[entry]).abs();
     let off: Vec<usize> = (0..148).filter(|&entry| error(entry) > 2e-4).collect();
@@ -114,7 +115,8 @@ fn a_missing_burn_in_is_noticed_and_the_suggested_one_cures_it() {
 fn a_slow_mode_is_noticed_even_without_a_test_for_drift() {
     // Every entry has thousands of visits, but the horizon is 10⁴ steps.
     let mut options = options(GREEDY, &ALPHAS, 200_000);
-    (options.replicas, options.burn_in) = (1, Some(200_000));
+    options.replicas = 1;
+    options.burn_in = Some(200_000);
     let result = run(&with_discount("machine", 0.9999), &options).unwrap();
     assert_eq!(result.status, [Status::Unconverged; 5]);
     assert!(kinds(&result.warnings).contains(&WarningKind::OneReplica));

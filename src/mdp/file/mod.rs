@@ -103,7 +103,8 @@ fn read(
     path: &Path,
     options: &LoadOptions,
 ) -> Result<Mdp, MdpError> {
-    let (name, mut magic) = (path.file_stem().unwrap_or_default().to_string_lossy(), Vec::new());
+    let name = path.file_stem().unwrap_or_default().to_string_lossy();
+    let mut magic = Vec::new();
     (&mut reader)
         .take(NPY_MAGIC.len() as u64)
         .read_to_end(&mut magic)

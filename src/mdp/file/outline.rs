@@ -16,10 +16,12 @@ struct Token {
 
 fn tokens(text: &str, within: Range<usize>) -> impl Iterator<Item = Token> {
     let bytes = &text.as_bytes()[..within.end];
-    let (mut at, mut depth) = (within.start, 0usize);
+    let mut at = within.start;
+    let mut depth = 0usize;
     std::iter::from_fn(move || {
         loop {
-            let (start, rest) = (at, bytes.get(at..)?);
+            let start = at;
+            let rest = bytes.get(at..)?;
             let first = *rest.first()?;
             let (length, is_blank) = match rest {
                 [b'/', b'/', ..] => {
@@ -44,7 +46,8 @@ fn tokens(text: &str, within: Range<usize>) -> impl Iterator<Item = Token> {
 
 /// RON's block comments nest.
 fn block_comment_length(rest: &[u8]) -> usize {
-    let (mut at, mut open) = (2, 1);
+    let mut at = 2;
+    let mut open = 1;
     while open > 0 && at < rest.len() {
         (at, open) = match rest[at..] {
             [b'/', b'*', ..] => (at + 2, open + 1),
@@ -83,7 +86,8 @@ pub(super) fn first_deeper_than(text: &str, limit: usize) -> Option<Range<usize>
 /// The comma-separated items inside the last pair of brackets at the top of `value`. The last,
 /// because attributes such as `#![enable(…)]` may come first.
 fn items(text: &str, value: Range<usize>) -> Vec<Range<usize>> {
-    let (mut items, mut is_open) = (Vec::<Range<usize>>::new(), false);
+    let mut items = Vec::<Range<usize>>::new();
+    let mut is_open = false;
     for token in tokens(text, value) {
         match (token.depth, token.first, items.last_mut()) {
             (0, b'(' | b'[' | b'{', _) => (items, is_open) = (Vec::new(), false),

@@ -73,7 +73,9 @@ fn by_entry(States(states): &States, mdp: &Mdp) -> Result<Vec<f64>, MdpError> {
         }
         check_sum(sum, || format!("the probabilities of state {name:?}"))
             .map_err(|kind| kind.at(&[Index(i)]))?;
-        given[row].iter_mut().for_each(|p| *p = Some(p.unwrap_or(0.0) / sum));
+        for p in given[row].iter_mut() {
+            *p = Some(p.unwrap_or(0.0) / sum);
+        }
     }
     let probability = |entry: usize| {
         let only_action = (dynamics.row(dynamics.state_of(entry)).len() == 1).then_some(1.0);

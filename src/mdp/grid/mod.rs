@@ -144,9 +144,9 @@ impl Grid {
 
         let mut dynamics = Dynamics::new(self.discount, layout.start.clone());
         for &square in &squares {
-            self.actions.iter().for_each(|&(_, direction)| {
-                dynamics.push_entry(self.outcomes(&layout, square, direction))
-            });
+            for &(_, direction) in self.actions.iter() {
+                dynamics.push_entry(self.outcomes(&layout, square, direction));
+            }
             dynamics.end_state();
         }
         let actions = squares
@@ -208,7 +208,8 @@ impl Grid {
 
     /// Counts the outcomes before any is stored: each send-back tile multiplies by the starts.
     fn check_size(&self, layout: &Layout, squares: &[usize]) -> Result<(), MdpErrorKind> {
-        let (states, actions) = (squares.len() as u64, self.actions.len() as u64);
+        let states = squares.len() as u64;
+        let actions = self.actions.len() as u64;
         check_sizes(states, states * actions, 0)?;
         let moves = squares.iter().flat_map(|&square| {
             self.actions.iter().flat_map(move |&(_, way)| layout.moves(square, way, self.slip))

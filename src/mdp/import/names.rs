@@ -82,6 +82,8 @@ pub(super) fn resolve(
 /// Whether the probabilities of some state and action sum to more than 1.
 pub(super) fn is_overfull<'a>(transitions: impl Iterator<Item = &'a Transition>) -> bool {
     let mut sums: HashMap<(&str, &str), f64> = HashMap::new();
-    transitions.for_each(|t| *sums.entry((&t.state, &t.action)).or_default() += t.prob);
+    for t in transitions {
+        *sums.entry((&t.state, &t.action)).or_default() += t.prob;
+    }
     sums.values().any(|&sum| sum > 1.0 + 2.0 * SUM_TOLERANCE)
 }

@@ -189,10 +189,8 @@ impl Array {
         let Header { kind, width, is_big_endian, .. } = self.header;
         let place: usize =
             index.iter().zip(&self.strides).map(|(index, stride)| index * stride).sum();
-        let (bytes, push) =
-            (self.bytes[place * width..][..width].iter(), |bits: u64, &byte: &u8| {
-                bits << 8 | u64::from(byte)
-            });
+        let bytes = self.bytes[place * width..][..width].iter();
+        let push = |bits: u64, &byte: &u8| bits << 8 | u64::from(byte);
         let bits = if is_big_endian { bytes.fold(0, push) } else { bytes.rev().fold(0, push) };
         match (kind, width) {
             _ if bits == 0 => 0.0,
@@ -212,7 +210,8 @@ impl Array {
 
 /// A sign, five bits of exponent with a bias of 15, and ten of fraction. Three digits serve if they are as near as that can tell.
 fn from_half(bits: u16) -> f64 {
-    let (exponent, fraction) = (i32::from(bits >> 10 & 31), f64::from(bits & 1023));
+    let exponent = i32::from(bits >> 10 & 31);
+    let fraction = f64::from(bits & 1023);
     let unit = 2f64.powi(exponent.max(1) - 25);
     let size = match exponent {
         0 => fraction * unit,

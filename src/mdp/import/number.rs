@@ -40,7 +40,8 @@ impl Decimal {
     }
 
     fn grouped(self, text: &str) -> Option<f64> {
-        let (text, (mark, separator)) = (text.trim(), self.marks());
+        let text = text.trim();
+        let (mark, separator) = self.marks();
         let (whole, rest) = text.split_at(text.find(mark).unwrap_or(text.len()));
         let groups: Vec<&str> = whole
             .split(|c: char| c == separator || c.is_whitespace() || "'’".contains(c))

@@ -34,7 +34,8 @@ pub(in crate::mdp) struct RawMdp {
 
 impl RawMdp {
     pub fn of(mdp: &Mdp) -> Self {
-        let (dynamics, (terminal, mut ends)) = (mdp.dynamics(), mdp.ends());
+        let dynamics = mdp.dynamics();
+        let (terminal, mut ends) = mdp.ends();
         let mut rows = Vec::new();
         for (entry, (state, action)) in mdp.entries().enumerate() {
             for outcome in dynamics.outcomes(entry) {
@@ -188,7 +189,9 @@ impl RawMdp {
             if self.start.is_empty() {
                 return Err(needs_option("the file starts only in terminal states", "--start"));
             }
-            self.start.iter_mut().for_each(|(_, p)| *p *= total / left);
+            for (_, p) in self.start.iter_mut() {
+                *p *= total / left;
+            }
             self.assumptions.push("The start probability of terminal states was shared among the others. --start names others.".to_owned());
         }
         Ok(())

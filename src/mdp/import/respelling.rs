@@ -91,8 +91,8 @@ impl RawMdp {
 
 /// By lower case: the spelling that is used most, and among equals the first to be used so often.
 fn usual_spellings<'a>(names: impl Iterator<Item = &'a String>) -> HashMap<String, String> {
-    let (mut counts, mut usual) =
-        (HashMap::<&String, usize>::new(), HashMap::<String, &String>::new());
+    let mut counts = HashMap::<&String, usize>::new();
+    let mut usual = HashMap::<String, &String>::new();
     for name in names {
         *counts.entry(name).or_default() += 1;
         let leader = usual.entry(name.to_lowercase()).or_insert(name);

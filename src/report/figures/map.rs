@@ -62,9 +62,10 @@ impl Map<'_> {
     }
 
     pub fn figure(&self, name: &str, setting: &Setting, quantity: &str) -> Option<Figure> {
-        let (width, height) =
-            (self.grid.rows.first()?.chars().count().max(1), self.grid.rows.len());
-        let (squares, mut scene) = (self.squares(), Scene::titled(&setting.to_string()));
+        let width = self.grid.rows.first()?.chars().count().max(1);
+        let height = self.grid.rows.len();
+        let squares = self.squares();
+        let mut scene = Scene::titled(&setting.to_string());
         let largest = squares
             .values()
             .filter_map(|square| square.bias)
@@ -76,21 +77,18 @@ impl Map<'_> {
             .min(MAX_HEIGHT / height as f64)
             .min(MAX_SQUARE);
         let stride = (MIN_SQUARE / fitting).ceil() as usize;
-        let (size, top) = (fitting * stride as f64, scene.height + 8.0);
-        let (left, bottom) = (
-            (Scene::WIDTH - width.div_ceil(stride) as f64 * size) / 2.0,
-            top + height.div_ceil(stride) as f64 * size,
-        );
+        let size = fitting * stride as f64;
+        let top = scene.height + 8.0;
+        let left = (Scene::WIDTH - width.div_ceil(stride) as f64 * size) / 2.0;
+        let bottom = top + height.div_ceil(stride) as f64 * size;
         let mut states = Vec::new();
         for (row, tiles) in self.grid.rows.iter().enumerate().step_by(stride) {
             for (column, tile) in tiles.chars().take(width).enumerate().step_by(stride) {
-                let (x, y) =
-                    (left + (column / stride) as f64 * size, top + (row / stride) as f64 * size);
-                let (square, is_wall, gap) = (
-                    squares.get(&(row * width + column)),
-                    self.grid.walls.contains(&tile),
-                    if size >= FOR_MARKS { 0.5 } else { 0.0 },
-                );
+                let x = left + (column / stride) as f64 * size;
+                let y = top + (row / stride) as f64 * size;
+                let square = squares.get(&(row * width + column));
+                let is_wall = self.grid.walls.contains(&tile);
+                let gap = if size >= FOR_MARKS { 0.5 } else { 0.0 };
                 let shade = |square: &MapSquare| {
                     square.bias.map_or(Colour::PALE, |bias| {
                         diverging(if largest > 0.0 { bias / largest } else { 0.0 })
@@ -145,10 +143,8 @@ impl Map<'_> {
 impl MapSquare {
     fn draw(&self, scene: &mut Scene, (left, top): Xy, size: f64, symbol: &str, has_bias: bool) {
         let has_number = size >= FOR_NUMBER;
-        let (centre, reach) = (
-            (left + size / 2.0, top + size * if has_number { 0.4 } else { 0.5 }),
-            size * if has_number { 0.27 } else { 0.36 },
-        );
+        let centre = (left + size / 2.0, top + size * if has_number { 0.4 } else { 0.5 });
+        let reach = size * if has_number { 0.27 } else { 0.36 };
         let colour = if self.bias.is_some() { Colour::BLACK } else { Colour::GREY };
         for &(dx, dy) in &self.moves {
             let back = if self.moves.len() > 1 { 0.0 } else { reach };
@@ -204,7 +200,9 @@ fn draw_arrow(scene: &mut Scene, from: Xy, (dx, dy): Xy, length: f64, size: f64,
 /// The colour scale, and what the marks mean.
 fn draw_key(scene: &mut Scene, largest: f64, quantity: &str, has_ok: bool, has_marks: bool) {
     const STEPS: u32 = 80;
-    let (left, width, top) = (110.0, Scene::WIDTH - 220.0, scene.height);
+    let left = 110.0;
+    let width = Scene::WIDTH - 220.0;
+    let top = scene.height;
     if largest > 0.0 {
         for step in 0..STEPS {
             let x = |step: u32| left + width * f64::from(step) / f64::from(STEPS);

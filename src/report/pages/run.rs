@@ -46,8 +46,10 @@ pub(in crate::report) fn page(result: &RunResult) -> Page {
 }
 
 fn size(result: &RunResult) -> Option<String> {
-    let (level, name) = (&result.levels[0], result.target.in_words());
-    let (alpha, norm) = (level.alpha, level.bias_norm?);
+    let level = &result.levels[0];
+    let name = result.target.in_words();
+    let alpha = level.alpha;
+    let norm = level.bias_norm?;
     let theory = if level.explanation.approximation == Some(Approximation::FirstOrder) {
         "the first-order theory"
     } else {

@@ -21,7 +21,8 @@ impl Scene {
     }
 
     fn draw<B: DrawingBackend>(&self, mut backend: B, is_vector: bool) {
-        let (point, (width, height)) = (|&(x, y): &Xy| (zoomed(x), zoomed(y)), self.size());
+        let point = |&(x, y): &Xy| (zoomed(x), zoomed(y));
+        let (width, height) = self.size();
         let mut drawn =
             backend.draw_rect((0, 0), (width as i32, height as i32), &WHITE.filled(), true);
         for (shape, colour) in &self.shapes {
@@ -77,7 +78,8 @@ impl Scene {
     }
 
     pub fn to_svg(&self) -> String {
-        let (mut svg, (width, height)) = (String::new(), self.size());
+        let mut svg = String::new();
+        let (width, height) = self.size();
         self.draw(SVGBackend::with_string(&mut svg, (width, height)), true);
         let shown = format!(
             "width=\"{}\" height=\"{}\" stroke-linejoin=\"round\"",
@@ -118,7 +120,8 @@ impl Scene {
     }
 
     pub fn to_png(&self) -> Vec<u8> {
-        let (width, height) = (self.size().0 as usize, self.size().1 as usize);
+        let width = self.size().0 as usize;
+        let height = self.size().1 as usize;
         let mut large = vec![0; 3 * width * height];
         self.draw(BitMapBackend::with_buffer(&mut large, self.size()), false);
         let mut small = Vec::with_capacity(large.len() / (SHRINK * SHRINK));
@@ -154,7 +157,8 @@ fn bar(from: Xy, to: Xy, width: f64) -> [Xy; 4] {
     let half = (width - 1.0 / ZOOM).max(0.0)
         / 2.0
         / (to.0 - from.0).hypot(to.1 - from.1).max(f64::MIN_POSITIVE);
-    let (dx, dy) = ((to.1 - from.1) * half, (from.0 - to.0) * half);
+    let dx = (to.1 - from.1) * half;
+    let dy = (from.0 - to.0) * half;
     [
         (from.0 + dx, from.1 + dy),
         (to.0 + dx, to.1 + dy),

@@ -46,7 +46,8 @@ impl Scene {
 
     /// Adds centred lines at the bottom, at most three.
     pub fn paragraph(&mut self, text: &str, colour: Colour) {
-        let (room, mut lines) = (Self::WIDTH - 2.0 * Self::MARGIN, Vec::<String>::new());
+        let room = Self::WIDTH - 2.0 * Self::MARGIN;
+        let mut lines = Vec::<String>::new();
         for word in text.split(' ') {
             let is_last = lines.len() == 3;
             match lines.last_mut() {
@@ -148,7 +149,8 @@ impl Scene {
         // Where the next dash begins, along the current segment.
         let mut next = 0.0;
         for ends in points.windows(2) {
-            let (dx, dy) = (ends[1].0 - ends[0].0, ends[1].1 - ends[0].1);
+            let dx = ends[1].0 - ends[0].0;
+            let dy = ends[1].1 - ends[0].1;
             let length = dx.hypot(dy);
             let along = |distance: f64| {
                 (

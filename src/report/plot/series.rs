@@ -104,10 +104,9 @@ impl Series {
     pub(super) fn draw_band(&self, scene: &mut Scene, frame: &Frame, opacity: f64) {
         let bars: Vec<(f64, (f64, f64))> =
             self.points.iter().filter_map(|point| Some((point.x, point.y_bar?))).collect();
-        let (low, high) = (
-            bars.iter().map(|&(x, (low, _))| frame.at(x, low)),
-            bars.iter().rev().map(|&(x, (_, high))| frame.at(x, high.min(frame.y.value(1.0)))),
-        );
+        let low = bars.iter().map(|&(x, (low, _))| frame.at(x, low));
+        let high =
+            bars.iter().rev().map(|&(x, (_, high))| frame.at(x, high.min(frame.y.value(1.0))));
         if bars.len() > 1 {
             scene.polygon(low.chain(high).collect(), opacity, self.colour);
         }
@@ -119,11 +118,9 @@ impl Series {
             None => self.points.iter().map(|point| frame.at(point.x, point.y)).collect(),
             Some(slope) => {
                 // In shares of the two ranges, in which the line is cut where it leaves the unit square.
-                let (x, y, slope) = (
-                    frame.x.share(first.x),
-                    frame.y.share(first.y),
-                    slope * frame.x.span() / frame.y.span(),
-                );
+                let x = frame.x.share(first.x);
+                let y = frame.y.share(first.y);
+                let slope = slope * frame.x.span() / frame.y.span();
                 let (from, to) = if slope > 0.0 {
                     ((x - y / slope).max(0.0), (x + (1.0 - y) / slope).min(1.0))
                 } else {
@@ -150,11 +147,9 @@ impl Series {
             let up = point.y_bar.filter(|_| !self.is_band).map(|(low, high)| {
                 [frame.at(point.x, low), frame.at(point.x, high.min(frame.y.value(1.0)))]
             });
-            across
-                .iter()
-                .chain(&up)
-                .filter(|_| !is_crowded)
-                .for_each(|bar| scene.line(bar, Stroke::Solid, 1.25, self.colour));
+            for bar in across.iter().chain(&up).filter(|_| !is_crowded) {
+                scene.line(bar, Stroke::Solid, 1.25, self.colour);
+            }
             let radius = if is_crowded {
                 1.75
             } else if self.is_band {

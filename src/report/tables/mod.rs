@@ -44,8 +44,8 @@ fn entry(
 
 fn table(header: &[&str], records: impl Iterator<Item = Vec<String>>) -> Vec<u8> {
     let mut writer = csv::Writer::from_writer(format!("{}\n", header.join(",")).into_bytes());
-    records.for_each(|record| {
-        writer.write_record(record).expect("memory takes records of equal length")
-    });
+    for record in records {
+        writer.write_record(record).expect("memory takes records of equal length");
+    }
     writer.into_inner().expect("memory needs no flushing")
 }

@@ -177,8 +177,8 @@ impl RunResult {
                 "No entry is ok, so these numbers are not a measurement of bias; see the warnings."
             );
         };
-        let (before, after) =
-            (significant(verdict.plain_error, 3), significant(verdict.extrapolated_error, 3));
+        let before = significant(verdict.plain_error, 3);
+        let after = significant(verdict.extrapolated_error, 3);
         let error = format!("the L2 error of the α = {:?} average", self.options.alpha[0]);
         match verdict.cut {
             Some(cut @ 1.0..) => {

@@ -54,7 +54,8 @@ const PICKS: [[u8; 256]; TWELFTHS] = {
     let mut picks = [[0; 256]; TWELFTHS];
     let mut index = 0;
     while index < 16 * TWELFTHS {
-        let (twelfth, set) = (index / 16, index % 16);
+        let twelfth = index / 16;
+        let set = index % 16;
         picks[twelfth][set] = MEMBERS[set][set.count_ones() as usize * twelfth / TWELFTHS];
         index += 1;
     }

@@ -48,7 +48,8 @@ impl Textbook<'_> {
     }
 
     fn value(&self, state: usize, table: usize, next_entry: usize, draw: &StepDraws<'_>) -> f64 {
-        let (row, q) = (self.problem.dynamics.row(state), self.seen(state));
+        let row = self.problem.dynamics.row(state);
+        let q = self.seen(state);
         let sum_exp: f64 = q.iter().map(|q| (q / 2.0).exp()).sum();
         match self.name.as_str() {
             "sarsa" => self.tables[0][next_entry],
@@ -69,13 +70,15 @@ impl Textbook<'_> {
 
     /// The window, and the last iterate.
     fn run(mut self, rate: Rate) -> (Window, Vec<f64>) {
-        let (problem, dynamics) = (self.problem, &self.problem.dynamics);
+        let problem = self.problem;
+        let dynamics = &self.problem.dynamics;
         let sampler = Sampler::new(dynamics);
         let mut buffer = RandomBuffer::for_each(&sampler.needs, &replica_streams(1, 1)).remove(0);
         let mut state = buffer.first_state;
         let mut planned = None;
         let mut age = 0;
-        let (entries, fixed_values) = (dynamics.entries(), problem.values(&problem.fixed_point));
+        let entries = dynamics.entries();
+        let fixed_values = problem.values(&problem.fixed_point);
         let zeros = || vec![0.0; entries];
         let mut window = Window {
             mean: zeros(),
@@ -84,7 +87,8 @@ impl Textbook<'_> {
             burn_in_visits: zeros(),
             innovation: zeros(),
         };
-        let (mut counts, mut frozen) = (vec![vec![0; entries]; self.tables.len()], Vec::new());
+        let mut counts = vec![vec![0; entries]; self.tables.len()];
+        let mut frozen = Vec::new();
         for step in 0..BURN_IN + STEPS {
             let index = buffer.take(Portable, 1).start;
             let draw = buffer.draws(index);
@@ -127,9 +131,12 @@ impl Textbook<'_> {
                             .powf(-0.6)
                     }
                 };
-            (planned, age) = (Some(next_entry), if has_ended { 0 } else { age + 1 });
+            planned = Some(next_entry);
+            age = if has_ended { 0 } else { age + 1 };
             if problem.time_limit == Some(age) {
-                (state, planned, age) = (draw.restart, None, 0);
+                state = draw.restart;
+                planned = None;
+                age = 0;
             }
 
             let Some(k) = step.checked_sub(BURN_IN) else {

@@ -58,8 +58,8 @@ fn run_cell(
     } else {
         plan.extrapolated_levels().max(1)
     };
-    let (rates, episode_log) =
-        (plan.rates(), EpisodeLog { episodes: plan.episodes, entry: cell.watched });
+    let rates = plan.rates();
+    let episode_log = EpisodeLog { episodes: plan.episodes, entry: cell.watched };
     let simulator = Simulator::new(&subject.problem);
     let plug_in_budgets = plan.plug_in_checkpoints(simulator.outcomes());
     let schedule = Schedule {

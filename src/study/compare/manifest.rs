@@ -46,7 +46,9 @@ impl CellId {
 
     /// From a hash that has taken in the environment.
     fn after(mut hash: Sha256, learner: Learner, policy: &Policy) -> Self {
-        policy.given_probabilities().iter().for_each(|p| hash.update(p.to_le_bytes()));
+        for p in policy.given_probabilities().iter() {
+            hash.update(p.to_le_bytes());
+        }
         Self { learner, contents: hex(&hash.finalize()) }
     }
 }
@@ -144,11 +146,14 @@ fn copies(Experiment { cells, plans, .. }: &Experiment) -> BTreeMap<usize, usize
 
 /// Saved folders hold this hash, so it must stay the same in every release.
 fn hash(mdp: &Mdp) -> Sha256 {
-    let (dynamics, mut hash) = (mdp.dynamics(), Sha256::new());
+    let dynamics = mdp.dynamics();
+    let mut hash = Sha256::new();
     let mut add =
         |numbers: &[f64]| numbers.iter().for_each(|number| hash.update(number.to_le_bytes()));
     add(&[dynamics.discount, dynamics.start.len() as f64]);
-    dynamics.start.iter().for_each(|&(state, p)| add(&[state as f64, p]));
+    for &(state, p) in dynamics.start.iter() {
+        add(&[state as f64, p]);
+    }
     for entry in 0..dynamics.entries() {
         add(&[dynamics.state_of(entry) as f64, dynamics.outcomes(entry).len() as f64]);
         for outcome in dynamics.outcomes(entry) {

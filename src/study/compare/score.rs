@@ -32,7 +32,8 @@ impl<'a> Scorer<'a> {
     }
 
     pub fn distance_to_q_star(&self) -> f64 {
-        let (own, q_star) = (&self.subject.problem.fixed_point, self.subject.mdp.q_star());
+        let own = &self.subject.problem.fixed_point;
+        let q_star = self.subject.mdp.q_star();
         l2_norm(self.entries.iter().map(|&entry| own[entry] - q_star[entry]))
             / (self.entries.len() as f64).sqrt()
     }
@@ -87,7 +88,8 @@ impl<'a> Scorer<'a> {
 
     /// Replicas mostly agree on the greedy policy, so each distinct one is evaluated once.
     fn values_lost(&self, tables: &[Vec<f64>]) -> Option<Vec<f64>> {
-        let (dynamics, mut known) = (self.subject.mdp.dynamics(), HashMap::new());
+        let dynamics = self.subject.mdp.dynamics();
+        let mut known = HashMap::new();
         let lost = |table: &Vec<f64>| {
             let policy = greedy_policy(dynamics, table);
             let played: Vec<bool> = policy.iter().map(|&p| p > 0.0).collect();

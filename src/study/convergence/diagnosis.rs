@@ -168,8 +168,8 @@ impl Diagnosis<'_> {
 
     /// For each entry, an error that matters to nobody.
     fn negligible(&self, level: usize, is_undersampled: &[bool]) -> Vec<f64> {
-        let (mean, initial) =
-            (&self.replicas.averages.means[level].mean, self.settings.init.table(&[0.0])[0]);
+        let mean = &self.replicas.averages.means[level].mean;
+        let initial = self.settings.init.table(&[0.0])[0];
         let size = |entry: usize| {
             if is_undersampled[entry] { 0.0 } else { sup_norm([mean[entry], self.target()[entry]]) }
         };
@@ -184,8 +184,9 @@ impl Diagnosis<'_> {
     fn with_undersampled(&self, level: usize, is_undersampled: &[bool]) -> Vec<f64> {
         let mut table = self.target().to_vec();
         let undersampled = self.recurrent().filter(|&entry| is_undersampled[entry]);
-        undersampled
-            .for_each(|entry| table[entry] = self.replicas.averages.means[level].mean[entry]);
+        for entry in undersampled {
+            table[entry] = self.replicas.averages.means[level].mean[entry];
+        }
         table
     }
 
@@ -199,10 +200,8 @@ impl Diagnosis<'_> {
     /// of another policy.
     fn policy_distorted(&self, level: usize, is_undersampled: &[bool]) -> Vec<bool> {
         let problem = &self.subject.problem;
-        let (played, due) = (
-            problem.behaviour_at(&self.with_undersampled(level, is_undersampled)),
-            problem.behaviour(),
-        );
+        let played = problem.behaviour_at(&self.with_undersampled(level, is_undersampled));
+        let due = problem.behaviour();
         let misplayed = problem.dynamics.rows().map(|row| {
             let share: f64 =
                 row.clone().map(|entry| (played[entry] - due[entry]).abs() / 2.0).sum();
@@ -240,7 +239,8 @@ impl Diagnosis<'_> {
     /// wait is added to those of the entries that it bootstraps from, so a long horizon counts. A target table
     /// lengthens every wait by its period.
     fn relaxation_times(&self, level: usize, is_undersampled: &[bool]) -> Vec<f64> {
-        let (alpha, windows) = (self.replicas.paces[level], &self.replicas.windows[level]);
+        let alpha = self.replicas.paces[level];
+        let windows = &self.replicas.windows[level];
         let delay = self.subject.problem.algorithm.modifiers.delay() / self.settings.steps as f64;
         let wait = |entry: usize| {
             delay
@@ -270,8 +270,8 @@ impl Diagnosis<'_> {
 
     /// How far the table had to travel: to the fixed point, or to where it went if that is further.
     fn initial_distance(&self, level: usize, is_undersampled: &[bool]) -> f64 {
-        let (initial, mean) =
-            (self.settings.init.table(self.target()), &self.replicas.averages.means[level].mean);
+        let initial = self.settings.init.table(self.target());
+        let mean = &self.replicas.averages.means[level].mean;
         let learnt = self.recurrent().filter(|&entry| !is_undersampled[entry]);
         sup_norm(learnt.flat_map(|entry| {
             [mean[entry] - initial[entry], self.target()[entry] - initial[entry]]

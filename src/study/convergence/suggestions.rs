@@ -158,7 +158,8 @@ fn uniform_policy_helps(subject: &Subject<'_>, pilot: &Pilot, visits: &[f64], st
         visit_frequencies(&problem.dynamics, &uniform, problem.time_limit, pilot.length);
     // An entry that was never seen waits at least as long as the shorter of the two trajectories.
     let least = 1.0 / steps.min(pilot.length) as f64;
-    let (mut wait_now, mut wait_then) = (0.0, 0.0);
+    let mut wait_now = 0.0;
+    let mut wait_then = 0.0;
     for entry in Status::Ok.positions_in(&subject.status) {
         wait_now += 1.0 / (visits[entry] / steps as f64).max(least);
         wait_then += 1.0 / frequencies[entry].max(least);

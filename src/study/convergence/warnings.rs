@@ -100,14 +100,16 @@ impl Diagnosis<'_> {
 
     fn longer_burn_in(&self, relaxation: f64) -> f64 {
         let settings = self.settings;
-        let (needed, burn_in) = (SUGGESTED_RELAXATIONS * relaxation, settings.burn_in as f64);
+        let needed = SUGGESTED_RELAXATIONS * relaxation;
+        let burn_in = settings.burn_in as f64;
         let longer = if needed > 2.0 * burn_in { needed } else { MORE_STEPS * burn_in };
         longer.max(settings.steps as f64 / MORE_STEPS)
     }
 
     /// How much longer a run must be to draw the weightiest of the rare outcomes ten times as often as is needed.
     fn growth_for_rare_outcomes(&self) -> f64 {
-        let (mut weightiest, mut its_draws) = (0.0, MIN_DRAWS);
+        let mut weightiest = 0.0;
+        let mut its_draws = MIN_DRAWS;
         for entry in 0..self.subject.status.len() {
             for (share, draws) in self.rare_outcomes(0, entry) {
                 if draws > 0.0 && share.abs() > weightiest {

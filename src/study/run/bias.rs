@@ -26,11 +26,9 @@ pub(super) struct Measurement<'a> {
 
 impl Measurement<'_> {
     pub fn level(&self, level: usize) -> Level {
-        let (samples, windows, mean) = (
-            &self.replicas.averages.samples,
-            &self.replicas.windows[level],
-            &self.replicas.averages.means[level],
-        );
+        let samples = &self.replicas.averages.samples;
+        let windows = &self.replicas.windows[level];
+        let mean = &self.replicas.averages.means[level];
         let alpha = samples.step_sizes().as_slice()[level];
         let entries = || 0..self.status.len();
         let ok = Status::Ok.positions_in(self.status);
@@ -92,7 +90,8 @@ impl Measurement<'_> {
 
     /// θ̄ plus the control variate, which is built from the entries that are ok.
     fn controlled(&self, level: usize, visits: &[u64]) -> Option<Summary> {
-        let (linearised, windows) = (self.linearised?, &self.replicas.windows[level]);
+        let linearised = self.linearised?;
+        let windows = &self.replicas.windows[level];
         let mean_visits = |(&n, &status): (&u64, &Status)| {
             if status == Status::Ok { n as f64 / windows.len() as f64 } else { 0.0 }
         };

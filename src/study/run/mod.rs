@@ -62,7 +62,8 @@ pub fn run_observed(
         None => context.trial(settings)?,
     };
 
-    let (fixed_point, alphas) = (&subject.problem.fixed_point, &trial.settings.alpha);
+    let fixed_point = &subject.problem.fixed_point;
+    let alphas = &trial.settings.alpha;
     let theory = if options.predict {
         // A run's progress counts updates, so the closure's rounds add nothing to it.
         workers.install(|| Theory::of(&subject, Depth::Bias, alphas, &|_| workers.advance(0)))?

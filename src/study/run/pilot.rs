@@ -88,7 +88,8 @@ impl Pilot {
     /// The usual step sizes, or half of them where that takes them all clear of a near tie and the burn-in still
     /// fits into the longest default run.
     pub fn step_sizes(&self) -> Result<StepSizes, EstimateError> {
-        let (lower, top) = (USUAL_ALPHA / 2.0, USUAL_ALPHA * f64::from(1 << (LEVELS - 1)));
+        let lower = USUAL_ALPHA / 2.0;
+        let top = USUAL_ALPHA * f64::from(1 << (LEVELS - 1));
         let fits = BURN_IN_RELAXATIONS * self.relaxation / lower <= self.max_steps as f64 / 2.0;
         StepSizes::doubling(
             if fits && (top / 2.0..top).contains(&self.safe_alpha) { lower } else { USUAL_ALPHA },

@@ -74,7 +74,9 @@ impl Replicas {
         let drifts = samples_of(|window| window.drift.clone())?;
         let mut windows = vec![Vec::new(); settings.alpha.len()];
         for replica in replicas {
-            windows.iter_mut().zip(replica).for_each(|(level, window)| level.push(window));
+            for (level, window) in windows.iter_mut().zip(replica) {
+                level.push(window);
+            }
         }
         let tables = settings.setting.algorithm.tables() as f64;
         let paces = settings.alpha.iter().map(|alpha| alpha / tables).collect();

@@ -243,7 +243,9 @@ fn next_round(
     let growth = (SAFETY * lacks.noise / room).powi(2).max(least);
 
     let mut next = stretched(settings, growth);
-    next.alpha.iter_mut().for_each(|alpha| *alpha /= shrink);
+    for alpha in next.alpha.iter_mut() {
+        *alpha /= shrink;
+    }
     // The learner relaxes in a time ∝ 1/α.
     next.burn_in =
         stretched(settings, shrink * if lacks.doubtful.is_empty() { 1.0 } else { LARGE_GROWTH })

@@ -14,11 +14,13 @@ pub(crate) struct Softmax {
 impl Behaviour for Softmax {
     fn probabilities<T: Scalar>(&self, _: usize, row: &[T], out: &mut [T]) {
         let top = top(row);
-        out.iter_mut()
-            .zip(row)
-            .for_each(|(weight, &q)| *weight = ((q - top) / self.temperature).exp());
+        for (weight, &q) in out.iter_mut().zip(row) {
+            *weight = ((q - top) / self.temperature).exp();
+        }
         let total: T = out.iter().copied().sum();
-        out.iter_mut().for_each(|weight| *weight /= total);
+        for weight in out.iter_mut() {
+            *weight /= total;
+        }
     }
 
     #[inline(always)]

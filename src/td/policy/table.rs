@@ -39,9 +39,9 @@ impl TablePolicy {
 
 impl Behaviour for TablePolicy {
     fn probabilities<T: Scalar>(&self, first_entry: usize, row: &[T], out: &mut [T]) {
-        out.iter_mut()
-            .zip(self.row(first_entry, row.len()))
-            .for_each(|(out, &p)| *out = T::from(p));
+        for (out, &p) in out.iter_mut().zip(self.row(first_entry, row.len())) {
+            *out = T::from(p);
+        }
     }
 
     #[inline(always)]

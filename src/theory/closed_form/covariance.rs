@@ -12,9 +12,9 @@ impl ClosedForm<'_> {
         let mut b = -Mat::<f64>::identity(dynamics.entries(), dynamics.entries());
         for y in 0..dynamics.entries() {
             for (t, p) in dynamics.successors(y) {
-                dynamics
-                    .row(t)
-                    .for_each(|x| b[(y, x)] += dynamics.discount * p * self.linearised.slopes[x]);
+                for x in dynamics.row(t) {
+                    b[(y, x)] += dynamics.discount * p * self.linearised.slopes[x];
+                }
             }
         }
         b
@@ -22,7 +22,8 @@ impl ClosedForm<'_> {
 
     /// W, with HW + WHᵀ + Σ = 0.
     pub fn stationary_covariance(&self) -> Result<Mat<f64>, TheoryError> {
-        let (mu, n) = (&self.frequencies, self.frequencies.len());
+        let mu = &self.frequencies;
+        let n = self.frequencies.len();
         if n > MAX_COVARIANCE_ENTRIES {
             return Err(TheoryError::TooManyEntries { limit: MAX_COVARIANCE_ENTRIES });
         }
@@ -41,7 +42,8 @@ impl ClosedForm<'_> {
     ///
     /// Row y of −B⁻¹ is e_y + u Dv, where u = γ P_y (I − γ Dv P)⁻¹ is a vector over states.
     pub fn asymptotic_variance(&self) -> Result<Vec<f64>, TheoryError> {
-        let (dynamics, slopes) = (self.linearised.dynamics(), &self.linearised.slopes);
+        let dynamics = self.linearised.dynamics();
+        let slopes = &self.linearised.slopes;
         let sigma: Vec<f64> =
             self.linearised.variances.iter().zip(&self.frequencies).map(|(v, mu)| v / mu).collect();
         let by_state: Vec<f64> =
@@ -50,9 +52,9 @@ impl ClosedForm<'_> {
         let variance = |y: usize| {
             let mut u = vec![0.0; dynamics.states()];
             for (t, p) in dynamics.successors(y) {
-                u.iter_mut()
-                    .zip(resolvent_rows.col_as_slice(t))
-                    .for_each(|(u, r)| *u += dynamics.discount * p * r);
+                for (u, r) in u.iter_mut().zip(resolvent_rows.col_as_slice(t)) {
+                    *u += dynamics.discount * p * r;
+                }
             }
             let inherited: f64 = u.iter().zip(&by_state).map(|(u, v)| u * u * v).sum();
             inherited + sigma[y] * (1.0 + 2.0 * u[dynamics.state_of(y)] * slopes[y])

@@ -16,7 +16,8 @@ impl ClosedForm<'_> {
         &self,
         w: &Result<Mat<f64>, TheoryError>,
     ) -> Result<Vec<f64>, TheoryError> {
-        let (problem, dynamics) = (self.linearised.problem, self.linearised.dynamics());
+        let problem = self.linearised.problem;
+        let dynamics = self.linearised.dynamics();
         let w = || w.as_ref().map_err(|&error| error);
         let mut drift = if problem.q_dependence() == QDependence::Smooth {
             self.policy_drift(w()?)
@@ -39,16 +40,16 @@ impl ClosedForm<'_> {
                 lift[t] = square_root_factors(block)?.iter().map(|l| bend(t, l) / 2.0).sum();
             }
         }
-        drift
-            .iter_mut()
-            .enumerate()
-            .for_each(|(y, drift)| *drift += dynamics.discounted(y, |t| lift[t]));
+        for (y, drift) in drift.iter_mut().enumerate() {
+            *drift += dynamics.discounted(y, |t| lift[t]);
+        }
         Ok(drift)
     }
 
     /// Σⱼ (∂μ_y/∂Qⱼ) (BW)_{y,j} / μ_y, where ∂μ_y/μ_y = ∂ν_s/ν_s + ∂π_y/π_y and ∂ν = ν (∂K) Z.
     fn policy_drift(&self, w: &Mat<f64>) -> Vec<f64> {
-        let (problem, dynamics) = (self.linearised.problem, self.linearised.dynamics());
+        let problem = self.linearised.problem;
+        let dynamics = self.linearised.dynamics();
         let policy_along = |j: usize| {
             let row = dynamics.row(dynamics.state_of(j));
             row.clone().zip(problem.probabilities(
@@ -68,9 +69,13 @@ impl ClosedForm<'_> {
                 let flow: f64 = policy.iter().map(|&(x, p)| p.eps * onward[(x, s)]).sum();
                 let relative_change =
                     self.stationary[dynamics.state_of(j)] * flow / self.stationary[s];
-                row.for_each(|y| drift[y] += relative_change * bw[(y, j)]);
+                for y in row {
+                    drift[y] += relative_change * bw[(y, j)];
+                }
             }
-            policy.iter().for_each(|&(y, p)| drift[y] += p.eps / p.re * bw[(y, j)]);
+            for &(y, p) in policy.iter() {
+                drift[y] += p.eps / p.re * bw[(y, j)];
+            }
         }
         drift
     }

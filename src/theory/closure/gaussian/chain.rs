@@ -76,8 +76,10 @@ impl Chain {
 }
 
 fn from_state(problem: &Problem<'_>, state: usize) -> Decision {
-    let (dynamics, tables) = (&problem.dynamics, problem.algorithm.tables());
-    let (row, mut events) = (dynamics.row(state), BTreeMap::<_, Vec<_>>::new());
+    let dynamics = &problem.dynamics;
+    let tables = problem.algorithm.tables();
+    let row = dynamics.row(state);
+    let mut events = BTreeMap::<_, Vec<_>>::new();
     for (action, entry) in row.clone().enumerate() {
         for outcome in dynamics.outcomes(entry) {
             events.entry(outcome.next.filter(|&next| next != state)).or_default().extend(

@@ -58,13 +58,15 @@ impl Law<'_> {
             let mut column: Vec<f64> =
                 (0..coordinates).map(|i| self.covariance(i, pivot)).collect();
             for known in earlier.col_iter().chain(factor.col_iter().take(k)) {
-                column.iter_mut().zip(known.iter()).for_each(|(c, l)| *c -= l * known[pivot]);
+                for (c, l) in column.iter_mut().zip(known.iter()) {
+                    *c -= l * known[pivot];
+                }
             }
             if column[pivot] > DEPENDENT * spreads[pivot].powi(2) {
                 let root = column[pivot].sqrt();
-                (0..coordinates).for_each(|i| {
-                    factor[(i, k)] = (column[i] / root).max(-spreads[i]).min(spreads[i])
-                });
+                for i in 0..coordinates {
+                    factor[(i, k)] = (column[i] / root).max(-spreads[i]).min(spreads[i]);
+                }
             }
         }
         factor
@@ -75,10 +77,9 @@ impl Law<'_> {
         let mut scores = points.subcols(0, row.len()).to_owned();
         for (k, &skew) in self.skews[row].iter().enumerate() {
             let scale = (1.0 + 2.0 * skew * skew).sqrt().recip();
-            scores
-                .col_as_slice_mut(k)
-                .iter_mut()
-                .for_each(|z| *z = scale * (*z + skew * (*z * *z - 1.0)));
+            for z in scores.col_as_slice_mut(k).iter_mut() {
+                *z = scale * (*z + skew * (*z * *z - 1.0));
+            }
         }
         scores
     }
@@ -105,9 +106,11 @@ impl Law<'_> {
             .clone()
             .map(|coordinate| self.centre(coordinate) + self.offset(coordinate))
             .collect();
-        values.chunks_exact_mut(row.len()).for_each(|point| {
-            point.iter_mut().zip(&means).for_each(|(value, mean)| *value += mean)
-        });
+        for point in values.chunks_exact_mut(row.len()) {
+            for (value, mean) in point.iter_mut().zip(&means) {
+                *value += mean;
+            }
+        }
         SampledRow { coordinates: row, values }
     }
 }

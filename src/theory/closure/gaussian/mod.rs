@@ -55,9 +55,11 @@ pub(crate) struct GaussianClosure<'a> {
 impl<'a> GaussianClosure<'a> {
     pub fn new(linearised: &'a Linearised<'a>) -> Result<Self, TheoryError> {
         let problem = linearised.problem;
-        let (dynamics, tables) = (&problem.dynamics, problem.algorithm.tables());
+        let dynamics = &problem.dynamics;
+        let tables = problem.algorithm.tables();
         TheoryError::check_setting(problem)?;
-        let (coordinates, (states, events)) = (dynamics.entries() * tables, Chain::size(problem));
+        let coordinates = dynamics.entries() * tables;
+        let (states, events) = Chain::size(problem);
         let width = dynamics.rows().map(|row| row.len() * tables).max().unwrap_or(0);
         if coordinates > MAX_COORDINATES
             || states * coordinates * coordinates > MAX_MOMENTS
@@ -103,7 +105,8 @@ impl<'a> GaussianClosure<'a> {
     }
 
     fn coordinates_of(&self, state: usize) -> Range<usize> {
-        let (row, tables) = (self.problem.dynamics.row(state), self.problem.algorithm.tables());
+        let row = self.problem.dynamics.row(state);
+        let tables = self.problem.algorithm.tables();
         row.start * tables..row.end * tables
     }
 

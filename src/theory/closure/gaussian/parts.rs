@@ -17,8 +17,10 @@ impl GaussianClosure<'_> {
         moments: &[f64],
         residual: &MomentResidual,
     ) -> Result<BiasByCause, IllConditioned> {
-        let (linearised, dynamics) = (self.linearised, &self.problem.dynamics);
-        let (tables, entries) = (self.problem.algorithm.tables(), 0..dynamics.entries());
+        let linearised = self.linearised;
+        let dynamics = &self.problem.dynamics;
+        let tables = self.problem.algorithm.tables();
+        let entries = 0..dynamics.entries();
         let bias = self.by_entry(moments);
         let linear = |table: &[f64], state: usize| {
             dynamics.row(state).map(|x| linearised.slopes[x] * table[x]).sum::<f64>()
@@ -74,11 +76,12 @@ impl GaussianClosure<'_> {
 
     /// The mean over the tables of the vector with which a block begins.
     fn by_entry(&self, block: &[f64]) -> Vec<f64> {
-        let (dynamics, tables) = (&self.problem.dynamics, self.problem.algorithm.tables());
+        let dynamics = &self.problem.dynamics;
+        let tables = self.problem.algorithm.tables();
         let mut mean = vec![0.0; dynamics.entries()];
-        entries_of_coordinates(dynamics, tables)
-            .zip(block)
-            .for_each(|(entry, value)| mean[entry] += value / tables as f64);
+        for (entry, value) in entries_of_coordinates(dynamics, tables).zip(block) {
+            mean[entry] += value / tables as f64;
+        }
         mean
     }
 }

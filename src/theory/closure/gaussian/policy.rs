@@ -16,12 +16,13 @@ const CUTOFF: f64 = -15.0;
 impl GaussianClosure<'_> {
     /// Points × actions.
     pub(super) fn policy_at(&self, state: usize, row: &SampledRow) -> Mat<f64> {
-        let (problem, count) = (self.problem, self.points[0].nrows());
+        let problem = self.problem;
+        let count = self.points[0].nrows();
         let actions = problem.dynamics.row(state).len();
         let mut seen = vec![0.0; count * actions];
-        row.iter()
-            .zip(seen.chunks_exact_mut(actions))
-            .for_each(|(coordinates, seen)| problem.acting_values(state, coordinates, seen));
+        for (coordinates, seen) in row.iter().zip(seen.chunks_exact_mut(actions)) {
+            problem.acting_values(state, coordinates, seen);
+        }
         let blur = if problem.q_dependence() == QDependence::Jumps {
             SMOOTHING * gap_deviation(&seen, actions)
         } else {
@@ -32,7 +33,9 @@ impl GaussianClosure<'_> {
             let mut played = vec![0.0; actions];
             for (point, seen) in seen.chunks_exact(actions).enumerate() {
                 problem.play(state, seen, &mut played);
-                played.iter().enumerate().for_each(|(action, &p)| policy[(point, action)] = p);
+                for (action, &p) in played.iter().enumerate() {
+                    policy[(point, action)] = p;
+                }
             }
             return policy;
         }
@@ -48,11 +51,13 @@ impl GaussianClosure<'_> {
                     0.0
                 }
             };
-            seen.iter_mut().for_each(|q| *q = weight(*q - top));
+            for q in seen.iter_mut() {
+                *q = weight(*q - top);
+            }
             let total: f64 = seen.iter().sum();
-            seen.iter()
-                .enumerate()
-                .for_each(|(action, weight)| policy[(point, action)] = weight / total);
+            for (action, weight) in seen.iter().enumerate() {
+                policy[(point, action)] = weight / total;
+            }
         }
         let given = |greedy: usize| {
             problem.probabilities(
@@ -71,7 +76,8 @@ fn gap_deviation(seen: &[f64], actions: usize) -> f64 {
         let (best, second) = best_two(row, 0..actions);
         second.map_or(0.0, |second| row[best] - row[second])
     };
-    let (first, count) = (lead(seen), (seen.len() / actions) as f64);
+    let first = lead(seen);
+    let count = (seen.len() / actions) as f64;
     let (sum, squares) = seen
         .chunks_exact(actions)
         .map(|row| lead(row) - first)

@@ -45,7 +45,8 @@ impl Preconditioner {
 
 impl GaussianClosure<'_> {
     pub(super) fn residual(&self, moments: &[f64]) -> Result<MomentResidual, TheoryError> {
-        let (states, start) = (self.chain.states, &self.problem.dynamics.start);
+        let states = self.chain.states;
+        let start = &self.problem.dynamics.start;
         let mut step = Step::default();
         for decision in &self.chain.decisions {
             self.add_decision(decision, self.law(moments, Some(decision.from)), &mut step);
@@ -54,9 +55,9 @@ impl GaussianClosure<'_> {
         for update in &step.updates {
             let own = [(update.to, 1.0)];
             let next_states = if update.to == states { start.as_slice() } else { &own };
-            next_states
-                .iter()
-                .for_each(|&(to, share)| kernel[(update.from, to)] += share * update.probability);
+            for &(to, share) in next_states.iter() {
+                kernel[(update.from, to)] += share * update.probability;
+            }
         }
         let Ergodic { stationary, deviation } = Ergodic::new(kernel.as_ref())?;
         if stationary.contains(&0.0) {
@@ -74,22 +75,21 @@ impl MomentResidual {
     /// μ, by coordinate.
     pub fn frequencies(&self, coordinates: usize) -> Vec<f64> {
         let mut frequencies = vec![0.0; coordinates];
-        self.step.updates.iter().for_each(|update| {
-            frequencies[update.coordinate] += self.stationary[update.from] * update.probability
-        });
+        for update in self.step.updates.iter() {
+            frequencies[update.coordinate] += self.stationary[update.from] * update.probability;
+        }
         frequencies
     }
 
     /// θ′ = θ + α δ eᵧ adds α δ eᵧ to d, and α δ (eᵧ dᵀ + d eᵧᵀ) + α² δ² eᵧ eᵧᵀ to d dᵀ.
     fn add_update(&self, update: &Update, alpha: f64, weight: f64, block: &mut [f64]) {
-        let (coordinates, y, weight) =
-            (update.cross.nrows(), update.coordinate, weight * self.stationary[update.from]);
+        let coordinates = update.cross.nrows();
+        let y = update.coordinate;
+        let weight = weight * self.stationary[update.from];
         block[y] += weight * update.drift;
-        update
-            .cross
-            .iter()
-            .enumerate()
-            .for_each(|(j, cross)| block[position(coordinates, y, j)] += weight * cross);
+        for (j, cross) in update.cross.iter().enumerate() {
+            block[position(coordinates, y, j)] += weight * cross;
+        }
         block[position(coordinates, y, y)] += weight * (update.cross[y] + alpha * update.square);
     }
 
@@ -101,10 +101,9 @@ impl MomentResidual {
         preconditioner: &Preconditioner,
     ) -> Result<Vec<f64>, IllConditioned> {
         let mut source = vec![0.0; block_length(coordinates)];
-        self.step
-            .updates
-            .iter()
-            .for_each(|update| self.add_update(update, alpha, 1.0, &mut source));
+        for update in self.step.updates.iter() {
+            self.add_update(update, alpha, 1.0, &mut source);
+        }
         let mean = preconditioner.mean.solve_vector(&source[..coordinates])?;
         let covariance =
             preconditioner.covariance.solve(Mat::from_fn(coordinates, coordinates, |i, j| {
@@ -137,22 +136,23 @@ impl MomentResidual {
 
     /// Writes Zᵀ E/ν, the blocks of the chain states.
     pub fn conditional_moments(&self, alpha: f64, coordinates: usize, blocks: &mut [f64]) {
-        let (length, states) = (block_length(coordinates), self.stationary.len());
+        let length = block_length(coordinates);
+        let states = self.stationary.len();
         let mut sources = Mat::<f64>::zeros(length, states + 1);
-        self.step.updates.iter().for_each(|update| {
-            self.add_update(update, alpha, alpha, sources.col_as_slice_mut(update.to))
-        });
+        for update in self.step.updates.iter() {
+            self.add_update(update, alpha, alpha, sources.col_as_slice_mut(update.to));
+        }
         let mut half = Mat::<f64>::zeros(coordinates, coordinates);
         for to in 0..=states {
-            let (source, mut accumulate) = (sources.col_as_slice_mut(to), Accum::Replace);
+            let source = sources.col_as_slice_mut(to);
+            let mut accumulate = Accum::Replace;
             for covariance in
                 self.step.policy_covariances.iter().filter(|covariance| covariance.to == to)
             {
                 let weight = self.stationary[covariance.from];
-                source
-                    .iter_mut()
-                    .zip(covariance.shift.iter())
-                    .for_each(|(source, shift)| *source += weight * shift);
+                for (source, shift) in source.iter_mut().zip(covariance.shift.iter()) {
+                    *source += weight * shift;
+                }
                 matmul(
                     &mut half,
                     std::mem::replace(&mut accumulate, Accum::Add),
@@ -163,10 +163,10 @@ impl MomentResidual {
                 );
             }
             if accumulate == Accum::Add {
-                source[coordinates..]
-                    .iter_mut()
-                    .zip(triangle(coordinates))
-                    .for_each(|(source, (i, j))| *source += half[(i, j)] + half[(j, i)]);
+                for (source, (i, j)) in source[coordinates..].iter_mut().zip(triangle(coordinates))
+                {
+                    *source += half[(i, j)] + half[(j, i)];
+                }
             }
         }
         matmul(
@@ -182,9 +182,9 @@ impl MomentResidual {
     /// The part of E[θ − m | X = x] that comes from the updates on the way to x, as coordinates × chain states.
     pub fn memory(&self, alpha: f64, coordinates: usize) -> Mat<f64> {
         let mut sources = Mat::<f64>::zeros(coordinates, self.shares.nrows());
-        self.step.updates.iter().for_each(|u| {
-            sources[(u.coordinate, u.to)] += alpha * self.stationary[u.from] * u.drift
-        });
+        for u in self.step.updates.iter() {
+            sources[(u.coordinate, u.to)] += alpha * self.stationary[u.from] * u.drift;
+        }
         sources * &self.shares
     }
 }

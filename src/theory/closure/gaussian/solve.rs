@@ -53,7 +53,8 @@ impl GaussianClosure<'_> {
         alpha: f64,
         on_round: &mut dyn FnMut() -> ControlFlow<()>,
     ) -> Result<Solution, TheoryError> {
-        let (coordinates, length) = (self.fixed_point.len(), block_length(self.fixed_point.len()));
+        let coordinates = self.fixed_point.len();
+        let length = block_length(self.fixed_point.len());
         let mut moments = vec![0.0; length * (self.chain.states + 1) + coordinates];
         let residual = self.residual(&moments)?;
         let mut preconditioner = self.preconditioner(&moments, &residual)?;
@@ -61,11 +62,9 @@ impl GaussianClosure<'_> {
             &residual.overall_correction(alpha, coordinates, &preconditioner)?[coordinates..],
         );
         let units = self.units(&moments[..length]);
-        moments
-            .iter_mut()
-            .zip(&units)
-            .filter(|(_, unit)| **unit == 0.0)
-            .for_each(|(moment, _)| *moment = 0.0);
+        for (moment, _) in moments.iter_mut().zip(&units).filter(|(_, unit)| **unit == 0.0) {
+            *moment = 0.0;
+        }
 
         let mut anderson = Anderson::new(HISTORY, DAMPING);
         let mut best: Option<Solution> = None;
@@ -88,11 +87,9 @@ impl GaussianClosure<'_> {
             let blocks = moments.len() - coordinates;
             correction.resize(blocks, 0.0);
             residual.conditional_moments(alpha, coordinates, &mut correction[length..]);
-            correction
-                .iter_mut()
-                .zip(&moments)
-                .skip(length)
-                .for_each(|(target, now)| *target -= now);
+            for (target, now) in correction.iter_mut().zip(&moments).skip(length) {
+                *target -= now;
+            }
 
             let is_skewed =
                 round >= FIRST_SKEWED_ROUND && self.problem.q_dependence() == QDependence::Jumps;
@@ -115,25 +112,21 @@ impl GaussianClosure<'_> {
             // In units, so that no coordinate and no kind of moment outweighs the others.
             for (index, block) in correction.chunks_exact_mut(length).enumerate() {
                 let weight = self.weight(index);
-                block
-                    .iter_mut()
-                    .zip(&units)
-                    .for_each(|(x, &unit)| *x = if unit > 0.0 { *x * weight / unit } else { 0.0 });
+                for (x, &unit) in block.iter_mut().zip(&units) {
+                    *x = if unit > 0.0 { *x * weight / unit } else { 0.0 };
+                }
             }
             let change = anderson.step(correction);
-            moments[blocks..]
-                .iter_mut()
-                .zip(&change[blocks..])
-                .for_each(|(skew, change)| *skew += change);
+            for (skew, change) in moments[blocks..].iter_mut().zip(&change[blocks..]) {
+                *skew += change;
+            }
             for (index, (block, change)) in
                 moments.chunks_exact_mut(length).zip(change.chunks_exact(length)).enumerate()
             {
                 let weight = self.weight(index);
-                block
-                    .iter_mut()
-                    .zip(change)
-                    .zip(&units)
-                    .for_each(|((x, change), unit)| *x += change * unit / weight);
+                for ((x, change), unit) in block.iter_mut().zip(change).zip(&units) {
+                    *x += change * unit / weight;
+                }
             }
         }
         best.filter(|best| best.error < ACCEPTABLE).ok_or(TheoryError::NotConverged)
@@ -174,7 +167,8 @@ impl GaussianClosure<'_> {
         moments: &[f64],
         residual: &MomentResidual,
     ) -> f64 {
-        let (coordinates, length) = (self.fixed_point.len(), block_length(self.fixed_point.len()));
+        let coordinates = self.fixed_point.len();
+        let length = block_length(self.fixed_point.len());
         let norm = |values: &[f64]| l2_norm(values.iter().copied());
         let variances = self.variances(moments);
         let bias = norm(&moments[..coordinates])
@@ -200,8 +194,9 @@ impl GaussianClosure<'_> {
         moments: &[f64],
         residual: &MomentResidual,
     ) -> Result<Preconditioner, TheoryError> {
-        let (dynamics, tables, coordinates) =
-            (&self.problem.dynamics, self.problem.algorithm.tables(), self.fixed_point.len());
+        let dynamics = &self.problem.dynamics;
+        let tables = self.problem.algorithm.tables();
+        let coordinates = self.fixed_point.len();
         let mut slopes = Mat::<f64>::zeros(coordinates, tables);
         for state in 0..dynamics.states() {
             let row = self.overall_row(moments, state);
@@ -209,10 +204,10 @@ impl GaussianClosure<'_> {
                 row.coordinates.clone().enumerate().map(move |coordinate| (point, coordinate))
             }) {
                 let seeded: Vec<Dual64> = seeded(point, k);
-                (0..tables).for_each(|table| {
+                for table in 0..tables {
                     slopes[(j, table)] +=
-                        self.problem.bootstrap(state, &seeded, table).eps / JACOBIAN_POINTS as f64
-                });
+                        self.problem.bootstrap(state, &seeded, table).eps / JACOBIAN_POINTS as f64;
+                }
             }
         }
         let frequencies = residual.frequencies(coordinates);
@@ -228,9 +223,9 @@ impl GaussianClosure<'_> {
             let row = dynamics.row(dynamics.state_of(entry));
             let i = coordinate(&row, tables, table, entry - row.start);
             for (next, p) in dynamics.successors(entry) {
-                self.coordinates_of(next).for_each(|j| {
-                    jacobian[(i, j)] += frequencies[i] * dynamics.discount * p * slopes[(j, table)]
-                });
+                for j in self.coordinates_of(next) {
+                    jacobian[(i, j)] += frequencies[i] * dynamics.discount * p * slopes[(j, table)];
+                }
             }
         }
         Ok(Preconditioner::new(&jacobian)?)

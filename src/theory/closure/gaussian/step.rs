@@ -86,9 +86,10 @@ impl GaussianClosure<'_> {
         other: Option<usize>,
         events: &[Event],
     ) -> Vec<Update> {
-        let (count, coordinates) =
-            (self.points[0].nrows(), other.map_or(0..0, |state| self.coordinates_of(state)));
-        let (first, second) = (&deciding.scores, &law.scores(coordinates.clone(), &self.points[1]));
+        let count = self.points[0].nrows();
+        let coordinates = other.map_or(0..0, |state| self.coordinates_of(state));
+        let first = &deciding.scores;
+        let second = &law.scores(coordinates.clone(), &self.points[1]);
         let factor = law.factor(coordinates.clone(), deciding.factor.as_ref());
         let other_row =
             other.map(|_| law.sample(coordinates, &[(&deciding.factor, first), (&factor, second)]));
@@ -115,9 +116,11 @@ impl GaussianClosure<'_> {
                     })
                 }
             };
-            let (mut weighted, mut square) = (Col::<f64>::zeros(count), 0.0);
-            let (centre, unit, mut cubes) =
-                (law.centre(event.coordinate), law.spread(event.coordinate).recip(), [0.0; 3]);
+            let mut weighted = Col::<f64>::zeros(count);
+            let mut square = 0.0;
+            let centre = law.centre(event.coordinate);
+            let unit = law.spread(event.coordinate).recip();
+            let mut cubes = [0.0; 3];
             let played = deciding.policy.col_as_slice(event.action);
             for (((weighted, own), value), p) in weighted
                 .iter_mut()
@@ -128,13 +131,15 @@ impl GaussianClosure<'_> {
                 let delta = event.reward + self.problem.dynamics.discount * value - own;
                 *weighted = p * delta;
                 square += p * (delta * delta + event.noise_variance);
-                let (d, delta, variance) =
-                    ((own - centre) * unit, delta * unit, event.noise_variance * unit * unit);
+                let d = (own - centre) * unit;
+                let delta = delta * unit;
+                let variance = event.noise_variance * unit * unit;
                 cubes[0] += p * delta * d * d;
                 cubes[1] += p * (delta * delta + variance) * d;
                 cubes[2] += p * delta * (delta * delta + 3.0 * variance);
             }
-            let (weight, drift) = (event.probability / count as f64, weighted.sum());
+            let weight = event.probability / count as f64;
+            let drift = weighted.sum();
             let mut cross =
                 Col::from_fn(factor.nrows(), |coordinate| drift * law.offset(coordinate));
             for (factor, points) in [(&deciding.factor, first), (&factor, second)] {
@@ -162,7 +167,8 @@ impl GaussianClosure<'_> {
         law: Law<'_>,
         deciding: &Deciding,
     ) -> Vec<PolicyCovariance> {
-        let (factor, width) = (&deciding.factor, deciding.factor.ncols());
+        let factor = &deciding.factor;
+        let width = deciding.factor.ncols();
         let points = &deciding.scores;
         let count = points.nrows() as f64;
         let moments = |played: faer::ColRef<'_, f64>| {

@@ -131,7 +131,8 @@ impl<'a> HittingTimes<'a> {
 
     pub fn set_target(&mut self, target: usize) {
         self.find_neighbourhood(target);
-        let (chain, size) = (self.chain, self.nodes.len());
+        let chain = self.chain;
+        let size = self.nodes.len();
         // For each node: the time until the chain reaches the target or leaves, and the probability that it leaves.
         // Place 0 has them for a start at the target, as no step into the target is followed further.
         let mut system = Mat::<f64>::identity(size, size);

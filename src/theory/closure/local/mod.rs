@@ -47,7 +47,8 @@ impl<'a> LocalClosure<'a> {
     pub fn new(linearised: &'a Linearised<'a>) -> Result<Self, TheoryError> {
         let problem = linearised.problem;
         TheoryError::check_setting(problem)?;
-        let (dynamics, method) = (&problem.dynamics, &problem.algorithm.method);
+        let dynamics = &problem.dynamics;
+        let method = &problem.algorithm.method;
         let tables = problem.algorithm.tables();
         // Tables with the values 0, 1, 2, … show whether the policy sees their mean.
         let seen = method.acting_value((0..tables).map(|table| table as f64));

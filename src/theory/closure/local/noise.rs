@@ -58,8 +58,9 @@ impl LocalClosure<'_> {
     /// ```
     pub(super) fn row_noise(&self, alpha: f64, iterate: &Iterate, state: usize) -> RowNoise {
         let dynamics = &self.problem.dynamics;
-        let (discount, entries, row) =
-            (dynamics.discount, dynamics.row(state), &iterate.rows[state]);
+        let discount = dynamics.discount;
+        let entries = dynamics.row(state);
+        let row = &iterate.rows[state];
         let actions = entries.len();
         let rates: Vec<f64> = entries.clone().map(|entry| self.frequency(iterate, entry)).collect();
 
@@ -132,7 +133,8 @@ impl LocalClosure<'_> {
 
     /// u and λ. The part of v that is not linear in the row forgets twice as fast as the row does.
     pub(super) fn value_noise(&self, iterate: &Iterate, state: usize) -> ValueNoise {
-        let (row, noise) = (&iterate.rows[state], &iterate.noises[state]);
+        let row = &iterate.rows[state];
+        let noise = &iterate.noises[state];
         let variance = (row.variance + noise.shared_variance).max(0.0);
         let curved = (variance - noise.linear_variance).max(0.0);
         let memory = noise.linear_memory + curved / (2.0 * self.row_rate(iterate, state));
@@ -211,7 +213,8 @@ impl LocalClosure<'_> {
     /// The shape of each action's independent noise. What it inherits is normal, unless it comes from rare jumps.
     pub(super) fn shapes(&self, alpha: f64, iterate: &Iterate, state: usize) -> Vec<Mixture> {
         let dynamics = &self.problem.dynamics;
-        let (entries, noise) = (dynamics.row(state), &iterate.noises[state]);
+        let entries = dynamics.row(state);
+        let noise = &iterate.noises[state];
         let mut shapes = Vec::with_capacity(entries.len());
         for (action, entry) in entries.clone().enumerate() {
             let errors = Mixture::centred(self.targets(iterate, entry).collect());

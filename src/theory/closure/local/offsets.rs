@@ -77,7 +77,8 @@ impl LocalClosure<'_> {
         sources: &[Sources],
     ) -> StateOffsets {
         let dynamics = &self.problem.dynamics;
-        let (row, frequencies) = (&iterate.rows[state], &iterate.chain.stationary);
+        let row = &iterate.rows[state];
+        let frequencies = &iterate.chain.stationary;
         let time_after = |entry: usize| {
             let outcomes = dynamics.outcomes(entry).iter();
             outcomes
@@ -191,7 +192,8 @@ impl LocalClosure<'_> {
 
     /// Pairs of a state t, which is this one or follows it, and Cov(πₐ, vₜ) for each action a of this state.
     fn policy_covariances(&self, iterate: &Iterate, state: usize) -> Vec<(usize, Vec<f64>)> {
-        let (row, noise) = (&iterate.rows[state], &iterate.noises[state]);
+        let row = &iterate.rows[state];
+        let noise = &iterate.noises[state];
         if row.selection_effects.iter().all(|&effect| effect == 0.0) {
             return Vec::new();
         }

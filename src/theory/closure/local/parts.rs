@@ -17,7 +17,8 @@ impl LocalClosure<'_> {
         iterate: &Iterate,
         step: &[f64],
     ) -> Result<BiasByCause, IllConditioned> {
-        let (linearised, dynamics) = (self.linearised, &self.problem.dynamics);
+        let linearised = self.linearised;
+        let dynamics = &self.problem.dynamics;
         let entries = || 0..dynamics.entries();
         let lifts = self.lifts(iterate, step);
         let selection_effects: Vec<f64> =

@@ -81,7 +81,8 @@ impl LocalClosure<'_> {
         row: &mut RowLaw,
     ) {
         let problem = self.problem;
-        let (actions, tables) = (means.len(), problem.algorithm.tables());
+        let actions = means.len();
+        let tables = problem.algorithm.tables();
         let first_entry = problem.dynamics.row(state).start;
         let best = means.iter().copied().fold(f64::NEG_INFINITY, f64::max);
 

@@ -102,7 +102,8 @@ impl LocalClosure<'_> {
 
     /// The fixed point, without noise.
     fn start(&self) -> Result<Iterate, TheoryError> {
-        let (dynamics, means) = (&self.problem.dynamics, self.problem.fixed_point.clone());
+        let dynamics = &self.problem.dynamics;
+        let means = self.problem.fixed_point.clone();
         let states = dynamics.states();
         Ok(Iterate {
             offsets: vec![Offsets::default(); means.len()],
