@@ -13,6 +13,8 @@ const REPLICAS: usize = 4;
 const STEPS_PER_ENTRY: u64 = 50_000;
 const MIN_STEPS: u64 = 25_000_000;
 const MAX_STEPS: u64 = 150_000_000;
+/// A family of one model can afford so many times the steps. Taxi needs them for its rarely visited entries.
+const LONE_MODEL_LENGTHENING: u64 = 8;
 
 /// How the prediction did on one model at one step size.
 struct Score {
@@ -48,10 +50,11 @@ pub fn print() -> Outcome<()> {
     );
     for (family, models) in families {
         let models = models?;
+        let lengthening = if models.len() == 1 { LONE_MODEL_LENGTHENING } else { 1 };
         for policy in POLICIES {
             let mut scores = ALPHAS.map(|_| Vec::new());
             for mdp in &models {
-                for (all, score) in scores.iter_mut().zip(measure(mdp, policy)?) {
+                for (all, score) in scores.iter_mut().zip(measure(mdp, policy, lengthening)?) {
                     all.push(score);
                 }
             }
@@ -64,9 +67,9 @@ pub fn print() -> Outcome<()> {
 }
 
 /// Runs from the fixed point, so that as little as possible of the measured bias is left over from the start.
-fn measure(mdp: &Mdp, policy: &str) -> Outcome<Vec<Score>> {
+fn measure(mdp: &Mdp, policy: &str, lengthening: u64) -> Outcome<Vec<Score>> {
     let entries = qbias::check(mdp).entries.len() as u64;
-    let steps = (STEPS_PER_ENTRY * entries).clamp(MIN_STEPS, MAX_STEPS);
+    let steps = lengthening * (STEPS_PER_ENTRY * entries).clamp(MIN_STEPS, MAX_STEPS);
     let mut options = RunOptions::default();
     options.policy = policy.parse()?;
     options.alpha = Some(ALPHAS.into());

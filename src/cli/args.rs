@@ -147,7 +147,7 @@ pub struct EstimateArgs {
     /// The value that every entry starts from
     #[arg(long, value_name = "X", default_value_t)]
     init: f64,
-    /// The powers of α to remove: auto, none, or exponents such as 1,2 or 0.5,1
+    /// The powers of α to remove from the bias: auto, none, or exponents such as 1,2 or 0.5,1
     #[arg(long, value_name = "HOW", default_value_t)]
     extrapolation: Extrapolation,
     /// States that end an episode, such as 5,7, for a log that does not say so itself
@@ -167,10 +167,10 @@ pub struct EstimateArgs {
 pub struct CompareArgs {
     /// An experiment's RON file
     pub experiment: PathBuf,
-    /// Keep each finished cell in this folder, resume from it, and write the JSON, CSV, pictures and report.html there
+    /// Save the work in this folder as it goes, resume from it, and write the JSON, CSV, pictures and report.html there
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
-    /// Run only the i-th of n shares of the cells, counted from 0 or from 1
+    /// Run only the i-th of n shares of the work, counted from 0 or from 1, for `qbias merge` to put together
     #[arg(long, value_name = "i/n", requires = "out")]
     pub shard: Option<Shard>,
     /// Threads to use [default: one for each core]
@@ -228,7 +228,7 @@ pub struct PredictArgs {
 pub struct RunArgs {
     #[command(flatten)]
     pub learner: LearnerArgs,
-    /// Averaged updates of one replica at one step size, such as 1e7 [default: to suit the model]
+    /// Updates to average over, for each replica and step size, such as 1e7 [default: to suit the model]
     #[arg(long, value_name = "N", value_parser = parse_count)]
     steps: Option<u64>,
     /// Updates before averaging begins [default: to suit the model]
@@ -237,7 +237,7 @@ pub struct RunArgs {
     /// Restart an episode after so many steps; its last update still bootstraps
     #[arg(long, value_name = "N", value_parser = parse_count)]
     time_limit: Option<u64>,
-    /// Independent replicas, across which errors are taken
+    /// Independent repetitions of the run; standard errors are taken across them
     #[arg(long, value_name = "R", default_value_t = RunOptions::default().replicas)]
     replicas: usize,
     /// The same seed gives the same result on any number of threads
@@ -246,16 +246,16 @@ pub struct RunArgs {
     /// The initial table: zeros, fixed-point, a number for every entry, or normal:SD for random entries
     #[arg(long, value_name = "TABLE", default_value_t)]
     init: Init,
-    /// The powers of α to remove: auto, none, or exponents such as 1,2 or 0.5,1
+    /// The powers of α to remove from the bias: auto, none, or exponents such as 1,2 or 0.5,1
     #[arg(long, value_name = "HOW", default_value_t)]
     extrapolation: Extrapolation,
     /// Choose step sizes and steps, in rounds, until every interval is narrower than ±X
     #[arg(long, value_name = "X")]
     tolerance: Option<f64>,
-    /// The updates that those rounds may take in all [default: 1e10, about a minute]
+    /// The most updates that --tolerance may take in all [default: 1e10, about a minute]
     #[arg(long, value_name = "N", value_parser = parse_count, requires = "tolerance")]
     budget: Option<u64>,
-    /// Leave out the predicted bias and the control variate; the samples stay the same
+    /// Skip the theory: no predicted bias, and a noisier measured one. The samples stay the same
     #[arg(long)]
     no_predict: bool,
 }

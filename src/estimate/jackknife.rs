@@ -65,7 +65,10 @@ impl Statistic {
     /// squares add up to that of [`Self::rms`]. The bias is free of the noise of the mean over replicas.
     /// It takes three replicas.
     pub fn bias_and_deviation(errors: &[Vec<f64>]) -> Option<[Self; 2]> {
-        let replicas = Some(errors.len() as f64).filter(|&count| count >= 3.0)?;
+        if errors.len() < 3 {
+            return None;
+        }
+        let replicas = errors.len() as f64;
         let mean = Summary::of(errors).mean;
         let spreads: Vec<f64> = errors
             .iter()

@@ -80,7 +80,12 @@ impl Mdp {
 
     /// V* = max Q*, averaged over the start distribution.
     pub fn start_value(&self) -> f64 {
-        let value = |state: usize| self.q_star[best_two(&self.q_star, self.dynamics.row(state)).0];
+        self.start_value_of(&self.q_star)
+    }
+
+    /// E[maxₐ Q(s₀, a)] over the start states, for any table.
+    pub(crate) fn start_value_of(&self, table: &[f64]) -> f64 {
+        let value = |state: usize| table[best_two(table, self.dynamics.row(state)).0];
         self.dynamics.start.iter().map(|&(state, p)| p * value(state)).sum()
     }
 

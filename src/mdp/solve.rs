@@ -159,7 +159,8 @@ fn improve(
             > current.map_or(0.0, |entry| q[entry] + error_bounds[entry]);
         if is_better { Some(best) } else { current }
     };
-    Some(dynamics.rows().zip(policy).map(switch).collect()).filter(|better| better != policy)
+    let better: DeterministicPolicy = dynamics.rows().zip(policy).map(switch).collect();
+    if better == *policy { None } else { Some(better) }
 }
 
 /// How far each entry's value may be from one that it ties with. Errors count twice, because they

@@ -61,7 +61,10 @@ fn derived<D: Document>(result: &D) -> Result<Vec<(String, Vec<u8>)>, Error> {
 }
 
 fn redraw_as<D: Document>(folder: &Path) -> Option<Result<(), Error>> {
-    let path = Some(folder.join(D::FILES.json)).filter(|path| path.exists())?;
+    let path = folder.join(D::FILES.json);
+    if !path.exists() {
+        return None;
+    }
     let redraw = || {
         // Opened first, so that nobody replaces the JSON before its pictures are written.
         let opened = Folder::open(folder, D::FILES)?;

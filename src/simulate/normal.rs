@@ -73,7 +73,8 @@ pub(super) fn fill(isa: impl Isa, draws: &mut [f64], words: &[u64], stream: &mut
 #[cold]
 fn at_the_edge(widths: &[f64; LAYERS + 1], mut word: u64, stream: &mut Stream) -> f64 {
     loop {
-        let (layer, x) = (layer(word), (from_two_to_four(word) - 3.0) * widths[layer(word)]);
+        let layer = layer(word);
+        let x = (from_two_to_four(word) - 3.0) * widths[layer];
         if x.abs() < widths[layer + 1] {
             return x;
         }

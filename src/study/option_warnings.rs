@@ -18,7 +18,7 @@ pub(super) fn option_warnings(replicas: usize, init: Init, interface: Interface)
         warnings.push(
             WarningKind::InitFixedPoint
                 .with_message(
-                    "The run began at the fixed point, so its estimates of Q lean on the answer.",
+                    "The run began at the fixed point, so its estimates of Q have been given the answer.",
                 )
                 .with_advice(
                     "That is fine for measuring bias; to judge an estimate, use {} instead.",

@@ -41,19 +41,22 @@ impl Theory {
         if self.has_tied_tables {
             return Some(WarningKind::TiedTables.with_message(format!(
                 "{} takes a minimum or maximum of noisy tables that tie at the fixed point. The bias then grows like √α, \
-                 so there is no first-order bias αV. {advice}",
+                 so it is not proportional to α. {advice}",
                 subject.problem.algorithm
             )));
         }
-        let states = Some(self.contested_states(0.0)).filter(|states| !states.is_empty())?;
+        let states = self.contested_states(0.0);
+        if states.is_empty() {
+            return None;
+        }
         let cause = if subject.problem.algorithm.method.kinks() == Kinks::Unknown {
             "Noisy values tie, or sit at another kink of the rule,"
         } else {
             "Noisy optimal actions tie"
         };
         Some(WarningKind::TiedActions.with_message(format!(
-            "{cause} in {}. The bias then has a part that grows like √α, so there is no \
-             first-order bias αV. {advice}",
+            "{cause} in {}. The bias then has a part that grows like √α, so it is not \
+             proportional to α. {advice}",
             subject.list_states(&states)
         )))
     }
@@ -75,11 +78,11 @@ impl Theory {
             self.what_to_rely_on(step_sizes).to_owned()
         } else {
             format!(
-                "The prediction takes the noise to be normal, and misses the bias that this causes. {RELY_ON_A_RUN}"
+                "The prediction takes the noise to be normal, and may miss the bias that this causes. {RELY_ON_A_RUN}"
             )
         };
         Some(WarningKind::NearlyTiedActions.with_message(format!(
-            "In {} one update with a rare outcome can change which action looks best, at any step size above {}. \
+            "In {} an unlikely outcome can change in one update which action looks best, at any step size above {}. \
              {consequence}",
             subject.list_states(&jumped.iter().map(|action_gap| action_gap.state).collect::<Vec<_>>()),
             two_digits(limit)
@@ -100,7 +103,7 @@ impl Theory {
             step_sizes.iter().copied().filter(|&alpha| alpha > limit).collect();
         Some(WarningKind::NearlyTiedActions.with_message(format!(
             "In {} the noise in Q is as large as the gap between the best actions, or as the policy's temperature. So the bias \
-             is not proportional to α at {}; it is below α ≈ {}. {}",
+             is not proportional to α at {}. It becomes so below α ≈ {}. {}",
             subject.list_states(&self.contested_states(*affected.last()?)),
             alphas(affected.iter().copied()),
             two_digits(limit),
@@ -180,7 +183,7 @@ impl Theory {
             "There is no predicted bias there".to_owned()
         } else {
             format!(
-                "At {} the prediction is the first-order bias αV, without an uncertainty",
+                "At {} the prediction is the first-order bias, proportional to α and without an uncertainty",
                 alphas(first_order)
             )
         };
@@ -220,6 +223,7 @@ fn cause(error: TheoryError) -> String {
         TheoryError::PolicyIgnoresMean => "this method's policy does not follow the mean of its tables, which the local closure needs, and the model is too large for the Gaussian closure",
         TheoryError::TooLargeForClosure => "the model is too large for a covariance matrix in each state",
         TheoryError::NotConverged => "its iteration did not converge (a smaller step size or a policy that explores more may help)",
+        TheoryError::RareJumps => "rare outcomes move the table in large jumps, and the iteration did not converge (a smaller step size or a fixed policy may help)",
         TheoryError::TimeLimit => "the theory does not cover a time limit, which makes an episode's age part of the chain",
         TheoryError::DecayingEpsilon => "the theory is about a policy that does not change with time, and this ε decays",
         TheoryError::Synchronous => "the theory is about a Markov chain, and a synchronous method follows none (away from ties it has no bias of order α)",

@@ -71,9 +71,8 @@ impl<'a> Linearised<'a> {
         let q = &self.problem.fixed_point;
         let behaviour = self.problem.behaviour();
         let deviation = |x: usize| {
-            Some(q[x] - self.values[dynamics.state_of(x)])
-                .filter(|d| d.abs() > ROUNDING * q[x].abs())
-                .unwrap_or(0.0)
+            let difference = q[x] - self.values[dynamics.state_of(x)];
+            if difference.abs() > ROUNDING * q[x].abs() { difference } else { 0.0 }
         };
         let spread: Vec<f64> = dynamics
             .rows()

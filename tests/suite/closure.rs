@@ -1,10 +1,13 @@
 //! The prediction at a finite step size, and its explanation.
 
-use qbias::{Approximation, Garnet, Mdp, PredictOptions, Prediction, Regime, WarningKind, predict};
+use qbias::{
+    Approximation, Garnet, Init, Level, Mdp, Noise, PredictOptions, Prediction, Regime, Transition,
+    WarningKind, predict, run,
+};
 
 use crate::common::{
-    Reference, WITHIN_ERRORS, assert_close, assert_within_errors, kinds, l2, noisy_mdp, options,
-    run_builtin, whole,
+    Reference, WITHIN_ERRORS, assert_close, assert_within_errors, kinds, l2, lottery, noisy_mdp,
+    options, predicted, run_builtin, whole,
 };
 
 const GREEDY: &str = "epsilon-greedy:0.3";
@@ -18,10 +21,7 @@ fn closed(mdp: &Mdp, algorithm: &str, policy: &str, alpha: &[f64]) -> Prediction
 }
 
 fn bias(prediction: &Prediction, level: usize) -> Vec<f64> {
-    assert_eq!(
-        prediction.levels[level].explanation.approximation,
-        Some(Approximation::GaussianClosure)
-    );
+    assert!(prediction.levels[level].explanation.parts.is_some(), "no closure gave an answer");
     whole(prediction.levels[level].bias.as_ref().unwrap())
 }
 
@@ -34,15 +34,14 @@ fn the_prediction_is_near_the_reference_bias_in_every_regime() {
     for env in ["machine", "ladder", "twins", "frozen-lake-4x4"] {
         let mdp = Mdp::load(env).unwrap();
         let reference = Reference::of(env);
-        for row in
-            reference.simulated.iter().filter(|row| row.alpha < 0.15 && row.algorithm != "double-q")
-        {
+        for row in &reference.simulated {
             let prediction = closed(&mdp, &row.algorithm, &row.policy, &[row.alpha]);
             let error =
                 distance(&reference.reorder(&prediction.entries, &bias(&prediction, 0)), &row.bias)
                     / l2(row.bias.clone());
             let allowed = match (env, row.policy.as_str()) {
                 (_, "uniform") => 0.05,
+                ("frozen-lake-4x4", _) if row.alpha > 0.15 => 0.2,
                 ("frozen-lake-4x4", GREEDY) => 0.15,
                 _ => 0.1,
             };
@@ -102,30 +101,82 @@ fn it_is_exact_for_a_linear_method_where_first_order_is_not() {
     }
 }
 
-#[test]
-fn the_parts_add_up_and_name_the_cause() {
-    let norms = |env: &str, policy: &str| {
-        let prediction = closed(&Mdp::load(env).unwrap(), "q-learning", policy, &[0.05]);
-        let total = bias(&prediction, 0);
-        let parts = prediction.levels[0].explanation.parts.clone().unwrap();
-        let parts = [parts.memory, parts.maximisation, parts.policy].map(|part| whole(&part));
-        assert_close(
-            &(0..total.len()).map(|i| parts.iter().map(|part| part[i]).sum()).collect::<Vec<_>>(),
-            &total,
-            1e-12,
-            env,
-        );
-        (parts.clone().map(|part| l2(part) / l2(total.clone())), parts)
-    };
-    let ([_, maximisation, policy], _) = norms("machine", GREEDY);
-    assert!(maximisation < 0.005 && policy < 0.005);
+/// Episodes begin at one of so many forks. Each leads to a choice between two actions that are alike, and then to the end.
+fn forks(count: usize) -> Mdp {
+    let mut builder = Mdp::builder("forks", 0.9).terminal("end");
+    for index in 0..count {
+        let fork = format!("fork {index}");
+        let table = format!("table {index}");
+        builder = builder.start(&fork, 1.0 / count as f64);
+        builder = builder.transition(Transition::new(&fork, "play", &table, 1.0));
+        for action in ["left", "right"] {
+            let transition = Transition::new(&table, action, "end", 1.0);
+            builder = builder.transition(transition.noise(Noise::Normal { sd: 1.0 }));
+        }
+    }
+    builder.build().unwrap()
+}
 
-    // Entry 1 is (fork, play), whose bias under the uniform policy is γ √(α/(π (2 − α))).
-    let ([memory, _, policy], [_, lift, _]) = norms("twins", "uniform");
-    assert!(memory < 0.005 && policy == 0.0);
-    assert!((lift[1] / (0.9 * (0.05 / (std::f64::consts::PI * 1.95)).sqrt()) - 1.0).abs() < 0.005);
-    let (_, [_, lift, pull]) = norms("twins", GREEDY);
-    assert!(lift[1] > 0.05 && pull[1..].iter().all(|&pull| pull < -0.05));
+/// With one fork the Gaussian closure answers, and with many the local one.
+const FORKS: [(usize, Approximation); 2] =
+    [(1, Approximation::GaussianClosure), (40, Approximation::LocalClosure)];
+
+#[test]
+fn the_maximisation_part_is_the_mean_of_a_maximum_of_two_normals() {
+    // Each action has the variance α/(2 − α), and the mean of the maximum is its root over √π.
+    let expected = 0.9 * (0.05 / (1.95 * std::f64::consts::PI)).sqrt();
+    for (count, approximation) in FORKS {
+        let prediction = closed(&forks(count), "q-learning", "uniform", &[0.05]);
+        let explanation = &prediction.levels[0].explanation;
+        assert_eq!(explanation.approximation, Some(approximation));
+        let parts = explanation.parts.as_ref().unwrap();
+        for (entry, (_, action)) in prediction.entries.iter().enumerate() {
+            let found = [&parts.maximisation, &parts.memory, &parts.policy]
+                .map(|part| part[entry].unwrap());
+            let maximisation = if action == "play" { expected } else { 0.0 };
+            assert_close(&found, &[maximisation, 0.0, 0.0], 0.005 * expected, action);
+        }
+    }
+}
+
+#[test]
+fn the_policy_part_is_all_the_bias_of_an_entry_that_does_not_bootstrap() {
+    let result = run(&forks(1), &options(GREEDY, &[0.05], 1_000_000)).unwrap();
+    let is_left = |(_, action): &(String, String)| action == "left";
+    let entry = result.entries.iter().position(is_left).unwrap();
+    let measured = result.levels[0].bias[entry].unwrap();
+    let stderr = result.levels[0].bias_stderr[entry].unwrap();
+    for (count, _) in FORKS {
+        let prediction = closed(&forks(count), "q-learning", GREEDY, &[0.05]);
+        let entry = prediction.entries.iter().position(is_left).unwrap();
+        let explanation = &prediction.levels[0].explanation;
+        let policy = explanation.parts.as_ref().unwrap().policy[entry].unwrap();
+        let uncertainty = explanation.uncertainty.as_ref().unwrap()[entry].unwrap();
+        assert!(uncertainty < measured.abs() / 5.0, "{uncertainty}");
+        assert!(
+            (policy - measured).abs() < uncertainty + WITHIN_ERRORS * stderr,
+            "{policy} for {measured}"
+        );
+    }
+}
+
+#[test]
+fn the_memory_part_is_the_first_order_bias_of_a_linear_method() {
+    let large = Garnet::new(60, 3, 3).build().unwrap();
+    for (mdp, approximation, allowed) in [
+        (Mdp::load("machine").unwrap(), Approximation::GaussianClosure, 0.01),
+        // The local closure follows the chain only in a neighbourhood of each state.
+        (large, Approximation::LocalClosure, 0.25),
+    ] {
+        let prediction = closed(&mdp, "expected-sarsa", "uniform", &[1e-3]);
+        let explanation = &prediction.levels[0].explanation;
+        assert_eq!(explanation.approximation, Some(approximation));
+        let memory = whole(&explanation.parts.as_ref().unwrap().memory);
+        let coefficient = whole(prediction.coefficient.as_ref().unwrap());
+        let first_order: Vec<f64> = coefficient.iter().map(|v| 1e-3 * v).collect();
+        let error = distance(&memory, &first_order) / l2(first_order);
+        assert!(error < allowed, "{approximation}: {error}");
+    }
 }
 
 #[test]
@@ -151,12 +202,87 @@ fn each_step_size_has_its_regime_and_its_contested_states() {
     assert_eq!(twins, closed(&Mdp::load("twins").unwrap(), "q-learning", GREEDY, &[0.05]));
 }
 
+/// Holds the prediction against a run: the relative L2 error is below `allowed`, beyond the measurement's own noise, and
+/// the uncertainties cover nine entries in ten.
+fn assert_predicted(mdp: &Mdp, algorithm: &str, policy: &str, allowed: f64) -> Level {
+    let mut options = options(policy, &[0.1], 2_000_000);
+    options.algorithm = algorithm.parse().unwrap();
+    options.init = Init::FixedPoint;
+    let level = run(mdp, &options).unwrap().levels.remove(0);
+    let measured = whole(&level.bias);
+    let stderr = whole(&level.bias_stderr);
+    let predicted = whole(level.predicted_bias.as_ref().unwrap());
+    let uncertainty = whole(level.explanation.uncertainty.as_ref().unwrap());
+
+    let error = distance(&predicted, &measured);
+    let size = l2(measured.clone());
+    let noise = l2(stderr.clone());
+    assert!(
+        error < allowed * size + 2.0 * noise,
+        "{algorithm}, {policy}: {error} of {size}, noise {noise}"
+    );
+    let is_within =
+        |&i: &usize| (predicted[i] - measured[i]).abs() <= uncertainty[i] + 2.0 * stderr[i];
+    let within = (0..measured.len()).filter(is_within).count();
+    assert!(10 * within >= 9 * measured.len(), "{algorithm}, {policy}: {within} are within");
+    level
+}
+
 #[test]
-fn a_large_model_falls_back_to_first_order_and_says_so() {
-    let prediction =
-        closed(&Garnet::new(100, 4, 5).build().unwrap(), "q-learning", "uniform", &[0.1]);
-    assert_eq!(prediction.levels[0].explanation.approximation, Some(Approximation::FirstOrder));
+fn a_large_model_gets_the_local_closure_with_a_useful_uncertainty() {
+    let mut garnet = Garnet::new(100, 4, 5);
+    garnet.noise = Noise::Normal { sd: 1.0 };
+    let mdp = garnet.build().unwrap();
+    for (algorithm, policy, allowed) in [
+        ("q-learning", "uniform", 0.03),
+        ("q-learning", GREEDY, 0.1),
+        ("q-learning", "softmax:1", 0.1),
+        ("double-q", "uniform", 0.05),
+        ("formula:0.7*max(q)+0.3*mean(q)", "uniform", 0.03),
+    ] {
+        let level = assert_predicted(&mdp, algorithm, policy, allowed);
+        assert_eq!(level.explanation.approximation, Some(Approximation::LocalClosure));
+        let uncertainty = l2(whole(level.explanation.uncertainty.as_ref().unwrap()));
+        assert!(
+            uncertainty < level.bias_norm.unwrap() / 2.0,
+            "{algorithm}, {policy}: {uncertainty}"
+        );
+    }
+}
+
+#[test]
+fn a_rare_reward_that_lifts_a_poor_action_over_a_wide_gap_is_predicted() {
+    let mdp = lottery();
+    let level = assert_predicted(&mdp, "q-learning", "uniform", 0.1);
+    assert_eq!(level.explanation.approximation, Some(Approximation::LocalClosure));
+}
+
+#[test]
+fn where_two_large_parts_cancel_the_uncertainty_covers_what_is_left() {
+    let result = run_builtin("sutton-barto-6-7", &options("epsilon-greedy:0.1", &[0.1], 2_000_000));
+    let entry =
+        result.entries.iter().position(|entry| *entry == ("A".into(), "left".into())).unwrap();
+    let level = &result.levels[0];
+    let predicted = level.predicted_bias.as_ref().unwrap()[entry].unwrap();
+    let uncertainty = level.explanation.uncertainty.as_ref().unwrap()[entry].unwrap();
+    let measured = level.bias[entry].unwrap();
+    assert!(
+        (predicted - measured).abs() < uncertainty,
+        "{predicted} ± {uncertainty} for {measured}"
+    );
+}
+
+#[test]
+fn without_a_closure_first_order_is_shown_outside_the_smooth_regime_only_on_request() {
+    // No closure takes a large model with a smooth rule over so many actions.
+    let mut garnet = Garnet::new(2, 300, 2);
+    garnet.noise = Noise::Normal { sd: 1.0 };
+    let mdp = garnet.build().unwrap();
+    let prediction = closed(&mdp, "expected-sarsa", GREEDY, &[0.1]);
+    assert_eq!(prediction.levels[0].explanation.regime, Some(Regime::Crossover));
+    assert_eq!(prediction.levels[0].bias, None);
     assert!(kinds(&prediction.warnings).contains(&WarningKind::NoClosure));
+    assert!(predicted(&mdp, "expected-sarsa", GREEDY).levels[0].bias.is_some());
 }
 
 #[test]

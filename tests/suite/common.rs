@@ -190,3 +190,13 @@ impl Reference {
             .collect()
     }
 }
+
+/// At α = 0.1, one update of the action `lottery` can add 50, where the gap is 5 and the standard deviation 3.6.
+pub fn lottery() -> Mdp {
+    noisy_mdp(&[
+        ("start", "go", "choice", 1.0, 0.0),
+        ("choice", "safe", "end", 1.0, 5.5),
+        ("choice", "lottery", "end", 0.999, 0.0),
+        ("choice", "lottery", "end", 0.001, 500.0),
+    ])
+}

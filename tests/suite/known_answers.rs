@@ -106,16 +106,11 @@ fn a_tolerance_is_not_met_while_a_bias_is_left_that_the_averages_do_not_show() {
 
 #[test]
 fn a_prediction_that_the_measurement_refutes_is_pointed_out() {
-    let result = run_builtin("sutton-barto-6-7", &options("epsilon-greedy:0.1", &[0.1], 2_000_000));
-    assert!(
-        message(&result.warnings, WarningKind::PredictionDisagrees).contains("1 entry (A/left)")
-    );
-
-    // Too many entries for the closure, and αV misses the bias of the gaps.
-    let mut garnet = Garnet::new(100, 4, 3);
-    garnet.noise = Noise::Normal { sd: 1.0 };
-    let large = run(&garnet.build().unwrap(), &options("uniform", &[0.1], 2_000_000)).unwrap();
-    assert!(has(&large.warnings, WarningKind::PredictionDisagrees));
+    // Only the Gaussian closure takes Maxmin under ε-greedy, and this noise is far from normal.
+    let mut maxmin = options("epsilon-greedy:0.3", &[0.1, 0.2], 2_000_000);
+    maxmin.algorithm = "maxmin:2".parse().unwrap();
+    let result = run(&crate::common::lottery(), &maxmin).unwrap();
+    assert!(message(&result.warnings, WarningKind::PredictionDisagrees).contains("choice/lottery"));
 
     for name in ["machine", "twins", "garnet"] {
         let result = run_builtin(name, &options("epsilon-greedy:0.3", &LADDER, 1_000_000));

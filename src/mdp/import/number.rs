@@ -27,7 +27,8 @@ impl Decimal {
         }
         let text = text.replace(['−', '–'], "-");
         if let Some((above, below)) = text.split_once('/') {
-            return Some(self.grouped(above)? / self.grouped(below)?).filter(|x| x.is_finite());
+            let fraction = self.grouped(above)? / self.grouped(below)?;
+            return fraction.is_finite().then_some(fraction);
         }
         if let Some(percent) = text.strip_suffix('%') {
             // Shifted as text, since 0.07 is not 7 / 100 to the last bit.

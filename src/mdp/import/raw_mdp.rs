@@ -203,8 +203,8 @@ impl RawMdp {
             onward.entry(&transition.state).or_default().push(&transition.next);
         }
         self.start.retain(|(_, p)| *p != 0.0);
-        let (mut reached, mut open): (HashSet<String>, Vec<&str>) =
-            (HashSet::new(), self.start.iter().map(|(state, _)| state.as_str()).collect());
+        let mut reached: HashSet<String> = HashSet::new();
+        let mut open: Vec<&str> = self.start.iter().map(|(state, _)| state.as_str()).collect();
         while let Some(state) = open.pop() {
             if reached.insert(state.to_owned()) {
                 open.extend(onward.get(state).into_iter().flatten());
@@ -215,10 +215,8 @@ impl RawMdp {
 
     /// A row that ends the episode enters its own next state if that has no rows, and otherwise a new terminal one.
     fn name_ends(&mut self) {
-        let (names, states): (HashSet<&str>, HashSet<String>) = (
-            self.names().into_iter().collect(),
-            self.states().into_iter().map(str::to_owned).collect(),
-        );
+        let names: HashSet<&str> = self.names().into_iter().collect();
+        let states: HashSet<String> = self.states().into_iter().map(str::to_owned).collect();
         let end = unused_end(|name| names.contains(name));
         for RawTransition { transition, .. } in self.rows.iter_mut().filter(|row| row.ends) {
             if states.contains(&transition.next) || tidy(&transition.next).is_empty() {

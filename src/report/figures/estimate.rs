@@ -75,7 +75,7 @@ fn by_value(result: &EstimateResult) -> Figure {
     series.retain(|series| !series.points.is_empty());
     let labels = ["plug-in estimate of Q*", "estimate less the plug-in"];
     let otherwise = "The plug-in estimate has no interval. See the warnings.";
-    let caption = "How far the average and the extrapolation are from the plug-in estimate, for each entry that is ok. Q* lies within the bars, which are left out of a crowd.";
+    let caption = "How far the average and the extrapolation are from the plug-in estimate, for each entry that is ok. Q* lies within the bars, which are left out if there are many points.";
     Figure::new(
         NAMES[1],
         chart(result.title(), Scale::Linear, labels, series, otherwise).scene(),

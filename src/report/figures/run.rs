@@ -189,9 +189,12 @@ fn by_entry(result: &RunResult) -> Figure {
     let level = |(i, level): (usize, &Level)| {
         let point = |&entry: &usize| {
             let bias = level.bias[entry]?;
+            let predicted = element(&level.predicted_bias, entry)?;
+            let uncertainty = element(&level.explanation.uncertainty, entry);
             Some(Point {
                 x_bar: level.bias_stderr[entry].map(|error| (bias - error, bias + error)),
-                ..Point::at(bias, element(&level.predicted_bias, entry)?)
+                y_bar: uncertainty.map(|error| (predicted - error, predicted + error)),
+                ..Point::at(bias, predicted)
             })
         };
         Series::new(format!("α = {}", level.alpha), nth_style(i).0, ok.iter().filter_map(point))
@@ -223,6 +226,6 @@ fn by_entry(result: &RunResult) -> Figure {
     Figure::new(
         NAMES[2],
         Chart { is_square: true, ..chart }.scene(),
-        "Predicted against measured bias, one point for each entry that is ok. Bars are one standard error, and are left out of a crowd.",
+        "Predicted against measured bias, one point for each entry that is ok. Horizontal bars are one standard error, and vertical ones the uncertainty of the prediction. They are left out if there are many points.",
     )
 }

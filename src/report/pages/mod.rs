@@ -150,5 +150,6 @@ impl Page {
 
 /// What one of the text's writers says, as a paragraph.
 fn said(write: impl Fn(&mut std::fmt::Formatter<'_>) -> std::fmt::Result) -> Option<String> {
-    Some(std::fmt::from_fn(write).to_string().trim().to_owned()).filter(|text| !text.is_empty())
+    let text = std::fmt::from_fn(write).to_string().trim().to_owned();
+    if text.is_empty() { None } else { Some(text) }
 }

@@ -25,7 +25,7 @@ impl Scale {
     /// `None` for a value that has no place on it.
     pub(super) fn place(self, x: f64) -> Option<f64> {
         match self {
-            Self::Linear => Some(x).filter(|x| x.abs() < LARGEST),
+            Self::Linear => (x.abs() < LARGEST).then_some(x),
             Self::Log => (1.0 / LARGEST..LARGEST).contains(&x).then(|| x.log10()),
         }
     }

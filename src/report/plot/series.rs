@@ -135,7 +135,8 @@ impl Series {
     }
 
     pub(super) fn draw_points(&self, scene: &mut Scene, frame: &Frame, is_crowded: bool) {
-        let (Some(marker), mut taken) = (self.marker, HashSet::new()) else { return };
+        let Some(marker) = self.marker else { return };
+        let mut taken = HashSet::new();
         for point in &self.points {
             let (x, y) = frame.at(point.x, point.y);
             if !taken.insert((x as i32, y as i32)) {

@@ -159,7 +159,7 @@ impl Prediction {
         let labels = [
             format!("{:?}", level.alpha),
             or_missing(explanation.regime),
-            or_missing(Some(states).filter(|_| !explanation.contested_states.is_empty())),
+            or_missing((!explanation.contested_states.is_empty()).then_some(states)),
             or_missing(explanation.approximation),
             explanation.shown_norm(level.bias_norm, 0..level.bias.as_ref().map_or(0, Vec::len)),
         ];
@@ -172,11 +172,14 @@ impl Prediction {
     pub(in crate::report) fn write_limit(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.first_order_limit {
             Some(1.0) => {
-                writeln!(f, "No gap comes inside the noise, so the bias is αV up to terms in α².")
+                writeln!(
+                    f,
+                    "Every action gap is wider than the noise, so the bias is α times the coefficient V, up to terms in α²."
+                )
             }
             Some(limit) => writeln!(
                 f,
-                "Below α ≈ {} no gap is inside the noise, and the bias is αV up to terms in α².",
+                "Below α ≈ {} every action gap is wider than the noise, and the bias is α times the coefficient V, up to terms in α².",
                 significant(limit, 2)
             ),
             None => Ok(()),

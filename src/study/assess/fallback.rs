@@ -20,10 +20,10 @@ pub(super) fn not_extrapolated(
         Fallback::WithinNoise => "the two smallest step sizes agree within noise",
         Fallback::NothingToGain => "the correction that extrapolation would make is within noise",
         Fallback::NotMonotone => {
-            "the averages change direction as α grows, so the bias is no power of α here"
+            "the averages change direction as α grows, so the bias does not follow a power of α here"
         }
         Fallback::TooSteep => {
-            "the averages move much faster than α, as when a gap is just entering the noise, and that hides the bias beneath"
+            "the bias grows much faster than α, as it does when the noise is just reaching an action gap, and that hides the part which could be removed"
         }
     };
     let warning = WarningKind::NotExtrapolated.with_message(format!(

@@ -125,7 +125,7 @@ impl<S: AveragesSource> EstimateCheck<'_, S> {
             )
         } else {
             warning.with_advice(
-                "The bias is no power of α at these step sizes. Try {} for smaller ones.",
+                "The bias does not follow a power of α at these step sizes. Try {} for smaller ones.",
                 smaller_step_sizes(self.averages.samples.step_sizes().smallest(), adviser),
             )
         })

@@ -148,8 +148,11 @@ fn copies(Experiment { cells, plans, .. }: &Experiment) -> BTreeMap<usize, usize
 fn hash(mdp: &Mdp) -> Sha256 {
     let dynamics = mdp.dynamics();
     let mut hash = Sha256::new();
-    let mut add =
-        |numbers: &[f64]| numbers.iter().for_each(|number| hash.update(number.to_le_bytes()));
+    let mut add = |numbers: &[f64]| {
+        for number in numbers {
+            hash.update(number.to_le_bytes());
+        }
+    };
     add(&[dynamics.discount, dynamics.start.len() as f64]);
     for &(state, p) in dynamics.start.iter() {
         add(&[state as f64, p]);

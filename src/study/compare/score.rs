@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::result::{Checkpoint, Metrics};
 use crate::estimate::{Link, Statistic};
 use crate::linalg::{l2_norm, sup_norm};
-use crate::mdp::{Role, Structure, best_two, greedy_policy, value_lost};
+use crate::mdp::{Role, Structure, greedy_policy, value_lost};
 use crate::study::subject::Subject;
 
 pub(super) struct Scorer<'a> {
@@ -52,15 +52,9 @@ impl<'a> Scorer<'a> {
     fn overestimation(&self, tables: &[Vec<f64>]) -> Statistic {
         /// Of V*. The sums behind an average leave about a hundredth of this.
         const ROUNDING: f64 = 1e-12;
-        let dynamics = self.subject.mdp.dynamics();
-        let start_value = |table: &[f64]| -> f64 {
-            let weighted =
-                |&(state, p): &(usize, f64)| p * table[best_two(table, dynamics.row(state)).0];
-            dynamics.start.iter().map(weighted).sum()
-        };
-        let optimal = start_value(self.subject.mdp.q_star());
+        let optimal = self.subject.mdp.start_value();
         let excess = |table: &Vec<f64>| {
-            let excess = start_value(table) - optimal;
+            let excess = self.subject.mdp.start_value_of(table) - optimal;
             if excess.abs() <= ROUNDING * optimal.abs() { 0.0 } else { excess }
         };
         Statistic::new(Link::Mean, tables.iter().map(excess))

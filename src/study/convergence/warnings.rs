@@ -35,12 +35,12 @@ impl Diagnosis<'_> {
             Status::Unconverged,
         ]
         .map(|wanted| wanted.positions_in(status));
-        // More steps would not cure a stuck learner, and its visits say nothing about one that is not.
+        // More steps would not free a stuck learner, and its visits say nothing about one that is not.
         let unless_stuck = |suggestion: Suggestion| {
             if starved.is_empty() {
                 suggestion
             } else {
-                Suggestion::in_words("First cure the stuck learner.")
+                Suggestion::in_words("First follow the advice of the warning `stuck`.")
             }
         };
 
@@ -62,16 +62,16 @@ impl Diagnosis<'_> {
         }
         if !rarely_visited.is_empty() {
             warnings.push(WarningKind::RarelyVisited.with_message(format!(
-                "Some replica updated {} too seldom to average: at α = {:?} that takes about {enough:.0} updates. The error \
-                 there is not bias.",
+                "Some replica updated {} too few times: at α = {:?} an entry needs about {enough:.0} updates. Do not \
+                 read the error there as bias.",
                 self.subject.list_entries(&rarely_visited),
                 self.settings.alpha[0],
 )).with_suggestion(unless_stuck(suggestions.for_few_visits(&rarely_visited, enough))));
         }
         if !rare_outcome.is_empty() {
             warnings.push(WarningKind::RareOutcome.with_message(format!(
-                "Outcomes so unlikely that the run hardly drew them make up more of {} than the standard errors allow \
-                 for. The error there is not bias.",
+                "In {} the value depends on unlikely outcomes that the run drew too few times, so the standard errors \
+                 are too small. Do not read the error there as bias.",
                 self.subject.list_entries(&rare_outcome),
 )).with_advice("Try {} to draw them often enough.", adviser.longer(self.growth_for_rare_outcomes())));
         }
@@ -82,7 +82,9 @@ impl Diagnosis<'_> {
                     self.subject.ample_time_limit(self.interface),
                 )
             } else if !unvisited.is_empty() || !rarely_visited.is_empty() {
-                Suggestion::in_words("First cure the entries that are hardly updated.")
+                Suggestion::in_words(
+                    "First follow the advice for the entries that were updated too few times.",
+                )
             } else {
                 suggestions.or_exploring(Suggestion::new(
                     "Try {} to let it settle.",

@@ -105,7 +105,10 @@ impl Measurement<'_> {
 
     /// Names the step sizes at which no entry's bias is significant.
     pub fn noise_warning(&self, levels: &[Level], adviser: Adviser) -> Option<Warning> {
-        let ok = Some(Status::Ok.positions_in(self.status)).filter(|ok| !ok.is_empty())?;
+        let ok = Status::Ok.positions_in(self.status);
+        if ok.is_empty() {
+            return None;
+        }
         let t = student_quantile(
             FALSE_BIAS_RATE / ok.len() as f64,
             self.replicas.averages.samples.replicas(),

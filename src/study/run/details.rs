@@ -53,9 +53,10 @@ impl Details {
                 .filter(|place| is_such(status[place * stride]))
                 .collect()
         };
-        let places = Some(kept(&|status| status == Status::Ok))
-            .filter(|ok| !ok.is_empty())
-            .unwrap_or_else(|| kept(&Status::has_bias));
+        let mut places = kept(&|status| status == Status::Ok);
+        if places.is_empty() {
+            places = kept(&Status::has_bias);
+        }
         let tail = |own: &[Snapshot], time: usize, place: usize| {
             (own[time].sum[place] - own[time - 1].sum[place])
                 / (steps[time] - steps[time - 1]) as f64

@@ -187,7 +187,7 @@ impl RunContext<'_> {
             || lacks.doubtful.iter().any(is_shut_out)
             || trial.assessment.status.contains(&Status::Stuck)
         {
-            Some("More steps would not help; mend what the other warnings name.")
+            Some("More steps would not help. Follow the advice of the other warnings.")
         } else if options.alpha.is_some() && lacks.remainder > tolerance.max(2.0 * lacks.noise) {
             Some(
                 "The remainder shrinks only with the step sizes; leave out --alpha, or give smaller ones.",

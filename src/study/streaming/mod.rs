@@ -56,7 +56,8 @@ impl Default for StreamOptions {
 /// let mut rng = rand_xoshiro::Xoshiro256PlusPlus::seed_from_u64(1);
 /// let mut estimator = StreamingEstimator::new(1, 2, 0.5, &StreamOptions::default())?;
 /// for _ in 0..2_000_000 {
-///     let (action, reward) = (rng.random_range(0..2), f64::from(rng.random::<bool>()));
+///     let action = rng.random_range(0..2);
+///     let reward = f64::from(rng.random::<bool>());
 ///     estimator.observe(0, action, reward, 0, false)?;
 /// }
 /// let estimate = estimator.estimate()?;

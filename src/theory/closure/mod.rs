@@ -35,17 +35,31 @@ impl<'a> Closures<'a> {
         Self { gaussian: GaussianClosure::new(linearised), local: LocalClosure::new(linearised) }
     }
 
+    /// The Gaussian closure's answer where it has one and the noise is near enough to normal, and else the local one's.
     /// `on_round` is called before each round, and may end the iteration.
     pub fn bias(
         &self,
         alpha: f64,
         on_round: &mut dyn FnMut() -> ControlFlow<()>,
     ) -> Result<(ClosureKind, BiasByCause), TheoryError> {
-        if let Ok(gaussian) = &self.gaussian
-            && let Ok(found) = gaussian.bias(alpha, on_round)
-        {
-            return Ok((ClosureKind::Gaussian, found));
+        let local = match &self.local {
+            Ok(closure) => closure.bias(alpha, on_round),
+            Err(error) => Err(*error),
+        };
+        let is_near_normal = match &local {
+            Ok(found) => !found.is_due_to_rare_jumps,
+            Err(error) => *error != TheoryError::RareJumps,
+        };
+        if is_near_normal && let Ok(closure) = &self.gaussian {
+            match closure.bias(alpha, on_round) {
+                Ok(mut found) => {
+                    found.uncertainty = gaussian::uncertainty(&found, local.as_ref().ok());
+                    return Ok((ClosureKind::Gaussian, found));
+                }
+                Err(error) if local.is_err() => return Err(error),
+                Err(_) => {}
+            }
         }
-        Ok((ClosureKind::Local, self.local.as_ref().map_err(|&e| e)?.bias(alpha, on_round)?))
+        Ok((ClosureKind::Local, local?))
     }
 }

@@ -11,6 +11,10 @@ pub(crate) struct BiasByCause {
     pub policy: Vec<f64>,
     /// How far the true bias is likely to be from `bias`.
     pub uncertainty: Vec<f64>,
+    /// The standard deviation of each entry's iterates.
+    pub deviations: Vec<f64>,
+    /// Whether much of the bias comes from rare outcomes that move an entry far in one update.
+    pub is_due_to_rare_jumps: bool,
     /// If the iteration stopped short of its tolerance: the share of the bias by which it was still moving.
     pub shortfall: Option<f64>,
 }
@@ -24,6 +28,8 @@ impl BiasByCause {
             maximisation: vec![0.0; entries],
             policy: vec![0.0; entries],
             uncertainty: vec![0.0; entries],
+            deviations: vec![0.0; entries],
+            is_due_to_rare_jumps: false,
             shortfall: None,
         }
     }

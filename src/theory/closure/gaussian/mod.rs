@@ -15,6 +15,7 @@ mod policy;
 mod residual;
 mod solve;
 mod step;
+mod uncertainty;
 
 use std::ops::{ControlFlow, Range};
 
@@ -27,9 +28,11 @@ use crate::td::rows::entries_of_coordinates;
 use crate::theory::{Linearised, TheoryError};
 use chain::Chain;
 use law::{Law, SampledRow, block_length};
+pub(super) use uncertainty::uncertainty;
 
-/// Chain states × coordinates². FrozenLake 8x8 has 2.4 · 10⁶, and takes a few seconds for each step size.
-const MAX_MOMENTS: usize = 4_000_000;
+/// Chain states × coordinates², which some 25 states with 4 actions reach. Beyond that a step size takes seconds, and the
+/// local closure is about as accurate.
+const MAX_MOMENTS: usize = 250_000;
 /// The Lyapunov equation is cubic in the coordinates.
 const MAX_COORDINATES: usize = 320;
 /// Events × points in one round: some 20 ms.
@@ -100,6 +103,8 @@ impl<'a> GaussianClosure<'a> {
         }
         let solution = self.solve(alpha, on_round)?;
         let mut found = self.by_cause(alpha, &solution.moments, &solution.residual)?;
+        let variances = self.by_entry(&self.variances(&solution.moments));
+        found.deviations = variances.iter().map(|variance| variance.max(0.0).sqrt()).collect();
         found.shortfall = (solution.error >= solve::TOLERANCE).then_some(solution.error);
         Ok(found)
     }

@@ -1,7 +1,7 @@
 //! The bias, split by its causes.
 //!
 //! At stationarity the TD error has mean zero whenever an entry is played. That mean is B·bias plus
-//! three pushes, and −B⁻¹ turns each push into its part of the bias.
+//! three terms, and −B⁻¹ turns each term into its part of the bias.
 
 use super::GaussianClosure;
 use super::residual::MomentResidual;
@@ -46,15 +46,14 @@ impl GaussianClosure<'_> {
                 policy: vec![0.0; bias.len()],
                 memory: rest,
                 maximisation,
-                uncertainty: vec![0.0; bias.len()],
-                shortfall: None,
                 bias,
+                ..BiasByCause::zero(dynamics.entries())
             });
         }
 
         // Row y of B, at the offset of the chain state from which y is updated.
         let offsets = residual.memory(alpha, self.fixed_point.len());
-        let push = |y: usize| {
+        let memory_term = |y: usize| {
             let from = if self.problem.algorithm.sampling() == Sampling::StateAction {
                 y
             } else {
@@ -63,19 +62,18 @@ impl GaussianClosure<'_> {
             let offset = self.by_entry(offsets.col_as_slice(from));
             dynamics.discounted(y, |t| linear(&offset, t)) - offset[y]
         };
-        let memory = linearised.response(&entries.map(push).collect::<Vec<_>>())?;
+        let memory = linearised.response(&entries.map(memory_term).collect::<Vec<_>>())?;
         Ok(BiasByCause {
             policy: rest.iter().zip(&memory).map(|(rest, part)| rest - part).collect(),
             memory,
             maximisation,
-            uncertainty: vec![0.0; bias.len()],
-            shortfall: None,
             bias,
+            ..BiasByCause::zero(dynamics.entries())
         })
     }
 
     /// The mean over the tables of the vector with which a block begins.
-    fn by_entry(&self, block: &[f64]) -> Vec<f64> {
+    pub(super) fn by_entry(&self, block: &[f64]) -> Vec<f64> {
         let dynamics = &self.problem.dynamics;
         let tables = self.problem.algorithm.tables();
         let mut mean = vec![0.0; dynamics.entries()];

@@ -137,7 +137,7 @@ impl GaussianClosure<'_> {
         if block == 0 { 1.0 } else { 1.0 / (self.chain.states as f64).sqrt() }
     }
 
-    fn variances(&self, block: &[f64]) -> Vec<f64> {
+    pub(super) fn variances(&self, block: &[f64]) -> Vec<f64> {
         let coordinates = self.fixed_point.len();
         (0..coordinates).map(|i| block[position(coordinates, i, i)]).collect()
     }

@@ -21,6 +21,7 @@ mod parts;
 mod quadrature;
 mod row;
 mod solve;
+mod uncertainty;
 
 use super::points::{MAX_WIDTH, normal_points};
 use crate::td::{Problem, Properties, QDependence};

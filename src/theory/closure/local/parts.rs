@@ -47,16 +47,19 @@ impl LocalClosure<'_> {
         let memory = linearised.response(&of_memory)?;
         let maximisation = linearised.response(&of_maximisation)?;
         let policy = linearised.response(&of_policy)?;
-        Ok(BiasByCause {
+        let variances = iterate.noises.iter().flat_map(|noise| &noise.variances);
+        let mut found = BiasByCause {
             bias: entries()
                 .map(|entry| memory[entry] + maximisation[entry] + policy[entry])
                 .collect(),
-            uncertainty: vec![0.0; dynamics.entries()],
-            shortfall: None,
+            deviations: variances.map(|variance| variance.sqrt()).collect(),
             memory,
             maximisation,
             policy,
-        })
+            ..BiasByCause::zero(dynamics.entries())
+        };
+        self.assess(alpha, iterate, &mut found)?;
+        Ok(found)
     }
 
     /// E[v] − v* − Dv (row's mean at the visits − Q*), by state, with Dv at the fixed point.

@@ -45,6 +45,7 @@ impl LocalClosure<'_> {
         let mut best = None;
         let mut least_change = ACCEPTABLE;
         let mut renewals_without_progress = 0;
+        let mut has_rare_jumps = false;
         for round in 0..Self::MAX_ROUNDS {
             if on_round().is_break() {
                 break;
@@ -52,6 +53,9 @@ impl LocalClosure<'_> {
             let is_renewal = round % ROUNDS_PER_RENEWAL == 0;
             let length = if round < ROUNDS_AT_FULL_LENGTH { 1.0 } else { 0.5 };
             self.update_laws(alpha, &mut iterate, is_renewal);
+            if round == 0 {
+                has_rare_jumps = (0..iterate.rows.len()).any(|state| iterate.has_rare_jumps(state));
+            }
             if is_renewal {
                 self.renew_offsets(alpha, &mut iterate, length)?;
             }
@@ -65,8 +69,7 @@ impl LocalClosure<'_> {
                     .zip(&earlier_bias)
                     .map(|(new, old)| (new - old).abs())
                     .collect();
-                let change = l2_norm(changes.iter().copied())
-                    / self.size_of_bias(alpha, &iterate, &found.bias);
+                let change = l2_norm(changes.iter().copied()) / size_of_bias(alpha, &found);
                 earlier_bias.clone_from(&found.bias);
                 if change < least_change {
                     for (uncertainty, change) in found.uncertainty.iter_mut().zip(changes) {
@@ -90,14 +93,7 @@ impl LocalClosure<'_> {
                 *mean += length * DAMPING * step;
             }
         }
-        best.ok_or(TheoryError::NotConverged)
-    }
-
-    /// The L2 norm of the `bias`, or that of a negligible one if it is smaller.
-    fn size_of_bias(&self, alpha: f64, iterate: &Iterate, bias: &[f64]) -> f64 {
-        let variance: f64 = iterate.noises.iter().flat_map(|noise| &noise.variances).sum();
-        let negligible = NO_BIAS * (alpha * variance).sqrt();
-        l2_norm(bias.iter().copied()).max(negligible).max(f64::MIN_POSITIVE)
+        best.ok_or(if has_rare_jumps { TheoryError::RareJumps } else { TheoryError::NotConverged })
     }
 
     /// The fixed point, without noise.
@@ -183,4 +179,10 @@ impl LocalClosure<'_> {
         let slopes: Vec<f64> = iterate.rows.iter().flat_map(|row| &row.slopes).copied().collect();
         Ok(dynamics.response(&dynamics.resolvent(&slopes)?, &slopes, &residual)?)
     }
+}
+
+/// The L2 norm of the bias, or that of a negligible one if it is smaller.
+fn size_of_bias(alpha: f64, found: &BiasByCause) -> f64 {
+    let negligible = NO_BIAS * alpha.sqrt() * l2_norm(found.deviations.iter().copied());
+    l2_norm(found.bias.iter().copied()).max(negligible).max(f64::MIN_POSITIVE)
 }
