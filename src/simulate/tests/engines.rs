@@ -195,16 +195,30 @@ fn assert_engines_agree(mdp: &Mdp, method: &str, policy: &str, protocol: &Protoc
     assert!(portable == reference, "{method} under {policy}, without vector instructions");
 }
 
+fn assert_engines_agree_in_every_setting(mdp: &Mdp, protocol: &Protocol) {
+    for method in METHODS {
+        for policy in POLICIES {
+            assert_engines_agree(mdp, method, policy, protocol);
+        }
+    }
+}
+
+proptest! {
+    #![proptest_config(Config { cases: 20, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn the_fast_engine_equals_the_reference_one(mdp in random_mdp(), protocol in random_protocol()) {
+        assert_engines_agree_in_every_setting(&mdp, &protocol);
+    }
+}
+
 proptest! {
     #![proptest_config(Config { cases: 100, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
 
     #[test]
-    fn the_fast_engine_equals_the_reference_one(mdp in random_mdp(), protocol in random_protocol()) {
-        for method in METHODS {
-            for policy in POLICIES {
-                assert_engines_agree(&mdp, method, policy, &protocol);
-            }
-        }
+    #[ignore = "a long simulation; run it with `cargo test -- --ignored`"]
+    fn the_engines_agree_on_many_random_models(mdp in random_mdp(), protocol in random_protocol()) {
+        assert_engines_agree_in_every_setting(&mdp, &protocol);
     }
 }
 
@@ -227,6 +241,7 @@ fn assert_engines_agree_for_every_method(mdp: &Mdp) {
 }
 
 #[test]
+#[ignore = "a long simulation; run it with `cargo test -- --ignored`"]
 fn the_engines_agree_on_models_that_outgrow_the_cache() {
     for (states, actions) in [(2500, 3), (1000, 7), (700, 11)] {
         let mdp = Mdp::from_ron(&format!(

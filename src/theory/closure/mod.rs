@@ -25,6 +25,7 @@ pub(crate) enum ClosureKind {
 pub(crate) struct Closures<'a> {
     gaussian: Result<GaussianClosure<'a>, TheoryError>,
     local: Result<LocalClosure<'a>, TheoryError>,
+    tables: usize,
 }
 
 impl<'a> Closures<'a> {
@@ -32,7 +33,11 @@ impl<'a> Closures<'a> {
     pub const MAX_ROUNDS: usize = GaussianClosure::MAX_ROUNDS + LocalClosure::MAX_ROUNDS;
 
     pub fn new(linearised: &'a Linearised<'a>) -> Self {
-        Self { gaussian: GaussianClosure::new(linearised), local: LocalClosure::new(linearised) }
+        Self {
+            gaussian: GaussianClosure::new(linearised),
+            local: LocalClosure::new(linearised),
+            tables: linearised.problem.algorithm.tables(),
+        }
     }
 
     /// The Gaussian closure's answer where it has one and the noise is near enough to normal, and else the local one's.
@@ -53,7 +58,8 @@ impl<'a> Closures<'a> {
         if is_near_normal && let Ok(closure) = &self.gaussian {
             match closure.bias(alpha, on_round) {
                 Ok(mut found) => {
-                    found.uncertainty = gaussian::uncertainty(&found, local.as_ref().ok());
+                    found.uncertainty =
+                        gaussian::uncertainty(&found, local.as_ref().ok(), self.tables);
                     return Ok((ClosureKind::Gaussian, found));
                 }
                 Err(error) if local.is_err() => return Err(error),

@@ -29,6 +29,7 @@ const UNCHECKED_DEVIATION_SHARE: f64 = 0.01;
 pub(in crate::theory::closure) fn uncertainty(
     gaussian: &BiasByCause,
     local: Option<&BiasByCause>,
+    tables: usize,
 ) -> Vec<f64> {
     let entries = 0..gaussian.bias.len();
     let nonlinear =
@@ -48,10 +49,16 @@ pub(in crate::theory::closure) fn uncertainty(
         return uncertainty;
     };
 
-    let differences: Vec<f64> = entries
-        .clone()
-        .map(|entry| (nonlinear(gaussian, entry) - nonlinear(local, entry)).abs())
-        .collect();
+    let mut differences = Vec::new();
+    for entry in entries.clone() {
+        let mut difference = (nonlinear(gaussian, entry) - nonlinear(local, entry)).abs();
+        // With several tables v may jump, as Double Q's does. The integration is then less accurate, and its error ends up
+        // in the memory part.
+        if tables > 1 {
+            difference += (gaussian.memory[entry] - local.memory[entry]).abs();
+        }
+        differences.push(difference);
+    }
     let typical_difference = root_mean_square(&differences);
     let typical_deviation = root_mean_square(&local.deviations).max(f64::MIN_POSITIVE);
     for entry in entries {

@@ -16,6 +16,9 @@ use crate::td::Sampling;
 const LEAST_OWN_SHARE: f64 = 0.5;
 /// The share of the old variance that a round keeps. Without it, the variances and the policy can oscillate together.
 const VARIANCE_DAMPING: f64 = 0.5;
+/// Inherited noise that adds less than this to an entry's excess kurtosis counts as normal. That is so for nearly all
+/// later states where an entry has many, and saves most of the time there.
+const NEGLIGIBLE_KURTOSIS: f64 = 0.003;
 
 impl LocalClosure<'_> {
     /// Cov(γ Σₙ Pₐₙ vₙ, vₜ) for each action a of the `state`, where t is `next`.
@@ -224,6 +227,7 @@ impl LocalClosure<'_> {
         }
         for link in self.links[state].iter().filter(|link| link.next != state) {
             let Some(law) = &iterate.rows[link.next].heavy_tailed else { continue };
+            let kurtosis = law.excess_kurtosis();
             for &(action, p) in &link.actions {
                 let value = iterate.values[link.next];
                 let share = value.share_followed(self.frequency(iterate, entries.start + action));
@@ -233,6 +237,10 @@ impl LocalClosure<'_> {
                 // A jump of v reaches the entry as e^(−λt) − e^(−μt), which multiplies the excess kurtosis by this factor.
                 // A sum with the weights (1 − step)ᵏ does the same.
                 let factor = 3.0 * share / ((1.0 + 2.0 * share) * (3.0 - 2.0 * share));
+                let fourth_cumulant = factor * kurtosis * inherited.powi(2);
+                if fourth_cumulant <= NEGLIGIBLE_KURTOSIS * noise.variances[action].powi(2) {
+                    continue;
+                }
                 let step = 1.0 - ((1.0 - factor).max(0.0) / (1.0 + factor)).sqrt();
                 shapes[action] = shapes[action].plus(&law.averaged(step).with_variance(inherited));
             }
