@@ -2,15 +2,15 @@
 
 use qbias::{Agent, AgentRng, Algorithm, Experience, Experiment, StepSize, Tables};
 
-/// Q-learning with momentum: each cell moves by α times a running mean of its TD errors.
+/// Q-learning with momentum: each coordinate moves by α times a running mean of its TD errors.
 struct Momentum(f64);
 
 impl Agent for Momentum {
-    /// That mean, by cell.
+    /// That mean, by coordinate.
     type State = Vec<f64>;
 
     fn start(&self, tables: &Tables<'_>) -> Vec<f64> {
-        vec![0.0; tables.cells()]
+        vec![0.0; tables.coordinates()]
     }
 
     fn update(
@@ -22,11 +22,11 @@ impl Agent for Momentum {
         _: &mut AgentRng,
     ) {
         let best = |next| tables.row(0, next).iter().copied().fold(f64::NEG_INFINITY, f64::max);
-        let cell = tables.cell(0, step.state, step.action);
+        let coordinate = tables.coordinate(0, step.state, step.action);
         let td_error =
-            step.reward + tables.discount() * step.next.map_or(0.0, best) - tables.get(cell);
-        means[cell] = self.0 * means[cell] + (1.0 - self.0) * td_error;
-        tables.add(cell, alpha.for_update_of(cell) * means[cell]);
+            step.reward + tables.discount() * step.next.map_or(0.0, best) - tables.get(coordinate);
+        means[coordinate] = self.0 * means[coordinate] + (1.0 - self.0) * td_error;
+        tables.add(coordinate, alpha.for_update_of(coordinate) * means[coordinate]);
     }
 }
 

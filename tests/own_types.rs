@@ -29,7 +29,7 @@ impl Agent for SarsaLambda {
     }
 
     fn start(&self, tables: &Tables<'_>) -> Vec<f64> {
-        vec![0.0; tables.cells()]
+        vec![0.0; tables.coordinates()]
     }
 
     fn update(
@@ -40,7 +40,7 @@ impl Agent for SarsaLambda {
         alpha: &mut StepSize,
         _: &mut AgentRng,
     ) {
-        let played = tables.cell(0, step.state, step.action);
+        let played = tables.coordinate(0, step.state, step.action);
         let value = step
             .next
             .zip(step.next_action)

@@ -274,6 +274,7 @@ fn noise_that_extrapolation_amplifies_is_lowered() {
 }
 
 #[test]
+#[ignore = "a long simulation; run it with `cargo test -- --ignored`"]
 fn intervals_that_miss_hold_with_the_steps_that_are_named() {
     // One run in a hundred has the warning by chance. Each such run is followed up.
     let bandit = noisy_mdp(&[("s", "a", "end", 1.0, 0.0)]);

@@ -36,9 +36,17 @@ fn the_prediction_is_near_the_reference_bias_in_every_regime() {
         let reference = Reference::of(env);
         for row in &reference.simulated {
             let prediction = closed(&mdp, &row.algorithm, &row.policy, &[row.alpha]);
-            let error =
-                distance(&reference.reorder(&prediction.entries, &bias(&prediction, 0)), &row.bias)
-                    / l2(row.bias.clone());
+            let predicted = reference.reorder(&prediction.entries, &bias(&prediction, 0));
+            let uncertainty = whole(prediction.levels[0].explanation.uncertainty.as_ref().unwrap());
+            let uncertainty = reference.reorder(&prediction.entries, &uncertainty);
+            // Double Q has no bias on `twins`, so a relative error means nothing there.
+            if l2(row.bias.clone()) < 2.0 * l2(row.stderr.clone()) {
+                for (predicted, uncertainty) in predicted.iter().zip(uncertainty) {
+                    assert!(predicted.abs() <= uncertainty, "{env}: {predicted} ± {uncertainty}");
+                }
+                continue;
+            }
+            let error = distance(&predicted, &row.bias) / l2(row.bias.clone());
             let allowed = match (env, row.policy.as_str()) {
                 (_, "uniform") => 0.05,
                 ("frozen-lake-4x4", _) if row.alpha > 0.15 => 0.2,

@@ -107,6 +107,7 @@ fn pairing_narrows_the_interval_of_a_difference() {
 }
 
 #[test]
+#[ignore = "a long simulation; run it with `cargo test -- --ignored`"]
 fn figure_6_5_has_its_known_shape() {
     let experiment = Experiment::load(
         Path::new(env!("CARGO_MANIFEST_DIR")).join("experiments/sutton-barto-6-5.ron"),

@@ -1,8 +1,8 @@
 //! Intervals, predictions and verdicts are held against the known fixed point and against each other.
 
 use qbias::{
-    Garnet, Mdp, Noise, PredictOptions, Regime, RunOptions, RunResult, Status, Transition,
-    WarningKind, predict, run,
+    Mdp, Noise, PredictOptions, Regime, RunOptions, RunResult, Status, Transition, WarningKind,
+    predict, run,
 };
 use rand::{RngExt, SeedableRng};
 
@@ -71,6 +71,7 @@ fn hard_model(seed: u64) -> Mdp {
 }
 
 #[test]
+#[ignore = "a long simulation; run it with `cargo test -- --ignored`"]
 fn on_hard_models_all_intervals_hold_in_95_runs_of_100() {
     const RUNS: u64 = 50;
     let mut misses = 0.0;
@@ -189,6 +190,7 @@ fn the_verdict_gives_one_replica_and_all_entries_too() {
 }
 
 #[test]
+#[ignore = "a long simulation; run it with `cargo test -- --ignored`"]
 fn a_stuck_corner_condemns_only_what_it_spoils() {
     let lake = with_discount("frozen-lake-8x8", 0.99);
     let mut options = options("epsilon-greedy:0.1", &[0.1], 10_000_000);

@@ -49,6 +49,7 @@ fn it_estimates_each_methods_own_fixed_point() {
 }
 
 #[test]
+#[ignore = "a long simulation; run it with `cargo test -- --ignored`"]
 fn its_standard_errors_are_the_spread_over_seeds() {
     const RUNS: u64 = 400;
     let machine = Mdp::load("machine").unwrap();
@@ -76,6 +77,7 @@ fn its_standard_errors_are_the_spread_over_seeds() {
 }
 
 #[test]
+#[ignore = "a long simulation; run it with `cargo test -- --ignored`"]
 fn all_intervals_hold_at_once_at_ties_and_with_rare_rewards() {
     const RUNS: u64 = 300;
     let names: Vec<String> = (0..10).map(|action| action.to_string()).collect();

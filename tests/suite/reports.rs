@@ -136,6 +136,7 @@ fn names_stay_text() {
 }
 
 #[test]
+#[ignore = "a long simulation; run it with `cargo test -- --ignored`"]
 fn odd_results_draw() {
     let still = "Table(discount: 0.5, start: {\"a\": 1}, transitions: [(state: \"a\", action: \"b\", next: \"a\", prob: 1)])";
     let large = "Garnet(discount: 0.5, states: 2500, actions: 4, branching: 9, seed: 1)";

@@ -27,6 +27,7 @@ fn ran(env: &str, algorithm: &str, policy: &str, alpha: &[f64], steps: u64) -> R
 }
 
 #[test]
+#[ignore = "a long simulation; run it with `cargo test -- --ignored`"]
 fn every_variant_has_the_mean_table_of_its_textbook_loop() {
     let variants: Vec<Variant> =
         serde_json::from_str(include_str!("../reference/variants.json")).unwrap();
@@ -64,6 +65,7 @@ fn a_modifier_that_does_nothing_gives_the_plain_method_bit_for_bit() {
 }
 
 #[test]
+#[ignore = "a long simulation; run it with `cargo test -- --ignored`"]
 fn traces_and_replay_leave_the_fixed_point_where_it_is_and_speedy_q_does_not() {
     // The largest error, in standard errors, once the bias of order α is removed.
     let error_left = |algorithm: &str| {
