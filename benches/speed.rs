@@ -121,4 +121,9 @@ mod prediction {
     fn closure(bencher: Bencher<'_, '_>, env: &str) {
         time(bencher, &Mdp::load(env).unwrap(), false);
     }
+
+    #[divan::bench(args = [1000, 10_000], sample_count = 3)]
+    fn local_closure(bencher: Bencher<'_, '_>, states: usize) {
+        time(bencher, &garnet(states, 4, 5).build().unwrap(), false);
+    }
 }

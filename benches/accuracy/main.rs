@@ -1,7 +1,7 @@
-//! The figures of docs/accuracy.md: `cargo bench --bench accuracy`, some twenty minutes on two cores.
+//! The figures of docs/accuracy.md: `cargo bench --bench accuracy`, about an hour on two cores.
 //!
 //! With `-- SEED`, only the table of intervals is made, on the models from that seed on. With `-- predictions`, only the
-//! two tables of the prediction's error are made.
+//! three tables with the prediction's error are made.
 
 mod intervals;
 mod predictions;
@@ -46,15 +46,15 @@ fn main() -> Outcome<()> {
     }
     reference_predictions()?;
     predictions::print()?;
-    if std::env::args().any(|argument| argument == "predictions") {
-        return Ok(());
-    }
-    reference_runs()?;
     println!("\n| Garnets under | {} |\n|---|---|---|", POLICIES.join(" | "));
     let [left, right] = [garnets(POLICIES[0])?, garnets(POLICIES[1])?];
     for ((name, left), (_, right)) in left.iter().zip(right) {
         println!("| {name} | {left} | {right} |");
     }
+    if std::env::args().any(|argument| argument == "predictions") {
+        return Ok(());
+    }
+    reference_runs()?;
     intervals::print(FIRST_REPORTED_SEED)
 }
 

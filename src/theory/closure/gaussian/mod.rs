@@ -64,14 +64,16 @@ impl<'a> GaussianClosure<'a> {
         let coordinates = dynamics.entries() * tables;
         let (states, events) = Chain::size(problem);
         let width = dynamics.rows().map(|row| row.len() * tables).max().unwrap_or(0);
+        let can_move = linearised.reached_by_noise(|_| true);
+        // Without noise there are no moments to solve for.
+        let moments = if can_move.contains(&true) { states * coordinates * coordinates } else { 0 };
         if coordinates > MAX_COORDINATES
-            || states * coordinates * coordinates > MAX_MOMENTS
+            || moments > MAX_MOMENTS
             || events > MAX_EVENTS
             || width > MAX_WIDTH
         {
             return Err(TheoryError::TooLargeForClosure);
         }
-        let can_move = linearised.reached_by_noise(|_| true);
         Ok(Self {
             linearised,
             problem,

@@ -10,6 +10,8 @@
 //! such that the sum of the products qₐ q_b is stationary, which holds exactly in a bandit. Under a fixed policy fₐ = gₐ
 //! and β = 0.
 
+#![expect(clippy::needless_range_loop, reason = "these loops read several arrays at the same bin")]
+
 use super::mixture::{Component, Mixture};
 
 /// With these, the mean of a maximum of normal values is right to about 0.2%.

@@ -137,11 +137,8 @@ impl LocalClosure<'_> {
 
         let total: f64 = values.iter().map(|value| value.weight).sum();
         let mean = values.iter().map(|value| value.weight * value.mean).sum::<f64>() / total;
-        let moment = |power: i32| {
-            values.iter().map(|value| value.weight * (value.mean - mean).powi(power)).sum::<f64>()
-                / total
-        };
-        row.variance = moment(2);
+        let square = |value: &Component| value.weight * (value.mean - mean).powi(2);
+        row.variance = values.iter().map(square).sum::<f64>() / total;
         if tables > 1 && row.variance > 0.0 {
             let product = |point: &[Component]| {
                 point[0].weight * (point[0].mean - mean) * (point[1].mean - mean)
