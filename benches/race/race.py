@@ -22,8 +22,11 @@ REPLICAS = 8
 METHOD_STEPS = 1_500_000
 # The fewest that `qbias run` takes. Such a run measures reading the model, solving it and printing.
 FEWEST_STEPS = 16
+# The steps of each of 8 replicas with 4 step sizes that make 10⁹ updates.
+BILLION_UPDATES_STEPS = 1_000_000_000 // 32
 # Of the squared differences in standard errors. Equal laws give a median of about 0.5.
 MAX_DISAGREEMENT = 4.0
+BUILTINS = sorted(path.stem for path in (Path(__file__).parents[2] / "envs").glob("*.ron"))
 METHODS = [
     "sarsa",
     "expected-sarsa",
@@ -183,35 +186,37 @@ def control_variate() -> float:
     return float(median(gains))
 
 
-def scaling(folder: Path) -> None:
-    def garnet(states: int, actions: int, branching: int) -> str:
-        path = folder / f"garnet-{states}.ron"
-        path.write_text(
-            f"Garnet(discount: 0.9, states: {states}, actions: {actions}, branching: {branching}, seed: 1)"
-        )
-        return str(path)
+def write_garnet(folder: Path, states: int, actions: int, branching: int) -> str:
+    path = folder / f"garnet-{states}.ron"
+    path.write_text(
+        f"Garnet(discount: 0.9, states: {states}, actions: {actions}, branching: {branching}, seed: 1)"
+    )
+    return str(path)
 
+
+def scaling(folder: Path) -> None:
     table("measurement", "ratio")
-    lake, large = "frozen-lake-4x4", garnet(2000, 8, 10)
+    lake, large = "frozen-lake-4x4", write_garnet(folder, 2000, 8, 10)
     threads, apart = (f"{middle:.2f}, {best:.2f}" for middle, best in two_cores(lake))
     row("wall time, one thread over two: median, fastest runs", threads)
     row("the same for two separate processes, which the machine bounds", apart)
     row("time to measure the bias of `machine`, Numba over qbias", f"{control_variate():.0f}")
-    medium = garnet(500, 4, 5)
+    medium = write_garnet(folder, 500, 4, 5)
     short, long = run(medium, STEPS, replicas=4), run(medium, 10 * STEPS, replicas=4)
     row(
         "ten times the steps: time, memory",
         f"{long.cpu / short.cpu:.1f}, {long.megabytes / short.megabytes:.2f}",
     )
     peaks = [
-        run(garnet(states, 4, 5), 100_000, replicas=16).megabytes
+        run(write_garnet(folder, states, 4, 5), 100_000, replicas=16).megabytes
         for states in (1000, 10_000, 100_000)
     ]
     row(
         "ten times the states: memory, to 10⁴ and to 10⁵",
         f"{peaks[1] / peaks[0]:.1f}, {peaks[2] / peaks[1]:.1f} ({peaks[2]:.0f} MiB)",
     )
-    theory, updates = qbias(["predict", large]), run(large, 1_000_000_000 // 32)
+    theory = qbias(["predict", large, "--first-order"])
+    updates = run(large, BILLION_UPDATES_STEPS)
     if theory.result["coefficient"] is None:
         raise SystemExit("there is no V for the large Garnet")
     row(
@@ -220,8 +225,33 @@ def scaling(folder: Path) -> None:
     )
 
 
+def predicting(folder: Path) -> None:
+    table("policy", "10³ states", "10⁴ states", "10⁴ over 10³: time, memory", "over 10⁹ updates")
+    paths = [write_garnet(folder, states, 4, 5) for states in (1000, 10_000)]
+    for policy in ("uniform", GREEDY):
+        flags = ["--policy", policy, "--alpha", "0.1", "--threads", "1"]
+        small, large = (qbias(["predict", path, *flags]) for path in paths)
+        updates = run(paths[1], BILLION_UPDATES_STEPS, f"--policy {policy}")
+        row(
+            policy,
+            *(f"{each.cpu:.1f} s, {each.megabytes:.0f} MiB" for each in (small, large)),
+            f"{large.cpu / small.cpu:.1f}, {large.megabytes / small.megabytes:.1f}",
+            f"{large.cpu / updates.cpu:.2f}",
+        )
+
+    shares = []
+    for name in BUILTINS:
+        whole = qbias(["run", name])
+        alphas = ",".join(map(str, whole.result["options"]["alpha"]))
+        prediction = qbias(["predict", name, "--alpha", alphas])
+        shares.append((prediction.wall / whole.wall, name))
+    largest, name = max(shares)
+    middle = median(share for share, _ in shares)
+    print(f"\nPredicting is {middle:.0%} of the median default run, and {largest:.0%} on {name}.")
+
+
 def main() -> None:
-    wanted = sys.argv[1:] or ["general", "specialised", "methods", "scaling"]
+    wanted = sys.argv[1:] or ["general", "specialised", "methods", "scaling", "predicting"]
     regular = [
         models.frozen_lake(),
         models.garnet("Garnet 50×4", [4] * 50, 5, [1.0]),
@@ -236,6 +266,8 @@ def main() -> None:
             methods(regular, Path(name))
         if "scaling" in wanted:
             scaling(Path(name))
+        if "predicting" in wanted:
+            predicting(Path(name))
 
 
 if __name__ == "__main__":
