@@ -14,7 +14,7 @@ use crate::simulate::vector::Instructions;
 use crate::simulate::{Engine, EpisodeLog, Schedule, Simulator};
 use crate::td::{Problem, Rate};
 
-const METHODS: [&str; 16] = [
+const METHODS: &[&str] = &[
     "q-learning",
     "sarsa",
     "expected-sarsa",
