@@ -12,7 +12,10 @@ use crate::theory::closure::result::BiasByCause;
 const BIAS_SHARE: f64 = 0.08;
 /// Of its policy part, which largely cancels the maximisation part and can be many times the bias.
 const POLICY_SHARE: f64 = 0.02;
-/// Of the policy's offsets of the targets, which rest on hitting times in a neighbourhood only.
+/// Of its memory part, which rests on hitting times in a neighbourhood only. That part is large in grid worlds, where
+/// the chain stays near a state for long.
+const MEMORY_SHARE: f64 = 0.2;
+/// Of the policy's offsets of the targets, which rest on the same hitting times.
 const OFFSET_SHARE: f64 = 0.06;
 /// Of the maximisation bias from noise that is all inherited. Such noise is correlated between states, and the closure
 /// follows that only in part.
@@ -85,6 +88,7 @@ impl LocalClosure<'_> {
             }
             found.uncertainty[entry] = BIAS_SHARE * found.bias[entry].abs()
                 + POLICY_SHARE * found.policy[entry].abs()
+                + MEMORY_SHARE * found.memory[entry].abs()
                 + from_targets[entry].abs()
                 + RARE_JUMP_SHARE * of_jumps
                 + deviation_share * found.deviations[entry];
