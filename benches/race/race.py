@@ -35,7 +35,11 @@ METHODS = [
     "synchronous-q",
     "soft-q:1",
     "mellowmax:1",
+    "formula:0.7*max(q)+0.3*mean(q)",
 ]
+MODIFIERS = ["target:10", "trace:0.8"]
+# It never copies its table, so it is plain Q-learning in the engine that the modifiers use.
+IDLE_MODIFIER = "target:1e15"
 
 
 @dataclass
@@ -154,6 +158,42 @@ def methods(regular: list[models.Model], folder: Path) -> None:
         row(f"`{method}`", *(f"{cost:.2f}" for cost in costs))
 
 
+def modifiers(folder: Path) -> None:
+    table("`q-learning with`", "100 states", "10⁴ states")
+    paths = [write_garnet(folder, states, 4, 5) for states in (100, 10_000)]
+
+    def cpu(path: str, modifier: str) -> float:
+        flags = f"--algorithm 'q-learning with {modifier}'"
+        return run(path, METHOD_STEPS, flags, replicas=2).cpu
+
+    for modifier in MODIFIERS:
+        costs = [
+            median(cpu(path, modifier) / cpu(path, IDLE_MODIFIER) for _ in range(ROUNDS))
+            for path in paths
+        ]
+        row(f"`{modifier}`", *(f"{cost:.2f}" for cost in costs))
+
+
+def logs(folder: Path) -> None:
+    """`qbias estimate` on random transitions of 50 states with 4 actions."""
+    table("rows", "µs a row", "peak memory, MiB")
+    generator = np.random.default_rng(1)
+    path = folder / "log.csv"
+    for rows in (10**6, 10**7):
+        states = generator.integers(50, size=rows + 1)
+        actions = generator.integers(4, size=rows)
+        rewards = generator.normal(size=rows)
+        np.savetxt(
+            path,
+            np.column_stack([states[:-1], actions, rewards, states[1:]]),
+            fmt="%d,%d,%.4f,%d",
+            header="state,action,reward,next",
+            comments="",
+        )
+        finished = qbias(["estimate", str(path), "--discount", "0.9"])
+        row(f"{rows:,}", f"{1e6 * finished.cpu / rows:.1f}", f"{finished.megabytes:.0f}")
+
+
 def two_cores(env: str) -> list[tuple[float, float]]:
     """The gain from two threads, and from two processes with half the replicas each: the median over the rounds, and
     that of the fastest runs, which a load on the host has slowed least."""
@@ -251,7 +291,7 @@ def predicting(folder: Path) -> None:
 
 
 def main() -> None:
-    wanted = sys.argv[1:] or ["general", "specialised", "methods", "scaling", "predicting"]
+    wanted = sys.argv[1:] or ["general", "specialised", "methods", "logs", "scaling", "predicting"]
     regular = [
         models.frozen_lake(),
         models.garnet("Garnet 50×4", [4] * 50, 5, [1.0]),
@@ -264,6 +304,9 @@ def main() -> None:
             against_the_specialised_loop(regular, Path(name))
         if "methods" in wanted:
             methods(regular, Path(name))
+            modifiers(Path(name))
+        if "logs" in wanted:
+            logs(Path(name))
         if "scaling" in wanted:
             scaling(Path(name))
         if "predicting" in wanted:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import subprocess
 import time
 from collections.abc import Callable
@@ -77,7 +78,7 @@ def run(
         f"--alpha {alphas} --burn-in 0 --steps {steps} --replicas {replicas} --threads {threads}"
     )
     theory = [] if predict else ["--no-predict"]
-    return qbias(["run", env, *fixed.split(), *theory, *flags.split()])
+    return qbias(["run", env, *fixed.split(), *theory, *shlex.split(flags)])
 
 
 class Baseline:
