@@ -31,8 +31,8 @@ impl fmt::Display for RunResult {
         self.write_estimate(f, &shown)?;
         self.write_statuses(f)?;
         self.write_tolerance(f)?;
-        self.write_verdict(f)?;
-        self.write_plug_in_verdict(f)
+        self.write_plug_in_verdict(f)?;
+        self.write_verdict(f)
     }
 }
 
