@@ -18,6 +18,8 @@ const DENSE_LIMIT: usize = 256;
 const MAX_ITERATIONS: usize = 300;
 /// What one pass of the iteration must gain; refinement supplies the remaining digits.
 const ITERATION_TOLERANCE: f64 = 1e-9;
+/// In so many steps a chain with two successors a state reaches 65,000 states.
+const SPREADING_STEPS: usize = 16;
 /// Two passes reach rounding level, and a third is spare.
 const MAX_PASSES: usize = 3;
 /// ‖x‖/‖b‖ bounds the condition number from below. Past this, under four digits are left.
@@ -73,16 +75,30 @@ impl Resolvent {
         if let Some(lu) = &self.dense {
             return lu.solve(b);
         }
-        if self.sparse.get().is_none()
-            && let Some(x) = self.iterate(b)
-        {
-            return Ok(x);
+        if self.sparse.get().is_none() {
+            if let Some(x) = self.iterate(b, Mat::zeros(b.nrows(), 1)) {
+                return Ok(x);
+            }
+            if let Some(x) = self.iterate(b, self.start_with_wide_residual(b)) {
+                return Ok(x);
+            }
         }
         let factors = self.sparse.get_or_init(|| self.system.sp_lu().ok());
         Ok(factors.as_ref().ok_or(IllConditioned)?.solve(b))
     }
 
-    fn iterate(&self, b: MatRef<'_, f64>) -> Option<Mat<f64>> {
+    /// BiCGSTAB divides by zero if its first residual r is orthogonal to M r and M² r, as it is when only a few states
+    /// have a reward. From this start the residual is ((I + M)/2)ᵏ b, which also covers the states that lead to those.
+    fn start_with_wide_residual(&self, b: MatRef<'_, f64>) -> Mat<f64> {
+        let mut x = Mat::zeros(b.nrows(), 1);
+        for _ in 0..SPREADING_STEPS {
+            x += (b - &self.system * &x) * 0.5;
+        }
+        x
+    }
+
+    /// BiCGSTAB (van der Vorst, 1992), starting from `x`.
+    fn iterate(&self, b: MatRef<'_, f64>, mut x: Mat<f64>) -> Option<Mat<f64>> {
         let none = IdentityPrecond { dim: b.nrows() };
         let system = self.system.as_ref();
         let params = BicgParams {
@@ -91,7 +107,6 @@ impl Resolvent {
             ..Default::default()
         };
         let mut workspace = MemBuffer::new(bicgstab_scratch(none, none, system, 1, Par::Seq));
-        let mut x = Mat::zeros(b.nrows(), 1);
         let stack = MemStack::new(&mut workspace);
         bicgstab(x.as_mut(), none, none, system, b, params, |_| {}, Par::Seq, stack).ok()?;
         // The iteration's own residual can drift from the true one, so judge by the latter.
@@ -127,6 +142,28 @@ mod tests {
         let x = resolvent.solve(&b).unwrap();
         assert!(x.iter().zip(&wanted).all(|(x, w)| (x - w).abs() < 1e-12));
         assert!(resolvent.sparse.get().is_none());
+    }
+
+    /// The sparse factors of such a chain are nearly dense, so they would take time like n³.
+    #[test]
+    fn a_single_reward_in_a_fast_mixing_chain_is_solved_by_iteration() {
+        let n = 3001;
+        for factors in [&[2, 3][..], &[2, 3, 5, 7]] {
+            let probability = 0.9 / factors.len() as f64;
+            let next = |i: usize| factors.iter().map(move |k| (k * i + k * k) % n);
+            for rewarded in (0..n).step_by(300) {
+                let elements = (0..n).flat_map(|i| next(i).map(move |j| (i, j, probability)));
+                let resolvent = Resolvent::new(n, elements).unwrap();
+                let mut b = vec![0.0; n];
+                b[rewarded] = 1.0;
+                let x = resolvent.solve(&b).unwrap();
+                for i in 0..n {
+                    let lookahead = b[i] + next(i).map(|j| probability * x[j]).sum::<f64>();
+                    assert!((x[i] - lookahead).abs() < 1e-13);
+                }
+                assert!(resolvent.sparse.get().is_none(), "{factors:?}, state {rewarded}");
+            }
+        }
     }
 
     #[test]
