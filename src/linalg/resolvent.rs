@@ -79,7 +79,9 @@ impl Resolvent {
             if let Some(x) = self.iterate(b, Mat::zeros(b.nrows(), 1)) {
                 return Ok(x);
             }
-            if let Some(x) = self.iterate(b, self.start_with_wide_residual(b)) {
+            if let Some(start) = self.start_with_wide_residual(b)
+                && let Some(x) = self.iterate(b, start)
+            {
                 return Ok(x);
             }
         }
@@ -89,12 +91,18 @@ impl Resolvent {
 
     /// BiCGSTAB divides by zero if its first residual r is orthogonal to M r and M² r, as it is when only a few states
     /// have a reward. From this start the residual is ((I + M)/2)ᵏ b, which also covers the states that lead to those.
-    fn start_with_wide_residual(&self, b: MatRef<'_, f64>) -> Mat<f64> {
+    ///
+    /// There is none if b covers most states already, or if k steps do not reach most of them. Such a chain is local in
+    /// structure, and only its factors give the tiny values far from a reward to full relative accuracy.
+    fn start_with_wide_residual(&self, b: MatRef<'_, f64>) -> Option<Mat<f64>> {
+        let covers_most = |x: MatRef<'_, f64>| {
+            2 * x.col(0).iter().filter(|&&value| value != 0.0).count() > x.nrows()
+        };
         let mut x = Mat::zeros(b.nrows(), 1);
         for _ in 0..SPREADING_STEPS {
             x += (b - &self.system * &x) * 0.5;
         }
-        x
+        if !covers_most(b) && covers_most(x.as_ref()) { Some(x) } else { None }
     }
 
     /// BiCGSTAB (van der Vorst, 1992), starting from `x`.
