@@ -171,27 +171,27 @@ impl GaussianClosure<'_> {
         let width = deciding.factor.ncols();
         let points = &deciding.scores;
         let count = points.nrows() as f64;
-        let moments = |played: faer::ColRef<'_, f64>| {
-            let mean = played.sum() / count;
-            let centred = Col::from_fn(points.nrows(), |i| (played[i] - mean) / count);
-            (points.transpose() * &centred, points.transpose() * (centred.as_diagonal() * points))
-        };
-        let by_action: Vec<(Col<f64>, Mat<f64>)> =
-            deciding.policy.col_iter().map(moments).collect();
-        let mut by_target = BTreeMap::new();
+        // p for each next chain state, at each point. Summing over the actions first leaves one matrix product for each
+        // next state, which is far less work where many actions lead to the same few states.
+        let mut by_target = BTreeMap::<usize, Vec<f64>>::new();
         for event in decision.events.values().flatten() {
-            let (first, second) = by_target
-                .entry(event.to)
-                .or_insert_with(|| (Col::zeros(width), Mat::zeros(width, width)));
-            *first += Scale(event.probability) * &by_action[event.action].0;
-            *second += Scale(event.probability / 2.0) * &by_action[event.action].1;
+            let chances = by_target.entry(event.to).or_insert_with(|| vec![0.0; points.nrows()]);
+            let played = deciding.policy.col_as_slice(event.action);
+            for (chance, played) in chances.iter_mut().zip(played) {
+                *chance += event.probability * played;
+            }
         }
         let beside = |matrix: &Mat<f64>, last: &dyn Fn(usize) -> f64| {
             Mat::from_fn(matrix.nrows(), width + 1, |i, k| {
                 if k < width { matrix[(i, k)] } else { last(i) }
             })
         };
-        let covariance = |(to, (first, second)): (usize, (Col<f64>, Mat<f64>))| {
+        let covariance = |(to, chances): (usize, Vec<f64>)| {
+            let mean = chances.iter().sum::<f64>() / count;
+            let centred = Col::from_fn(points.nrows(), |i| (chances[i] - mean) / count);
+            let first = points.transpose() * &centred;
+            // Half of Cov(p, z zᵀ), since U Vᵀ + V Uᵀ counts it twice.
+            let second = Scale(0.5) * (points.transpose() * (centred.as_diagonal() * points));
             let shift = factor * first;
             PolicyCovariance {
                 from: decision.from,
