@@ -265,6 +265,14 @@ def scaling(folder: Path) -> None:
     )
 
 
+def share_of_predicting(name: str) -> float:
+    """The wall time of the prediction for a built-in model's default run, over that of the run."""
+    whole = qbias(["run", name])
+    alphas = ",".join(map(str, whole.result["options"]["alpha"]))
+    prediction = qbias(["predict", name, "--alpha", alphas])
+    return prediction.wall / whole.wall
+
+
 def predicting(folder: Path) -> None:
     table("policy", "10³ states", "10⁴ states", "10⁴ over 10³: time, memory", "over 10⁹ updates")
     paths = [write_garnet(folder, states, 4, 5) for states in (1000, 10_000)]
@@ -281,10 +289,9 @@ def predicting(folder: Path) -> None:
 
     shares = []
     for name in BUILTINS:
-        whole = qbias(["run", name])
-        alphas = ",".join(map(str, whole.result["options"]["alpha"]))
-        prediction = qbias(["predict", name, "--alpha", alphas])
-        shares.append((prediction.wall / whole.wall, name))
+        # Most predictions take under a second, so one moment of load on the host can double a single timing.
+        share = median(share_of_predicting(name) for _ in range(ROUNDS))
+        shares.append((share, name))
     largest, name = max(shares)
     middle = median(share for share, _ in shares)
     print(f"\nPredicting is {middle:.0%} of the median default run, and {largest:.0%} on {name}.")
