@@ -125,14 +125,22 @@ def test_warnings_are_pythons():
     assert np.isnan(result.stderr).all()
 
 
-def test_another_thread_runs_meanwhile_and_can_interrupt():
+@pytest.fixture
+def interruptible():
+    """A shell starts a background job with Ctrl-C ignored. There, the runs below would not end."""
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, inherited)
+
+
+def test_another_thread_runs_meanwhile_and_can_interrupt(interruptible):
     """The run would take days, and the timer needs the interpreter's lock to end it."""
     threading.Timer(0.5, _thread.interrupt_main).start()
     with pytest.raises(KeyboardInterrupt):
         qbias.run("machine", steps=1e13)
 
 
-def test_ctrl_c_ends_the_command(tmp_path):
+def test_ctrl_c_ends_the_command(interruptible, tmp_path):
     process = subprocess.Popen(
         [sys.executable, "-m", "qbias", "run", "machine", "--steps=1e13", "--out=out"], cwd=tmp_path
     )
