@@ -67,6 +67,7 @@ impl fmt::Display for Comparison {
                 shown.len(),
                 self.rows.len()
             )?;
+            writeln!(f, "The rank # also counts the rows that are not shown.")?;
         }
         Ok(())
     }
