@@ -48,6 +48,8 @@ pub(super) struct ClosureResult {
     pub parts: BiasParts,
     /// If the iteration stopped short of its tolerance: the share of the bias by which it was still moving.
     pub shortfall: Option<f64>,
+    /// If a predicted mean is above the largest value that an entry can hold: that value.
+    pub exceeded_bound: Option<f64>,
 }
 
 impl Theory {
@@ -106,6 +108,7 @@ impl Theory {
                         ClosureKind::Local => Approximation::LocalClosure,
                     },
                     shortfall: found.shortfall,
+                    exceeded_bound: found.exceeded_bound,
                     uncertainty: spread(found.uncertainty),
                     bias: spread(found.bias),
                     parts: BiasParts {

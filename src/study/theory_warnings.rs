@@ -20,6 +20,7 @@ impl Theory {
             self.failure_warning(step_sizes),
             self.closure_warning(),
             self.shortfall_warning(),
+            self.bound_warning(),
         ];
         all.into_iter().flatten().collect()
     }
@@ -212,6 +213,24 @@ impl Theory {
                 two_digits(100.0 * largest)
             ))
         })
+    }
+
+    fn bound_warning(&self) -> Option<Warning> {
+        let mut step_sizes = Vec::new();
+        let mut exceeded = None;
+        for (alpha, closure) in &self.closures {
+            if let Ok(ClosureResult { exceeded_bound: Some(bound), .. }) = closure {
+                step_sizes.push(*alpha);
+                exceeded = Some(*bound);
+            }
+        }
+        let bound = exceeded?;
+        Some(WarningKind::PredictionTooLarge.with_message(format!(
+            "At {} the predicted bias is too large, perhaps several times: it puts some entries above {}, the largest \
+             value that the rewards allow. Its uncertainty is therefore at least as large as the prediction. {RELY_ON_A_RUN}",
+            alphas(step_sizes),
+            two_digits(bound)
+        )))
     }
 }
 

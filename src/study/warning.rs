@@ -116,6 +116,8 @@ pub enum WarningKind {
     DecayingEpsilon,
     /// The iteration that predicts the bias stopped short of its tolerance at some step size.
     ClosureUnconverged,
+    /// At some step size the predicted mean of an entry is above the largest value that the rewards allow.
+    PredictionTooLarge,
 }
 
 impl WarningKind {

@@ -293,6 +293,52 @@ fn without_a_closure_first_order_is_shown_outside_the_smooth_regime_only_on_requ
     assert!(predicted(&mdp, "expected-sarsa", GREEDY).levels[0].bias.is_some());
 }
 
+/// Every action goes on to any state, or with probability 0.1 ends the episode, four times in five with a reward of 1.
+/// So all actions tie at 0.8, and no entry can exceed 1.
+fn survival(states: usize, actions: usize) -> Mdp {
+    let mut builder = Mdp::builder("survival", 1.0).terminal("alive").terminal("dead");
+    for state in 0..states {
+        let from = state.to_string();
+        builder = builder.start(&from, 1.0 / states as f64);
+        for action in 0..actions {
+            let action = action.to_string();
+            builder =
+                builder.transition(Transition::new(&from, &action, "alive", 0.08).reward(1.0));
+            builder = builder.transition(Transition::new(&from, &action, "dead", 0.02));
+            for next in 0..states {
+                let probability = 0.9 / states as f64;
+                builder = builder.transition(Transition::new(
+                    &from,
+                    &action,
+                    next.to_string(),
+                    probability,
+                ));
+            }
+        }
+    }
+    builder.build().unwrap()
+}
+
+#[test]
+fn a_prediction_above_the_largest_possible_value_has_a_warning_and_a_wide_uncertainty() {
+    for (states, actions, is_too_large) in [(30, 25, true), (10, 12, true), (30, 2, false)] {
+        let result =
+            run(&survival(states, actions), &options("uniform", &[0.1], 2_000_000)).unwrap();
+        let has_warning = kinds(&result.warnings).contains(&WarningKind::PredictionTooLarge);
+        assert_eq!(has_warning, is_too_large, "{states} states, {actions} actions");
+
+        let level = &result.levels[0];
+        let predicted = whole(level.predicted_bias.as_ref().unwrap());
+        let uncertainty = whole(level.explanation.uncertainty.as_ref().unwrap());
+        for (entry, measured) in whole(&level.bias).into_iter().enumerate() {
+            assert!(0.8 + measured <= 1.0);
+            assert_eq!(0.8 + predicted[entry] > 1.0, is_too_large);
+            assert_eq!(uncertainty[entry] >= predicted[entry], is_too_large);
+            assert!((predicted[entry] - measured).abs() < uncertainty[entry]);
+        }
+    }
+}
+
 #[test]
 fn without_noise_there_is_no_bias() {
     assert_eq!(

@@ -3,6 +3,7 @@
 //! There are two closures. The Gaussian one keeps every covariance, which matters where a few states feed back on each
 //! other, and its cost is cubic in the entries. The local one keeps a law for each state, and its cost is linear.
 
+mod bound;
 mod gaussian;
 mod local;
 mod points;
@@ -10,7 +11,9 @@ mod result;
 
 use std::ops::ControlFlow;
 
+use crate::td::Problem;
 use crate::theory::{Linearised, TheoryError};
+use bound::check_against_bound;
 use gaussian::GaussianClosure;
 use local::LocalClosure;
 pub(crate) use result::BiasByCause;
@@ -25,7 +28,7 @@ pub(crate) enum ClosureKind {
 pub(crate) struct Closures<'a> {
     gaussian: Result<GaussianClosure<'a>, TheoryError>,
     local: Result<LocalClosure<'a>, TheoryError>,
-    tables: usize,
+    problem: &'a Problem<'a>,
 }
 
 impl<'a> Closures<'a> {
@@ -36,7 +39,7 @@ impl<'a> Closures<'a> {
         Self {
             gaussian: GaussianClosure::new(linearised),
             local: LocalClosure::new(linearised),
-            tables: linearised.problem.algorithm.tables(),
+            problem: linearised.problem,
         }
     }
 
@@ -58,14 +61,17 @@ impl<'a> Closures<'a> {
         if is_near_normal && let Ok(closure) = &self.gaussian {
             match closure.bias(alpha, on_round) {
                 Ok(mut found) => {
-                    found.uncertainty =
-                        gaussian::uncertainty(&found, local.as_ref().ok(), self.tables);
+                    let tables = self.problem.algorithm.tables();
+                    found.uncertainty = gaussian::uncertainty(&found, local.as_ref().ok(), tables);
+                    check_against_bound(self.problem, &mut found);
                     return Ok((ClosureKind::Gaussian, found));
                 }
                 Err(error) if local.is_err() => return Err(error),
                 Err(_) => {}
             }
         }
-        Ok((ClosureKind::Local, local?))
+        let mut found = local?;
+        check_against_bound(self.problem, &mut found);
+        Ok((ClosureKind::Local, found))
     }
 }
