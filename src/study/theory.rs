@@ -48,8 +48,8 @@ pub(super) struct ClosureResult {
     pub parts: BiasParts,
     /// If the iteration stopped short of its tolerance: the share of the bias by which it was still moving.
     pub shortfall: Option<f64>,
-    /// If a predicted mean is above the largest value that an entry can hold: that value.
-    pub exceeded_bound: Option<f64>,
+    /// Whether the predicted means are above the largest values that the entries can hold.
+    pub exceeds_bounds: bool,
 }
 
 impl Theory {
@@ -108,7 +108,7 @@ impl Theory {
                         ClosureKind::Local => Approximation::LocalClosure,
                     },
                     shortfall: found.shortfall,
-                    exceeded_bound: found.exceeded_bound,
+                    exceeds_bounds: found.exceeds_bounds,
                     uncertainty: spread(found.uncertainty),
                     bias: spread(found.bias),
                     parts: BiasParts {

@@ -217,20 +217,18 @@ impl Theory {
 
     fn bound_warning(&self) -> Option<Warning> {
         let mut step_sizes = Vec::new();
-        let mut exceeded = None;
         for (alpha, closure) in &self.closures {
-            if let Ok(ClosureResult { exceeded_bound: Some(bound), .. }) = closure {
+            if let Ok(ClosureResult { exceeds_bounds: true, .. }) = closure {
                 step_sizes.push(*alpha);
-                exceeded = Some(*bound);
             }
         }
-        let bound = exceeded?;
-        Some(WarningKind::PredictionTooLarge.with_message(format!(
-            "At {} the predicted bias is too large, perhaps several times: it puts some entries above {}, the largest \
-             value that the rewards allow. Its uncertainty is therefore at least as large as the prediction. {RELY_ON_A_RUN}",
-            alphas(step_sizes),
-            two_digits(bound)
-        )))
+        (!step_sizes.is_empty()).then(|| {
+            WarningKind::PredictionTooLarge.with_message(format!(
+                "At {} the predicted bias is too large, perhaps several times: it puts some entries above the largest \
+                 return that they can lead to. Its uncertainty is therefore at least as large as the prediction. {RELY_ON_A_RUN}",
+                alphas(step_sizes)
+            ))
+        })
     }
 }
 

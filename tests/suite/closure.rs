@@ -294,9 +294,10 @@ fn without_a_closure_first_order_is_shown_outside_the_smooth_regime_only_on_requ
 }
 
 /// Every action goes on to any state, or with probability 0.1 ends the episode, four times in five with a reward of 1.
-/// So all actions tie at 0.8, and no entry can exceed 1.
+/// So all actions tie at 0.8, and no entry can exceed 1, although that reward comes a step before the episode ends.
 fn survival(states: usize, actions: usize) -> Mdp {
-    let mut builder = Mdp::builder("survival", 1.0).terminal("alive").terminal("dead");
+    let mut builder = Mdp::builder("survival", 1.0).terminal("dead").terminal("home");
+    builder = builder.transition(Transition::new("alive", "leave", "home", 1.0));
     for state in 0..states {
         let from = state.to_string();
         builder = builder.start(&from, 1.0 / states as f64);
@@ -331,6 +332,9 @@ fn a_prediction_above_the_largest_possible_value_has_a_warning_and_a_wide_uncert
         let predicted = whole(level.predicted_bias.as_ref().unwrap());
         let uncertainty = whole(level.explanation.uncertainty.as_ref().unwrap());
         for (entry, measured) in whole(&level.bias).into_iter().enumerate() {
+            if result.entries[entry].0 == "alive" {
+                continue;
+            }
             assert!(0.8 + measured <= 1.0);
             assert_eq!(0.8 + predicted[entry] > 1.0, is_too_large);
             assert_eq!(uncertainty[entry] >= predicted[entry], is_too_large);

@@ -1,62 +1,82 @@
-//! Checking a closure's answer against the largest value that an entry can hold.
+//! Checking a closure's answer against the largest value that each entry can hold.
 //!
 //! Where rewards are bounded, so is the table. The closures give each entry a distribution with normal tails, which
 //! ignore that bound. Their error is small until the maximisation bias brings the values near it. That takes many nearly
 //! tied actions and a discount near 1, and the closures then predict far too much.
 
 use super::result::BiasByCause;
-use crate::linalg::sup_norm;
+use crate::linalg::{l2_norm, sup_norm};
 use crate::sa::Noise;
 use crate::td::{Problem, Properties};
 
-/// An entry without noise can sit exactly on the bound. This share of the largest value allows for its rounding.
+/// The predicted means may exceed their bounds by this share of the bias, in L2 norm. The closures' integration errs as much.
+const ALLOWED_EXCESS: f64 = 0.01;
+/// Values count as equal within this share of the largest one. An entry without noise sits exactly on its bound.
 const ROUNDING: f64 = 1e-9;
+/// Bounds that still rise after so many sweeps may be infinite, and so say nothing.
+const MAX_SWEEPS: usize = 1000;
 
-/// If a predicted mean is above the bound, records the bound and makes each uncertainty at least as large as its bias.
-/// The error spreads to every entry that bootstraps from such a mean, so entries below the bound are not spared.
-pub(super) fn check_against_bound(problem: &Problem<'_>, found: &mut BiasByCause) {
-    let Some(bound) = upper_bound(problem) else { return };
-    let rounding = ROUNDING * sup_norm(problem.fixed_point.iter().copied());
-    let mut means = problem.fixed_point.iter().zip(&found.bias).map(|(value, bias)| value + bias);
-    if means.any(|mean| mean > bound + rounding) {
-        found.exceeded_bound = Some(bound);
+/// If the predicted means are above their bounds, records that and makes each uncertainty at least as large as its bias.
+/// The error spreads to every entry that bootstraps from such a mean, so this holds for the entries below their bounds too.
+pub(super) fn check_against_bounds(problem: &Problem<'_>, found: &mut BiasByCause) {
+    found.exceeds_bounds = exceeds_bounds(problem, &found.bias);
+    if found.exceeds_bounds {
         for (uncertainty, bias) in found.uncertainty.iter_mut().zip(&found.bias) {
             *uncertainty = uncertainty.max(bias.abs());
         }
     }
 }
 
-/// A value U that no target exceeds while the table is at most U, so that the table stays below it:
+/// A table that is below the return of the luckiest outcomes stays below it. That return solves
 ///
 /// ```text
-/// U = max(largest reward that ends an episode, largest other reward / (1 − γ)).
+/// U(s, a) = max over outcomes (r, s′) of r + γ maxₐ′ U(s′, a′).
 /// ```
 ///
-/// There is none for normal reward noise, or for a rule such as soft Q, whose v can exceed every entry of its row.
-fn upper_bound(problem: &Problem<'_>) -> Option<f64> {
+/// Value iteration from the fixed point rises towards U, so it can stop as soon as it has passed the predicted means.
+fn exceeds_bounds(problem: &Problem<'_>, bias: &[f64]) -> bool {
+    // Other rules, such as soft Q's, can give a v above every entry of its row.
     if !problem.algorithm.method.is_maximum() {
-        return None;
+        return false;
     }
     let dynamics = &problem.dynamics;
-    let mut bound = f64::NEG_INFINITY;
-    for entry in 0..dynamics.entries() {
-        for outcome in dynamics.outcomes(entry) {
-            let largest_noise = match outcome.noise {
-                Noise::None => 0.0,
-                Noise::Normal { sd } if sd > 0.0 => return None,
-                Noise::Normal { .. } => 0.0,
-                Noise::Uniform { half_width } => half_width,
-                Noise::Coin { size } => size,
-            };
-            let reward = outcome.reward + largest_noise;
-            if outcome.next.is_none() {
-                bound = bound.max(reward);
-            } else if dynamics.discount < 1.0 {
-                bound = bound.max(reward / (1.0 - dynamics.discount));
-            } else if reward > 0.0 {
-                return None;
+    let rounding = ROUNDING * sup_norm(problem.fixed_point.iter().copied());
+    let allowed = ALLOWED_EXCESS * l2_norm(bias.iter().copied()) + rounding;
+    let mut bounds = problem.fixed_point.clone();
+    for _ in 0..MAX_SWEEPS {
+        let mut values = vec![f64::NEG_INFINITY; dynamics.states()];
+        for (entry, &bound) in bounds.iter().enumerate() {
+            let state = dynamics.state_of(entry);
+            values[state] = values[state].max(bound);
+        }
+
+        let mut has_risen = false;
+        let mut excesses = Vec::new();
+        for (entry, bound) in bounds.iter_mut().enumerate() {
+            for outcome in dynamics.outcomes(entry) {
+                let later = outcome.next.map_or(0.0, |next| dynamics.discount * values[next]);
+                let target = outcome.reward + largest_value(outcome.noise) + later;
+                has_risen |= target > *bound + rounding;
+                *bound = bound.max(target);
             }
+            let mean = problem.fixed_point[entry] + bias[entry];
+            excesses.push((mean - *bound).max(0.0));
+        }
+        if l2_norm(excesses) <= allowed {
+            return false;
+        }
+        if !has_risen {
+            return true;
         }
     }
-    bound.is_finite().then_some(bound)
+    false
+}
+
+fn largest_value(noise: Noise) -> f64 {
+    match noise {
+        Noise::Normal { sd } if sd > 0.0 => f64::INFINITY,
+        Noise::None | Noise::Normal { .. } => 0.0,
+        Noise::Uniform { half_width } => half_width,
+        Noise::Coin { size } => size,
+    }
 }

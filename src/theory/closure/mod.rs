@@ -13,7 +13,7 @@ use std::ops::ControlFlow;
 
 use crate::td::Problem;
 use crate::theory::{Linearised, TheoryError};
-use bound::check_against_bound;
+use bound::check_against_bounds;
 use gaussian::GaussianClosure;
 use local::LocalClosure;
 pub(crate) use result::BiasByCause;
@@ -63,7 +63,7 @@ impl<'a> Closures<'a> {
                 Ok(mut found) => {
                     let tables = self.problem.algorithm.tables();
                     found.uncertainty = gaussian::uncertainty(&found, local.as_ref().ok(), tables);
-                    check_against_bound(self.problem, &mut found);
+                    check_against_bounds(self.problem, &mut found);
                     return Ok((ClosureKind::Gaussian, found));
                 }
                 Err(error) if local.is_err() => return Err(error),
@@ -71,7 +71,7 @@ impl<'a> Closures<'a> {
             }
         }
         let mut found = local?;
-        check_against_bound(self.problem, &mut found);
+        check_against_bounds(self.problem, &mut found);
         Ok((ClosureKind::Local, found))
     }
 }
