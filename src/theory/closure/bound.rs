@@ -44,12 +44,7 @@ fn exceeds_bounds(problem: &Problem<'_>, bias: &[f64]) -> bool {
     let allowed = ALLOWED_EXCESS * l2_norm(bias.iter().copied()) + rounding;
     let mut bounds = problem.fixed_point.clone();
     for _ in 0..MAX_SWEEPS {
-        let mut values = vec![f64::NEG_INFINITY; dynamics.states()];
-        for (entry, &bound) in bounds.iter().enumerate() {
-            let state = dynamics.state_of(entry);
-            values[state] = values[state].max(bound);
-        }
-
+        let values = problem.values(&bounds);
         let mut has_risen = false;
         let mut excesses = Vec::new();
         for (entry, bound) in bounds.iter_mut().enumerate() {
@@ -75,8 +70,6 @@ fn exceeds_bounds(problem: &Problem<'_>, bias: &[f64]) -> bool {
 fn largest_value(noise: Noise) -> f64 {
     match noise {
         Noise::Normal { sd } if sd > 0.0 => f64::INFINITY,
-        Noise::None | Noise::Normal { .. } => 0.0,
-        Noise::Uniform { half_width } => half_width,
-        Noise::Coin { size } => size,
+        bounded => bounded.scaled_shape().0,
     }
 }
