@@ -48,8 +48,8 @@ pub(super) struct ClosureResult {
     pub parts: BiasParts,
     /// If the iteration stopped short of its tolerance: the share of the bias by which it was still moving.
     pub shortfall: Option<f64>,
-    /// Whether the predicted means are above the largest values that the entries can hold.
-    pub exceeds_bounds: bool,
+    /// Whether the v of some state was limited to the largest value that it can have.
+    pub is_at_bound: bool,
 }
 
 impl Theory {
@@ -108,7 +108,7 @@ impl Theory {
                         ClosureKind::Local => Approximation::LocalClosure,
                     },
                     shortfall: found.shortfall,
-                    exceeds_bounds: found.exceeds_bounds,
+                    is_at_bound: found.is_at_bound,
                     uncertainty: spread(found.uncertainty),
                     bias: spread(found.bias),
                     parts: BiasParts {

@@ -218,14 +218,14 @@ impl Theory {
     fn bound_warning(&self) -> Option<Warning> {
         let mut step_sizes = Vec::new();
         for (alpha, closure) in &self.closures {
-            if let Ok(ClosureResult { exceeds_bounds: true, .. }) = closure {
+            if let Ok(ClosureResult { is_at_bound: true, .. }) = closure {
                 step_sizes.push(*alpha);
             }
         }
         (!step_sizes.is_empty()).then(|| {
-            WarningKind::PredictionTooLarge.with_message(format!(
-                "At {} the predicted bias is too large, perhaps several times: it puts some entries above the largest \
-                 return that they can lead to. Its uncertainty is therefore at least as large as the prediction. {RELY_ON_A_RUN}",
+            WarningKind::PredictionAtBound.with_message(format!(
+                "At {} the predicted value of some states is the largest return that they can lead to. The true bias may \
+                 be smaller than predicted, by more than the uncertainty. {RELY_ON_A_RUN}",
                 alphas(step_sizes)
             ))
         })

@@ -116,8 +116,8 @@ pub enum WarningKind {
     DecayingEpsilon,
     /// The iteration that predicts the bias stopped short of its tolerance at some step size.
     ClosureUnconverged,
-    /// At some step size the predicted mean of an entry is above the largest value that the rewards allow.
-    PredictionTooLarge,
+    /// At some step size the predicted value of a state is the largest that the rewards allow, and may be too large.
+    PredictionAtBound,
 }
 
 impl WarningKind {

@@ -1,70 +1,86 @@
-//! Checking a closure's answer against the largest value that each entry can hold.
+//! The largest values that the table can hold.
 //!
 //! Where rewards are bounded, so is the table. The closures give each entry a distribution with normal tails, which
-//! ignore that bound. Their error is small until the maximisation bias brings the values near it. That takes many nearly
-//! tied actions and a discount near 1, and the closures then predict far too much.
+//! ignore that bound. Their error is small until the maximisation bias brings the values near it, which takes many nearly
+//! tied actions and a discount near 1. Without the bound they would then predict several times too much.
 
-use super::result::BiasByCause;
 use crate::linalg::{l2_norm, sup_norm};
 use crate::sa::Noise;
+use crate::td::greedy::maximum;
 use crate::td::{Problem, Properties};
 
-/// The predicted means may exceed their bounds by this share of the bias, in L2 norm. The closures' integration errs as much.
+/// Predicted means may exceed their bounds by this share of the bias, in L2 norm. The closures' integration errs as much.
 const ALLOWED_EXCESS: f64 = 0.01;
 /// Values count as equal within this share of the largest one. An entry without noise sits exactly on its bound.
 const ROUNDING: f64 = 1e-9;
-/// Bounds that still rise after so many sweeps may be infinite, and so say nothing.
+/// So many sweeps cost less than the local closure does. Bounds that still rise then are extrapolated.
 const MAX_SWEEPS: usize = 1000;
 
-/// If the predicted means are above their bounds, records that and makes each uncertainty at least as large as its bias.
-/// The error spreads to every entry that bootstraps from such a mean, so this holds for the entries below their bounds too.
-pub(super) fn check_against_bounds(problem: &Problem<'_>, found: &mut BiasByCause) {
-    found.exceeds_bounds = exceeds_bounds(problem, &found.bias);
-    if found.exceeds_bounds {
-        for (uncertainty, bias) in found.uncertainty.iter_mut().zip(&found.bias) {
-            *uncertainty = uncertainty.max(bias.abs());
-        }
-    }
-}
-
-/// A table that is below the return of the luckiest outcomes stays below it. That return solves
+/// The return of the luckiest outcomes, which may be infinite. A table that is below it stays below it.
 ///
 /// ```text
 /// U(s, a) = max over outcomes (r, s′) of r + γ maxₐ′ U(s′, a′).
 /// ```
-///
-/// Value iteration from the fixed point rises towards U, so it can stop as soon as it has passed the predicted means.
-fn exceeds_bounds(problem: &Problem<'_>, bias: &[f64]) -> bool {
-    // Other rules, such as soft Q's, can give a v above every entry of its row.
-    if !problem.algorithm.method.is_maximum() {
-        return false;
-    }
-    let dynamics = &problem.dynamics;
-    let rounding = ROUNDING * sup_norm(problem.fixed_point.iter().copied());
-    let allowed = ALLOWED_EXCESS * l2_norm(bias.iter().copied()) + rounding;
-    let mut bounds = problem.fixed_point.clone();
-    for _ in 0..MAX_SWEEPS {
-        let values = problem.values(&bounds);
-        let mut has_risen = false;
-        let mut excesses = Vec::new();
-        for (entry, bound) in bounds.iter_mut().enumerate() {
-            for outcome in dynamics.outcomes(entry) {
-                let later = outcome.next.map_or(0.0, |next| dynamics.discount * values[next]);
-                let target = outcome.reward + largest_value(outcome.noise) + later;
-                has_risen |= target > *bound + rounding;
-                *bound = bound.max(target);
+pub(super) struct UpperBounds<'a> {
+    problem: &'a Problem<'a>,
+    by_entry: Vec<f64>,
+}
+
+impl<'a> UpperBounds<'a> {
+    pub fn new(problem: &'a Problem<'a>) -> Self {
+        let dynamics = &problem.dynamics;
+        let discount = dynamics.discount;
+        // Other rules, such as soft Q's, can give a v above every entry of its row. At γ = 0, v has no effect.
+        if !problem.algorithm.method.is_maximum() || discount == 0.0 {
+            return Self { problem, by_entry: vec![f64::INFINITY; dynamics.entries()] };
+        }
+
+        // Value iteration from the fixed point rises towards U.
+        let mut bounds = Self { problem, by_entry: problem.fixed_point.clone() };
+        let rounding = bounds.rounding();
+        let mut largest_rise = 0.0;
+        for _ in 0..MAX_SWEEPS {
+            let values = bounds.by_state();
+            largest_rise = 0.0;
+            for (entry, bound) in bounds.by_entry.iter_mut().enumerate() {
+                let before = *bound;
+                for outcome in dynamics.outcomes(entry) {
+                    let later = outcome.next.map_or(0.0, |next| discount * values[next]);
+                    *bound = bound.max(outcome.reward + largest_value(outcome.noise) + later);
+                }
+                if *bound > before {
+                    largest_rise = f64::max(largest_rise, *bound - before);
+                }
             }
-            let mean = problem.fixed_point[entry] + bias[entry];
-            excesses.push((mean - *bound).max(0.0));
+            if largest_rise <= rounding {
+                return bounds;
+            }
         }
-        if l2_norm(excesses) <= allowed {
-            return false;
+        // Each further sweep would rise by at most γ times as much as the one before it.
+        for bound in &mut bounds.by_entry {
+            *bound += largest_rise * discount / (1.0 - discount);
         }
-        if !has_risen {
-            return true;
-        }
+        bounds
     }
-    false
+
+    /// The largest v that each state can have.
+    pub fn by_state(&self) -> Vec<f64> {
+        self.problem.dynamics.rows().map(|row| maximum(&self.by_entry[row])).collect()
+    }
+
+    /// Whether the means that this `bias` predicts are above the bounds.
+    pub fn are_exceeded_by(&self, bias: &[f64]) -> bool {
+        let mut excesses = Vec::new();
+        for (entry, bound) in self.by_entry.iter().enumerate() {
+            let mean = self.problem.fixed_point[entry] + bias[entry];
+            excesses.push((mean - bound).max(0.0));
+        }
+        l2_norm(excesses) > ALLOWED_EXCESS * l2_norm(bias.iter().copied()) + self.rounding()
+    }
+
+    fn rounding(&self) -> f64 {
+        ROUNDING * sup_norm(self.problem.fixed_point.iter().copied())
+    }
 }
 
 fn largest_value(noise: Noise) -> f64 {

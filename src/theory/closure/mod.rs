@@ -13,7 +13,7 @@ use std::ops::ControlFlow;
 
 use crate::td::Problem;
 use crate::theory::{Linearised, TheoryError};
-use bound::check_against_bounds;
+use bound::UpperBounds;
 use gaussian::GaussianClosure;
 use local::LocalClosure;
 pub(crate) use result::BiasByCause;
@@ -29,6 +29,7 @@ pub(crate) struct Closures<'a> {
     gaussian: Result<GaussianClosure<'a>, TheoryError>,
     local: Result<LocalClosure<'a>, TheoryError>,
     problem: &'a Problem<'a>,
+    bounds: UpperBounds<'a>,
 }
 
 impl<'a> Closures<'a> {
@@ -36,15 +37,17 @@ impl<'a> Closures<'a> {
     pub const MAX_ROUNDS: usize = GaussianClosure::MAX_ROUNDS + LocalClosure::MAX_ROUNDS;
 
     pub fn new(linearised: &'a Linearised<'a>) -> Self {
+        let bounds = UpperBounds::new(linearised.problem);
         Self {
             gaussian: GaussianClosure::new(linearised),
-            local: LocalClosure::new(linearised),
+            local: LocalClosure::new(linearised, bounds.by_state()),
             problem: linearised.problem,
+            bounds,
         }
     }
 
-    /// The Gaussian closure's answer where it has one and the noise is near enough to normal, and else the local one's.
-    /// `on_round` is called before each round, and may end the iteration.
+    /// The Gaussian closure's answer where the noise is near enough to normal and that answer is within the bounds, and
+    /// else the local one's. `on_round` is called before each round, and may end the iteration.
     pub fn bias(
         &self,
         alpha: f64,
@@ -60,18 +63,16 @@ impl<'a> Closures<'a> {
         };
         if is_near_normal && let Ok(closure) = &self.gaussian {
             match closure.bias(alpha, on_round) {
+                Ok(found) if self.bounds.are_exceeded_by(&found.bias) => {}
                 Ok(mut found) => {
                     let tables = self.problem.algorithm.tables();
                     found.uncertainty = gaussian::uncertainty(&found, local.as_ref().ok(), tables);
-                    check_against_bounds(self.problem, &mut found);
                     return Ok((ClosureKind::Gaussian, found));
                 }
                 Err(error) if local.is_err() => return Err(error),
                 Err(_) => {}
             }
         }
-        let mut found = local?;
-        check_against_bounds(self.problem, &mut found);
-        Ok((ClosureKind::Local, found))
+        Ok((ClosureKind::Local, local?))
     }
 }

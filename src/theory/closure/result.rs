@@ -17,8 +17,8 @@ pub(crate) struct BiasByCause {
     pub is_due_to_rare_jumps: bool,
     /// If the iteration stopped short of its tolerance: the share of the bias by which it was still moving.
     pub shortfall: Option<f64>,
-    /// Whether the predicted means are above the largest values that the entries can hold.
-    pub exceeds_bounds: bool,
+    /// Whether the v of some state was limited to the largest value that it can have.
+    pub is_at_bound: bool,
 }
 
 impl BiasByCause {
@@ -33,7 +33,7 @@ impl BiasByCause {
             deviations: vec![0.0; entries],
             is_due_to_rare_jumps: false,
             shortfall: None,
-            exceeds_bounds: false,
+            is_at_bound: false,
         }
     }
 }

@@ -46,6 +46,18 @@ pub(super) struct RowLaw {
 }
 
 impl RowLaw {
+    /// Lowers E[v] to the `bound` that v cannot exceed. A v whose mean is on its bound is constant, so it has no variance
+    /// and does not follow the row.
+    pub fn limit_value(&mut self, bound: f64) {
+        if self.value > bound {
+            self.value = bound;
+            self.variance = 0.0;
+            self.heavy_tailed = None;
+            self.slopes.fill(0.0);
+            self.played_slopes.fill(0.0);
+        }
+    }
+
     /// The mean of `of(b)` over the other actions b, weighted by their influence. It is 0 if there are none.
     pub fn mean_over_rivals(&self, action: usize, of: impl Fn(usize) -> f64) -> f64 {
         let mut sum = 0.0;

@@ -40,12 +40,17 @@ pub(crate) struct LocalClosure<'a> {
     links: Vec<Vec<Link>>,
     /// For each entry, whether any noise can reach it.
     can_move: Vec<bool>,
+    /// The largest v that each state can have.
+    value_bounds: Vec<f64>,
     /// Standard normal scores for all coordinates of a row. There are none if the grid alone gives v.
     points: Vec<Vec<f64>>,
 }
 
 impl<'a> LocalClosure<'a> {
-    pub fn new(linearised: &'a Linearised<'a>) -> Result<Self, TheoryError> {
+    pub fn new(
+        linearised: &'a Linearised<'a>,
+        value_bounds: Vec<f64>,
+    ) -> Result<Self, TheoryError> {
         let problem = linearised.problem;
         TheoryError::check_setting(problem)?;
         let dynamics = &problem.dynamics;
@@ -73,6 +78,7 @@ impl<'a> LocalClosure<'a> {
             problem,
             links: (0..dynamics.states()).map(|state| Link::all_from(dynamics, state)).collect(),
             can_move: linearised.reached_by_noise(|_| true),
+            value_bounds,
             points,
         })
     }

@@ -127,13 +127,15 @@ impl LocalClosure<'_> {
             let shapes = iterate.shapes[state].iter().zip(&iterate.noises[state].variances);
             let noises: Vec<_> =
                 shapes.map(|(shape, &variance)| shape.with_variance(variance)).collect();
-            self.row_law(
+            let mut law = self.row_law(
                 state,
                 &iterate.means[dynamics.row(state)],
                 &noises,
                 &self.table_correlations(iterate, state),
                 iterate.rows[state].coupling,
-            )
+            );
+            law.limit_value(self.value_bounds[state]);
+            law
         };
         iterate.rows = states().map(row).collect();
         iterate.values = states().map(|state| self.value_noise(iterate, state)).collect();

@@ -4,7 +4,7 @@
 //! biases, so that about 95% of the entries fall within it. docs/prediction.md names the models.
 
 use super::{Iterate, LocalClosure};
-use crate::linalg::{IllConditioned, l2_norm};
+use crate::linalg::{IllConditioned, l2_norm, sup_norm};
 use crate::td::Sampling;
 use crate::theory::closure::result::BiasByCause;
 
@@ -29,7 +29,7 @@ const NEXT_ACTION_SHARE: f64 = 0.15;
 
 /// The excess kurtosis above which an entry moves by rare jumps. Below it, the Gaussian closure does as well as this one.
 const RARE_JUMP_KURTOSIS: f64 = 3.0;
-/// Rare jumps count as a cause of the bias if their states make up this share of it.
+/// Rare jumps, or a v on its bound, count as a cause of the bias if they make up this share of it.
 const RELEVANT_SHARE: f64 = 0.1;
 
 impl Iterate {
@@ -39,7 +39,7 @@ impl Iterate {
 }
 
 impl LocalClosure<'_> {
-    /// Sets the uncertainty of what was `found` at the `iterate`, and whether rare jumps are among its causes.
+    /// Sets the uncertainty of what was `found` at the `iterate`, and whether rare jumps or a bound shaped it.
     pub(super) fn assess(
         &self,
         alpha: f64,
@@ -95,7 +95,20 @@ impl LocalClosure<'_> {
         }
         found.is_due_to_rare_jumps = l2_norm(from_jumps).hypot(jump_selection)
             > RELEVANT_SHARE * l2_norm(found.bias.iter().copied());
+        found.is_at_bound = self.is_at_bound(iterate, &found.bias);
         Ok(())
+    }
+
+    /// Whether some v has risen to its bound. A v that is on its bound at the fixed point already does not count.
+    fn is_at_bound(&self, iterate: &Iterate, bias: &[f64]) -> bool {
+        let least_rise = RELEVANT_SHARE * sup_norm(bias.iter().copied());
+        for (state, &bound) in self.value_bounds.iter().enumerate() {
+            let rise = bound - self.linearised.values[state];
+            if iterate.rows[state].value == bound && rise > least_rise {
+                return true;
+            }
+        }
+        false
     }
 
     /// E[v(row)] − v(E[row]).
