@@ -5,7 +5,7 @@ use qbias::{Init, Level, Mdp, RunOptions, Status};
 use crate::varied::{self, KINDS, Kind};
 use crate::{FIRST_REPORTED_SEED, Outcome, POLICIES, garnet, l2, median, percent};
 
-const ALPHAS: [f64; 2] = [0.05, 0.1];
+const ALPHAS: [f64; 3] = [0.05, 0.1, 0.4];
 /// Few long runs spend less on the burn-in than many short ones.
 const REPLICAS: usize = 4;
 /// The averaged steps of a replica: so many for each entry, within these bounds. The measurement's noise is then about

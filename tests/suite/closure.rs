@@ -210,10 +210,9 @@ fn each_step_size_has_its_regime_and_its_contested_states() {
     assert_eq!(twins, closed(&Mdp::load("twins").unwrap(), "q-learning", GREEDY, &[0.05]));
 }
 
-/// Holds the prediction against a run: the relative L2 error is below `allowed`, beyond the measurement's own noise, and
-/// the uncertainties cover nine entries in ten.
-fn assert_predicted(mdp: &Mdp, algorithm: &str, policy: &str, allowed: f64) -> Level {
-    let mut options = options(policy, &[0.1], 2_000_000);
+/// Holds the prediction against a run: the uncertainties cover nine entries in ten.
+fn assert_covered(mdp: &Mdp, algorithm: &str, policy: &str, alpha: f64) -> Level {
+    let mut options = options(policy, &[alpha], 2_000_000);
     options.algorithm = algorithm.parse().unwrap();
     options.init = Init::FixedPoint;
     let level = run(mdp, &options).unwrap().levels.remove(0);
@@ -222,17 +221,24 @@ fn assert_predicted(mdp: &Mdp, algorithm: &str, policy: &str, allowed: f64) -> L
     let predicted = whole(level.predicted_bias.as_ref().unwrap());
     let uncertainty = whole(level.explanation.uncertainty.as_ref().unwrap());
 
-    let error = distance(&predicted, &measured);
-    let size = l2(measured.clone());
-    let noise = l2(stderr.clone());
-    assert!(
-        error < allowed * size + 2.0 * noise,
-        "{algorithm}, {policy}: {error} of {size}, noise {noise}"
-    );
     let is_within =
         |&i: &usize| (predicted[i] - measured[i]).abs() <= uncertainty[i] + 2.0 * stderr[i];
     let within = (0..measured.len()).filter(is_within).count();
     assert!(10 * within >= 9 * measured.len(), "{algorithm}, {policy}: {within} are within");
+    level
+}
+
+/// The same at α = 0.1, where the relative L2 error is also below `allowed`, beyond the measurement's own noise.
+fn assert_predicted(mdp: &Mdp, algorithm: &str, policy: &str, allowed: f64) -> Level {
+    let level = assert_covered(mdp, algorithm, policy, 0.1);
+    let measured = whole(&level.bias);
+    let error = distance(&whole(level.predicted_bias.as_ref().unwrap()), &measured);
+    let size = l2(measured);
+    let noise = l2(whole(&level.bias_stderr));
+    assert!(
+        error < allowed * size + 2.0 * noise,
+        "{algorithm}, {policy}: {error} of {size}, noise {noise}"
+    );
     level
 }
 
@@ -255,6 +261,17 @@ fn a_large_model_gets_the_local_closure_with_a_useful_uncertainty() {
             uncertainty < level.bias_norm.unwrap() / 2.0,
             "{algorithm}, {policy}: {uncertainty}"
         );
+    }
+}
+
+#[test]
+fn the_local_closures_uncertainty_holds_at_a_large_step_size() {
+    let mut garnet = Garnet::new(100, 4, 5);
+    garnet.noise = Noise::Normal { sd: 1.0 };
+    for mdp in [garnet.build().unwrap(), Mdp::load("frozen-lake-8x8").unwrap()] {
+        for policy in ["uniform", GREEDY] {
+            assert_covered(&mdp, "q-learning", policy, 0.8);
+        }
     }
 }
 

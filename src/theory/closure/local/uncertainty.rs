@@ -26,6 +26,9 @@ const RARE_JUMP_SHARE: f64 = 0.45;
 const DEVIATION_SHARE: f64 = 0.004;
 /// Of √α times that, for SARSA: its next action is correlated with its TD error, and the closure leaves that memory out.
 const NEXT_ACTION_SHARE: f64 = 0.15;
+/// The shares hold up to this step size. Above it the closure's error grows about in proportion to α, because it leaves
+/// out terms of higher order in α. So does the uncertainty.
+const LARGEST_FITTED_ALPHA: f64 = 0.2;
 
 /// The excess kurtosis above which an entry moves by rare jumps. Below it, the Gaussian closure does as well as this one.
 const RARE_JUMP_KURTOSIS: f64 = 3.0;
@@ -76,6 +79,7 @@ impl LocalClosure<'_> {
         if self.problem.algorithm.sampling() == Sampling::StateAction {
             deviation_share += NEXT_ACTION_SHARE * alpha.sqrt();
         }
+        let widening = (alpha / LARGEST_FITTED_ALPHA).max(1.0);
         let mut jump_selection: f64 = 0.0;
         for entry in 0..dynamics.entries() {
             let state = dynamics.state_of(entry);
@@ -92,6 +96,7 @@ impl LocalClosure<'_> {
                 + from_targets[entry].abs()
                 + RARE_JUMP_SHARE * of_jumps
                 + deviation_share * found.deviations[entry];
+            found.uncertainty[entry] *= widening;
         }
         found.is_due_to_rare_jumps = l2_norm(from_jumps).hypot(jump_selection)
             > RELEVANT_SHARE * l2_norm(found.bias.iter().copied());
