@@ -1,8 +1,8 @@
 //! The largest values that the table can hold.
 //!
 //! Where rewards are bounded, so is the table. The closures give each entry a distribution with normal tails, which
-//! ignore that bound. Their error is small until the maximisation bias brings the values near it, which takes many nearly
-//! tied actions and a discount near 1. Without the bound they would then predict several times too much.
+//! ignore that bound. With many nearly tied actions and a discount near 1, or with large rewards at a large step size,
+//! the maximum over those tails can put the predicted means far above it.
 
 use crate::linalg::{l2_norm, sup_norm};
 use crate::sa::Noise;
@@ -13,7 +13,7 @@ use crate::td::{Problem, Properties};
 const ALLOWED_EXCESS: f64 = 0.01;
 /// Values count as equal within this share of the largest one. An entry without noise sits exactly on its bound.
 const ROUNDING: f64 = 1e-9;
-/// So many sweeps cost less than the local closure does. Bounds that still rise then are extrapolated.
+/// Limits the time at a discount near 1. Bounds that still rise then are extrapolated.
 const MAX_SWEEPS: usize = 1000;
 
 /// The return of the luckiest outcomes, which may be infinite. A table that is below it stays below it.

@@ -11,7 +11,6 @@ mod result;
 
 use std::ops::ControlFlow;
 
-use crate::td::Problem;
 use crate::theory::{Linearised, TheoryError};
 use bound::UpperBounds;
 use gaussian::GaussianClosure;
@@ -28,7 +27,7 @@ pub(crate) enum ClosureKind {
 pub(crate) struct Closures<'a> {
     gaussian: Result<GaussianClosure<'a>, TheoryError>,
     local: Result<LocalClosure<'a>, TheoryError>,
-    problem: &'a Problem<'a>,
+    tables: usize,
     bounds: UpperBounds<'a>,
 }
 
@@ -41,7 +40,7 @@ impl<'a> Closures<'a> {
         Self {
             gaussian: GaussianClosure::new(linearised),
             local: LocalClosure::new(linearised, bounds.by_state()),
-            problem: linearised.problem,
+            tables: linearised.problem.algorithm.tables(),
             bounds,
         }
     }
@@ -65,8 +64,8 @@ impl<'a> Closures<'a> {
             match closure.bias(alpha, on_round) {
                 Ok(found) if self.bounds.are_exceeded_by(&found.bias) => {}
                 Ok(mut found) => {
-                    let tables = self.problem.algorithm.tables();
-                    found.uncertainty = gaussian::uncertainty(&found, local.as_ref().ok(), tables);
+                    found.uncertainty =
+                        gaussian::uncertainty(&found, local.as_ref().ok(), self.tables);
                     return Ok((ClosureKind::Gaussian, found));
                 }
                 Err(error) if local.is_err() => return Err(error),

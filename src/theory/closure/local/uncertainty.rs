@@ -26,8 +26,8 @@ const RARE_JUMP_SHARE: f64 = 0.45;
 const DEVIATION_SHARE: f64 = 0.004;
 /// Of √α times that, for SARSA: its next action is correlated with its TD error, and the closure leaves that memory out.
 const NEXT_ACTION_SHARE: f64 = 0.15;
-/// The shares hold up to this step size. Above it the closure's error grows about in proportion to α, because it leaves
-/// out terms of higher order in α. So does the uncertainty.
+/// The shares hold up to this step size. Above it the measured errors outgrow them about in proportion to α, so the
+/// uncertainty is multiplied by α over this value.
 const LARGEST_FITTED_ALPHA: f64 = 0.2;
 
 /// The excess kurtosis above which an entry moves by rare jumps. Below it, the Gaussian closure does as well as this one.
@@ -104,7 +104,7 @@ impl LocalClosure<'_> {
         Ok(())
     }
 
-    /// Whether some v has risen to its bound. A v that is on its bound at the fixed point already does not count.
+    /// Whether some v has risen to its bound. A rise that is small beside the largest bias does not count.
     fn is_at_bound(&self, iterate: &Iterate, bias: &[f64]) -> bool {
         let least_rise = RELEVANT_SHARE * sup_norm(bias.iter().copied());
         for (state, &bound) in self.value_bounds.iter().enumerate() {
