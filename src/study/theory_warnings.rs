@@ -7,7 +7,7 @@ use super::theory::{ClosureResult, Theory};
 use super::warning::alphas;
 use super::{Warning, WarningKind};
 use crate::td::{Kinks, Properties};
-use crate::theory::{ActionGap, TheoryError};
+use crate::theory::{ActionGap, LARGEST_FITTED_ALPHA, TheoryError};
 
 pub(super) const RELY_ON_A_RUN: &str = "Rely on the bias that `qbias run` measures.";
 
@@ -21,6 +21,7 @@ impl Theory {
             self.closure_warning(),
             self.shortfall_warning(),
             self.bound_warning(),
+            self.large_step_size_warning(),
         ];
         all.into_iter().flatten().collect()
     }
@@ -226,6 +227,26 @@ impl Theory {
             WarningKind::PredictionAtBound.with_message(format!(
                 "At {} the predicted value of some states is the largest return that they can lead to. The true bias may \
                  be smaller than predicted, by more than the uncertainty. {RELY_ON_A_RUN}",
+                alphas(step_sizes)
+            ))
+        })
+    }
+
+    fn large_step_size_warning(&self) -> Option<Warning> {
+        let mut step_sizes = Vec::new();
+        for (alpha, closure) in &self.closures {
+            let Ok(closure) = closure else { continue };
+            let is_local = self.approximation(*alpha) == Some(Approximation::LocalClosure);
+            // Without noise the bias is exactly zero at any step size.
+            let is_uncertain = closure.uncertainty.iter().flatten().any(|&size| size > 0.0);
+            if *alpha > LARGEST_FITTED_ALPHA && is_local && is_uncertain {
+                step_sizes.push(*alpha);
+            }
+        }
+        (!step_sizes.is_empty()).then(|| {
+            WarningKind::PredictionAtLargeAlpha.with_message(format!(
+                "At {} the predicted bias may be off by more than its uncertainty. The approximation used for this model \
+                 is calibrated only up to α = {LARGEST_FITTED_ALPHA}. {RELY_ON_A_RUN}",
                 alphas(step_sizes)
             ))
         })

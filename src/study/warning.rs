@@ -118,6 +118,8 @@ pub enum WarningKind {
     ClosureUnconverged,
     /// At some step size the predicted value of a state is the largest that the rewards allow, and may be too large.
     PredictionAtBound,
+    /// Some step size is larger than those for which the prediction's uncertainty is calibrated.
+    PredictionAtLargeAlpha,
 }
 
 impl WarningKind {

@@ -275,6 +275,22 @@ fn the_local_closures_uncertainty_holds_at_a_large_step_size() {
     }
 }
 
+/// At α = 0.3 this model's prediction is far off, although no value reaches its bound.
+#[test]
+fn above_the_calibrated_step_sizes_the_local_closure_warns() {
+    let warns = |env: &str, alpha: f64| {
+        let prediction = closed(&Mdp::load(env).unwrap(), "q-learning", "uniform", &[alpha]);
+        kinds(&prediction.warnings).contains(&WarningKind::PredictionAtLargeAlpha)
+    };
+    assert!(warns("cliff-walking-slippery", 0.3));
+    assert!(!warns("cliff-walking-slippery", 0.2));
+    assert_covered(&Mdp::load("cliff-walking-slippery").unwrap(), "q-learning", "uniform", 0.2);
+
+    // The first has the Gaussian closure, and the second no noise.
+    assert!(!warns("machine", 0.3));
+    assert!(!warns("cliff-walking", 0.3));
+}
+
 #[test]
 fn a_rare_reward_that_lifts_a_poor_action_over_a_wide_gap_is_predicted() {
     let mdp = lottery();

@@ -14,6 +14,7 @@ use std::ops::ControlFlow;
 use crate::theory::{Linearised, TheoryError};
 use bound::UpperBounds;
 use gaussian::GaussianClosure;
+pub(crate) use local::LARGEST_FITTED_ALPHA;
 use local::LocalClosure;
 pub(crate) use result::BiasByCause;
 

@@ -28,6 +28,7 @@ use crate::td::{Problem, Properties, QDependence};
 use crate::theory::{Linearised, TheoryError};
 use iterate::Iterate;
 use links::Link;
+pub(crate) use uncertainty::LARGEST_FITTED_ALPHA;
 
 /// So many quadrature points leave an error of about 0.5% of the standard deviation of a maximum.
 const POINTS: usize = 512;
