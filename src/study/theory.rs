@@ -42,7 +42,7 @@ pub(super) struct Theory {
 
 #[derive(Clone)]
 pub(super) struct ClosureResult {
-    approximation: Approximation,
+    pub approximation: Approximation,
     bias: Vec<Option<f64>>,
     pub uncertainty: Vec<Option<f64>>,
     pub parts: BiasParts,

@@ -236,7 +236,7 @@ impl Theory {
         let mut step_sizes = Vec::new();
         for (alpha, closure) in &self.closures {
             let Ok(closure) = closure else { continue };
-            let is_local = self.approximation(*alpha) == Some(Approximation::LocalClosure);
+            let is_local = closure.approximation == Approximation::LocalClosure;
             // Without noise the bias is exactly zero at any step size.
             let is_uncertain = closure.uncertainty.iter().flatten().any(|&size| size > 0.0);
             if *alpha > LARGEST_FITTED_ALPHA && is_local && is_uncertain {

@@ -6,7 +6,7 @@ use qbias::{
 };
 
 use crate::common::{
-    Reference, WITHIN_ERRORS, assert_close, assert_within_errors, kinds, l2, lottery, noisy_mdp,
+    Reference, WITHIN_ERRORS, assert_close, assert_within_errors, has, l2, lottery, noisy_mdp,
     options, predicted, run_builtin, whole,
 };
 
@@ -242,11 +242,16 @@ fn assert_predicted(mdp: &Mdp, algorithm: &str, policy: &str, allowed: f64) -> L
     level
 }
 
-#[test]
-fn a_large_model_gets_the_local_closure_with_a_useful_uncertainty() {
+/// Too large for the Gaussian closure.
+fn large_garnet() -> Mdp {
     let mut garnet = Garnet::new(100, 4, 5);
     garnet.noise = Noise::Normal { sd: 1.0 };
-    let mdp = garnet.build().unwrap();
+    garnet.build().unwrap()
+}
+
+#[test]
+fn a_large_model_gets_the_local_closure_with_a_useful_uncertainty() {
+    let mdp = large_garnet();
     for (algorithm, policy, allowed) in [
         ("q-learning", "uniform", 0.03),
         ("q-learning", GREEDY, 0.1),
@@ -266,27 +271,25 @@ fn a_large_model_gets_the_local_closure_with_a_useful_uncertainty() {
 
 #[test]
 fn the_local_closures_uncertainty_holds_at_a_large_step_size() {
-    let mut garnet = Garnet::new(100, 4, 5);
-    garnet.noise = Noise::Normal { sd: 1.0 };
-    for mdp in [garnet.build().unwrap(), Mdp::load("frozen-lake-8x8").unwrap()] {
+    for mdp in [large_garnet(), Mdp::load("frozen-lake-8x8").unwrap()] {
         for policy in ["uniform", GREEDY] {
             assert_covered(&mdp, "q-learning", policy, 0.8);
         }
     }
 }
 
-/// At α = 0.3 this model's prediction is far off, although no value reaches its bound.
+/// At α = 0.3 the prediction for slippery CliffWalking is far off, although no value reaches its bound.
 #[test]
 fn above_the_calibrated_step_sizes_the_local_closure_warns() {
     let warns = |env: &str, alpha: f64| {
         let prediction = closed(&Mdp::load(env).unwrap(), "q-learning", "uniform", &[alpha]);
-        kinds(&prediction.warnings).contains(&WarningKind::PredictionAtLargeAlpha)
+        has(&prediction.warnings, WarningKind::PredictionAtLargeAlpha)
     };
     assert!(warns("cliff-walking-slippery", 0.3));
     assert!(!warns("cliff-walking-slippery", 0.2));
     assert_covered(&Mdp::load("cliff-walking-slippery").unwrap(), "q-learning", "uniform", 0.2);
 
-    // The first has the Gaussian closure, and the second no noise.
+    // `machine` gets the Gaussian closure, and `cliff-walking` has no noise.
     assert!(!warns("machine", 0.3));
     assert!(!warns("cliff-walking", 0.3));
 }
@@ -322,7 +325,7 @@ fn without_a_closure_first_order_is_shown_outside_the_smooth_regime_only_on_requ
     let prediction = closed(&mdp, "expected-sarsa", GREEDY, &[0.1]);
     assert_eq!(prediction.levels[0].explanation.regime, Some(Regime::Crossover));
     assert_eq!(prediction.levels[0].bias, None);
-    assert!(kinds(&prediction.warnings).contains(&WarningKind::NoClosure));
+    assert!(has(&prediction.warnings, WarningKind::NoClosure));
     assert!(predicted(&mdp, "expected-sarsa", GREEDY).levels[0].bias.is_some());
 }
 
@@ -360,7 +363,7 @@ fn a_prediction_stops_at_the_largest_possible_value_and_says_so() {
     for (states, actions, alpha, is_at_bound) in cases {
         let mdp = survival(states, actions);
         let result = run(&mdp, &options("uniform", &[alpha], 2_000_000)).unwrap();
-        let has_warning = kinds(&result.warnings).contains(&WarningKind::PredictionAtBound);
+        let has_warning = has(&result.warnings, WarningKind::PredictionAtBound);
         assert_eq!(has_warning, is_at_bound, "{states} states, {actions} actions");
 
         let level = &result.levels[0];

@@ -26,8 +26,9 @@ const RARE_JUMP_SHARE: f64 = 0.45;
 const DEVIATION_SHARE: f64 = 0.004;
 /// Of √α times that, for SARSA: its next action is correlated with its TD error, and the closure leaves that memory out.
 const NEXT_ACTION_SHARE: f64 = 0.15;
-/// The shares hold up to this step size. Above it the measured errors outgrow them about in proportion to α, so the
-/// uncertainty is multiplied by α over this value. Some models' errors grow faster still, so a warning is given too.
+/// The largest step size at which the shares above cover the measured errors. Beyond it those errors grow about in
+/// proportion to α, so the uncertainty is multiplied by α divided by this value. On some models they grow faster, so
+/// there is a warning too.
 pub(crate) const LARGEST_FITTED_ALPHA: f64 = 0.2;
 
 /// The excess kurtosis above which an entry moves by rare jumps. Below it, the Gaussian closure does as well as this one.
