@@ -1,13 +1,16 @@
 //! The prediction at a finite step size, and its explanation.
 
+mod bound;
+mod uncertainty;
+
 use qbias::{
-    Approximation, Garnet, Init, Level, Mdp, Noise, PredictOptions, Prediction, Regime, Transition,
-    WarningKind, predict, run,
+    Approximation, Garnet, Mdp, Noise, PredictOptions, Prediction, Regime, Transition, WarningKind,
+    predict, run,
 };
 
 use crate::common::{
-    Reference, WITHIN_ERRORS, assert_close, assert_within_errors, has, l2, lottery, noisy_mdp,
-    options, predicted, run_builtin, whole,
+    Reference, WITHIN_ERRORS, assert_close, assert_within_errors, has, l2, noisy_mdp, options,
+    predicted, run_builtin, whole,
 };
 
 const GREEDY: &str = "epsilon-greedy:0.3";
@@ -210,112 +213,6 @@ fn each_step_size_has_its_regime_and_its_contested_states() {
     assert_eq!(twins, closed(&Mdp::load("twins").unwrap(), "q-learning", GREEDY, &[0.05]));
 }
 
-/// Holds the prediction against a run: the uncertainties cover nine entries in ten.
-fn assert_covered(mdp: &Mdp, algorithm: &str, policy: &str, alpha: f64) -> Level {
-    let mut options = options(policy, &[alpha], 2_000_000);
-    options.algorithm = algorithm.parse().unwrap();
-    options.init = Init::FixedPoint;
-    let level = run(mdp, &options).unwrap().levels.remove(0);
-    let measured = whole(&level.bias);
-    let stderr = whole(&level.bias_stderr);
-    let predicted = whole(level.predicted_bias.as_ref().unwrap());
-    let uncertainty = whole(level.explanation.uncertainty.as_ref().unwrap());
-
-    let is_within =
-        |&i: &usize| (predicted[i] - measured[i]).abs() <= uncertainty[i] + 2.0 * stderr[i];
-    let within = (0..measured.len()).filter(is_within).count();
-    assert!(10 * within >= 9 * measured.len(), "{algorithm}, {policy}: {within} are within");
-    level
-}
-
-/// The same at α = 0.1, where the relative L2 error is also below `allowed`, beyond the measurement's own noise.
-fn assert_predicted(mdp: &Mdp, algorithm: &str, policy: &str, allowed: f64) -> Level {
-    let level = assert_covered(mdp, algorithm, policy, 0.1);
-    let measured = whole(&level.bias);
-    let error = distance(&whole(level.predicted_bias.as_ref().unwrap()), &measured);
-    let size = l2(measured);
-    let noise = l2(whole(&level.bias_stderr));
-    assert!(
-        error < allowed * size + 2.0 * noise,
-        "{algorithm}, {policy}: {error} of {size}, noise {noise}"
-    );
-    level
-}
-
-/// Too large for the Gaussian closure.
-fn large_garnet() -> Mdp {
-    let mut garnet = Garnet::new(100, 4, 5);
-    garnet.noise = Noise::Normal { sd: 1.0 };
-    garnet.build().unwrap()
-}
-
-#[test]
-fn a_large_model_gets_the_local_closure_with_a_useful_uncertainty() {
-    let mdp = large_garnet();
-    for (algorithm, policy, allowed) in [
-        ("q-learning", "uniform", 0.03),
-        ("q-learning", GREEDY, 0.1),
-        ("q-learning", "softmax:1", 0.1),
-        ("double-q", "uniform", 0.05),
-        ("formula:0.7*max(q)+0.3*mean(q)", "uniform", 0.03),
-    ] {
-        let level = assert_predicted(&mdp, algorithm, policy, allowed);
-        assert_eq!(level.explanation.approximation, Some(Approximation::LocalClosure));
-        let uncertainty = l2(whole(level.explanation.uncertainty.as_ref().unwrap()));
-        assert!(
-            uncertainty < level.bias_norm.unwrap() / 2.0,
-            "{algorithm}, {policy}: {uncertainty}"
-        );
-    }
-}
-
-#[test]
-fn the_local_closures_uncertainty_holds_at_a_large_step_size() {
-    for mdp in [large_garnet(), Mdp::load("frozen-lake-8x8").unwrap()] {
-        for policy in ["uniform", GREEDY] {
-            assert_covered(&mdp, "q-learning", policy, 0.8);
-        }
-    }
-}
-
-/// At α = 0.3 the prediction for slippery CliffWalking is far off, although no value reaches its bound.
-#[test]
-fn above_the_calibrated_step_sizes_the_local_closure_warns() {
-    let warns = |env: &str, alpha: f64| {
-        let prediction = closed(&Mdp::load(env).unwrap(), "q-learning", "uniform", &[alpha]);
-        has(&prediction.warnings, WarningKind::PredictionAtLargeAlpha)
-    };
-    assert!(warns("cliff-walking-slippery", 0.3));
-    assert!(!warns("cliff-walking-slippery", 0.2));
-    assert_covered(&Mdp::load("cliff-walking-slippery").unwrap(), "q-learning", "uniform", 0.2);
-
-    // `machine` gets the Gaussian closure, and `cliff-walking` has no noise.
-    assert!(!warns("machine", 0.3));
-    assert!(!warns("cliff-walking", 0.3));
-}
-
-#[test]
-fn a_rare_reward_that_lifts_a_poor_action_over_a_wide_gap_is_predicted() {
-    let mdp = lottery();
-    let level = assert_predicted(&mdp, "q-learning", "uniform", 0.1);
-    assert_eq!(level.explanation.approximation, Some(Approximation::LocalClosure));
-}
-
-#[test]
-fn where_two_large_parts_cancel_the_uncertainty_covers_what_is_left() {
-    let result = run_builtin("sutton-barto-6-7", &options("epsilon-greedy:0.1", &[0.1], 2_000_000));
-    let entry =
-        result.entries.iter().position(|entry| *entry == ("A".into(), "left".into())).unwrap();
-    let level = &result.levels[0];
-    let predicted = level.predicted_bias.as_ref().unwrap()[entry].unwrap();
-    let uncertainty = level.explanation.uncertainty.as_ref().unwrap()[entry].unwrap();
-    let measured = level.bias[entry].unwrap();
-    assert!(
-        (predicted - measured).abs() < uncertainty,
-        "{predicted} ± {uncertainty} for {measured}"
-    );
-}
-
 #[test]
 fn without_a_closure_first_order_is_shown_outside_the_smooth_regime_only_on_request() {
     // No closure takes a large model with a smooth rule over so many actions.
@@ -327,84 +224,6 @@ fn without_a_closure_first_order_is_shown_outside_the_smooth_regime_only_on_requ
     assert_eq!(prediction.levels[0].bias, None);
     assert!(has(&prediction.warnings, WarningKind::NoClosure));
     assert!(predicted(&mdp, "expected-sarsa", GREEDY).levels[0].bias.is_some());
-}
-
-/// Every action goes on to any state, or with probability 0.1 ends the episode, four times in five with a reward of 1.
-/// So all actions tie at 0.8, and no entry can exceed 1, although that reward comes a step before the episode ends.
-fn survival(states: usize, actions: usize) -> Mdp {
-    let mut builder = Mdp::builder("survival", 1.0).terminal("dead").terminal("home");
-    builder = builder.transition(Transition::new("alive", "leave", "home", 1.0));
-    for state in 0..states {
-        let from = state.to_string();
-        builder = builder.start(&from, 1.0 / states as f64);
-        for action in 0..actions {
-            let action = action.to_string();
-            builder =
-                builder.transition(Transition::new(&from, &action, "alive", 0.08).reward(1.0));
-            builder = builder.transition(Transition::new(&from, &action, "dead", 0.02));
-            for next in 0..states {
-                let probability = 0.9 / states as f64;
-                builder = builder.transition(Transition::new(
-                    &from,
-                    &action,
-                    next.to_string(),
-                    probability,
-                ));
-            }
-        }
-    }
-    builder.build().unwrap()
-}
-
-/// The model of 10 states at α = 0.05 is small enough for the Gaussian closure, whose answer is far above the bound.
-#[test]
-fn a_prediction_stops_at_the_largest_possible_value_and_says_so() {
-    let cases = [(30, 25, 0.1, true), (10, 12, 0.05, true), (30, 2, 0.1, false)];
-    for (states, actions, alpha, is_at_bound) in cases {
-        let mdp = survival(states, actions);
-        let result = run(&mdp, &options("uniform", &[alpha], 2_000_000)).unwrap();
-        let has_warning = has(&result.warnings, WarningKind::PredictionAtBound);
-        assert_eq!(has_warning, is_at_bound, "{states} states, {actions} actions");
-
-        let level = &result.levels[0];
-        let predicted = whole(level.predicted_bias.as_ref().unwrap());
-        let uncertainty = whole(level.explanation.uncertainty.as_ref().unwrap());
-        for (entry, measured) in whole(&level.bias).into_iter().enumerate() {
-            if result.entries[entry].0 == "alive" {
-                continue;
-            }
-            // With v = 1 in every state, the mean target is 0.9 + 0.08. The closure adds a small memory part to that.
-            let is_largest = (0.8 + predicted[entry] - 0.98).abs() < 0.001;
-            assert_eq!(is_largest, is_at_bound, "{}", predicted[entry]);
-            assert!((predicted[entry] - measured).abs() < uncertainty[entry]);
-        }
-    }
-}
-
-/// Every step pays 1, and ends the episode with probability 0.02. The bound 1/(1 − γ) takes value iteration tens of
-/// thousands of sweeps.
-#[test]
-fn the_bound_holds_for_a_discount_near_1() {
-    let (states, actions, discount) = (20, 25, 0.999);
-    let mut builder = Mdp::builder("balance", discount).terminal("fallen");
-    for state in 0..states {
-        let from = state.to_string();
-        builder = builder.start(&from, 1.0 / f64::from(states));
-        for action in 0..actions {
-            let action = action.to_string();
-            let step = |next: &str, p: f64| Transition::new(&from, &action, next, p).reward(1.0);
-            builder = builder.transition(step("fallen", 0.02));
-            for next in 0..states {
-                builder = builder.transition(step(&next.to_string(), 0.98 / f64::from(states)));
-            }
-        }
-    }
-    let prediction = closed(&builder.build().unwrap(), "q-learning", "uniform", &[0.1]);
-    let fixed_point = 1.0 / (1.0 - 0.98 * discount);
-    let largest_mean = 1.0 + 0.98 * discount / (1.0 - discount);
-    for bias in bias(&prediction, 0) {
-        assert!(((fixed_point + bias) / largest_mean - 1.0).abs() < 0.001, "{bias}");
-    }
 }
 
 #[test]
