@@ -66,7 +66,7 @@ impl Subject<'_> {
                  at an action that is not greedy.",
             ));
         }
-        if !algorithm.has_own_update() {
+        if !algorithm.is_agent() {
             return None;
         }
         let is_q_star = self.problem.fixed_point == self.mdp.q_star();

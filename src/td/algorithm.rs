@@ -83,8 +83,13 @@ impl Algorithm {
     }
 
     /// Whether it updates otherwise than by Q += α (r + γ v − Q).
-    pub(crate) fn has_own_update(&self) -> bool {
-        self.agent.is_some() || matches!(self.method.0, MethodKind::SpeedyQ(_))
+    fn has_own_update(&self) -> bool {
+        self.is_agent() || matches!(self.method.0, MethodKind::SpeedyQ(_))
+    }
+
+    /// Whether it is a user's own learner, of which nothing is known.
+    pub(crate) fn is_agent(&self) -> bool {
+        self.agent.is_some()
     }
 
     /// Whether the learner keeps more than its tables. The theory and the fast engine are then not for it.

@@ -31,7 +31,7 @@ fn ran(env: &str, algorithm: &str, policy: &str, alpha: &[f64], steps: u64) -> R
 fn every_variant_has_the_mean_table_of_its_textbook_loop() {
     let variants: Vec<Variant> =
         serde_json::from_str(include_str!("../reference/variants.json")).unwrap();
-    assert_eq!(variants.len(), 28);
+    assert_eq!(variants.len(), 26);
     for variant in variants {
         let result =
             ran(&variant.env, &variant.algorithm, &variant.policy, &[variant.alpha], 500_000);
@@ -66,7 +66,7 @@ fn a_modifier_that_does_nothing_gives_the_plain_method_bit_for_bit() {
 
 #[test]
 #[ignore = "a long simulation; run it with `cargo test -- --ignored`"]
-fn traces_and_replay_leave_the_fixed_point_where_it_is_and_speedy_q_does_not() {
+fn traces_replay_and_speedy_q_leave_the_fixed_point_where_it_is() {
     // The largest error, in standard errors, once the bias of order α is removed.
     let error_left = |algorithm: &str| {
         let mut options = options(GREEDY, &[0.02, 0.04], 1_000_000);
@@ -85,6 +85,7 @@ fn traces_and_replay_leave_the_fixed_point_where_it_is_and_speedy_q_does_not() {
         "sarsa with trace:0.8",
         "soft-q:2 with trace:0.5",
         "q-learning with replay:10:1",
+        "speedy-q",
     ] {
         let (largest, is_warned) = error_left(algorithm);
         assert!(
@@ -92,8 +93,46 @@ fn traces_and_replay_leave_the_fixed_point_where_it_is_and_speedy_q_does_not() {
             "{algorithm}: {largest} standard errors"
         );
     }
-    let (largest, is_warned) = error_left("speedy-q");
-    assert!(largest > crate::common::WITHIN_ERRORS && is_warned, "{largest}");
+}
+
+/// One state, two actions that pay 1 and 0, and no noise. Azar et al.'s rule, with α = 1/(k + 1) in sweep k, is followed by hand.
+#[test]
+fn speedy_q_takes_its_earlier_table_from_one_sweep_ago() {
+    let stay = |action: &str| qbias::Transition::new("s", action, "s", 1.0);
+    let builder = Mdp::builder("loop", 0.9).start("s", 1.0);
+    let mdp = builder.transition(stay("a").reward(1.0)).transition(stay("b")).build().unwrap();
+    let mut earlier = [0.0_f64; 2];
+    let mut table = [0.0_f64; 2];
+    for sweep in 0..20 {
+        let alpha = 1.0 / f64::from(sweep + 1);
+        let mut next = table;
+        for (action, reward) in [1.0, 0.0].into_iter().enumerate() {
+            let target = reward + 0.9 * table[0].max(table[1]);
+            let earlier_target = reward + 0.9 * earlier[0].max(earlier[1]);
+            next[action] += alpha * (earlier_target - table[action])
+                + (1.0 - alpha) * (target - earlier_target);
+        }
+        earlier = std::mem::replace(&mut table, next);
+    }
+    let fields = r#"envs: ["loop"], algorithms: ["speedy-q"], alpha: [], decay: ["visits:1"], steps: 40, estimators: ["last"]"#;
+    let experiment =
+        qbias::Experiment::from_ron(&format!("Experiment({fields})"), &[("loop", &mdp)]);
+    let result = qbias::compare(&experiment.unwrap(), &Default::default()).unwrap();
+    let expected = (table[0] - 10.0 + table[1] - 9.0) / 2.0;
+    assert!((result.rows[0].metrics.mean_error.value - expected).abs() < 1e-12);
+}
+
+/// Its error falls like 1/(k (1 − γ)) in k sweeps, and Q-learning's only like k^(γ − 1): here to 5% and 92% of Q*.
+#[test]
+fn speedy_q_is_far_ahead_of_q_learning_at_a_long_horizon() {
+    let mut garnet = qbias::Garnet::new(50, 2, 5);
+    garnet.discount = 0.99;
+    let mdp = garnet.build().unwrap();
+    let fields = r#"envs: ["g"], algorithms: ["speedy-q", "synchronous-q"], alpha: [], decay: ["visits:1"], steps: 200000, replicas: 4, estimators: ["last"]"#;
+    let experiment = qbias::Experiment::from_ron(&format!("Experiment({fields})"), &[("g", &mdp)]);
+    let rows = qbias::compare(&experiment.unwrap(), &Default::default()).unwrap().rows;
+    assert_eq!(rows[0].learner.algorithm, "speedy-q");
+    assert!(10.0 * rows[0].metrics.rmse.value < rows[1].metrics.rmse.value);
 }
 
 #[test]
