@@ -94,7 +94,7 @@ pub use study::{
 pub use study::{
     BestStepSize, Campaign, CellReport, CellState, Checkpoint, CompareOptions, Comparison,
     ComparisonSettings, Difference, EpisodeCurve, EpisodeSettings, EpisodeWindow, Estimator,
-    Experiment, ExperimentError, Learner, Metrics, Row, Shard, SweepPoint, compare,
+    Experiment, ExperimentError, Learner, Metric, Metrics, Row, Shard, SweepPoint, compare,
     compare_observed, merge, parse_count, run_task,
 };
 #[cfg(feature = "import")]

@@ -49,6 +49,7 @@ def compare(
     time_limit: int | None = None,
     episodes: Mapping[str, str | int] | None = None,
     estimators: str | Iterable[str] | None = None,
+    rank_by: str | None = None,
     sweep: Mapping[str, Iterable[float | str]] | None = None,
     name: str | None = None,
     out: Path | None = None,
@@ -64,6 +65,7 @@ def compare(
         algorithms: Built-ins such as "double-q with target:20", formulas such as "formula:0.7*max(q)+0.3*mean(q)", and
             functions, as `Method` describes them. A dict gives each a label for tables and legends.
         steps: The budget, in steps or as "300 episodes".
+        rank_by: The metric that ranks the rows; by default "rmse_to_q_star". "rmse" is from each method's own fixed point.
         sweep: Values by name, as in {"w": [0.5, 0.7], "discount": [0.9, 0.99]}. A name that is an option sets it, and any
             other replaces "$name" in the strings and in the files that they name.
         out: A folder that keeps each finished cell, and at the end the report. The same call resumes from it.
@@ -95,6 +97,7 @@ def compare(
         time_limit=text(time_limit),
         episodes=None if episodes is None else _episodes(episodes),
         estimators=texts(estimators),
+        rank_by=text(rank_by),
     )
     for swept, values in (sweep or {}).items():
         given.sweep.append((str(swept), [swept_value(value) for value in items(values)]))

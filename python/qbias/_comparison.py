@@ -31,11 +31,14 @@ METRICS = [
     "overestimation",
     "rmse_to_q_star",
     "value_lost",
+    "bias_to_q_star",
+    "sup_error_to_q_star",
+    "mean_error_to_q_star",
 ]
 
 
 class Comparison(Document):
-    """Every estimate of an experiment, by environment and then from the smallest RMSE up."""
+    """Every estimate of an experiment, by environment and then from the best on."""
 
     _KIND = "compare"
     rows: list[dict[str, Any]]

@@ -178,4 +178,5 @@ class ExperimentOptions:
     episodes: tuple[str, str | None, str | None] | None = None
     """The count, the state and the action."""
     estimators: list[str] | None = None
+    rank_by: str | None = None
     sweep: list[tuple[str, list[str | int | float]]] = field(default_factory=list)

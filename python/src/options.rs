@@ -173,6 +173,7 @@ pub struct ExperimentOptions {
     /// The count, the state and the action.
     episodes: Option<(String, Option<String>, Option<String>)>,
     estimators: Option<Vec<String>>,
+    rank_by: Option<String>,
     sweep: Vec<(String, Vec<SweptValue>)>,
 }
 
@@ -203,6 +204,7 @@ impl ExperimentOptions {
                 action,
             }),
             estimators: self.estimators,
+            rank_by: self.rank_by,
             sweep,
         }
     }

@@ -6,7 +6,18 @@ use super::summary::TAIL;
 use super::{Summary, student_quantile};
 use crate::linalg::sup_norm;
 
-/// A number with its 95% interval. The ends are `None` where there are too few replicas.
+/// Where most replicas have one value, at least this many must have another for an interval to be given.
+const LEAST_DIFFERING: usize = 10;
+/// The replicas that carry the variance, (Σd²)²/Σd⁴ for deviations d, must be at least this many, or this share of all. With
+/// normal values they are a third.
+const LEAST_CONTRIBUTING: f64 = 4.0;
+const LEAST_CONTRIBUTING_SHARE: f64 = 0.125;
+/// The samples whose interval misses are those that show too little of the long tail, so their skewness counts double. An
+/// interval for a logarithm allows for most of it already.
+const SKEWNESS_FACTOR: f64 = 2.0;
+const SKEWNESS_FACTOR_OF_LOGARITHM: f64 = 1.0;
+
+/// A number with its 95% interval. The ends are `None` where too few replicas contribute to it.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Interval {
@@ -38,22 +49,73 @@ pub(crate) enum Link {
 pub(crate) struct Statistic {
     pub link: Link,
     pub pseudo_values: Vec<f64>,
+    /// Whether an outcome that no replica had could outweigh the interval, so that there is none.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    misses_outcomes: bool,
 }
 
-/// The mean, and the half-width of its Student-t interval. Scaled, because the values may be squares already.
-fn mean_and_margin(values: impl ExactSizeIterator<Item = f64> + Clone) -> (f64, Option<f64>) {
-    let count = values.len();
-    let scale = sup_norm(values.clone()).max(f64::MIN_POSITIVE);
-    let summary = Summary::of(values.map(|value| [value / scale]));
-    (
-        scale * summary.mean.first().unwrap_or(&0.0),
-        student_quantile(TAIL, count).map(|t| scale * t * summary.noise(0)),
-    )
+/// How far an interval reaches below and above its mean.
+#[derive(Clone, Copy)]
+struct Margins {
+    below: f64,
+    above: f64,
+}
+
+/// The mean, in units of the largest value, and that unit. The values may be squares already, and their powers overflow.
+fn scaled_mean(values: &[f64]) -> (f64, f64) {
+    let scale = sup_norm(values.iter().copied()).max(f64::MIN_POSITIVE);
+    let summary = Summary::of(values.iter().map(|value| [value / scale]));
+    (*summary.mean.first().unwrap_or(&0.0), scale)
+}
+
+/// The second, third and fourth central moments of the `values`, in the unit of [`scaled_mean`].
+fn moments(values: &[f64]) -> [f64; 3] {
+    let (mean, scale) = scaled_mean(values);
+    [2, 3, 4].map(|power| {
+        values.iter().map(|value| (value / scale - mean).powi(power) / values.len() as f64).sum()
+    })
+}
+
+/// Whether so few of the `values` carry their variance that they say little about it.
+fn have_few_contributions(values: &[f64]) -> bool {
+    let count = values.len() as f64;
+    let [variance, _, fourth] = moments(values);
+    let contributing = count * variance * variance / fourth;
+    contributing < LEAST_CONTRIBUTING.min(LEAST_CONTRIBUTING_SHARE * count)
+}
+
+/// The Student-t interval of the mean of n `values`. On the side of the longer tail it is wider, by `skewness_factor` times
+/// the Cornish-Fisher term (2t² + 1)/6 · skewness · s/n. `None` if nearly all values are the same.
+fn margins(values: &[f64], skewness_factor: f64) -> Option<Margins> {
+    let t = student_quantile(TAIL, values.len())?;
+    let mut sorted = values.to_vec();
+    sorted.sort_by(f64::total_cmp);
+    let differing = values.iter().filter(|&&value| value != sorted[values.len() / 2]).count();
+    if differing < LEAST_DIFFERING && 2 * differing < values.len() {
+        return None;
+    }
+
+    let count = values.len() as f64;
+    let [variance, third, _] = moments(values);
+    let deviation = scaled_mean(values).1 * (variance * count / (count - 1.0)).sqrt();
+    let skewness = skewness_factor * third / variance.powf(1.5);
+    let symmetric = t * deviation / count.sqrt();
+    let shift = (2.0 * t * t + 1.0) / 6.0 * skewness * deviation / count;
+    Some(Margins { below: symmetric - shift.min(0.0), above: symmetric + shift.max(0.0) })
 }
 
 impl Statistic {
     pub fn new(link: Link, pseudo_values: impl IntoIterator<Item = f64>) -> Self {
-        Self { link, pseudo_values: pseudo_values.into_iter().collect() }
+        Self { link, pseudo_values: pseudo_values.into_iter().collect(), misses_outcomes: false }
+    }
+
+    /// The mean of `losses`, each of which could be as large as `worst`. Outcomes that none of n replicas had have a chance of
+    /// about 1/n together, so there is an interval only if it allows for worst/n.
+    pub fn of_losses(losses: Vec<f64>, worst: f64) -> Self {
+        let unseen = worst / losses.len() as f64;
+        let misses_outcomes =
+            margins(&losses, SKEWNESS_FACTOR).is_none_or(|margins| margins.above < unseen);
+        Self { misses_outcomes, ..Self::new(Link::Size, losses) }
     }
 
     /// The root mean square over coordinates and replicas.
@@ -80,25 +142,55 @@ impl Statistic {
             Link::Root,
             spreads.iter().map(|d| (replicas * d - variance) / (replicas - 2.0)),
         );
-        let squares = Self::rms(errors).pseudo_values;
-        Some([
-            Self::new(
-                Link::ClampedRoot,
-                squares.iter().zip(&variances.pseudo_values).map(|(s, v)| s - v),
-            ),
-            variances,
-        ])
+        Some([Self::bias(&Self::rms(errors), &variances), variances])
     }
 
-    pub fn interval(&self) -> Interval {
-        let (mean, margin) = mean_and_margin(self.pseudo_values.iter().copied());
-        let at = |shift: f64| match self.link {
+    /// The bias of errors with this root mean square and this standard deviation: bias² = rms² − sd².
+    pub fn bias(rms: &Self, deviation: &Self) -> Self {
+        let squares = rms.pseudo_values.iter().zip(&deviation.pseudo_values);
+        Self::new(Link::ClampedRoot, squares.map(|(square, variance)| square - variance))
+    }
+
+    pub fn value(&self) -> f64 {
+        self.at(0.0)
+    }
+
+    /// The same statistic, or its negative if that is the positive one.
+    pub fn size(&self) -> Self {
+        let sign = if self.value() < 0.0 { -1.0 } else { 1.0 };
+        let pseudo_values = self.pseudo_values.iter().map(|value| sign * value).collect();
+        Self { pseudo_values, ..*self }
+    }
+
+    /// The statistic, if the mean of the pseudo-values were larger by `shift`.
+    fn at(&self, shift: f64) -> f64 {
+        let (mean, scale) = scaled_mean(&self.pseudo_values);
+        let mean = mean * scale;
+        match self.link {
             Link::Mean => mean + shift,
             Link::Size => (mean + shift).max(0.0),
             Link::Root if mean > 0.0 => (mean * (shift / mean).exp()).sqrt(),
             Link::Root | Link::ClampedRoot => (mean + shift).max(0.0).sqrt(),
-        };
-        Interval { value: at(0.0), lower: margin.map(|m| at(-m)), upper: margin.map(at) }
+        }
+    }
+
+    pub fn interval(&self) -> Interval {
+        let mut errors = self.pseudo_values.clone();
+        // Squares have a long tail even where the errors are normal.
+        if matches!(self.link, Link::Root | Link::ClampedRoot) {
+            for error in &mut errors {
+                *error = error.abs().sqrt().copysign(*error);
+            }
+        }
+        let skewness_factor =
+            if self.link == Link::Root { SKEWNESS_FACTOR_OF_LOGARITHM } else { SKEWNESS_FACTOR };
+        let is_withheld = self.misses_outcomes || have_few_contributions(&errors);
+        let margins = margins(&self.pseudo_values, skewness_factor).filter(|_| !is_withheld);
+        Interval {
+            value: self.value(),
+            lower: margins.map(|margins| self.at(-margins.below)),
+            upper: margins.map(|margins| self.at(margins.above)),
+        }
     }
 
     /// `self − other`, for replicas that shared their random numbers pair by pair.
@@ -111,17 +203,16 @@ impl Statistic {
         let slope = |own: Interval| {
             if matches!(self.link, Link::Mean | Link::Size) { 1.0 } else { 0.5 / own.value }
         };
-        let paired = self
-            .pseudo_values
-            .iter()
-            .zip(&other.pseudo_values)
-            .map(|(x, y)| slope(a) * x - slope(b) * y);
-        let margin = mean_and_margin(paired)
-            .1
-            .map(|margin| if margin.is_nan() { f64::INFINITY } else { margin });
+        let pairs = self.pseudo_values.iter().zip(&other.pseudo_values);
+        let paired: Vec<f64> = pairs.map(|(x, y)| slope(a) * x - slope(b) * y).collect();
+        let margins = if paired.iter().all(|difference| difference.is_finite()) {
+            margins(&paired, SKEWNESS_FACTOR)
+        } else {
+            Some(Margins { below: f64::INFINITY, above: f64::INFINITY })
+        };
         let value = a.value - b.value;
-        let lower = || Some((value - margin?).max(a.lower? - b.upper?));
-        let upper = || Some((value + margin?).min(a.upper? - b.lower?));
+        let lower = || Some((value - margins?.below).max(a.lower? - b.upper?));
+        let upper = || Some((value + margins?.above).min(a.upper? - b.lower?));
         Interval { value, lower: lower(), upper: upper() }
     }
 }
@@ -148,6 +239,39 @@ mod tests {
         assert!((bias.interval().value.powi(2) - (16.0 - 38.0 / 12.0)).abs() < 1e-12);
     }
 
+    /// The share of 2000 samples of `replicas` values whose interval misses this `mean`, and the share that have one.
+    fn misses_and_given(
+        replicas: usize,
+        mean: f64,
+        draw: fn(&mut Xoshiro256PlusPlus) -> f64,
+    ) -> [f64; 2] {
+        let mut rng = Xoshiro256PlusPlus::seed_from_u64(1);
+        let mut shares = [0.0; 2];
+        for _ in 0..2000 {
+            let interval =
+                Statistic::new(Link::Mean, (0..replicas).map(|_| draw(&mut rng))).interval();
+            if let Some((lower, upper)) = interval.lower.zip(interval.upper) {
+                shares[0] += f64::from(!(lower..=upper).contains(&mean)) / 2000.0;
+                shares[1] += 1.0 / 2000.0;
+            }
+        }
+        shares
+    }
+
+    #[test]
+    fn a_rare_or_skewed_outcome_gets_an_interval_that_holds_or_none() {
+        let most_misses = 0.05 + 4.5 * (0.95 * 0.05 / 2000.0_f64).sqrt();
+        let rare = |rng: &mut Xoshiro256PlusPlus| f64::from(rng.random_bool(0.02));
+        assert_eq!(misses_and_given(16, 0.02, rare), [0.0, 0.0]);
+        let [misses, given] = misses_and_given(2048, 0.02, rare);
+        assert!(misses < most_misses && given > 0.99, "{misses}, {given}");
+
+        // Student's interval alone misses the mean of this in a tenth of the samples.
+        let skewed = |rng: &mut Xoshiro256PlusPlus| rng.sample::<f64, _>(StandardNormal).powi(2);
+        let [misses, given] = misses_and_given(32, 1.0, skewed);
+        assert!(misses < most_misses && given > 0.3, "{misses}, {given}");
+    }
+
     #[test]
     fn intervals_cover_95_times_in_100() {
         let trials = 2000;
@@ -171,8 +295,10 @@ mod tests {
                 (bias.less(&other_bias), -1.0),
             ];
             for (hits, (interval, truth)) in hits.iter_mut().zip(cases) {
+                // One that is withheld counts as a miss.
+                let ends = interval.lower.zip(interval.upper);
                 *hits +=
-                    f64::from((interval.lower.unwrap()..=interval.upper.unwrap()).contains(&truth))
+                    f64::from(ends.is_some_and(|(lower, upper)| (lower..=upper).contains(&truth)))
                         / f64::from(trials);
             }
         }

@@ -24,7 +24,7 @@ pub(super) struct Folder<'a> {
     result_files: &'a ResultFiles,
     receipt: Receipt,
     /// Held from reading the receipt to writing the last file, so that two results are never mixed.
-    _lock: Lock,
+    lock: Lock,
 }
 
 impl<'a> Folder<'a> {
@@ -34,7 +34,7 @@ impl<'a> Folder<'a> {
             path,
             result_files,
             receipt: Receipt::default(),
-            _lock: Lock::for_writing(path)?,
+            lock: Lock::for_writing(path)?,
         };
         match fs::read(path.join(RECEIPT)) {
             Ok(bytes) => {
@@ -139,6 +139,7 @@ impl<'a> Folder<'a> {
         {
             return Err(self.foreign(name));
         }
+        self.lock.clean(self.path);
         for (name, bytes) in &files {
             self.receipt.written.entry(name.clone()).or_default().insert(sha256(bytes));
         }

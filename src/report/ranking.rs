@@ -4,8 +4,10 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use super::text::table::text;
+use crate::estimate::Interval;
 use crate::study::{
-    CellReport, Comparison, ComparisonSettings, Difference, Estimator, Learner, Parameters, Row,
+    CellReport, Comparison, ComparisonSettings, Difference, Estimator, Learner, Metric, Parameters,
+    Row,
 };
 
 /// The learners on one environment, at one combination of swept values.
@@ -41,6 +43,21 @@ impl Comparison {
             start = end;
         }
         by_env
+    }
+
+    /// A row's error of this kind, measured from the same table as the ranking is.
+    pub(super) fn error<'r>(&self, row: &'r Row, kind: Metric) -> Option<&'r Interval> {
+        row.metrics.get(kind.measured_like(self.ranked_metric()))
+    }
+
+    /// That table, in words.
+    pub(super) fn reference(&self) -> &'static str {
+        let is_any_other = self.rows.iter().any(|row| row.distance_to_q_star != 0.0);
+        if is_any_other && self.ranked_metric().is_from_fixed_point() {
+            "each method's own fixed point"
+        } else {
+            "Q*"
+        }
     }
 
     /// The differences are in the order of their row, and then of their baseline.

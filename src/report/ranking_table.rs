@@ -1,16 +1,16 @@
 //! The table of one environment of a comparison, which the terminal, the web page and LaTeX each print in their way.
 
-use super::number::{MISSING, significant, with_margin};
+use super::number::{MISSING, grouped, significant, with_margin};
 use super::ranking::Ranking;
 use super::text::table::text;
 use crate::estimate::Interval;
-use crate::study::{Estimator, Row, value_text};
+use crate::study::{Comparison, ComparisonSettings, Estimator, Metric, Row, value_text};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum ColumnKind {
     /// A swept value, the method or the policy.
     Name,
-    /// The step size or the estimator.
+    /// The budget, the step size or the estimator.
     Estimate,
     /// An error that papers report.
     Error,
@@ -23,20 +23,24 @@ pub(super) struct Column {
     pub kind: ColumnKind,
     /// By line.
     pub texts: Vec<String>,
-    /// By line: whether its value is the nearest to 0 in its ranking, the plug-in aside. Empty unless it is an error.
-    pub is_best: Vec<bool>,
+    /// Whether it is the metric that ranks the lines.
+    pub is_ranked: bool,
 }
 
 pub(super) struct Line<'a> {
     pub row: &'a Row,
     /// Which of the environment's rankings it is in.
     pub ranking: usize,
-    /// Its RMSE less that of the ranking's best row.
+    /// Whether it is the best of its ranking, the plug-in aside.
+    pub is_best: bool,
+    options: &'a ComparisonSettings,
+    /// Its ranked metric less that of the best.
     behind: Option<&'a Interval>,
 }
 
 pub(super) struct RankingTable<'a> {
-    /// The environment, and the names that all lines share.
+    comparison: &'a Comparison,
+    /// The environment, the names that all lines share, and what the errors are measured from.
     pub heading: String,
     pub lines: Vec<Line<'a>>,
     /// Those that tell the lines apart. Names come first, and numbers last.
@@ -52,19 +56,31 @@ impl<'a> RankingTable<'a> {
         rankings: &[Ranking<'a>],
         select: fn(&Ranking<'a>) -> Vec<usize>,
     ) -> Option<Self> {
+        let comparison = rankings.first()?.comparison;
+        let metric = comparison.ranked_metric();
         let mut lines = Vec::new();
         for (number, ranking) in rankings.iter().enumerate() {
-            let comparison = ranking.comparison;
             let Some(&best) = ranking.learnt().first() else { continue };
+            let size = |i: usize| Some(comparison.rows[i].metrics.get(metric)?.value.abs());
             for i in select(ranking) {
-                let behind =
-                    comparison.difference(i, best).map(|difference| &difference.metrics.rmse);
-                lines.push(Line { row: &comparison.rows[i], ranking: number, behind });
+                let row = &comparison.rows[i];
+                lines.push(Line {
+                    row,
+                    ranking: number,
+                    is_best: row.estimator != Estimator::PlugIn && size(i) == size(best),
+                    options: ranking.options,
+                    behind: comparison.difference(i, best).and_then(|own| own.metrics.get(metric)),
+                });
             }
         }
         let parameters = &lines.first()?.row.learner.parameters;
-        let mut table =
-            Self { heading: text(env), lines, columns: Vec::new(), constant_columns: Vec::new() };
+        let mut table = Self {
+            comparison,
+            heading: text(env),
+            lines,
+            columns: Vec::new(),
+            constant_columns: Vec::new(),
+        };
         for name in parameters.keys() {
             let value = |line: &Line<'_>| {
                 line.row.learner.parameters.get(name).map(value_text).unwrap_or_default()
@@ -75,6 +91,14 @@ impl<'a> RankingTable<'a> {
         }
         table.add_name("method", |row| &row.learner.algorithm);
         table.add_name("policy", |row| &row.learner.policy);
+        table.heading += &format!(": errors from {}", comparison.reference());
+        table.add_if_swept("budget", |options| {
+            let unit = if options.in_episodes { "episodes" } else { "samples" };
+            format!("{} {unit}", grouped(options.samples))
+        });
+        if !parameters.contains_key("replicas") {
+            table.add_if_swept("replicas", |options| grouped(options.replicas as u64));
+        }
         table.add_unless_constant("step size", ColumnKind::Estimate, |row| text(&row.step_size));
         table.add_unless_constant("estimator", ColumnKind::Estimate, |row| match row.estimator {
             Estimator::Extrapolated if !row.is_extrapolated() => {
@@ -82,22 +106,30 @@ impl<'a> RankingTable<'a> {
             }
             estimator => estimator.to_string(),
         });
-        table.add_error("RMSE", |row| Some(&row.metrics.rmse));
-        table.columns.push(
-            table.column("behind the best", ColumnKind::Detail, |line| with_margin(line.behind)),
-        );
-        table.add_error("bias", |row| row.metrics.bias.as_ref());
-        table.add_error("sd", |row| row.metrics.sd.as_ref());
-        table.add_error("overestimation", |row| row.metrics.overestimation.as_ref());
-        table.add_error("mean error", |row| Some(&row.metrics.mean_error));
-        table.columns.push(table.column("sup-norm", ColumnKind::Detail, |line| {
-            with_margin(Some(&line.row.metrics.sup_error))
-        }));
-        table.add_unless_constant("value lost", ColumnKind::Detail, |row| {
-            row.metrics
-                .value_lost
-                .map_or_else(|| MISSING.to_owned(), |lost| significant(lost.value, 2))
-        });
+        table.add_error(metric, ColumnKind::Error);
+        // With a sign, a row that is behind may have the smaller value.
+        let behind = if metric.is_signed() { "less the best" } else { "behind the best" };
+        table
+            .columns
+            .push(table.column(behind, ColumnKind::Detail, |line| with_margin(line.behind)));
+        for (other, kind) in [
+            (Metric::Rmse, ColumnKind::Error),
+            (Metric::Bias, ColumnKind::Error),
+            (Metric::Sd, ColumnKind::Error),
+            (Metric::Overestimation, ColumnKind::Error),
+            (Metric::MeanError, ColumnKind::Error),
+            (Metric::SupError, ColumnKind::Detail),
+        ] {
+            if other.measured_like(metric) != metric {
+                table.add_error(other, kind);
+            }
+        }
+        if metric != Metric::ValueLost {
+            table.add_unless_constant("value lost", ColumnKind::Detail, |row| {
+                let lost = row.metrics.value_lost;
+                lost.map_or_else(|| MISSING.to_owned(), |lost| significant(lost.value, 2))
+            });
+        }
         table.add_unless_constant("fixed point − Q*", ColumnKind::Detail, |row| {
             significant(row.distance_to_q_star, 3)
         });
@@ -114,7 +146,7 @@ impl<'a> RankingTable<'a> {
             title: title.to_owned(),
             kind,
             texts: self.lines.iter().map(text_of).collect(),
-            is_best: Vec::new(),
+            is_ranked: false,
         }
     }
 
@@ -136,18 +168,19 @@ impl<'a> RankingTable<'a> {
         }
     }
 
-    fn add_error(&mut self, title: &str, error: fn(&Row) -> Option<&Interval>) {
-        let size = |line: &Line<'_>| {
-            error(line.row)
-                .filter(|_| line.row.estimator != Estimator::PlugIn)
-                .map(|error| error.value.abs())
-        };
-        let mut column = self.column(title, ColumnKind::Error, |line| with_margin(error(line.row)));
-        for competitors in self.lines.chunk_by(|a, b| a.ranking == b.ranking) {
-            let least = competitors.iter().filter_map(size).fold(f64::INFINITY, f64::min);
-            column.is_best.extend(competitors.iter().map(|line| size(line) == Some(least)));
+    /// An option that the comparison's title gives, unless a sweep changes it.
+    fn add_if_swept(&mut self, title: &str, text_of: fn(&ComparisonSettings) -> String) {
+        let column = self.column(title, ColumnKind::Estimate, |line| text_of(line.options));
+        if !column.is_constant() {
+            self.columns.push(column);
         }
-        self.columns.push(column);
+    }
+
+    fn add_error(&mut self, metric: Metric, kind: ColumnKind) {
+        let text_of = |line: &Line<'_>| with_margin(self.comparison.error(line.row, metric));
+        let column = self.column(metric.title(), kind, text_of);
+        self.columns
+            .push(Column { is_ranked: metric == self.comparison.ranked_metric(), ..column });
     }
 
     pub fn are_all_flagged(&self) -> bool {

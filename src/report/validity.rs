@@ -78,7 +78,8 @@ pub(super) fn compare(result: &Comparison) -> bool {
             .cells
             .iter()
             .filter_map(|cell| cell.best.as_ref())
-            .all(|best| best.plain_row.max(best.extrapolated_row.unwrap_or(0)) < result.rows.len())
+            .flat_map(|best| [Some(best.plain_row), best.extrapolated_row, best.improving_row])
+            .all(|row| row.is_none_or(|row| row < result.rows.len()))
         && result.options.episodes.as_ref().is_none_or(|episodes| episodes.count > 0)
 }
 

@@ -3,13 +3,16 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde_json::{Map, Number, Value};
 
 /// Where nothing says how many more steps are needed, ten times as many are the next thing to try. They leave a third of
 /// the noise.
 pub(super) const MORE_STEPS: f64 = 10.0;
 /// A step's number must be exact as a double, which it is up to 9·10¹⁵.
 pub(super) const MAX_STEPS: u64 = 1_000_000_000_000_000;
+
+/// No longer run is advised, so advice ends. With 16 replicas and four step sizes, this takes some minutes.
+const MAX_ADVISED_STEPS: f64 = 5e8;
 
 /// A change of options that a [`Warning`](super::Warning) suggests.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -19,6 +22,9 @@ pub struct Advice {
     pub text: String,
     /// The new value of each option, such as `{"burn_in": 2000000, "init": 21.0}`. Set them all together.
     pub options: Map<String, Value>,
+    /// How many times the samples of this run it takes, if that is more.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cost: Option<Number>,
 }
 
 impl fmt::Display for Advice {
@@ -28,6 +34,21 @@ impl fmt::Display for Advice {
 }
 
 impl Advice {
+    /// The same, where it also multiplies the samples by `factor`.
+    pub(super) fn costing(self, factor: f64) -> Self {
+        let cost = rounded(factor * self.factor());
+        Self { cost: Number::from_f64(cost).filter(|_| cost > 1.0), ..self }
+    }
+
+    fn factor(&self) -> f64 {
+        self.cost.as_ref().and_then(Number::as_f64).unwrap_or(1.0)
+    }
+
+    /// Whether it takes too long to be advised. It then has a cost, but no options.
+    pub(super) fn is_too_long(&self) -> bool {
+        self.cost.is_some() && self.options.is_empty()
+    }
+
     /// The statements that follow this advice in a Rust program, if its text is a list of flags.
     pub(super) fn in_rust(&self) -> Option<String> {
         if !self.text.starts_with("--") {
@@ -70,8 +91,9 @@ pub(super) fn rounded(x: f64) -> f64 {
 pub(super) enum Interface {
     /// The flags of a command.
     Flags,
-    /// An experiment's file. Its budget is shared by so many trajectories. If it is in episodes, those had so many steps.
-    Experiment { trajectories: u64, steps_per_episode: Option<f64> },
+    /// An experiment's file. Its `budget` of steps is shared by this many `trajectories`. If it is given in episodes, those
+    /// had `steps_per_episode`.
+    Experiment { budget: u64, trajectories: u64, steps_per_episode: Option<f64> },
     /// The fields of a struct, or the arguments of a function.
     Fields,
 }
@@ -109,7 +131,10 @@ impl Interface {
     /// Several options, as they can be pasted.
     pub fn together(self, parts: impl IntoIterator<Item = Advice>) -> Advice {
         let mut whole = Advice::default();
+        let mut is_too_long = false;
         for part in parts {
+            is_too_long |= part.is_too_long();
+            whole = whole.costing(part.factor());
             if !whole.text.is_empty() && !part.text.is_empty() {
                 let are_flags = whole.text.starts_with("--") && part.text.starts_with("--");
                 whole.text += match self {
@@ -121,7 +146,7 @@ impl Interface {
             whole.text += &part.text;
             whole.options.extend(part.options);
         }
-        whole
+        if is_too_long { Advice { cost: whole.cost, ..Advice::default() } } else { whole }
     }
 
     fn spell(self, option: &str, as_flag: &str, as_field: &str, value: Value) -> Advice {
@@ -129,7 +154,7 @@ impl Interface {
             Self::Flags => format!("--{} {as_flag}", option.replace('_', "-")),
             Self::Experiment { .. } | Self::Fields => format!("`{option}: {as_field}`"),
         };
-        Advice { text, options: Map::from_iter([(option.to_owned(), value)]) }
+        Advice { text, options: Map::from_iter([(option.to_owned(), value)]), cost: None }
     }
 }
 
@@ -168,6 +193,17 @@ impl Adviser {
                 };
             }
         };
+        let length = steps.max(steps_now) + burn_in.max(burn_in_now);
+        let (length, length_now) = match self.interface {
+            Interface::Experiment { budget, trajectories, .. } => {
+                (length * trajectories as f64, budget as f64)
+            }
+            Interface::Flags | Interface::Fields => (length, steps_now + burn_in_now),
+        };
+        let cost = Advice::default().costing(length / length_now);
+        if length > MAX_ADVISED_STEPS && cost.cost.is_some() {
+            return cost;
+        }
         let mut parts = Vec::new();
         for (option, wanted, now) in
             [("steps", steps, steps_now), ("burn_in", burn_in, burn_in_now)]
@@ -186,7 +222,7 @@ impl Adviser {
                 _ => self.interface.count(option, count.ceil()),
             });
         }
-        self.interface.together(parts)
+        Advice { cost: cost.cost, ..self.interface.together(parts) }
     }
 
     /// The same run with `factor` times the steps and the burn-in.
@@ -205,12 +241,20 @@ impl Adviser {
         self.lengths(steps, steps / 10.0)
     }
 
-    /// Four step sizes in ratio 2 from about `smallest` up, which is as many as `auto` looks at.
-    pub fn doubling_step_sizes(self, smallest: f64) -> Advice {
+    /// Four step sizes in ratio 2 from about `smallest` up, which is as many as `auto` looks at. They replace `levels`.
+    pub fn doubling_step_sizes(self, smallest: f64, levels: usize) -> Advice {
         /// The largest is then 0.8.
         const MAX_SMALLEST: f64 = 0.1;
         let smallest = rounded(smallest.min(MAX_SMALLEST));
-        self.interface.step_sizes(&[1.0, 2.0, 4.0, 8.0].map(|ratio| ratio * smallest))
+        let alphas = [1.0, 2.0, 4.0, 8.0].map(|ratio| ratio * smallest);
+        let advice = self.interface.step_sizes(&alphas);
+        match (self.length, self.interface) {
+            (Length::Simulated { .. }, Interface::Flags | Interface::Fields) => {
+                advice.costing(alphas.len() as f64 / levels as f64)
+            }
+            // A log feeds any number of step sizes, and an experiment's estimates keep their budget.
+            _ => advice,
+        }
     }
 
     fn steps(self) -> f64 {
@@ -234,9 +278,19 @@ impl Suggestion {
         Self { sentences: sentences.to_owned(), advice: Vec::new() }
     }
 
-    /// `sentences` has `{}` where the `advice` is named.
+    /// `sentences` has `{}` where the `advice` is named. Its cost follows them, or stands alone if it is too high.
     pub fn new(sentences: &str, advice: Advice) -> Self {
-        Self { sentences: sentences.replace("{}", &advice.text), advice: vec![advice] }
+        let cost = two_digits(advice.factor());
+        if advice.is_too_long() {
+            return Self::in_words(&format!(
+                "A longer run is not advised: it would take about {cost} times the samples."
+            ));
+        }
+        let mut sentences = sentences.replace("{}", &advice.text);
+        if advice.cost.is_some() {
+            sentences += &format!(" That takes {cost} times the samples.");
+        }
+        Self { sentences, advice: vec![advice] }
     }
 
     /// This, and after it another way to the same end.

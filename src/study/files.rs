@@ -8,6 +8,10 @@ use sha2::{Digest, Sha256};
 
 use super::Error;
 
+/// A file has such a name, with random letters between the two, until it is whole.
+const TEMPORARY_PREFIX: &str = ".qbias-";
+const TEMPORARY_SUFFIX: &str = ".partial";
+
 /// Makes the folder if it is not there.
 pub(crate) fn make_folder(path: &Path) -> Result<(), Error> {
     if path.exists() && !path.is_dir() {
@@ -21,10 +25,11 @@ pub(crate) fn write_atomically(path: &Path, bytes: &[u8]) -> Result<(), Error> {
     let write = || -> io::Result<()> {
         // Made by hand, because a temporary file's own permissions would hide it from the group.
         let mut file = tempfile::Builder::new()
-            .prefix(".qbias-")
+            .prefix(TEMPORARY_PREFIX)
+            .suffix(TEMPORARY_SUFFIX)
             .make_in(path.parent().unwrap_or(Path::new("")), |temporary| {
-                File::create_new(temporary)
-            })?;
+            File::create_new(temporary)
+        })?;
         file.write_all(bytes)?;
         // These two are how a file system says that it has no fsync. Any other error means lost data.
         if let Err(error) = file.as_file().sync_all()
@@ -36,6 +41,17 @@ pub(crate) fn write_atomically(path: &Path, bytes: &[u8]) -> Result<(), Error> {
         Ok(())
     };
     write().map_err(|error| Error::io(path, &error))
+}
+
+/// One that cannot be removed does no harm, and stays.
+pub(super) fn remove_temporary_files(folder: &Path) {
+    for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
+        let name = entry.file_name();
+        let name = name.to_string_lossy();
+        if name.starts_with(TEMPORARY_PREFIX) && name.ends_with(TEMPORARY_SUFFIX) {
+            let _ = std::fs::remove_file(entry.path());
+        }
+    }
 }
 
 /// A digest as saved files hold it.

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use same_file::Handle;
 
 use super::Error;
-use super::files::make_folder;
+use super::files::{make_folder, remove_temporary_files};
 
 /// Held for the moment in which a result's files are written.
 const WRITING: &str = ".qbias-writing";
@@ -22,12 +22,21 @@ const MAX_TRIES: usize = 1000;
 pub(crate) struct Lock {
     path: PathBuf,
     file: File,
+    /// False on a file system without locks.
+    is_exclusive: bool,
 }
 
 impl Lock {
     /// Waits until nobody else is writing into the folder.
     pub fn for_writing(folder: &Path) -> Result<Self, Error> {
         Self::take(folder, WRITING, |file| file.lock().map_err(TryLockError::Error))
+    }
+
+    /// Removes the temporary files that a killed writer left in `folder`. Every writer holds this lock, so none is in use.
+    pub fn clean(&self, folder: &Path) {
+        if self.is_exclusive {
+            remove_temporary_files(folder);
+        }
     }
 
     fn take(
@@ -44,7 +53,7 @@ impl Lock {
                 Err(TryLockError::WouldBlock) => break,
                 // The last holder has removed the file that was opened, so its lock guards nothing.
                 Ok(()) if !is_at(&file, &path).unwrap_or(false) => {}
-                Ok(()) | Err(TryLockError::Error(_)) => return Ok(Self { path, file }),
+                locked => return Ok(Self { path, file, is_exclusive: locked.is_ok() }),
             }
         }
         Err(Error::refusal(

@@ -33,8 +33,8 @@ pub use check::{Check, check};
 pub use compare::{
     BestStepSize, Campaign, CellReport, CellState, Checkpoint, CompareOptions, Comparison,
     ComparisonSettings, Difference, EpisodeCurve, EpisodeSettings, EpisodeWindow, Estimator,
-    Experiment, ExperimentError, ExternalTask, Learner, Metrics, Row, Shard, SweepPoint, compare,
-    compare_observed, merge, run_task,
+    Experiment, ExperimentError, ExternalTask, Learner, Metric, Metrics, Row, Shard, SweepPoint,
+    compare, compare_observed, merge, run_task,
 };
 pub use compare::{Episodes, Fields, NumberOrText, Word};
 pub(crate) use compare::{Parameters, RESULT_FILES, describe, value_text};

@@ -7,7 +7,8 @@ use crate::sa::Simulation;
 pub(super) fn option_warnings(replicas: usize, init: Init, interface: Interface) -> Vec<Warning> {
     let mut warnings = Vec::new();
     if replicas == 1 {
-        let advice = interface.count("replicas", Simulation::DEFAULT_REPLICAS as f64);
+        let usual = Simulation::DEFAULT_REPLICAS as f64;
+        let advice = interface.count("replicas", usual).costing(usual);
         warnings.push(
             WarningKind::OneReplica
                 .with_message("With one replica the averages have no standard errors, no intervals and no test for drift.")

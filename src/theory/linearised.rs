@@ -65,6 +65,22 @@ impl<'a> Linearised<'a> {
             .sum()
     }
 
+    /// The excess kurtosis of an entry's δ*, with the rewards' own noise taken as normal. It is 0 without noise.
+    pub(super) fn excess_kurtosis(&self, entry: usize) -> f64 {
+        let variance = self.variance(entry);
+        if variance == 0.0 {
+            return 0.0;
+        }
+        let mut kurtosis = 0.0;
+        for outcome in self.dynamics().outcomes(entry) {
+            let square = self.td_error(entry, outcome).powi(2) / variance;
+            let noise = outcome.noise.variance() / variance;
+            kurtosis += outcome.probability
+                * (square * square + 6.0 * square * noise + 3.0 * noise * noise);
+        }
+        kurtosis - 3.0
+    }
+
     /// Bootstrapping from a drawn action adds γ² Var Q(s′, a′) to the variance of δ.
     fn add_next_action_noise(&mut self) {
         let dynamics = self.dynamics();
@@ -94,8 +110,13 @@ impl<'a> Linearised<'a> {
         self.reached_by_noise(|entry| self.slopes[entry] != 0.0)
     }
 
-    /// The same, if the entries that `count` are those that move their state's value.
-    pub(super) fn reached_by_noise(&self, counts: impl Fn(usize) -> bool) -> Vec<bool> {
+    /// For each entry, whether noise can reach it through any action. Any other entry has no bias.
+    pub fn movable_entries(&self) -> Vec<bool> {
+        self.reached_by_noise(|_| true)
+    }
+
+    /// Those that noise reaches, if the entries that `count` are those that move their state's value.
+    fn reached_by_noise(&self, counts: impl Fn(usize) -> bool) -> Vec<bool> {
         let dynamics = self.dynamics();
         // Noise flows from an entry to its state's value, and from there to the entries before it.
         let value_node = |state: usize| dynamics.entries() + state;

@@ -346,7 +346,10 @@ fn an_experiment_gets_its_advice_in_its_own_options() {
             &[r#"envs: ["river-swim"]"#, "alpha: []", r#"decay: ["visits:0.7"]"#, "steps: 2e5"],
             Stuck,
         ),
-        (&[r#"envs: ["machine"]"#, "discount: 0.99", "steps: 3e5"], Unconverged),
+        (
+            &[r#"envs: ["machine"]"#, "discount: 0.99", "steps: 2e5", "alpha: [0.025, 0.05]"],
+            Unconverged,
+        ),
         (&[r#"envs: ["machine"]"#, "steps: 2000"], RarelyVisited),
         (&[r#"envs: ["twins"]"#, r#"extrapolation: "1""#, "steps: 4e5"], DoubtfulExponent),
         (&[r#"envs: ["twins"]"#, "replicas: 1", "steps: 100"], OneReplica),
@@ -404,4 +407,34 @@ fn a_stream_is_told_of_the_mask_and_of_the_steps_that_it_needs() {
     );
     crate::common::assert_close(&estimate.extrapolated.mean, &[-10.0; 3], 1e-6, "Q");
     assert_eq!(masked.values(1).unwrap()[0], f64::NEG_INFINITY);
+}
+
+#[test]
+fn advice_says_what_it_costs_and_ends_before_a_run_gets_too_long() {
+    let bandit = |chance: f64| {
+        noisy_mdp(&[("s", "a", "end", 1.0 - chance, 0.0), ("s", "a", "end", chance, 1.0 / chance)])
+    };
+    let options = options("uniform", &ALPHAS, 1000);
+    let (before, after) = before_and_after(&bandit(1e-6), &options, RareOutcome);
+    let samples = |result: &RunResult| (result.options.steps + result.options.burn_in) as f64;
+    let warning = before.warnings.iter().find(|warning| warning.kind == RareOutcome).unwrap();
+    let cost = warning.advice[0].cost.as_ref().unwrap().as_f64().unwrap();
+    // Both are rounded to two digits.
+    assert!((cost * samples(&before) / samples(&after[0]) - 1.0).abs() < 0.1, "{cost}");
+    assert!(warning.message.contains(&format!("That takes {cost} times the samples")));
+
+    let warnings = run(&bandit(1e-12), &options).unwrap().warnings;
+    let warning = warnings.iter().find(|warning| warning.kind == RareOutcome).unwrap();
+    assert!(warning.advice.is_empty() && warning.message.contains("times the samples"));
+}
+
+#[test]
+#[ignore = "a long simulation; run it with `cargo test -- --ignored`"]
+fn the_uniform_policy_is_advised_with_the_length_that_it_needs() {
+    let mut taxi = builtin("taxi");
+    let before = run(&taxi, &RunOptions::default()).unwrap();
+    let uniform = message(&before.warnings, RarelyVisited).split(" Or ").nth(1).unwrap();
+    let advised = following(uniform, &mut taxi, &RunOptions::default());
+    let ok = |result: &RunResult| result.status.iter().filter(|&&own| own == Status::Ok).count();
+    assert!(ok(&run(&taxi, &advised).unwrap()) > 2 * ok(&before));
 }

@@ -97,7 +97,7 @@ fn text_goes_to_standard_output_and_warnings_to_standard_error() {
     let output = qbias("run twins --steps 2e5");
     assert!(
         output.out.contains("fork/play")
-            && output.out.lines().last().unwrap().starts_with("Extrapolation cut"),
+            && output.out.lines().nth_back(1).unwrap().starts_with("Extrapolation cut"),
         "{}",
         output.out
     );

@@ -90,8 +90,13 @@ pub fn case(name: &str) -> std::path::PathBuf {
     std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases").join(name)
 }
 
-/// The comparison of an experiment with these fields.
+/// The comparison of an experiment with these fields, and with 16 replicas unless they name others.
 pub fn compared(fields: &str) -> qbias::Comparison {
+    let replicas = if fields.contains("replicas") { "" } else { "replicas: 16, " };
+    compared_as_written(&format!("{replicas}{fields}"))
+}
+
+pub fn compared_as_written(fields: &str) -> qbias::Comparison {
     let experiment = qbias::Experiment::from_ron(&format!("Experiment({fields})"), &[]).unwrap();
     qbias::compare(&experiment, &Default::default()).unwrap()
 }

@@ -219,7 +219,8 @@ fn a_mistake_is_shown_with_its_line() {
 
 #[test]
 fn an_extrapolation_whose_share_is_too_short_is_flagged_alone() {
-    let comparison = compared(r#"envs: ["machine"], discount: 0.99, steps: 3e5"#);
+    let comparison =
+        compared(r#"envs: ["machine"], discount: 0.99, steps: 2e5, alpha: [0.025, 0.05]"#);
     assert!(
         comparison
             .rows
@@ -228,7 +229,7 @@ fn an_extrapolation_whose_share_is_too_short_is_flagged_alone() {
     );
     assert!(
         comparison.warnings[0].kind == WarningKind::Unconverged
-            && comparison.warnings[0].message.contains("1/4 of the samples")
+            && comparison.warnings[0].message.contains("1/2 of the samples")
     );
 }
 

@@ -106,12 +106,12 @@ fn a_tolerance_is_not_met_while_a_bias_is_left_that_the_averages_do_not_show() {
 }
 
 #[test]
-fn a_prediction_that_the_measurement_refutes_is_pointed_out() {
+fn a_wrong_prediction_is_withheld_before_a_run_has_to_refute_it() {
     // Only the Gaussian closure takes Maxmin under ε-greedy, and this noise is far from normal.
     let mut maxmin = options("epsilon-greedy:0.3", &[0.1, 0.2], 2_000_000);
     maxmin.algorithm = "maxmin:2".parse().unwrap();
     let result = run(&crate::common::lottery(), &maxmin).unwrap();
-    assert!(message(&result.warnings, WarningKind::PredictionDisagrees).contains("choice/lottery"));
+    assert!(result.levels.iter().all(|level| level.predicted_bias.is_none()));
 
     for name in ["machine", "twins", "garnet"] {
         let result = run_builtin(name, &options("epsilon-greedy:0.3", &LADDER, 1_000_000));
@@ -184,7 +184,9 @@ fn the_verdict_gives_one_replica_and_all_entries_too() {
         "{scope}"
     );
     assert!(
-        scope.contains("over all") && scope.contains("16 replicas pooled (one replica alone"),
+        scope.contains("over all")
+            && scope.contains("16 replicas pooled")
+            && text.contains("One learner's error"),
         "{scope}"
     );
 }

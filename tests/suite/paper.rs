@@ -59,8 +59,8 @@ fn a_sweep_has_its_values_in_every_table_and_a_picture_across_them() {
     let pictures: Vec<&String> = files.keys().filter(|name| name.ends_with(".svg")).collect();
     assert_eq!(pictures, ["overestimation-by-sweep-1-twins.svg", "rmse-by-sweep-1-twins.svg"]);
     assert!(files["rmse-by-sweep-1-twins.svg"].contains("soft-q:$policy"));
-    // Five values, each with a best RMSE, bias, sd, overestimation and mean error. Two biases may both be 0.
-    assert!((25..=30).contains(&files["results.tex"].matches("\\boldmath").count()));
+    // Five values, each with its best row.
+    assert_eq!(files["results.tex"].matches("\\boldmath").count(), 5);
 }
 
 #[test]
@@ -82,7 +82,7 @@ fn plain_q_learning_stays_in_the_pictures_of_many_better_methods() {
     let mut methods: Vec<String> = (1..=14).map(|i| format!("formula:0.0{i:02}*max(q)")).collect();
     methods.push("q-learning".to_owned());
     let comparison = compared(&format!(
-        r#"envs: ["machine"], algorithms: {methods:?}, alpha: [0.1], steps: 2000, estimators: ["tail"]"#
+        r#"envs: ["machine"], algorithms: {methods:?}, alpha: [0.1], steps: 2000, estimators: ["tail"], rank_by: "rmse""#
     ));
     assert_eq!(comparison.rows.last().unwrap().learner.algorithm, "q-learning");
     assert!(saved(&comparison)["rmse-by-samples-1-machine.svg"].contains("q-learning"));
@@ -98,7 +98,8 @@ fn the_intervals_of_episodes_stay_within_what_an_episode_can_give() {
     for curve in curves {
         let rewards =
             || curve.reward.iter().chain(curve.smoothed.iter().map(|window| &window.reward));
-        assert!(rewards().all(|reward| reward.lower >= Some(0.0) && reward.upper <= Some(1.0)));
+        let ends = rewards().flat_map(|reward| [reward.lower, reward.upper]).flatten();
+        assert!(ends.into_iter().all(|end| (0.0..=1.0).contains(&end)));
         assert!(rewards().any(|reward| reward.value > 0.0 && reward.lower == Some(0.0)));
         for window in &curve.smoothed {
             let episodes = &curve.reward[window.first - 1..window.last];
@@ -113,7 +114,7 @@ fn the_intervals_of_episodes_stay_within_what_an_episode_can_give() {
 #[test]
 #[ignore = "needs pdflatex with booktabs, and pdftotext; run it with `cargo test -- --ignored`"]
 fn the_latex_compiles_and_both_it_and_the_pictures_keep_their_text() {
-    let labels = [r"a_b % & \\ α", r"[x] #1 $y {z} ^ ~", "*é ß 中 <>|"];
+    let labels = [r"a_b % & \\ α", r"[x] #1 $y {z} ^ ~", "*é ß 中 <>|", "Łukasz’s Q–λ ±1 “ę” — č"];
     let methods = labels.map(|label| format!(r#""q-learning as {label}""#)).join(", ");
     let comparison = compared(&format!(
         r#"name: "50%\n\\bad", envs: ["twins", "taxi"], algorithms: [{methods}], steps: 900, replicas: 3"#
@@ -131,7 +132,8 @@ fn the_latex_compiles_and_both_it_and_the_pictures_keep_their_text() {
     };
     run("pdflatex", &["-interaction=nonstopmode", "-halt-on-error", "paper.tex"]);
     let text = run("pdftotext", &["paper.pdf", "-"]);
-    for part in [r"b % & \ α", "[x] #1 $y {z}", "(U+4E2D)", "RMSE against its own fixed point"] {
+    for part in [r"b % & \ α", "[x] #1 $y {z}", "(U+4E2D)", "ukasz’s Q–λ ±1", "RMSE from Q*"]
+    {
         assert!(text.contains(part), "{part}: {text}");
     }
 }

@@ -104,12 +104,57 @@ fn a_result_says_which_release_made_each_cell() {
         rows.retain(|row| row.estimator != qbias::Estimator::PlugIn);
         for row in &mut rows {
             row.rank = 0;
+            row.alphas.clear();
             row.metrics.overestimation = None;
+            // Its saved losses do not say how large a loss could be, so they cannot tell when to give no interval.
+            row.metrics.value_lost = None;
+            // Its curves were saved with their intervals.
             for point in &mut row.curve {
                 point.overestimation = None;
+                point.rmse_to_q_star = None;
+                for interval in [&mut point.rmse, &mut point.sup_error] {
+                    interval.lower = None;
+                    interval.upper = None;
+                }
             }
         }
         rows
     };
     assert_eq!(learnt(&fresh), learnt(&mixed));
+}
+
+#[test]
+fn the_temporary_files_of_a_killed_writer_are_removed_by_the_next() {
+    let home = tempfile::tempdir().unwrap();
+    fs::write(home.path().join("e.ron"), r#"Experiment(envs: ["twins"], steps: 100, replicas: 3)"#)
+        .unwrap();
+    for (command, left) in [
+        ("run twins --alpha 0.1 --steps 1000 --no-predict --out run", "run"),
+        ("compare e.ron --out compare", "compare"),
+        ("compare e.ron --out compare", "compare/cells"),
+    ] {
+        assert_eq!(qbias_in(home.path(), command).code, 0);
+        let [temporary, users] = [".qbias-aB3xYz.partial", ".qbias-config"]
+            .map(|name| home.path().join(left).join(name));
+        fs::write(&temporary, "half").unwrap();
+        fs::write(&users, "mine").unwrap();
+        assert_eq!(qbias_in(home.path(), command).code, 0);
+        assert!(!temporary.exists() && users.exists(), "{left}");
+    }
+}
+
+#[test]
+fn a_saved_cell_of_the_former_speedy_q_is_run_again() {
+    let saved = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/saved/release-0.2.0");
+    let folder = tempfile::tempdir().unwrap();
+    merge(&[&saved], Some(folder.path())).unwrap();
+    let experiment = Experiment::load(saved.join("speedy.ron")).unwrap();
+    let resumed = compare(&experiment, &into(folder.path())).unwrap();
+    let versions: Vec<_> =
+        resumed.cells.iter().map(|cell| cell.version.as_deref().unwrap()).collect();
+    assert_eq!(versions, ["0.2.0", env!("CARGO_PKG_VERSION")]);
+    // The old cell has the default replicas of its release, and is ranked by its distance from Q* all the same.
+    assert_eq!(resumed.options.replicas, 16);
+    assert_eq!(resumed.rows[1].learner.algorithm, "formula:0");
+    assert!(resumed.rows[1].metrics.bias_to_q_star.unwrap().value > 9.0);
 }

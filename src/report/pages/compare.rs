@@ -2,7 +2,7 @@
 
 use super::{HtmlTable, Page};
 use crate::report::command;
-use crate::report::number::significant;
+use crate::report::number::optional;
 use crate::report::ranking::{Ranking, estimate_in_words};
 use crate::report::ranking_table::RankingTable;
 use crate::report::text::table::text;
@@ -73,10 +73,14 @@ fn winner(ranking: &Ranking<'_>) -> Option<String> {
     if !ranking.parameters().is_empty() {
         place += &format!(" with {}", text(&describe(ranking.parameters())));
     }
+    let metric = result.ranked_metric();
+    let error = |row: &Row| optional(row.metrics.get(metric).map(|error| error.value), 3);
     let said = format!(
-        "On {place}, {} comes nearest its own fixed point, with an RMSE of {}{}",
+        "On {place}, with errors from {}, {} has the least {}, {}{}",
+        result.reference(),
         described(best),
-        significant(best.metrics.rmse.value, 3),
+        metric.title(),
+        error(best),
         if best.is_flagged { ", but has a warning." } else { "." }
     );
     let Some(&second) =
@@ -84,17 +88,15 @@ fn winner(ranking: &Ranking<'_>) -> Option<String> {
     else {
         return Some(said);
     };
-    let judgement = match result
-        .difference(second, learnt[0])
-        .and_then(|difference| difference.metrics.rmse.lower)
-    {
-        Some(lower) if lower > 0.0 => "which is clearly behind",
+    let difference = result.difference(second, learnt[0]).and_then(|own| own.metrics.get(metric));
+    let judgement = match difference.and_then(|own| own.lower.zip(own.upper)) {
+        Some((lower, upper)) if lower > 0.0 || upper < 0.0 => "which clearly differs from that",
         Some(_) => "which is within the noise of that",
-        None => "and one replica cannot tell them apart",
+        None => "and the replicas cannot tell them apart",
     };
     Some(format!(
         "{said} Next is {} with {}, {judgement}.",
         described(&result.rows[second]),
-        significant(result.rows[second].metrics.rmse.value, 3)
+        error(&result.rows[second])
     ))
 }

@@ -1,8 +1,10 @@
 //! A [`Comparison`] as tidy tables.
 
+use std::fmt::Display;
+
 use super::{latex, text};
 use crate::estimate::Interval;
-use crate::study::{Comparison, Learner, RESULT_FILES, Row, value_text};
+use crate::study::{Comparison, Learner, Metric, RESULT_FILES, Row, value_text};
 
 pub(in crate::report) const NAMES: [&str; 5] =
     *RESULT_FILES.last_chunk().expect("the JSON comes first");
@@ -34,8 +36,8 @@ fn identity(row: &Row) -> Vec<String> {
 }
 
 /// `key`, followed by the columns of `METRIC`.
-fn record(key: &[String], name: &str, interval: &Interval) -> Vec<String> {
-    [key, &[name.to_owned()], &super::interval(interval)].concat()
+fn record(key: &[String], name: impl Display, interval: &Interval) -> Vec<String> {
+    [key, &[name.to_string()], &super::interval(interval)].concat()
 }
 
 impl Comparison {
@@ -53,16 +55,19 @@ impl Comparison {
 
     fn results(&self) -> Vec<u8> {
         let records = self.rows.iter().flat_map(|row| {
+            let point = self.sweep.iter().find(|point| point.parameters == row.learner.parameters);
             let about = [
-                self.options.samples.to_string(),
+                point.map_or(&self.options, |point| &point.options).samples.to_string(),
                 row.trajectories.to_string(),
                 row.rank.to_string(),
                 row.is_flagged.to_string(),
             ];
             let key = [identity(row), about.into()].concat();
             let distance = Interval { value: row.distance_to_q_star, lower: None, upper: None };
-            let metrics = row.metrics.named().chain([("distance_to_q_star", &distance)]);
-            metrics.map(|(name, interval)| record(&key, name, interval)).collect::<Vec<_>>()
+            let mut records: Vec<_> =
+                row.metrics.named().map(|(name, interval)| record(&key, name, interval)).collect();
+            records.push(record(&key, "distance_to_q_star", &distance));
+            records
         });
         self.table(&[LEARNER, ESTIMATE, "samples,trajectories,rank,is_flagged", METRIC], records)
     }
@@ -91,14 +96,15 @@ impl Comparison {
         let records = self.rows.iter().flat_map(|row| {
             row.curve.iter().flat_map(|point| {
                 let key = [identity(row), vec![point.samples.to_string()]].concat();
-                let mut records = vec![
-                    record(&key, "rmse", &point.rmse),
-                    record(&key, "sup_error", &point.sup_error),
+                let metrics = [
+                    (Metric::Rmse, Some(point.rmse)),
+                    (Metric::SupError, Some(point.sup_error)),
+                    (Metric::Overestimation, point.overestimation),
+                    (Metric::RmseToQStar, point.rmse_to_q_star),
                 ];
-                records.extend(
-                    point.overestimation.map(|value| record(&key, "overestimation", &value)),
-                );
-                records
+                metrics
+                    .into_iter()
+                    .filter_map(move |(name, value)| Some(record(&key, name, &value?)))
             })
         });
         self.table(&[LEARNER, ESTIMATE, "samples", METRIC], records)

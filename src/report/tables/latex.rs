@@ -10,8 +10,29 @@ use crate::study::Comparison;
 /// A `tabular` cannot break across pages, and a page holds about so many lines.
 const MAX_LINES: usize = 40;
 
-/// The Greek letters that TeX has a command for.
-const GREEK: [(char, &str); 35] = [
+/// Letters and marks that LaTeX has only in its T1 fonts, which a document need not have chosen.
+const ONLY_IN_T1: &str = "ÐðÞþĄąĐđĘęĮįŊŋŲų«»‹›‚„";
+/// The Latin letters that LaTeX does not know.
+const UNKNOWN_LETTERS: &str = "ĦħĸĿŀŉŦŧſ";
+/// The marks beyond Latin-1 that it knows as they are.
+const KNOWN_MARKS: &str = "ȘșȚț‐‑‒–—―‘’“”†‡•…‰€™";
+
+/// The Greek letters and the signs that TeX has a command for in formulas.
+const IN_FORMULAS: [(char, &str); 49] = [
+    ('±', "pm"),
+    ('×', "times"),
+    ('≤', "leq"),
+    ('≥', "geq"),
+    ('≠', "neq"),
+    ('≈', "approx"),
+    ('∞', "infty"),
+    ('√', "surd"),
+    ('→', "rightarrow"),
+    ('←', "leftarrow"),
+    ('∗', "ast"),
+    ('∇', "nabla"),
+    ('ϕ', "phi"),
+    ('ς', "varsigma"),
     ('α', "alpha"),
     ('β', "beta"),
     ('γ', "gamma"),
@@ -64,15 +85,26 @@ fn escaped(text: &str) -> String {
             '[' | '*' => format!("{{{character}}}"),
             // These would form a ligature with the character before.
             '-' | '`' if result.ends_with(['-', '!', '?', '`']) => format!("{{}}{character}"),
+            // In the default fonts this would be a closing quotation mark.
+            '"' => "\\texttt{\"}".to_owned(),
             ' '..='~' => character.to_string(),
-            'À'..='ÿ' if !"ÐÞðþ".contains(character) => character.to_string(),
-            _ => match GREEK.iter().find(|(letter, _)| *letter == character) {
-                Some((_, command)) => format!("$\\{command}$"),
-                None => format!("(U+{:04X})", u32::from(character)),
-            },
+            _ => beyond_ascii(character),
         };
     }
     result
+}
+
+fn beyond_ascii(character: char) -> String {
+    let is_latin = ('\u{a0}'..='ž').contains(&character) && !UNKNOWN_LETTERS.contains(character);
+    if let Some((_, command)) = IN_FORMULAS.iter().find(|(sign, _)| *sign == character) {
+        format!("$\\{command}$")
+    } else if ONLY_IN_T1.contains(character) {
+        format!("{{\\fontencoding{{T1}}\\selectfont {character}}}")
+    } else if is_latin || KNOWN_MARKS.contains(character) {
+        character.to_string()
+    } else {
+        format!("(U+{:04X})", u32::from(character))
+    }
 }
 
 /// From a text such as "-0.5 ± 2.0e-11".
@@ -92,7 +124,7 @@ pub(super) fn tables(result: &Comparison) -> String {
     let mut lines = vec![
         format!("% {}", escaped(&result.title())),
         "% Put \\usepackage{booktabs} in the preamble, and \\input this file or copy a table from it.".to_owned(),
-        "% Intervals are at 95%. Bold is the value nearest to 0 in its column and group, the plug-in aside.".to_owned(),
+        "% Intervals are at 95%. Bold marks the best row of its group, the plug-in aside.".to_owned(),
     ];
     let has_one_learner = result.cells.len() == result.options.envs.len();
     let select = if has_one_learner {
@@ -121,7 +153,7 @@ fn tabular(table: &RankingTable<'_>, shown: Range<usize>) -> Vec<String> {
     let mut heading = table.heading.clone();
     for column in table.constant_columns.iter().filter(|column| column.kind == ColumnKind::Estimate)
     {
-        heading += &format!(", {} {}", column.title, column.texts[0]);
+        heading += &format!("; {} {}", column.title, column.texts[0]);
     }
     let titles: Vec<String> = columns.iter().map(|column| escaped(&column.title)).collect();
     let mut lines = vec![
@@ -140,7 +172,7 @@ fn tabular(table: &RankingTable<'_>, shown: Range<usize>) -> Vec<String> {
         for column in &columns {
             let is_number = column.kind == ColumnKind::Error;
             fields.push(if is_number {
-                number(&column.texts[i], column.is_best[i])
+                number(&column.texts[i], column.is_ranked && table.lines[i].is_best)
             } else {
                 escaped(&column.texts[i])
             });

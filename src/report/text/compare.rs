@@ -3,7 +3,6 @@
 use std::fmt;
 
 use super::table::{text, write_table};
-use crate::estimate::Interval;
 use crate::report::number::{MISSING, grouped, significant, with_margin};
 use crate::report::ranking::{Ranking, estimate_in_words};
 use crate::report::ranking_table::RankingTable;
@@ -13,9 +12,9 @@ use crate::study::{BestStepSize, CellReport, CellState, Comparison, Estimator, d
 const EPISODES: [usize; 11] = [1, 3, 10, 30, 100, 300, 1000, 3000, 10_000, 30_000, 100_000];
 
 const METRIC_NOTES: [&str; 3] = [
-    "Errors are those of one replica's estimate, against its method's own fixed point, over all recurrent entries.",
+    "Errors are those of one replica's estimate, over all recurrent entries.",
     "Overestimation is the largest Q at the start less V* there. RMSE² = bias² + sd².",
-    "± is a 95% interval, paired by replica for the RMSE behind the best.",
+    "± is a 95% interval, paired by replica against the best. A number has none if too few replicas differ in it.",
 ];
 const PLUG_IN_NOTE: &str = "The plug-in is the model-based baseline: it solves the MDP that the samples define. The best is the best of the others.";
 
@@ -91,11 +90,13 @@ impl Ranking<'_> {
         if !self.parameters().is_empty() {
             name += &format!(" with {}", text(&describe(self.parameters())));
         }
+        let metric = self.comparison.ranked_metric();
         let mut line = format!(
-            "{name}: best is {}, with an RMSE of {}{}.",
+            "{name}: best is {}, whose {} is {}{}.",
             estimate_in_words(winner),
-            with_margin(Some(&winner.metrics.rmse)),
-            if winner.is_flagged { " and a warning" } else { "" }
+            metric.title(),
+            with_margin(winner.metrics.get(metric)),
+            if winner.is_flagged { ", with a warning" } else { "" }
         );
         if winner.is_extrapolated() {
             line += &format!(" Without extrapolating it is {}.", estimate_in_words(plain));
@@ -110,23 +111,32 @@ impl Ranking<'_> {
         }
         let has_tried =
             self.rows_of(&cell.learner).any(|row| row.estimator == Estimator::Extrapolated);
-        match best.extrapolated_less_plain {
-            Some(difference) => line + &extrapolation_verdict(difference),
-            None if has_tried => line + " Extrapolating did not pay: it kept the plain average.",
-            None => line,
+        if has_tried {
+            line += &self.extrapolation_verdict(best);
         }
+        line
     }
-}
 
-/// `difference` is the extrapolation's RMSE less that of the best plain estimate.
-fn extrapolation_verdict(difference: Interval) -> String {
-    let verdict = match difference.lower.zip(difference.upper) {
-        Some((_, upper)) if upper < 0.0 => "Extrapolating paid",
-        Some((lower, _)) if lower > 0.0 => "Extrapolating did not pay",
-        Some(_) => "Extrapolating made no clear difference",
-        None => "One replica cannot tell whether extrapolating paid",
-    };
-    format!(" {verdict}: it changed the RMSE by {}.", with_margin(Some(&difference)))
+    fn extrapolation_verdict(&self, best: &BestStepSize) -> String {
+        if best.extrapolated_row.is_none() {
+            return " Extrapolating did not pay: it kept the plain average.".to_owned();
+        }
+        let Some(difference) = best.extrapolated_less_plain else { return String::new() };
+        let verdict = match (difference.lower.zip(difference.upper), best.improving_row) {
+            (None, _) => "The replicas cannot tell whether extrapolating paid".to_owned(),
+            (Some((_, upper)), _) if upper < 0.0 => "Extrapolating paid".to_owned(),
+            (Some((lower, _)), _) if lower <= 0.0 => {
+                "Extrapolating made no clear difference".to_owned()
+            }
+            (Some(_), Some(row)) => format!(
+                "Extrapolating improves on α = {}, but not on the best step size",
+                text(&self.comparison.rows[row].step_size)
+            ),
+            (Some(_), None) => "Extrapolating did not pay".to_owned(),
+        };
+        let title = self.comparison.ranked_metric().title();
+        format!(" {verdict}: it changed the {title} by {}.", with_margin(Some(&difference)))
+    }
 }
 
 impl Comparison {

@@ -177,6 +177,12 @@ impl RunResult {
                 "No entry is ok, so these numbers are not a measurement of bias; see the warnings."
             );
         };
+        if verdict.is_noiseless {
+            return writeln!(
+                f,
+                "No update of this learner is noisy, so it has no bias at any step size, and there is nothing to extrapolate."
+            );
+        }
         let before = significant(verdict.plain_error, 3);
         let after = significant(verdict.extrapolated_error, 3);
         let error = format!("the L2 error of the α = {:?} average", self.options.alpha[0]);
@@ -217,47 +223,41 @@ impl RunResult {
         )
     }
 
-    /// Which entries and replicas the verdict is about, and the errors without either limit.
+    /// Which entries and replicas the verdict is about, and what it would be for all entries and for one learner.
     fn write_scope(&self, f: &mut fmt::Formatter<'_>, verdict: Verdict) -> fmt::Result {
-        let errors = |label: &str, plain: Option<f64>, extrapolated: Option<f64>| match (
-            plain,
-            extrapolated,
-        ) {
-            (Some(plain), _) if self.extrapolated.exponents.is_empty() => {
-                format!(" ({label}: {})", significant(plain, 3))
-            }
-            (Some(plain), Some(extrapolated)) => {
-                format!(
-                    " ({label}: from {} to {})",
-                    significant(plain, 3),
-                    significant(extrapolated, 3)
-                )
-            }
-            _ => String::new(),
-        };
         let all = self.entries.len();
         if verdict.entries == all {
             write!(f, " That is over {all} of {all} entries")?;
         } else {
-            let of_all = errors(
-                "over all",
-                verdict.plain_error_of_all_entries,
-                verdict.extrapolated_error_of_all_entries,
-            );
-            write!(
-                f,
-                " That is over the {} of {all} entries that are ok{of_all}",
-                verdict.entries
-            )?;
+            write!(f, " That is over the {} of {all} entries that are ok", verdict.entries)?;
+            let errors =
+                verdict.plain_error_of_all_entries.zip(verdict.extrapolated_error_of_all_entries);
+            if let Some((plain, extrapolated)) = errors {
+                write!(f, " (over all, it {})", self.change(plain, extrapolated))?;
+            }
         }
         if self.options.replicas == 1 {
             return writeln!(f, ", for one replica.");
         }
-        let of_one = errors(
-            "one replica alone",
-            verdict.plain_error_of_one_replica,
-            verdict.extrapolated_error_of_one_replica,
-        );
-        writeln!(f, ", with {} replicas pooled{of_one}.", self.options.replicas)
+        writeln!(f, ", with {} replicas pooled.", self.options.replicas)?;
+        match verdict.plain_error_of_one_replica.zip(verdict.extrapolated_error_of_one_replica) {
+            Some((plain, extrapolated)) => {
+                writeln!(f, "One learner's error {}.", self.change(plain, extrapolated))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// What extrapolation does to an error, as in "rises from 0.064 to 0.074".
+    fn change(&self, plain: f64, extrapolated: f64) -> String {
+        let before = significant(plain, 3);
+        let after = significant(extrapolated, 3);
+        if self.extrapolated.exponents.is_empty() || before == after {
+            format!("is {before}")
+        } else if extrapolated < plain {
+            format!("falls {}-fold, from {before} to {after}", significant(plain / extrapolated, 2))
+        } else {
+            format!("rises from {before} to {after}")
+        }
     }
 }

@@ -1,7 +1,7 @@
 //! Why `auto` kept the plain average, and what would let it extrapolate.
 
 use super::Averages;
-use crate::estimate::Fallback;
+use crate::estimate::{Fallback, StepSizes};
 use crate::linalg::l2_norm;
 use crate::study::advice::{Advice, Adviser, MORE_STEPS};
 use crate::study::{Warning, WarningKind};
@@ -29,13 +29,13 @@ pub(super) fn not_extrapolated(
     let warning = WarningKind::NotExtrapolated.with_message(format!(
         "The extrapolated estimate is the plain average at the smallest step size, because {cause}."
     ));
-    let smallest = averages.samples.step_sizes().smallest();
+    let step_sizes = averages.samples.step_sizes();
     let if_there_is_a_bias = "If there is a bias to remove, more steps will show it: try {}.";
     match fallback {
         Fallback::NothingConverged => warning,
         Fallback::OneStepSize | Fallback::TooClose => warning.with_advice(
             "Extrapolation works best with four step sizes in ratio 2: try {}.",
-            adviser.doubling_step_sizes(smallest),
+            adviser.doubling_step_sizes(step_sizes.smallest(), step_sizes.as_slice().len()),
         ),
         Fallback::WithinNoise => {
             warning.with_advice(if_there_is_a_bias, adviser.more_steps(MORE_STEPS))
@@ -46,17 +46,17 @@ pub(super) fn not_extrapolated(
         ),
         Fallback::NotMonotone | Fallback::TooSteep => warning.with_advice(
             "Smaller step sizes, with more steps, have less bias: try {}.",
-            smaller_step_sizes(smallest, adviser),
+            smaller_step_sizes(step_sizes, adviser),
         ),
     }
 }
 
-pub(super) fn smaller_step_sizes(smallest: f64, adviser: Adviser) -> Advice {
+pub(super) fn smaller_step_sizes(step_sizes: &StepSizes, adviser: Adviser) -> Advice {
     /// This halves even a bias that grows like √α.
     const FACTOR: f64 = 4.0;
-    adviser
-        .interface
-        .together([adviser.doubling_step_sizes(smallest / FACTOR), adviser.longer(FACTOR)])
+    let smaller =
+        adviser.doubling_step_sizes(step_sizes.smallest() / FACTOR, step_sizes.as_slice().len());
+    adviser.interface.together([smaller, adviser.longer(FACTOR)])
 }
 
 /// How many times the steps it takes for the correction to stand clear of the noise, which falls like 1/√steps.

@@ -69,7 +69,9 @@ pub(super) fn assess(
 
     let ok = Status::Ok.positions_in(&status);
     let verdict = source.fixed_point().and_then(|fixed_point| {
-        Verdict::of(averages, &extrapolated, plug_in.as_ref(), &ok, fixed_point)
+        let verdict = Verdict::of(averages, &extrapolated, plug_in.as_ref(), &ok, fixed_point)?;
+        let is_noiseless = source.is_noiseless();
+        Some(Verdict { is_noiseless, cut: verdict.cut.filter(|_| !is_noiseless), ..verdict })
     });
     let review = EstimateCheck {
         averages,

@@ -24,6 +24,11 @@ pub(in crate::study) trait AveragesSource {
 
     /// The right answer, if it is known.
     fn fixed_point(&self) -> Option<&[f64]>;
+
+    /// Whether it is known that no noise reaches any entry.
+    fn is_noiseless(&self) -> bool {
+        false
+    }
 }
 
 /// What the samples alone say of each entry.

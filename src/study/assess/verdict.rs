@@ -40,6 +40,9 @@ pub struct Verdict {
     /// How many of the entries have the fixed point inside the plug-in's interval.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub plug_in_covered: Option<usize>,
+    /// Whether no noise reaches any entry, so that there is no bias at any step size.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_noiseless: bool,
 }
 
 impl Verdict {
@@ -89,6 +92,7 @@ impl Verdict {
             extrapolated_error_of_all_entries: Some(error_of_all(&extrapolated.mean)),
             plug_in_error: plug_in.map(|plug_in| error(&plug_in.table())),
             plug_in_covered: plug_in.and_then(|plug_in| covered(&plug_in.lower, &plug_in.upper)),
+            is_noiseless: false,
         })
     }
 }

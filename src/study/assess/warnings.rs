@@ -25,16 +25,15 @@ pub(super) struct EstimateCheck<'a, S> {
 impl<S: AveragesSource> EstimateCheck<'_, S> {
     pub fn warnings(&self, fallback: Option<Fallback>, missed: &[usize]) -> Vec<Warning> {
         let mut warnings = Vec::new();
-        if let Some(fallback) = fallback {
-            let fallback = if self.ok.is_empty() { Fallback::NothingConverged } else { fallback };
-            warnings.push(not_extrapolated(
-                fallback,
-                self.averages,
-                self.ok,
-                self.source.adviser(),
-            ));
+        // Without noise there is no bias to remove, as the verdict says, and no option would change that.
+        if !self.source.is_noiseless() {
+            if let Some(fallback) = fallback {
+                let cause = if self.ok.is_empty() { Fallback::NothingConverged } else { fallback };
+                let adviser = self.source.adviser();
+                warnings.push(not_extrapolated(cause, self.averages, self.ok, adviser));
+            }
+            warnings.extend(self.harm_warning());
         }
-        warnings.extend(self.harm_warning());
         if self.plug_in.is_none() && self.source.has_transitions() {
             let consequence = "The intervals rest on a heuristic instead, and may miss.";
             warnings.push(no_plug_in(consequence, self.source.adviser().interface));
@@ -126,7 +125,7 @@ impl<S: AveragesSource> EstimateCheck<'_, S> {
         } else {
             warning.with_advice(
                 "The bias does not follow a power of α at these step sizes. Try {} for smaller ones.",
-                smaller_step_sizes(self.averages.samples.step_sizes().smallest(), adviser),
+                smaller_step_sizes(self.averages.samples.step_sizes(), adviser),
             )
         })
     }

@@ -23,7 +23,7 @@ use crate::study::Error;
 /// # Ok::<(), qbias::Error>(())
 /// ```
 pub struct Campaign {
-    experiment: Experiment,
+    pub(super) experiment: Experiment,
     options: CompareOptions,
     manifest: Manifest,
     folder: Option<CellFolder>,
@@ -34,11 +34,15 @@ pub struct Campaign {
 impl Campaign {
     /// Takes over the cells that the options' folder already has.
     pub fn open(experiment: &Experiment, options: &CompareOptions) -> Result<Self, Error> {
-        let manifest = Manifest::of(experiment);
+        let mut experiment = experiment.clone();
+        if let Some(Ok(saved)) = options.out.as_deref().map(CellFolder::open) {
+            experiment.keep_replicas_of(&saved.manifest);
+        }
+        let manifest = Manifest::of(&experiment);
         let folder =
             options.out.as_ref().map(|path| CellFolder::claim(path, &manifest)).transpose()?;
         let mut campaign = Self {
-            experiment: experiment.clone(),
+            experiment,
             options: options.clone(),
             outcomes: vec![None; manifest.cells.len()],
             manifest,
@@ -100,7 +104,8 @@ impl Campaign {
         for (cell, outcome) in
             self.outcomes.iter_mut().enumerate().filter(|(_, outcome)| outcome.is_none())
         {
-            *outcome = folder.load(cell)?;
+            let algorithm = &self.experiment.cells[cell].algorithm;
+            *outcome = folder.load(cell)?.filter(|saved| saved.has_run(algorithm));
         }
         Ok(())
     }

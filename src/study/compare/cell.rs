@@ -13,7 +13,7 @@ use crate::study::subject::Subject;
 use crate::study::version::VERSION;
 use crate::study::workers::WorkerPool;
 use crate::study::{Error, WarningKind};
-use crate::td::{QDependence, Sampling};
+use crate::td::{Algorithm, QDependence, Sampling};
 use crate::theory::Linearised;
 
 /// A cell that has been run.
@@ -23,6 +23,14 @@ pub(super) struct Finished {
     pub version: String,
     /// The findings, or why there are none.
     pub outcome: Result<Findings, String>,
+}
+
+impl Finished {
+    /// Whether what ran is this `algorithm`. In the first two releases, `speedy-q` named another rule than the paper's.
+    pub fn has_run(&self, algorithm: &Algorithm) -> bool {
+        let is_early = ["0.1.0", "0.2.0"].contains(&self.version.as_str());
+        !(is_early && algorithm.to_string() == "speedy-q")
+    }
 }
 
 /// Only a cancellation is an error; any other failure is the cell's outcome.
@@ -53,11 +61,7 @@ fn run_cell(
         ));
     }
     // A policy that ignores the table lets one trajectory feed all step sizes.
-    let trajectories = if subject.problem.q_dependence() == QDependence::None {
-        1
-    } else {
-        plan.extrapolated_levels().max(1)
-    };
+    let is_shared = subject.problem.q_dependence() == QDependence::None;
     let rates = plan.rates();
     let episode_log = EpisodeLog { episodes: plan.episodes, entry: cell.watched };
     let simulator = Simulator::new(&subject.problem);
@@ -67,7 +71,7 @@ fn run_cell(
         table: &plan.init.table(&subject.problem.fixed_point),
         table_sd: plan.init.sd(),
         in_episodes: plan.in_episodes,
-        stops: &plan.stops(trajectories),
+        stops: &plan.stops(is_shared),
         snapshots: &[],
         counted_stops: &plug_in_budgets,
         episode_log,
@@ -97,9 +101,10 @@ fn run_cell(
         }),
         scorer: Scorer::new(&subject, plan.time_limit.is_some()),
         histories,
+        is_shared,
         pooled_plug_in: pooled_plug_in.as_ref(),
     };
-    let mut findings = simulated.findings(trajectories)?;
+    let mut findings = simulated.findings()?;
 
     if plan.wants(Estimator::PlugIn) {
         // The plug-in counts the transitions of the first learner, and shares its doubts.

@@ -105,7 +105,8 @@ pub(super) fn curves(
         }
     };
     let warning = (finished < episode_log.episodes).then(|| {
-        let interface = Interface::Experiment { trajectories: 1, steps_per_episode: None };
+        let interface =
+            Interface::Experiment { budget: samples, trajectories: 1, steps_per_episode: None };
         let suggestion = if finished == 0 {
             // Half of what would just do, so that rounding to two digits cannot make it too long.
             let limit = (samples / episode_log.episodes as u64 / 2).max(1);
@@ -116,7 +117,8 @@ pub(super) fn curves(
         } else {
             // Twice as many as at this rate, since episodes vary in length.
             let needed = 2.0 * samples as f64 * episode_log.episodes as f64 / finished as f64;
-            Suggestion::new("Try {} to finish them.", interface.count("steps", needed.ceil()))
+            let advice = interface.count("steps", needed.ceil()).costing(needed / samples as f64);
+            Suggestion::new("Try {} to finish them.", advice)
         };
         WarningKind::FewEpisodes.with_message(format!(
             "Some replica finished only {finished} of the {} episodes, so the curves end there.",

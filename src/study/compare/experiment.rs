@@ -5,6 +5,8 @@ use std::path::Path;
 
 use super::environments::Environments;
 use super::labelled::Labelled;
+use super::manifest::Manifest;
+use super::metric::Metric;
 use super::plan::{Cell, Plan};
 use super::reader::Reader;
 use super::result::{ComparisonSettings, SweepPoint};
@@ -12,6 +14,7 @@ use super::sweep::{Substitution, check_all_are_used, combinations};
 use super::syntax::{ExperimentError, Fields, File};
 use crate::mdp::PathStep::Field;
 use crate::mdp::{Mdp, Source, read_text};
+use crate::sa::Simulation;
 use crate::td::{Algorithm, SpecError};
 
 /// A comparison, ready to run: every file that it names has been read, and every option checked.
@@ -26,6 +29,9 @@ pub struct Experiment {
     pub(super) cells: Vec<Cell>,
     pub(super) source: Option<String>,
     pub(super) assumptions: Vec<String>,
+    pub(super) rank_by: Metric,
+    /// Whether the number of replicas was left to its default.
+    has_default_replicas: bool,
 }
 
 impl Experiment {
@@ -88,6 +94,21 @@ impl Experiment {
         Ok(self)
     }
 
+    /// Up to release 0.2.0 the default was 16 replicas at any budget. A folder that was `saved` with those goes on with them.
+    pub(super) fn keep_replicas_of(&mut self, saved: &Manifest) {
+        let replicas = Simulation::DEFAULT_REPLICAS;
+        let mut saved_options =
+            saved.sweep.iter().map(|point| &point.options).chain([&saved.options]);
+        if !self.has_default_replicas || saved_options.any(|options| options.replicas != replicas) {
+            return;
+        }
+        self.settings.replicas = replicas;
+        for (point, plan) in self.points.iter_mut().zip(&mut self.plans) {
+            point.options.replicas = replicas;
+            plan.replicas = replicas;
+        }
+    }
+
     fn read(
         written: Fields,
         source: Option<Source<'_>>,
@@ -102,12 +123,22 @@ impl Experiment {
         let mut plans = Vec::new();
         let mut cells = Vec::new();
         let mut assumptions = Vec::new();
-        for parameters in combinations(&written, source)? {
+        let rank_by = match &written.rank_by {
+            Some(name) => name
+                .parse()
+                .map_err(|cause| ExperimentError::at(source, &[Field("rank_by")], cause))?,
+            None => Metric::default(),
+        };
+        let combinations = combinations(&written, source)?;
+        let combination_count = combinations.len();
+        let has_default_replicas =
+            written.replicas.is_none() && !combinations[0].contains_key("replicas");
+        for parameters in combinations {
             let substitution = Substitution { parameters: &parameters, mentioned: &mentioned };
             let fields = substitution
                 .in_fields(&written)
                 .map_err(|cause| ExperimentError::at(source, &[Field("sweep")], cause))?;
-            let reader = Reader { source, folder, substitution, fields };
+            let reader = Reader { source, folder, substitution, fields, combination_count };
             let (options, plan, own_cells) =
                 reader.read(name.clone(), points.len(), &mut environments)?;
             assumptions = reader.assumptions(&plan);
@@ -125,6 +156,8 @@ impl Experiment {
             cells,
             source: None,
             assumptions,
+            rank_by,
+            has_default_replicas,
         })
     }
 }

@@ -13,6 +13,9 @@ use crate::study::subject::Subject;
 use crate::study::{Error, WarningKind};
 use crate::td::divergence::has_diverged;
 
+/// Nothing says that one trajectory feeds all step sizes.
+const IS_SHARED: bool = false;
+
 /// The task of a method `custom:NAME estimating METHOD`. This is for the Python package, and may change in any release.
 pub struct ExternalTask(OpenTask);
 
@@ -77,7 +80,7 @@ impl ExternalTask {
 
     /// The numbers of steps after which tables are wanted, in ascending order.
     pub fn budgets(&self) -> Vec<u64> {
-        let mut stops = self.0.plan.stops(self.trajectories());
+        let mut stops = self.0.plan.stops(IS_SHARED);
         stops.retain(|&stop| stop > 0);
         stops
     }
@@ -93,11 +96,6 @@ impl ExternalTask {
         self.0.answer(
             tables.and_then(|tables| self.findings(tables).map_err(|error| error.to_string())),
         )
-    }
-
-    /// Nothing says that one trajectory feeds all step sizes.
-    fn trajectories(&self) -> usize {
-        self.0.plan.extrapolated_levels().max(1)
     }
 
     fn subject(&self) -> Result<Subject<'_>, Error> {
@@ -140,15 +138,18 @@ impl ExternalTask {
             facts: None,
             scorer,
             histories,
+            is_shared: IS_SHARED,
             pooled_plug_in: None,
         };
-        let mut findings = trajectories.findings(self.trajectories())?;
+        let mut findings = trajectories.findings()?;
         // It is about the heuristic intervals of single entries, which a comparison does not give.
-        findings.warnings.retain(|warning| warning.kind != WarningKind::IntervalMisses);
+        for estimate in &mut findings.estimates {
+            estimate.warnings.retain(|warning| warning.kind != WarningKind::IntervalMisses);
+        }
         findings.warnings.push(WarningKind::NotPaired.with_message(
             "This method draws its own random numbers, so its differences from other methods are not paired. Their intervals \
              hold, but are wider. qbias sees only its tables: it has rows for the constant step sizes alone, no plug-in \
-             row and no episodes, and its only test of convergence is that of drift.",
+             row and no episodes, and it counts as converged once it has left the initial table and no longer drifts.",
         ));
         Ok(findings)
     }

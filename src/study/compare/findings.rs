@@ -4,13 +4,15 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+use super::metric::Metric;
 use super::plan::Plan;
 use super::result::{Checkpoint, EpisodeCurve, Estimator, Metrics};
 use super::score::Scorer;
-use crate::estimate::Statistic;
+use crate::estimate::{Extrapolation, Statistic};
 use crate::simulate::{History, Window};
 use crate::study::advice::Interface;
-use crate::study::convergence::diagnose_decay;
+use crate::study::assess::Assessment;
+use crate::study::convergence::{diagnose_decay, diagnose_progress};
 use crate::study::option_warnings::option_warnings;
 use crate::study::run::{ModelFacts, Replicas, Trial};
 use crate::study::subject::Subject;
@@ -41,17 +43,48 @@ pub(super) struct Estimate {
     pub is_flagged: bool,
     pub metrics: Metrics<Statistic>,
     pub curve: Vec<Checkpoint>,
+    /// The step sizes that an extrapolation looked at.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub alphas: Vec<f64>,
+    /// Those about an extrapolation. They are shown if it is the learner's best.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<Warning>,
+}
+
+impl Estimate {
+    /// With the errors against Q* that a cell does not save, because they follow from the others.
+    pub fn completed(&self, distance_to_q_star: f64) -> Self {
+        let mut estimate = self.clone();
+        let metrics = &mut estimate.metrics;
+        metrics.bias_to_q_star =
+            metrics.sd.as_ref().map(|sd| Statistic::bias(&metrics.rmse_to_q_star, sd));
+        if distance_to_q_star == 0.0 {
+            metrics.sup_error_to_q_star = Some(metrics.sup_error.clone());
+            metrics.mean_error_to_q_star = Some(metrics.mean_error.clone());
+            for point in &mut estimate.curve {
+                point.rmse_to_q_star = Some(point.rmse);
+            }
+        }
+        estimate
+    }
+
+    /// What it is ranked by: the size of this `metric`, which is infinite if there is none.
+    pub fn error(&self, metric: Metric) -> f64 {
+        self.metrics.get(metric).map_or(f64::INFINITY, |statistic| statistic.value().abs())
+    }
 }
 
 /// What the replicas of a cell did.
 pub(super) struct Trajectories<'a> {
     pub plan: &'a Plan,
     pub subject: &'a Subject<'a>,
-    /// `None` if they ran elsewhere. Their visits are then unknown, so only the test of drift applies.
+    /// `None` if they ran elsewhere. Their visits are then unknown, so only the tests of drift and of progress apply.
     pub facts: Option<ModelFacts<'a>>,
     pub scorer: Scorer<'a>,
     /// By replica, then rate.
     pub histories: Vec<Vec<History>>,
+    /// Whether one trajectory feeds all step sizes.
+    pub is_shared: bool,
     /// From the transitions of all replicas. The rows have each replica's own.
     pub pooled_plug_in: Option<&'a PlugIn>,
 }
@@ -71,56 +104,48 @@ impl Trajectories<'_> {
         let length =
             mean_steps(&self.histories, tail.clone()) as f64 / (tail.end - tail.start) as f64;
         Interface::Experiment {
+            budget: mean_steps(&self.histories, 0..self.plan.samples),
             trajectories: trajectories as u64,
             steps_per_episode: self.plan.in_episodes.then_some(length),
         }
     }
 
-    /// The estimates from the learners' own tables, with their warnings. An extrapolation shares its budget among so many
-    /// `trajectories`.
-    pub fn findings(&self, trajectories: usize) -> Result<Findings, Error> {
+    /// The estimates from the learners' own tables, with their warnings.
+    pub fn findings(&self) -> Result<Findings, Error> {
         let Self { plan, subject, .. } = *self;
         let mut warnings = subject.warnings(self.interface(1));
-        // The advice must do for the extrapolation's shorter trajectories too.
-        let interface = self.interface(trajectories);
-        let whole = self.trial(1, interface)?;
-        let status_warnings =
-            whole.as_ref().map_or(&[][..], |trial| &trial.assessment.status_warnings);
-        warnings.extend_from_slice(status_warnings);
+        // The advice must do for an extrapolation's shorter trajectories too.
+        let interface = self.interface(plan.trajectory_counts(self.is_shared).pop().unwrap_or(1));
+        let all_levels: Vec<usize> = (0..plan.alpha.len()).collect();
+        let whole = self.trial(&all_levels, 1, interface)?;
+        let has_doubts = |trial: &Trial| !trial.assessment.status_warnings.is_empty();
+        let is_any_in_doubt = whole.as_ref().is_some_and(has_doubts);
+        warnings.extend(whole.into_iter().flat_map(|trial| trial.assessment.status_warnings));
 
         let mut estimates = Vec::new();
+        let mut flags = Vec::new();
         for (level, rate) in plan.rates().into_iter().enumerate().take(self.histories[0].len()) {
-            let own_doubt = self.decay_warning(level, rate);
+            let own_warning = self.step_size_warning(level, rate);
+            let mut is_flagged = own_warning.is_some();
+            if is_any_in_doubt && rate.constant().is_some() {
+                is_flagged |= self.trial(&[level], 1, interface)?.as_ref().is_some_and(has_doubts);
+            }
             for estimate in self.plain_estimates(level, rate) {
-                estimates.push(Estimate { is_flagged: own_doubt.is_some(), ..estimate });
+                estimates.push(Estimate { is_flagged, ..estimate });
             }
-            warnings.extend(own_doubt);
+            flags.push(is_flagged);
+            warnings.extend(own_warning);
         }
-        // An extrapolation's trajectories are shorter, and may be too short where a whole one is not.
-        let shorter = if trajectories > 1 { self.trial(trajectories, interface)? } else { None };
-        let extrapolation = if trajectories > 1 { &shorter } else { &whole };
-        if let Some(trial) = extrapolation.as_ref().filter(|_| plan.extrapolated_levels() > 0) {
-            estimates.push(self.extrapolated(trial, trajectories));
-            if status_warnings.is_empty() {
-                let context = format!(
-                    "For the extrapolation alone, whose trajectories have 1/{trajectories} of the samples"
-                );
-                warnings.extend(
-                    trial.assessment.status_warnings.iter().map(|doubt| doubt.about(&context)),
-                );
-            }
-            let theory = Theory::of_ties(subject);
-            warnings.extend(theory.tie_warning(
-                subject,
-                "The errors in this comparison are measured, and hold all the same.",
-            ));
-            warnings.extend(trial.estimate_warnings(subject, &theory));
+
+        let theory = Theory::of_ties(subject);
+        for levels in plan.extrapolated_sets() {
+            let has_flagged_level = levels.iter().any(|&level| flags[level]);
+            estimates.extend(self.extrapolated(&levels, has_flagged_level, &theory)?);
         }
         let is_ambiguous = subject.status.contains(&Status::NotUnique)
             || subject.status.contains(&Status::SeveralClasses);
         for estimate in &mut estimates {
-            estimate.is_flagged |=
-                is_ambiguous || !status_warnings.is_empty() || !subject.cut_off.is_empty();
+            estimate.is_flagged |= is_ambiguous || !subject.cut_off.is_empty();
         }
 
         warnings.extend(option_warnings(plan.replicas, plan.init, self.interface(1)));
@@ -157,6 +182,8 @@ impl Trajectories<'_> {
             is_flagged: false,
             metrics: self.scorer.metrics(&tables(self.plan.samples)),
             curve: self.plan.checkpoints(trajectories).into_iter().map(checkpoint).collect(),
+            alphas: Vec::new(),
+            warnings: Vec::new(),
         }
     }
 
@@ -199,18 +226,27 @@ impl Trajectories<'_> {
         history.window(tail.start, tail.end - tail.start)
     }
 
-    /// What `run` would make of the constant step sizes, if so many trajectories share the budget. `None` if there are
-    /// no such step sizes, or no steps.
-    fn trial(&self, trajectories: usize, interface: Interface) -> Result<Option<Trial>, Error> {
+    /// What `run` would make of the constant step sizes at these `levels`, if this many `trajectories` share the budget.
+    /// `None` if there are no levels, or no steps.
+    fn trial(
+        &self,
+        levels: &[usize],
+        trajectories: usize,
+        interface: Interface,
+    ) -> Result<Option<Trial>, Error> {
         let steps = self.plan.samples / trajectories as u64;
-        if self.plan.alpha.is_empty() || steps == 0 {
+        if levels.is_empty() || steps == 0 {
             return Ok(None);
         }
-        let settings = self.settings(steps);
+        let mut settings = self.settings(steps);
+        settings.alpha = self.plan.step_sizes(levels);
+        if levels.len() == 1 {
+            settings.extrapolation = Extrapolation::None;
+        }
         let mut windows = Vec::new();
         for histories in &self.histories {
-            let levels = &histories[..settings.alpha.len()];
-            windows.push(levels.iter().map(|history| self.window(history, steps)).collect());
+            windows
+                .push(levels.iter().map(|&level| self.window(&histories[level], steps)).collect());
         }
         let replicas = Replicas::new(windows, &settings)?;
         let trial = match self.facts {
@@ -220,8 +256,9 @@ impl Trajectories<'_> {
         trial.map(Some)
     }
 
-    fn decay_warning(&self, level: usize, rate: Rate) -> Option<Warning> {
-        if rate.constant().is_some() {
+    /// The tests for a learner that the model cannot vouch for: one whose step size decays, or that ran elsewhere.
+    fn step_size_warning(&self, level: usize, rate: Rate) -> Option<Warning> {
+        if rate.constant().is_some() && self.facts.is_some() {
             return None;
         }
         let settings = self.settings(self.plan.samples);
@@ -230,8 +267,11 @@ impl Trajectories<'_> {
             .iter()
             .map(|histories| self.window(&histories[level], self.plan.samples))
             .collect();
-        let ModelFacts { subject, pilot, .. } = self.facts?;
-        let warning = diagnose_decay(subject, pilot, &settings, self.interface(1), &windows)?;
+        let of_decay = self
+            .facts
+            .and_then(|facts| diagnose_decay(facts, &settings, self.interface(1), &windows));
+        let warning =
+            of_decay.or_else(|| diagnose_progress(self.subject, settings.init, &windows))?;
         Some(warning.about(&format!("With the step size {rate}")))
     }
 
@@ -261,26 +301,55 @@ impl Trajectories<'_> {
             is_flagged: learner.is_flagged,
             metrics: self.scorer.metrics(&tables_at(budgets.len() - 1)?),
             curve,
+            alphas: Vec::new(),
+            warnings: Vec::new(),
         })
     }
 
-    /// The weights are those of the `trial`, so they are chosen once, from all replicas at the whole budget.
-    fn extrapolated(&self, trial: &Trial, trajectories: usize) -> Estimate {
-        let weights = &trial.assessment.extrapolated.weights;
-        let combine = |histories: &[History], steps: u64| {
-            let tails: Vec<Vec<f64>> = histories[..weights.len()]
-                .iter()
-                .map(|history| history.mean(self.plan.tail(steps)))
-                .collect();
-            (0..tails[0].len())
-                .map(|entry| weights.iter().zip(&tails).map(|(c, tail)| c * tail[entry]).sum())
-                .collect()
+    /// The extrapolation over these `levels`. Its weights are chosen once, from all replicas at the whole budget. `None` if
+    /// the budget is too small to share.
+    fn extrapolated(
+        &self,
+        levels: &[usize],
+        has_flagged_level: bool,
+        theory: &Theory,
+    ) -> Result<Option<Estimate>, Error> {
+        let trajectories = if self.is_shared { 1 } else { levels.len() };
+        let Some(trial) = self.trial(levels, trajectories, self.interface(trajectories))? else {
+            return Ok(None);
         };
-        let rate = Rate::Constant(self.plan.alpha[0]);
-        Estimate {
-            exponents: trial.assessment.extrapolated.exponents.clone(),
-            is_flagged: !trial.assessment.status_warnings.is_empty(),
-            ..self.estimate(rate, Estimator::Extrapolated, trajectories, combine)
+        let Assessment { extrapolated, status_warnings, .. } = &trial.assessment;
+        let mut warnings = Vec::new();
+        // Its trajectories may be too short where a whole one is not.
+        if !has_flagged_level {
+            let context = format!(
+                "For the extrapolation alone, with 1/{trajectories} of the samples for each step size"
+            );
+            warnings.extend(status_warnings.iter().map(|doubt| doubt.about(&context)));
         }
+        warnings.extend(theory.tie_warning(
+            self.subject,
+            "The errors in this comparison are measured, and hold all the same.",
+        ));
+        warnings.extend(trial.estimate_warnings(self.subject, theory));
+
+        let combine = |histories: &[History], steps: u64| {
+            let mut table = vec![0.0; extrapolated.mean.len()];
+            for (&level, weight) in levels.iter().zip(&extrapolated.weights) {
+                let tail = histories[level].mean(self.plan.tail(steps));
+                for (sum, mean) in table.iter_mut().zip(tail) {
+                    *sum += weight * mean;
+                }
+            }
+            table
+        };
+        let rate = Rate::Constant(self.plan.alpha[levels[0]]);
+        Ok(Some(Estimate {
+            exponents: extrapolated.exponents.clone(),
+            is_flagged: has_flagged_level || !status_warnings.is_empty(),
+            alphas: trial.settings.alpha.clone(),
+            warnings,
+            ..self.estimate(rate, Estimator::Extrapolated, trajectories, combine)
+        }))
     }
 }

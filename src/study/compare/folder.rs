@@ -75,27 +75,31 @@ impl CellFolder {
     /// Opens the folder of this experiment, or makes it. Several shards may do so at once.
     pub fn claim(path: &Path, manifest: &Manifest) -> Result<Self, Error> {
         make_folder(path)?;
-        let _lock = Lock::for_writing(path)?;
+        let lock = Lock::for_writing(path)?;
         // Looked for before the manifest, which whoever writes these has written first.
         let taken = RESULT_FILES
             .into_iter()
             .chain([CELLS])
             .find(|name| path.join(name).symlink_metadata().is_ok());
-        if path.join(MANIFEST).symlink_metadata().is_err() {
-            if let Some(name) = taken {
-                return Err(Error::refusal(
-                    path,
-                    format!("it holds a `{name}` that is not of this experiment"),
-                ));
-            }
+        let is_up_to_date = if path.join(MANIFEST).symlink_metadata().is_ok() {
+            let saved = Self::open(path)?;
+            saved.require(manifest)?;
+            saved.manifest.rank_by == manifest.rank_by
+        } else if let Some(name) = taken {
+            let cause = format!("it holds a `{name}` that is not of this experiment");
+            return Err(Error::refusal(path, cause));
+        } else {
+            false
+        };
+        lock.clean(path);
+        lock.clean(&path.join(CELLS));
+        if !is_up_to_date {
             let json = serde_json::to_vec(manifest).expect("the keys of maps are text or numbers");
             write_atomically(&path.join(MANIFEST), &json)?;
         }
-        let folder = Self::open(path)?;
-        folder.require(manifest)?;
         fs::create_dir_all(path.join(CELLS))
             .map_err(|error| Error::io(&path.join(CELLS), &error))?;
-        Ok(folder)
+        Self::open(path)
     }
 
     pub fn open(path: &Path) -> Result<Self, Error> {
@@ -140,6 +144,7 @@ impl CellFolder {
             cell: self.manifest.cells[index].clone(),
             outcome: finished.outcome.clone(),
         };
+        let _lock = Lock::for_writing(&self.path)?;
         write_atomically(&self.cell_path(index), saved.to_file().as_bytes())
     }
 }

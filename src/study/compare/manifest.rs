@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::Experiment;
+use super::metric::Metric;
 use super::result::{ComparisonSettings, Learner, SweepPoint};
 use crate::mdp::Mdp;
 use crate::study::hex;
@@ -30,6 +31,9 @@ pub(super) struct Manifest {
     /// How the experiment's file was read, where that is not obvious.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub assumptions: Vec<String>,
+    /// It changes no cell, so the same folder serves any.
+    #[serde(default)]
+    pub rank_by: Metric,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -76,6 +80,7 @@ impl Manifest {
             copies: copies(experiment),
             source: experiment.source.clone(),
             assumptions: experiment.assumptions.clone(),
+            rank_by: experiment.rank_by,
         }
     }
 

@@ -3,6 +3,7 @@
 mod best;
 mod campaign;
 mod cell;
+mod default_replicas;
 mod environments;
 mod episodes;
 mod experiment;
@@ -11,6 +12,7 @@ mod findings;
 mod folder;
 mod labelled;
 mod manifest;
+mod metric;
 mod options;
 mod plan;
 mod ranking;
@@ -29,6 +31,7 @@ pub use campaign::Campaign;
 pub use experiment::Experiment;
 pub use external::ExternalTask;
 pub(crate) use folder::RESULT_FILES;
+pub use metric::Metric;
 pub use options::CompareOptions;
 pub use result::{
     BestStepSize, CellReport, CellState, Checkpoint, Comparison, ComparisonSettings, Difference,
@@ -61,6 +64,7 @@ pub fn compare_observed(
 ) -> Result<Comparison, Error> {
     let workers = WorkerPool::new(options.threads, observer)?;
     let mut campaign = Campaign::open(experiment, options)?;
+    let experiment = &campaign.experiment.clone();
     let due = campaign.due();
     for &index in &due {
         workers.expect(experiment.plans[experiment.cells[index].point].updates_per_cell());

@@ -100,14 +100,60 @@ impl Plan {
         self.samples.saturating_mul((self.replicas * self.rates().len()) as u64)
     }
 
-    /// How many of the smallest step sizes the extrapolation looks at; 0 if there is none.
-    pub fn extrapolated_levels(&self) -> usize {
-        let levels = self.extrapolation.levels_needed(self.alpha.len());
-        if self.wants(Estimator::Extrapolated) && (2..=self.alpha.len()).contains(&levels) {
-            levels
-        } else {
-            0
+    /// The positions in `alpha` of each set of step sizes that an extrapolation is tried on.
+    ///
+    /// From each step size on, these are the next larger ones, and those nearest to twice the one before. `auto` is tried on two,
+    /// three and four of them, since fewer leave more samples for each. So adding step sizes to a grid takes no set away.
+    pub fn extrapolated_sets(&self) -> Vec<Vec<usize>> {
+        let most = self.extrapolation.levels_needed(self.alpha.len());
+        if !self.wants(Estimator::Extrapolated) || most < 2 {
+            return Vec::new();
         }
+        let fewest = if self.extrapolation == Extrapolation::Auto { 2 } else { most };
+        let mut sets: Vec<Vec<usize>> = Vec::new();
+        for first in 0..self.alpha.len() {
+            for levels in [(first..self.alpha.len()).collect(), self.doubling_from(first)] {
+                for count in fewest..=most.min(levels.len()) {
+                    let set = levels[..count].to_vec();
+                    let has_weights = StepSizes::new(self.step_sizes(&set))
+                        .is_ok_and(|alphas| self.extrapolation.fixed_exponents(&alphas).is_ok());
+                    if has_weights && !sets.contains(&set) {
+                        sets.push(set);
+                    }
+                }
+            }
+        }
+        sets
+    }
+
+    /// `first`, and then again and again the position of the larger step size that is nearest to twice the last.
+    fn doubling_from(&self, first: usize) -> Vec<usize> {
+        let mut levels = vec![first];
+        loop {
+            let last = levels[levels.len() - 1];
+            let distance =
+                |level: &usize| (self.alpha[*level] / (2.0 * self.alpha[last])).ln().abs();
+            match (last + 1..self.alpha.len()).min_by(|a, b| distance(a).total_cmp(&distance(b))) {
+                Some(next) => levels.push(next),
+                None => return levels,
+            }
+        }
+    }
+
+    pub fn step_sizes(&self, levels: &[usize]) -> Vec<f64> {
+        levels.iter().map(|&level| self.alpha[level]).collect()
+    }
+
+    /// Each number of trajectories that some estimate shares its budget among, in ascending order. `is_shared` says whether
+    /// one trajectory feeds all step sizes.
+    pub fn trajectory_counts(&self, is_shared: bool) -> Vec<usize> {
+        let mut counts = vec![1];
+        if !is_shared {
+            counts.extend(self.extrapolated_sets().iter().map(Vec::len));
+        }
+        counts.sort_unstable();
+        counts.dedup();
+        counts
     }
 
     /// The budgets at which errors are recorded, in ascending order, for an estimate that shares each
@@ -134,15 +180,16 @@ impl Plan {
     }
 
     /// Every step at which an average begins or ends.
-    pub fn stops(&self, trajectories: usize) -> Vec<u64> {
-        let tails = |m: usize| {
-            self.checkpoints(m).into_iter().map(move |budget| self.tail(budget / m as u64))
-        };
-        let ends = tails(1).chain(tails(trajectories)).flat_map(|tail| [tail.start, tail.end]);
-        let windows = [1, trajectories as u64]
-            .map(|m| self.tail(self.samples / m))
-            .map(|tail| Window::stops(tail.start, tail.end - tail.start));
-        let mut stops: Vec<u64> = ends.chain(windows.concat()).collect();
+    pub fn stops(&self, is_shared: bool) -> Vec<u64> {
+        let mut stops = Vec::new();
+        for trajectories in self.trajectory_counts(is_shared) {
+            for budget in self.checkpoints(trajectories) {
+                let tail = self.tail(budget / trajectories as u64);
+                stops.extend([tail.start, tail.end]);
+            }
+            let tail = self.tail(self.samples / trajectories as u64);
+            stops.extend(Window::stops(tail.start, tail.end - tail.start));
+        }
         stops.sort_unstable();
         stops.dedup();
         stops
@@ -154,8 +201,7 @@ impl Plan {
         if self.in_episodes && !can_end && self.time_limit.is_none() {
             return Err("the budget is in episodes, and this environment never ends one; give a `time_limit`".to_owned());
         }
-        let records = self.stops(self.extrapolated_levels().max(1)).len() * mdp.entries().len()
-            + self.episodes;
+        let records = self.stops(false).len() * mdp.entries().len() + self.episodes;
         let numbers =
             NUMBERS_PER_RECORD * records as f64 * (self.replicas * self.rates().len()) as f64;
         let gigabytes = |numbers: f64| (numbers * size_of::<f64>() as f64 / 1e9).ceil();

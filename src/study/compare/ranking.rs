@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::best::best_step_size;
+use super::best::{best_extrapolation, best_step_size, estimates_with_rows};
 use super::cell::Finished;
 use super::findings::{Estimate, Findings};
 use super::manifest::Manifest;
@@ -20,25 +20,32 @@ const MAX_FULLY_PAIRED: usize = 12;
 pub(super) fn assemble(manifest: &Manifest, finished: &[Option<Finished>]) -> Comparison {
     let finished_of =
         |cell: usize| finished.get(*manifest.copies.get(&cell).unwrap_or(&cell))?.as_ref();
+    let metric = manifest.rank_by;
     let mut cells = Vec::new();
     let mut rows = Vec::new();
     let mut differences = Vec::new();
     for competitors in manifest.cells.chunk_by(|a, b| a.learner.competes_with(&b.learner)) {
         let first_cell = cells.len();
         let options = manifest.options_of(first_cell);
+        let findings_of =
+            |position: usize| finished_of(first_cell + position)?.outcome.as_ref().ok();
+        let mut estimates = Vec::new();
+        for position in 0..competitors.len() {
+            let own = findings_of(position).map(|findings| estimates_with_rows(findings, metric));
+            estimates.push(own.unwrap_or_default());
+        }
         let mut ranked: Vec<(Row, &Estimate)> = Vec::new();
         let mut unpaired = Vec::new();
-        for (id, cell) in competitors.iter().zip(first_cell..) {
-            if let Some(Finished { outcome: Ok(findings), .. }) = finished_of(cell) {
-                ranked.extend(
-                    findings.estimates.iter().map(|own| (row(&id.learner, findings, own), own)),
-                );
-                if findings.is_unpaired {
-                    unpaired.push(&id.learner);
-                }
+        for (position, id) in competitors.iter().enumerate() {
+            let Some(findings) = findings_of(position) else { continue };
+            for estimate in &estimates[position] {
+                ranked.push((row(&id.learner, findings, estimate), estimate));
+            }
+            if findings.is_unpaired {
+                unpaired.push(&id.learner);
             }
         }
-        ranked.sort_by(|(a, _), (b, _)| a.metrics.rmse.value.total_cmp(&b.metrics.rmse.value));
+        ranked.sort_by(|(_, a), (_, b)| a.error(metric).total_cmp(&b.error(metric)));
         for (worse, better) in pairs(&ranked, &options.algorithms) {
             let [one, other] = [worse, better].map(|place| &ranked[place].0.learner);
             differences.push(Difference {
@@ -48,9 +55,13 @@ pub(super) fn assemble(manifest: &Manifest, finished: &[Option<Finished>]) -> Co
                 metrics: ranked[worse].1.metrics.zip(&ranked[better].1.metrics, Statistic::less),
             });
         }
-        for (id, cell) in competitors.iter().zip(first_cell..) {
-            let best = best_step_size(&id.learner, options, &ranked, rows.len());
-            cells.push(CellReport { best, ..report(&id.learner, finished_of(cell)) });
+        for (position, id) in competitors.iter().enumerate() {
+            let mut cell = report(&id.learner, finished_of(first_cell + position));
+            cell.best = best_step_size(&id.learner, options, metric, &ranked, rows.len());
+            if let Some(extrapolation) = best_extrapolation(&estimates[position]) {
+                cell.warnings.extend_from_slice(&extrapolation.warnings);
+            }
+            cells.push(cell);
         }
         rows.extend(ranked.into_iter().zip(1..).map(|((row, _), rank)| Row { rank, ..row }));
     }
@@ -65,6 +76,7 @@ pub(super) fn assemble(manifest: &Manifest, finished: &[Option<Finished>]) -> Co
         format: FORMAT,
         version: VERSION.to_owned(),
         options: manifest.options.clone(),
+        rank_by: Some(metric),
         sweep: manifest.sweep.clone(),
         warnings,
         cells,
@@ -109,6 +121,7 @@ fn row(learner: &Learner, findings: &Findings, estimate: &Estimate) -> Row {
         step_size: estimate.step_size.clone(),
         estimator: estimate.estimator,
         exponents: estimate.exponents.clone(),
+        alphas: estimate.alphas.clone(),
         trajectories: estimate.trajectories,
         rank: 0,
         distance_to_q_star: findings.distance_to_q_star,

@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::path::Path;
 use std::str::FromStr;
 
+use super::default_replicas::default_replicas;
 use super::environments::Environments;
 use super::labelled::Labelled;
 use super::plan::{Cell, Plan};
@@ -35,6 +36,8 @@ pub(super) struct Reader<'a> {
     pub substitution: Substitution<'a>,
     /// With the swept values put in.
     pub fields: Fields,
+    /// How many combinations of swept values the experiment has.
+    pub combination_count: usize,
 }
 
 impl Reader<'_> {
@@ -78,7 +81,13 @@ impl Reader<'_> {
             positions.iter().map(|&position| &environments.loaded[position]).collect();
         let algorithms: Vec<Labelled> = self.choices("algorithms", &fields.algorithms)?;
         let policies: Vec<Policy> = self.choices("policies", &fields.policies)?;
-        let plan = self.plan()?;
+        let mut plan = self.plan()?;
+        // A function in Python may be a thousand times slower than the simulator, so no cell of its is short.
+        let has_function = algorithms.iter().any(|method| method.algorithm.is_external());
+        if fields.replicas.is_none() && !has_function {
+            let cells = self.combination_count * envs.len() * policies.len() * algorithms.len();
+            plan.replicas = default_replicas(&plan, &envs, cells);
+        }
         let settings = ComparisonSettings {
             name,
             envs: labels(&envs, &fields.envs),

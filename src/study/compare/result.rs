@@ -6,6 +6,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::metric::Metric;
 use crate::estimate::Interval;
 use crate::study::Warning;
 
@@ -19,12 +20,15 @@ pub struct Comparison {
     pub version: String,
     /// What was compared. In a sweep, a name that varies is given as it was written, and a swept option has its first value.
     pub options: ComparisonSettings,
+    /// The metric that orders the rows. `None` in results up to release 0.2.0, which `rmse` ordered.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rank_by: Option<Metric>,
     /// Every combination of the swept values; empty without a sweep.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub sweep: Vec<SweepPoint>,
     /// Every combination of swept values × environment × policy × method, in that order, whether it has a result or not.
     pub cells: Vec<CellReport>,
-    /// The estimates, by swept values and environment, and then from the smallest RMSE up.
+    /// The estimates, by swept values and environment, and then from the best on.
     pub rows: Vec<Row>,
     /// Each row against the best of its environment and against the best that is no plug-in, and the methods against each other: all pairs of up to 12
     /// methods, and otherwise each against the best, the next better and the first that the experiment lists.
@@ -37,6 +41,11 @@ pub struct Comparison {
 }
 
 impl Comparison {
+    /// The metric that orders the rows.
+    pub(crate) fn ranked_metric(&self) -> Metric {
+        self.rank_by.unwrap_or(Metric::Rmse)
+    }
+
     /// The number of cells that are in this state.
     pub fn count(&self, state: CellState) -> usize {
         self.cells.iter().filter(|cell| cell.state == state).count()
@@ -158,7 +167,7 @@ pub struct CellReport {
     pub best: Option<BestStepSize>,
 }
 
-/// A learner's rows with the smallest RMSE.
+/// A learner's best rows, by the metric that ranks them.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct BestStepSize {
@@ -166,10 +175,13 @@ pub struct BestStepSize {
     pub plain_row: usize,
     /// Whether that row has the smallest or the largest of several constant step sizes, so that a better one may lie beyond.
     pub is_at_edge: bool,
-    /// That of its extrapolation; `None` if there was none, or if it kept the plain average.
+    /// That of its best extrapolation; `None` if there was none, or if all kept the plain average.
     pub extrapolated_row: Option<usize>,
-    /// The extrapolation's RMSE less that of the plain row, paired by replica. Extrapolating paid if it is below 0.
+    /// The size of that extrapolation's error less the plain row's, paired by replica. Extrapolating paid if it is below 0.
     pub extrapolated_less_plain: Option<Interval>,
+    /// The best extrapolation that clearly beats the plain rows of its own smallest step size, if any does.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub improving_row: Option<usize>,
 }
 
 /// The learner's first episodes at one step size, as means over replicas.
@@ -238,7 +250,7 @@ impl fmt::Display for Estimator {
 }
 
 /// One value for each measure of error. They are taken over the recurrent entries, against the method's
-/// own fixed point. `None` stands where one does not exist.
+/// own fixed point unless they name Q* or V*. `None` stands where one does not exist.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Metrics<T = Interval> {
@@ -260,6 +272,15 @@ pub struct Metrics<T = Interval> {
     /// V* less the value of the estimate's greedy policy, at the start. It does not exist if γ = 1 and
     /// some replica's policy may never end the episode.
     pub value_lost: Option<T>,
+    /// `bias` against Q*, with rmse_to_q_star² = bias_to_q_star² + sd². Results up to release 0.2.0 lack it and the next two.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bias_to_q_star: Option<T>,
+    /// `sup_error` against Q*.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sup_error_to_q_star: Option<T>,
+    /// `mean_error` against Q*.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mean_error_to_q_star: Option<T>,
 }
 
 impl<T> Metrics<T> {
@@ -275,22 +296,32 @@ impl<T> Metrics<T> {
             overestimation: both(&self.overestimation, &other.overestimation),
             rmse_to_q_star: f(&self.rmse_to_q_star, &other.rmse_to_q_star),
             value_lost: both(&self.value_lost, &other.value_lost),
+            bias_to_q_star: both(&self.bias_to_q_star, &other.bias_to_q_star),
+            sup_error_to_q_star: both(&self.sup_error_to_q_star, &other.sup_error_to_q_star),
+            mean_error_to_q_star: both(&self.mean_error_to_q_star, &other.mean_error_to_q_star),
         }
     }
 
-    /// Those that exist, by their names in the JSON.
-    pub(crate) fn named(&self) -> impl Iterator<Item = (&'static str, &T)> {
-        let all = [
-            ("bias", self.bias.as_ref()),
-            ("sd", self.sd.as_ref()),
-            ("rmse", Some(&self.rmse)),
-            ("sup_error", Some(&self.sup_error)),
-            ("mean_error", Some(&self.mean_error)),
-            ("overestimation", self.overestimation.as_ref()),
-            ("rmse_to_q_star", Some(&self.rmse_to_q_star)),
-            ("value_lost", self.value_lost.as_ref()),
-        ];
-        all.into_iter().filter_map(|(name, metric)| Some((name, metric?)))
+    /// One of them, if it exists.
+    pub fn get(&self, metric: Metric) -> Option<&T> {
+        match metric {
+            Metric::Bias => self.bias.as_ref(),
+            Metric::Sd => self.sd.as_ref(),
+            Metric::Rmse => Some(&self.rmse),
+            Metric::SupError => Some(&self.sup_error),
+            Metric::MeanError => Some(&self.mean_error),
+            Metric::Overestimation => self.overestimation.as_ref(),
+            Metric::RmseToQStar => Some(&self.rmse_to_q_star),
+            Metric::ValueLost => self.value_lost.as_ref(),
+            Metric::BiasToQStar => self.bias_to_q_star.as_ref(),
+            Metric::SupErrorToQStar => self.sup_error_to_q_star.as_ref(),
+            Metric::MeanErrorToQStar => self.mean_error_to_q_star.as_ref(),
+        }
+    }
+
+    /// Those that exist.
+    pub(crate) fn named(&self) -> impl Iterator<Item = (Metric, &T)> {
+        Metric::ALL.into_iter().filter_map(|metric| Some((metric, self.get(metric)?)))
     }
 }
 
@@ -308,9 +339,12 @@ pub struct Row {
     pub estimator: Estimator,
     /// The powers of α that an extrapolation removed.
     pub exponents: Vec<f64>,
+    /// The step sizes that an extrapolation looked at.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub alphas: Vec<f64>,
     /// The separate trajectories that share the budget.
     pub trajectories: usize,
-    /// Its place by RMSE within its environment and swept values, from 1.
+    /// Its place by the comparison's `rank_by` within its environment and swept values, from 1.
     pub rank: usize,
     /// The root mean square distance of the method's fixed point from Q*.
     pub distance_to_q_star: f64,
@@ -342,6 +376,9 @@ pub struct Checkpoint {
     pub sup_error: Interval,
     /// As in [`Metrics`].
     pub overestimation: Option<Interval>,
+    /// As in [`Metrics`]; `None` if a release up to 0.2.0 ran the cell.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rmse_to_q_star: Option<Interval>,
 }
 
 /// The errors of one row less those of another, with intervals paired by replica.

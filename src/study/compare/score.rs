@@ -12,6 +12,8 @@ pub(super) struct Scorer<'a> {
     subject: &'a Subject<'a>,
     /// The entries that count. They depend on the environment alone, so that all methods face the same.
     pub entries: Vec<usize>,
+    /// The value that is lost by playing the worst action everywhere.
+    worst_loss: f64,
 }
 
 impl<'a> Scorer<'a> {
@@ -21,7 +23,10 @@ impl<'a> Scorer<'a> {
         let entries = (0..dynamics.entries())
             .filter(|&entry| roles[dynamics.state_of(entry)] == Role::Recurrent)
             .collect();
-        Self { subject, entries }
+        let q_star = subject.mdp.q_star();
+        let worst = greedy_policy(dynamics, &q_star.iter().map(|q| -q).collect::<Vec<_>>());
+        let worst_loss = value_lost(dynamics, q_star, &worst).unwrap_or(f64::INFINITY);
+        Self { subject, entries, worst_loss }
     }
 
     fn errors(&self, tables: &[Vec<f64>], target: &[f64]) -> Vec<Vec<f64>> {
@@ -45,6 +50,9 @@ impl<'a> Scorer<'a> {
             rmse: Statistic::rms(&errors).interval(),
             sup_error: sup_error(&errors).interval(),
             overestimation: Some(self.overestimation(tables).interval()),
+            rmse_to_q_star: Some(
+                Statistic::rms(&self.errors(tables, self.subject.mdp.q_star())).interval(),
+            ),
         }
     }
 
@@ -65,18 +73,22 @@ impl<'a> Scorer<'a> {
         let errors = self.errors(tables, &self.subject.problem.fixed_point);
         let (bias, sd) =
             Statistic::bias_and_deviation(&errors).map(|[bias, sd]| (bias, sd)).unzip();
+        let to_q_star = self.errors(tables, self.subject.mdp.q_star());
         Metrics {
             bias,
             sd,
             rmse: Statistic::rms(&errors),
             sup_error: sup_error(&errors),
-            mean_error: Statistic::new(
-                Link::Mean,
-                errors.iter().map(|error| error.iter().sum::<f64>() / error.len() as f64),
-            ),
+            mean_error: mean_error(&errors),
             overestimation: Some(self.overestimation(tables)),
-            rmse_to_q_star: Statistic::rms(&self.errors(tables, self.subject.mdp.q_star())),
-            value_lost: self.values_lost(tables).map(|lost| Statistic::new(Link::Size, lost)),
+            rmse_to_q_star: Statistic::rms(&to_q_star),
+            value_lost: self
+                .values_lost(tables)
+                .map(|lost| Statistic::of_losses(lost, self.worst_loss)),
+            // It follows from the RMSE and the sd, so a saved cell need not hold it.
+            bias_to_q_star: None,
+            sup_error_to_q_star: (to_q_star != errors).then(|| sup_error(&to_q_star)),
+            mean_error_to_q_star: (to_q_star != errors).then(|| mean_error(&to_q_star)),
         }
     }
 
@@ -93,6 +105,11 @@ impl<'a> Scorer<'a> {
         };
         tables.iter().map(lost).collect()
     }
+}
+
+fn mean_error(errors: &[Vec<f64>]) -> Statistic {
+    let mean = |error: &Vec<f64>| error.iter().sum::<f64>() / error.len() as f64;
+    Statistic::new(Link::Mean, errors.iter().map(mean))
 }
 
 fn sup_error(errors: &[Vec<f64>]) -> Statistic {

@@ -76,6 +76,7 @@ pub struct Fields {
     pub time_limit: Option<Word>,
     pub episodes: Option<Episodes>,
     pub estimators: Option<Vec<String>>,
+    pub rank_by: Option<String>,
     #[serde(default, deserialize_with = "pairs")]
     pub sweep: Vec<(String, Vec<NumberOrText>)>,
 }

@@ -5,8 +5,7 @@ use super::stuck::starved_entries;
 use super::suggestions::Suggestions;
 use crate::simulate::Window;
 use crate::study::advice::Interface;
-use crate::study::run::Pilot;
-use crate::study::subject::Subject;
+use crate::study::run::ModelFacts;
 use crate::study::{RunSettings, Status, Warning, WarningKind};
 
 /// As many updates as a constant step size of 0.05 needs to learn an entry.
@@ -14,19 +13,19 @@ const ENOUGH_VISITS: f64 = 200.0;
 
 /// A warning if the learner with these `windows`, one for each replica, is stuck or leaves entries out.
 pub(in crate::study) fn diagnose_decay(
-    subject: &Subject<'_>,
-    pilot: &Pilot,
+    facts: ModelFacts<'_>,
     settings: &RunSettings,
     interface: Interface,
     windows: &[Window],
 ) -> Option<Warning> {
+    let ModelFacts { subject, pilot, .. } = facts;
     let starved = starved_entries(subject, pilot, windows, settings.steps, ENOUGH_VISITS);
     let mut unvisited = Status::Ok.positions_in(&subject.status);
     unvisited.retain(|&entry| windows.iter().all(|window| window.visits[entry] == 0.0));
     if starved.is_empty() && unvisited.is_empty() {
         return None;
     }
-    let suggestions = Suggestions::new(subject, pilot, settings, interface, windows);
+    let suggestions = Suggestions::new(facts, settings, interface, windows);
     Some(if starved.is_empty() {
         WarningKind::Unvisited
             .with_message(format!(

@@ -1,5 +1,6 @@
 //! The tests that use the model. They set statuses and warnings, and never touch an estimate.
 
+use super::noise::{narrowing_entries, noiseless_entries};
 use super::stuck::starved_entries;
 use super::visits::{MIN_RELAXATIONS, check_visits};
 use crate::estimate::scales;
@@ -59,6 +60,11 @@ impl AveragesSource for Diagnosis<'_> {
     fn fixed_point(&self) -> Option<&[f64]> {
         Some(self.target())
     }
+
+    fn is_noiseless(&self) -> bool {
+        let is_noiseless = noiseless_entries(self.subject, self.linearised);
+        self.recurrent().all(|entry| is_noiseless[entry])
+    }
 }
 
 impl Diagnosis<'_> {
@@ -75,6 +81,8 @@ impl Diagnosis<'_> {
         let mut is_moving: Vec<bool> =
             status.iter().map(|&status| status == Status::Unconverged).collect();
         let mut longest_relaxation: f64 = 0.0;
+        let is_noiseless = noiseless_entries(self.subject, self.linearised);
+        let levels = self.replicas.windows.len();
         for (level, mean) in self.replicas.averages.means.iter().enumerate() {
             let relaxation_times = self.relaxation_times(level, &is_undersampled);
             let distance = self.initial_distance(level, &is_undersampled);
@@ -82,7 +90,11 @@ impl Diagnosis<'_> {
             let inherited = self.inherited_errors(level, &is_undersampled, &negligible);
             let is_policy_distorted = self.policy_distorted(level, &is_undersampled);
             let unseen = self.unseen_shares(level, &is_undersampled);
+            let windows = &self.replicas.windows[level];
+            let is_narrowing =
+                narrowing_entries(windows, levels, self.iterate_noise(level), &negligible);
             for entry in Status::Ok.positions_in(&status) {
+                let error = (mean.mean[entry] - self.target()[entry]).abs();
                 let remembered = distance * self.memory(relaxation_times[entry]);
                 let tolerance = mean.noise(entry) + negligible[entry];
                 if unseen[entry] > tolerance {
@@ -90,6 +102,9 @@ impl Diagnosis<'_> {
                 } else if remembered + inherited[entry] > tolerance || is_policy_distorted[entry] {
                     status[entry] = Status::Unconverged;
                     is_moving[entry] = remembered > tolerance;
+                } else if is_narrowing[entry] || is_noiseless[entry] && error > negligible[entry] {
+                    status[entry] = Status::Unconverged;
+                    is_moving[entry] = true;
                 }
             }
             longest_relaxation = longest_relaxation.max(sup_norm(relaxation_times));
@@ -152,6 +167,12 @@ impl Diagnosis<'_> {
             }
         }
         is_starved
+    }
+
+    /// About the standard deviation of the noisiest entry's iterates: √(α Var δ).
+    fn iterate_noise(&self, level: usize) -> f64 {
+        let variances = self.linearised.map(|linearised| linearised.variances.iter().copied());
+        (self.settings.alpha[level] * variances.map_or(f64::INFINITY, sup_norm)).sqrt()
     }
 
     /// The method's fixed point.

@@ -1,16 +1,20 @@
 //! What to try when a learner has not converged. Each suggestion is worked out from the model and the run.
 
+use super::visits::MIN_RELAXATIONS;
 use crate::linalg::sup_norm;
 use crate::mdp::visit_frequencies;
 use crate::simulate::Window;
 use crate::study::advice::{Advice, Adviser, Interface, MORE_STEPS, Suggestion, rounded};
-use crate::study::run::Pilot;
+use crate::study::run::{ModelFacts, Pilot};
 use crate::study::subject::Subject;
 use crate::study::{Init, RunSettings, Status};
 use crate::td::Sampling;
 
 /// The burn-in to suggest, in relaxation times of the slowest entry: e⁻²⁰ of the initial error is left.
 pub(super) const SUGGESTED_RELAXATIONS: f64 = 20.0;
+
+/// The updates to suggest for an entry, over those that it needs. One replica's visits scatter around the mean.
+const VISIT_MARGIN: f64 = 3.0;
 
 pub(super) struct Suggestions<'a> {
     subject: &'a Subject<'a>,
@@ -19,25 +23,25 @@ pub(super) struct Suggestions<'a> {
     adviser: Adviser,
     /// Each entry's updates while averaging, as a mean over replicas.
     visits: Vec<f64>,
-    /// The option for the uniform policy, if that would update the rare entries much more often.
+    /// The options for a run under the uniform policy, if that would update the rare entries much more often.
     uniform_policy: Option<Advice>,
 }
 
 impl<'a> Suggestions<'a> {
     /// `windows` are those of the slowest step size.
     pub fn new(
-        subject: &'a Subject<'a>,
-        pilot: &'a Pilot,
+        facts: ModelFacts<'a>,
         settings: &'a RunSettings,
         interface: Interface,
         windows: &[Window],
     ) -> Self {
+        let ModelFacts { subject, pilot, .. } = facts;
         let mean_visits = |entry: usize| {
             windows.iter().map(|window| window.visits[entry]).sum::<f64>() / windows.len() as f64
         };
         let visits: Vec<f64> = (0..subject.status.len()).map(mean_visits).collect();
-        let uniform_policy = uniform_policy_helps(subject, pilot, &visits, settings.steps)
-            .then(|| interface.uniform_policy());
+        let uniform_policy = better_uniform_frequencies(subject, pilot, &visits, settings.steps)
+            .and_then(|frequencies| uniform_run(facts, settings, interface, &frequencies));
         Self {
             subject,
             pilot,
@@ -61,8 +65,6 @@ impl<'a> Suggestions<'a> {
 
     /// For `entries` that need `enough` updates while averaging.
     pub fn for_few_visits(&self, entries: &[usize], enough: f64) -> Suggestion {
-        /// One replica's visits scatter around the mean, and the burn-in takes as many.
-        const MARGIN: f64 = 3.0;
         let settings = self.settings;
         let played = self.subject.problem.behaviour();
         if entries.iter().any(|&entry| played[entry] == 0.0) {
@@ -81,7 +83,7 @@ impl<'a> Suggestions<'a> {
             if predicted > 0.0 { predicted.min(unseen) } else { unseen }
         };
         let fewest = entries.iter().map(visits).fold(enough, f64::min);
-        let steps = MARGIN * enough / fewest * settings.steps as f64;
+        let steps = VISIT_MARGIN * enough / fewest * settings.steps as f64;
         self.or_exploring(Suggestion::new(
             "Try {} to update them often enough.",
             self.adviser.lengths(steps, steps),
@@ -145,12 +147,37 @@ impl<'a> Suggestions<'a> {
     }
 }
 
-/// Whether the uniform policy would at least halve the mean wait of an entry for its next update. It need not: in a maze,
-/// it hardly gets away from the start.
-fn uniform_policy_helps(subject: &Subject<'_>, pilot: &Pilot, visits: &[f64], steps: u64) -> bool {
+/// The uniform policy, with the steps and the burn-in that a learner with these `frequencies` needs. It visits the optimal
+/// actions less often, so it may need more than the present run has. `None` if that is too long.
+fn uniform_run(
+    facts: ModelFacts<'_>,
+    settings: &RunSettings,
+    interface: Interface,
+    frequencies: &[f64],
+) -> Option<Advice> {
+    let Some(smallest) = settings.alpha.first() else { return Some(interface.uniform_policy()) };
+    let pace = smallest / facts.subject.problem.algorithm.tables() as f64;
+    let mut waits = vec![0.0; frequencies.len()];
+    for entry in Status::Ok.positions_in(&facts.subject.status) {
+        waits[entry] = 1.0 / (pace * frequencies[entry].max(1.0 / facts.pilot.length as f64));
+    }
+    let steps = VISIT_MARGIN * MIN_RELAXATIONS * sup_norm(waits.iter().copied());
+    let burn_in = SUGGESTED_RELAXATIONS * sup_norm(facts.linearised?.response(&waits).ok()?);
+    let lengths = settings.adviser(interface).lengths(steps, burn_in);
+    (!lengths.is_too_long()).then(|| interface.together([interface.uniform_policy(), lengths]))
+}
+
+/// The uniform policy's visit frequencies, if it would at least halve the mean wait of an entry for its next update. It need
+/// not: in a maze, it hardly gets away from the start.
+fn better_uniform_frequencies(
+    subject: &Subject<'_>,
+    pilot: &Pilot,
+    visits: &[f64],
+    steps: u64,
+) -> Option<Vec<f64>> {
     let problem = &subject.problem;
     if problem.policy.is_uniform() || problem.algorithm.sampling() == Sampling::Sweep {
-        return false;
+        return None;
     }
     let uniform: Vec<f64> =
         problem.dynamics.rows().flat_map(|row| vec![1.0 / row.len() as f64; row.len()]).collect();
@@ -164,5 +191,5 @@ fn uniform_policy_helps(subject: &Subject<'_>, pilot: &Pilot, visits: &[f64], st
         wait_now += 1.0 / (visits[entry] / steps as f64).max(least);
         wait_then += 1.0 / frequencies[entry].max(least);
     }
-    2.0 * wait_then < wait_now
+    (2.0 * wait_then < wait_now).then_some(frequencies)
 }

@@ -5,6 +5,7 @@ use super::diagnosis::MIN_DRAWS;
 use super::suggestions::{SUGGESTED_RELAXATIONS, Suggestions};
 use super::visits::MIN_RELAXATIONS;
 use crate::study::advice::{MORE_STEPS, Suggestion};
+use crate::study::run::ModelFacts;
 use crate::study::{Status, Warning, WarningKind};
 
 impl Diagnosis<'_> {
@@ -19,8 +20,7 @@ impl Diagnosis<'_> {
             return Vec::new();
         }
         let suggestions = Suggestions::new(
-            self.subject,
-            self.pilot,
+            ModelFacts { subject: self.subject, linearised: self.linearised, pilot: self.pilot },
             self.settings,
             self.interface,
             &self.replicas.windows[0],

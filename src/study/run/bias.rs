@@ -12,13 +12,15 @@ use crate::theory::{Linearised, control_variate};
 
 /// The chance that pure noise passes for bias somewhere in a table.
 const FALSE_BIAS_RATE: f64 = 0.01;
-/// A thousand times the default steps take about an hour, so no more is advised.
+/// A predicted bias that needs more than this many times the steps to show is as good as none.
 const MAX_GROWTH: f64 = 1000.0;
 
 pub(super) struct Measurement<'a> {
     pub replicas: &'a Replicas,
     pub subject: &'a Subject<'a>,
     pub status: &'a [Status],
+    /// For each entry, whether no noise can reach it.
+    pub is_noiseless: Vec<bool>,
     pub theory: &'a Theory,
     /// Only if the replicas summed the control variate.
     pub linearised: Option<&'a Linearised<'a>>,
@@ -48,6 +50,10 @@ impl Measurement<'_> {
             controlled.as_ref().filter(|_| self.status[entry] == Status::Ok).unwrap_or(mean)
         };
         let bias_of = |entry: usize| {
+            // Such an entry is ok only once its error is negligible, and that rest is of the initial table.
+            if self.is_noiseless[entry] && self.status[entry] == Status::Ok {
+                return Some(0.0);
+            }
             self.status[entry]
                 .has_bias()
                 .then(|| source(entry).mean[entry] - self.subject.problem.fixed_point[entry])
@@ -106,7 +112,7 @@ impl Measurement<'_> {
     /// Names the step sizes at which no entry's bias is significant.
     pub fn noise_warning(&self, levels: &[Level], adviser: Adviser) -> Option<Warning> {
         let ok = Status::Ok.positions_in(self.status);
-        if ok.is_empty() {
+        if ok.iter().all(|&entry| self.is_noiseless[entry]) {
             return None;
         }
         let t = student_quantile(
@@ -121,7 +127,7 @@ impl Measurement<'_> {
         let affected: Vec<&Level> = levels.iter().filter(is_noise).collect();
         let suggestion = match growth_to_see_the_prediction(affected.first()?, &ok, t) {
             None => Suggestion::new(
-                "It may be zero, as it is without randomness. With {} a bias of a third the size would show.",
+                "It may be zero. With {} a bias of a third the size would show.",
                 adviser.more_steps(MORE_STEPS),
             ),
             Some(growth) if growth <= MAX_GROWTH => Suggestion::new(

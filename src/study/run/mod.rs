@@ -22,6 +22,7 @@ pub use result::{BiasEstimator, Level, RunResult};
 pub(super) use trial::{ModelFacts, Trial};
 
 use super::advice::Interface;
+use super::convergence::noiseless_entries;
 use super::option_warnings::option_warnings;
 use super::subject::Subject;
 use super::theory::{Depth, Theory};
@@ -74,6 +75,7 @@ pub fn run_observed(
         replicas: &trial.replicas,
         subject: &subject,
         status: &trial.assessment.status,
+        is_noiseless: noiseless_entries(&subject, linearised.as_ref()),
         theory: &theory,
         linearised: linearised.as_ref().filter(|_| trial.settings.has_control_variate()),
     };

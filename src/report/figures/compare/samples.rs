@@ -14,8 +14,14 @@ fn unit(learners: &Learners<'_>) -> &'static str {
     if learners.ranking.options.in_episodes { "episodes" } else { "samples" }
 }
 
-fn rmse_points(row: &Row) -> Vec<Point> {
-    row.curve.iter().map(|point| with_interval(point.samples as f64, &point.rmse)).collect()
+fn rmse_points(learners: &Learners<'_>, row: &Row) -> Vec<Point> {
+    let is_from_fixed_point = learners.ranking.comparison.ranked_metric().is_from_fixed_point();
+    let mut points = Vec::new();
+    for point in &row.curve {
+        let rmse = if is_from_fixed_point { Some(point.rmse) } else { point.rmse_to_q_star };
+        points.extend(rmse.map(|rmse| with_interval(point.samples as f64, &rmse)));
+    }
+    points
 }
 
 /// A curve: its row, its label and its line style.
@@ -43,7 +49,8 @@ fn curves_by_step_size<'a>(learner: &Shown<'a>, step_sizes: &[String]) -> Vec<Cu
         curves.truncate(MAX_SHOWN);
     }
     if let Some(&row) = learner.rows.iter().find(|row| row.is_extrapolated()) {
-        curves.push((row, "extrapolated".to_owned(), learner.line_style));
+        let label = format!("extrapolated from {}", step_size_label(&row.step_size));
+        curves.push((row, label, learner.line_style));
     }
     curves
 }
@@ -89,11 +96,12 @@ pub(super) fn rmse(learners: &Learners<'_>) -> Figure {
     let flags = DoubtMarks::of(curves.iter().map(|&(row, ..)| row));
     let mut series = Vec::new();
     for (row, label, line_style) in curves {
-        let own = line_style.series(label + flags.mark(row), rmse_points(row)).banded();
+        let own = line_style.series(label + flags.mark(row), rmse_points(learners, row)).banded();
         series.push(if row.is_extrapolated() { own.stroked(Stroke::Dashed).hollow() } else { own });
     }
     series.extend(baselines(learners));
-    let axes = [unit(learners), "RMSE against its own fixed point"];
+    let y_label = format!("RMSE from {}", learners.ranking.comparison.reference());
+    let axes = [unit(learners), &y_label];
     let scene =
         chart(flags.title(title), Scale::Log, axes, series, "The error is 0 throughout.").scene();
     let caption = format!(
@@ -116,10 +124,15 @@ fn baselines(learners: &Learners<'_>) -> Vec<Series> {
             "plug-in".to_owned()
         };
         series.push(
-            Series::new(label, Colour::GREY, rmse_points(row)).stroked(Stroke::Solid).banded(),
+            Series::new(label, Colour::GREY, rmse_points(learners, row))
+                .stroked(Stroke::Solid)
+                .banded(),
         );
     }
-    if let Some(floor) = best.cell.error_floor {
+    // The floor is that of the error from the learner's own fixed point.
+    let has_floor = best.best_plain.distance_to_q_star == 0.0
+        || learners.ranking.comparison.ranked_metric().is_from_fixed_point();
+    if let Some(floor) = best.cell.error_floor.filter(|_| has_floor) {
         let samples = best.best_plain.curve.iter().map(|point| point.samples);
         series.push(floor_line("floor for any estimator", Colour::GREY, floor, samples));
     }
@@ -161,7 +174,7 @@ pub(super) fn overestimation(learners: &Learners<'_>) -> Option<Figure> {
     let mut chart = chart(
         title,
         Scale::Log,
-        [unit(learners), "overestimation"],
+        [unit(learners), "overestimation of V*"],
         Vec::new(),
         "There is no estimate.",
     );

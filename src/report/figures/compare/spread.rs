@@ -5,25 +5,22 @@ use super::learners::{DoubtMarks, Learners, Shown};
 use crate::report::figures::{Figure, chart, with_interval};
 use crate::report::plot::{Colour, Marker, Panel, Point, Scale, Series, Stroke};
 use crate::report::text::table::text;
-use crate::study::{Estimator, Row};
+use crate::study::{Estimator, Metric, Row};
 
 /// Beyond so many points in one frame their labels find no room, and each learner gets a panel.
 const MAX_POINTS_TOGETHER: usize = 16;
 
-/// The tail averages, or else the best plain estimator, and a true extrapolation.
+/// The tail averages, or else the best plain estimator, and the best extrapolation.
 fn drawn_rows<'a>(learner: &Shown<'a>) -> Vec<&'a Row> {
     let has_tail = learner.rows.iter().any(|row| row.estimator == Estimator::Tail);
     let estimator = if has_tail { Estimator::Tail } else { learner.best_plain.estimator };
-    learner
-        .rows
-        .iter()
-        .copied()
-        .filter(|row| row.estimator == estimator || row.is_extrapolated())
-        .collect()
+    let plain = learner.rows.iter().filter(|row| row.estimator == estimator);
+    plain.chain(learner.rows.iter().find(|row| row.is_extrapolated())).copied().collect()
 }
 
 /// `None` with fewer than three replicas, which cannot tell bias from spread.
 pub(super) fn figure(learners: &Learners<'_>) -> Option<Figure> {
+    let comparison = learners.ranking.comparison;
     let all_rows: Vec<&Row> = learners.shown.iter().flat_map(drawn_rows).collect();
     let first_spread = all_rows.iter().find_map(|row| row.metrics.sd)?.value;
     let flags = DoubtMarks::of(all_rows.iter().copied());
@@ -44,7 +41,9 @@ pub(super) fn figure(learners: &Learners<'_>) -> Option<Figure> {
             );
         }
         for row in drawn_rows(learner) {
-            let (Some(bias), Some(sd)) = (row.metrics.bias, row.metrics.sd) else { continue };
+            let Some((&bias, sd)) = comparison.error(row, Metric::Bias).zip(row.metrics.sd) else {
+                continue;
+            };
             let mut own =
                 Series::new("", learner.line_style.colour, [with_interval(sd.value, &bias)])
                     .marked(learner.line_style.marker);
@@ -79,7 +78,8 @@ pub(super) fn figure(learners: &Learners<'_>) -> Option<Figure> {
     }
     let estimator = all_rows.iter().find(|row| row.estimator.is_plain())?.estimator;
     let title = flags.title(format!("{}: {estimator}", learners.title()));
-    let axes = ["spread: standard deviation across replicas", "bias"];
+    let y_label = format!("bias from {}", comparison.reference());
+    let axes = ["spread: standard deviation across replicas", &y_label];
     let scene = chart(title, Scale::Log, axes, legend, "No estimate has both a bias and a spread.")
         .in_panels(panels);
     let caption = "Bias against spread, each a root mean square over entries, with the bias's 95% interval. Beside each point \

@@ -4,12 +4,11 @@ use serde_json::Value;
 
 use super::learners::{DoubtMarks, LineStyle, MAX_SHOWN, choose, title};
 use super::{OVERESTIMATION_BY_SWEEP, RMSE_BY_SWEEP};
-use crate::estimate::Interval;
 use crate::report::figures::{Figure, chart, with_interval, zero_line};
 use crate::report::plot::{Axis, Panel, Scale, Scene, Series};
 use crate::report::ranking::{Ranking, learner_label};
 use crate::report::text::table::text;
-use crate::study::{Parameters, Row, describe, value_text};
+use crate::study::{Metric, Parameters, Row, describe, value_text};
 
 /// The swept name on the horizontal axis, which is the one with the most values.
 struct Swept<'a> {
@@ -119,7 +118,8 @@ fn best_row<'a>(ranking: &Ranking<'a>, position: usize) -> Option<&'a Row> {
 /// None without a sweep.
 pub(super) fn figures(env: &str, rankings: &[Ranking<'_>]) -> Vec<Figure> {
     let Some(swept) = Swept::of(rankings) else { return Vec::new() };
-    let options = &rankings[0].comparison.options;
+    let comparison = rankings[0].comparison;
+    let options = &comparison.options;
     let best_rank = |position: usize| {
         rankings.iter().filter_map(|ranking| best_row(ranking, position)).map(|row| row.rank).min()
     };
@@ -130,7 +130,7 @@ pub(super) fn figures(env: &str, rankings: &[Ranking<'_>]) -> Vec<Figure> {
         .flat_map(|ranking| shown.iter().filter_map(|&position| best_row(ranking, position)));
     let flags = DoubtMarks::of(all_rows);
 
-    let panels = |metric: fn(&Row) -> Option<Interval>| {
+    let panels = |metric: Metric| {
         let mut panels = Vec::new();
         for group in groups.iter().take(MAX_SHOWN) {
             let mut series = Vec::new();
@@ -138,8 +138,9 @@ pub(super) fn figures(env: &str, rankings: &[Ranking<'_>]) -> Vec<Figure> {
                 let line_style = LineStyle::of(options, position);
                 let mut line = line_style.series(label(rankings, position), []);
                 for row in group.rankings.iter().filter_map(|ranking| best_row(ranking, position)) {
-                    let point = metric(row)
-                        .map(|value| with_interval(swept.place(&row.learner.parameters), &value));
+                    let point = comparison
+                        .error(row, metric)
+                        .map(|value| with_interval(swept.place(&row.learner.parameters), value));
                     line.points.extend(point);
                     series.push(Series {
                         note: flags.mark(row).trim().to_owned(),
@@ -164,26 +165,26 @@ pub(super) fn figures(env: &str, rankings: &[Ranking<'_>]) -> Vec<Figure> {
         chart.in_panels(panels)
     };
 
-    let mut which = "with 95% intervals. Each point is the method's estimate with the smallest RMSE at that value, as in the table.".to_owned();
+    let mut which = "with 95% intervals. Each point is the method's best estimate at that value, as in the table.".to_owned();
+    if comparison.common(|options| (options.samples, options.in_episodes)).is_none() {
+        which += " The budget differs between the values, and the table gives it.";
+    }
     if shown.len() < rankings[0].cells.len() || groups.len() > MAX_SHOWN {
         which += &format!(
             " At most {MAX_SHOWN} learners and {MAX_SHOWN} panels are shown; results.csv has all."
         );
     }
-    let rmse = draw("RMSE", Scale::Log, panels(|row| Some(row.metrics.rmse)));
-    let mut signed = panels(|row| row.metrics.overestimation);
+    let y_label = format!("RMSE from {}", comparison.reference());
+    let rmse = draw(&y_label, Scale::Log, panels(Metric::Rmse));
+    let mut signed = panels(Metric::Overestimation);
     for panel in &mut signed {
         panel.series.insert(0, zero_line(swept.place(rankings[0].parameters())));
     }
     vec![
-        Figure::new(
-            RMSE_BY_SWEEP,
-            rmse,
-            format!("The RMSE against each method's own fixed point, {which}"),
-        ),
+        Figure::new(RMSE_BY_SWEEP, rmse, format!("The {y_label}, {which}")),
         Figure::new(
             OVERESTIMATION_BY_SWEEP,
-            draw("overestimation", Scale::Linear, signed),
+            draw("overestimation of V*", Scale::Linear, signed),
             format!("The largest value at the start less V* there, {which}"),
         ),
     ]
