@@ -5,6 +5,7 @@
 
 mod intervals;
 mod predictions;
+mod structured;
 mod varied;
 
 use std::error::Error;
@@ -63,6 +64,9 @@ fn l2(values: impl IntoIterator<Item = f64>) -> f64 {
 }
 
 fn median(mut values: Vec<f64>) -> f64 {
+    if values.is_empty() {
+        return f64::NAN;
+    }
     values.sort_by(f64::total_cmp);
     (values[(values.len() - 1) / 2] + values[values.len() / 2]) / 2.0
 }
@@ -193,7 +197,7 @@ fn garnets(policy: &str) -> Outcome<Vec<(String, String)>> {
             let pairs = (0..level.bias.len()).filter_map(|i| {
                 Some((level.predicted_bias.as_ref().and_then(|bias| bias[i]), level.bias[i]?))
             });
-            errors.push(relative_error(pairs));
+            errors.extend(level.predicted_bias.is_some().then(|| relative_error(pairs)));
         }
         flagged += result
             .status

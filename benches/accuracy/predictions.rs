@@ -1,73 +1,77 @@
-//! The predicted bias and its uncertainty against the measured bias, on families of models.
+//! The predicted bias and its uncertainty against the bias that a long run measures, on families of models. The run's seed
+//! is not that of the short simulation which gives the uncertainty.
 
 use qbias::{Init, Level, Mdp, RunOptions, Status};
 
 use crate::varied::{self, KINDS, Kind};
-use crate::{FIRST_REPORTED_SEED, Outcome, POLICIES, garnet, l2, median, percent};
+use crate::{FIRST_REPORTED_SEED, Outcome, POLICIES, garnet, l2, median, percent, structured};
 
-const ALPHAS: [f64; 3] = [0.05, 0.1, 0.4];
+const ALPHAS: [f64; 4] = [0.05, 0.1, 0.2, 0.4];
 /// Few long runs spend less on the burn-in than many short ones.
 const REPLICAS: usize = 4;
-/// The averaged steps of a replica: so many for each entry, within these bounds. The measurement's noise is then about
-/// 1% of the bias.
-const STEPS_PER_ENTRY: u64 = 50_000;
+/// The averaged steps of a replica: this many for each entry, within these bounds. The measurement's noise is then a few
+/// percent of the bias at most.
+const STEPS_PER_ENTRY: u64 = 20_000;
 const MIN_STEPS: u64 = 25_000_000;
-const MAX_STEPS: u64 = 150_000_000;
-/// A family of one model can afford so many times the steps. Taxi needs them for its rarely visited entries.
+const MAX_STEPS: u64 = 100_000_000;
+/// A family of one model can afford this many times the steps. Taxi needs them for its rarely visited entries.
 const LONE_MODEL_LENGTHENING: u64 = 8;
+/// A case holds if this share of its entries is within the uncertainty.
+const WITHIN: f64 = 0.85;
 
-/// How the prediction did on one model at one step size.
+/// How a prediction did on one model at one step size.
+#[derive(Clone)]
 struct Score {
-    /// The L2 norms of the prediction's error and of the measurement's standard errors, over that of the measured bias.
+    /// The L2 norm of its error, over that of the measured bias.
     error: f64,
-    noise: f64,
-    /// For each entry, whether the measured bias is within the uncertainty.
-    is_within: Vec<bool>,
-    /// For each entry, the uncertainty over the size of the measured bias.
-    widths: Vec<f64>,
+    /// The share of the entries whose measured bias is within the uncertainty.
+    within: f64,
+    /// The median over entries of the uncertainty over the size of the measured bias.
+    width: f64,
 }
 
 pub fn print() -> Outcome<()> {
     let seeds = |count: u64| FIRST_REPORTED_SEED..FIRST_REPORTED_SEED + count;
     let ordinary: Vec<Kind> = KINDS.into_iter().filter(|&kind| kind != Kind::RareRewards).collect();
     let kind = |seed: u64| ordinary[seed as usize % ordinary.len()];
-    let families: [(&str, Outcome<Vec<Mdp>>); 6] = [
-        ("20 large varied", seeds(20).map(|seed| Ok(varied::large(kind(seed), seed)?)).collect()),
-        (
-            "4 large, rare rewards",
-            seeds(4).map(|seed| Ok(varied::large(Kind::RareRewards, seed)?)).collect(),
-        ),
-        ("`taxi-rainy`", Mdp::load("taxi-rainy").map(|taxi| vec![taxi]).map_err(Into::into)),
+    let families: [(&str, Outcome<Vec<Mdp>>); 7] = [
+        ("25 structured", seeds(25).map(|seed| Ok(structured::model(seed)?)).collect()),
         ("30 small Garnets", seeds(30).map(garnet).collect()),
         ("30 small varied", seeds(30).map(|seed| Ok(varied::small(kind(seed), seed)?)).collect()),
         (
             "10 small, rare rewards",
             seeds(10).map(|seed| Ok(varied::small(Kind::RareRewards, seed)?)).collect(),
         ),
+        ("20 large varied", seeds(20).map(|seed| Ok(varied::large(kind(seed), seed)?)).collect()),
+        (
+            "4 large, rare rewards",
+            seeds(4).map(|seed| Ok(varied::large(Kind::RareRewards, seed)?)).collect(),
+        ),
+        ("`taxi-rainy`", Mdp::load("taxi-rainy").map(|taxi| vec![taxi]).map_err(Into::into)),
     ];
     println!(
-        "\n| models | policy | α | error: median | worst | noise | within the uncertainty | uncertainty / bias |\n|---|---|---|---|---|---|---|---|"
+        "\n| models | policy | cases | no prediction | hold | median error | worst error | uncertainty / bias |\n|---|---|---|---|---|---|---|---|"
     );
+    let mut all = Vec::new();
     for (family, models) in families {
         let models = models?;
         let lengthening = if models.len() == 1 { LONE_MODEL_LENGTHENING } else { 1 };
         for policy in POLICIES {
-            let mut scores = ALPHAS.map(|_| Vec::new());
+            let mut cases = Vec::new();
             for mdp in &models {
-                for (all, score) in scores.iter_mut().zip(measure(mdp, policy, lengthening)?) {
-                    all.push(score);
-                }
+                cases.extend(measure(mdp, policy, lengthening)?);
             }
-            for (alpha, scores) in ALPHAS.iter().zip(scores) {
-                println!("| {family} | {policy} | {alpha} | {} |", summary(&scores).join(" | "));
-            }
+            println!("| {family} | {policy} | {} |", summary(&cases).join(" | "));
+            all.extend(cases);
         }
     }
+    println!("| all | both | {} |", summary(&all).join(" | "));
     Ok(())
 }
 
-/// Runs from the fixed point, so that as little as possible of the measured bias is left over from the start.
-fn measure(mdp: &Mdp, policy: &str, lengthening: u64) -> Outcome<Vec<Score>> {
+/// One case for each step size, which is `None` without a prediction; no cases if no entry is `ok`. The run begins at the
+/// fixed point, so that as little as possible of the measured bias is left over from the start.
+fn measure(mdp: &Mdp, policy: &str, lengthening: u64) -> Outcome<Vec<Option<Score>>> {
     let entries = qbias::check(mdp).entries.len() as u64;
     let steps = lengthening * (STEPS_PER_ENTRY * entries).clamp(MIN_STEPS, MAX_STEPS);
     let mut options = RunOptions::default();
@@ -78,45 +82,47 @@ fn measure(mdp: &Mdp, policy: &str, lengthening: u64) -> Outcome<Vec<Score>> {
     options.replicas = REPLICAS;
     options.init = Init::FixedPoint;
     let result = qbias::run(mdp, &options)?;
+    if !result.status.contains(&Status::Ok) {
+        return Ok(Vec::new());
+    }
     Ok(result.levels.iter().map(|level| score(level, &result.status)).collect())
 }
 
-/// Over the entries that are `ok`. A missing prediction counts as 0 ± 0.
-fn score(level: &Level, status: &[Status]) -> Score {
-    let or_zero = |vector: &Option<Vec<Option<f64>>>, entry: usize| {
-        vector.as_ref().and_then(|vector| vector[entry]).unwrap_or(0.0)
-    };
-    let mut score = Score { error: 0.0, noise: 0.0, is_within: Vec::new(), widths: Vec::new() };
+/// Over the entries that are `ok`, and that noise reaches.
+fn score(level: &Level, status: &[Status]) -> Option<Score> {
+    let predicted = level.predicted_bias.as_ref()?;
+    let uncertainties = level.explanation.uncertainty.as_ref()?;
     let mut biases = Vec::new();
+    let mut errors = Vec::new();
+    let mut widths = Vec::new();
+    let mut within = 0.0;
     for entry in (0..status.len()).filter(|&entry| status[entry] == Status::Ok) {
-        let Some(measured) = level.bias[entry] else { continue };
-        let error = or_zero(&level.predicted_bias, entry) - measured;
-        let uncertainty = or_zero(&level.explanation.uncertainty, entry);
-        biases.push(measured);
-        score.error = score.error.hypot(error);
-        score.noise = score.noise.hypot(level.bias_stderr[entry].unwrap_or(0.0));
-        // An entry that no noise reaches is predicted as exactly 0, and measured as 0 up to rounding.
-        if uncertainty > 0.0 || error.abs() > 1e-9 {
-            score.is_within.push(error.abs() <= uncertainty);
-            score.widths.push(uncertainty / measured.abs());
+        let measured = level.bias[entry]?;
+        let error = predicted[entry]? - measured;
+        let uncertainty = uncertainties[entry]?;
+        if measured != 0.0 || error != 0.0 {
+            biases.push(measured);
+            errors.push(error);
+            widths.push(uncertainty / measured.abs());
+            within += f64::from(error.abs() <= uncertainty);
         }
     }
-    let size = l2(biases);
-    score.error /= size;
-    score.noise /= size;
-    score
+    within /= biases.len() as f64;
+    Some(Score { error: l2(errors) / l2(biases), within, width: median(widths) })
 }
 
-fn summary(scores: &[Score]) -> [String; 5] {
+/// The last four figures are over the cases that have a prediction.
+fn summary(cases: &[Option<Score>]) -> [String; 6] {
+    let scores: Vec<&Score> = cases.iter().flatten().collect();
     let errors: Vec<f64> = scores.iter().map(|score| score.error).collect();
     let worst = errors.iter().copied().fold(0.0, f64::max);
-    let is_within: Vec<bool> = scores.iter().flat_map(|score| score.is_within.clone()).collect();
-    let within = is_within.iter().filter(|&&is_within| is_within).count();
+    let holding = scores.iter().filter(|score| score.within >= WITHIN).count();
     [
+        cases.len().to_string(),
+        percent(1.0 - scores.len() as f64 / cases.len() as f64),
+        percent(holding as f64 / scores.len() as f64),
         percent(median(errors)),
         percent(worst),
-        percent(median(scores.iter().map(|score| score.noise).collect())),
-        percent(within as f64 / is_within.len() as f64),
-        format!("{:.2}", median(scores.iter().flat_map(|score| score.widths.clone()).collect())),
+        format!("{:.2}", median(scores.iter().map(|score| score.width).collect())),
     ]
 }

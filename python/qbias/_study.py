@@ -117,7 +117,7 @@ def predict(
     threads: int | None = None,
     out: Path | None = None,
 ) -> Prediction:
-    """Computes the bias from theory, without running the learner.
+    """Computes the bias from theory. A short simulation gives its uncertainty, and withholds it if it is far off.
 
     The options are as for `run`. `first_order` gives only the first-order bias, α times the coefficient V.
     """

@@ -19,9 +19,8 @@ pub struct Explanation {
     pub contested_states: Vec<String>,
     /// The predicted bias by cause; only a closure gives it.
     pub parts: Option<BiasParts>,
-    /// How far each entry's true bias is likely to be from the predicted one; only a closure gives it.
-    ///
-    /// It is an empirical error bar, which held for about nine entries in ten or more on the models of `docs/accuracy.md`.
+    /// How far each entry's true bias is likely to be from the predicted one, as a short simulation shows. `None` if only
+    /// the first order was asked for.
     #[serde(default)]
     pub uncertainty: Option<Vec<Option<f64>>>,
 }

@@ -16,6 +16,7 @@ mod option_warnings;
 mod plug_in;
 mod precision;
 mod predict;
+mod prediction_check;
 mod run;
 mod status;
 mod streaming;

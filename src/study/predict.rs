@@ -1,4 +1,4 @@
-//! The bias from theory alone.
+//! The bias from theory.
 
 use std::ops::ControlFlow;
 
@@ -27,7 +27,7 @@ pub struct PredictOptions {
     pub policy: Policy,
     /// The step sizes; by default those that [`run`](super::run()) would choose.
     pub alpha: Option<Vec<f64>>,
-    /// Whether to give αV as the bias, and skip the closure.
+    /// Whether to give αV as the bias, without the closure and the simulation that checks it.
     pub first_order: bool,
     /// The number of threads, which does not affect the result; by default one for each core.
     pub threads: Option<usize>,
@@ -89,7 +89,8 @@ pub struct PredictedLevel {
     pub explanation: Explanation,
 }
 
-/// Predicts the bias and the variance of the averaged learner, without simulating it.
+/// Predicts the bias and the variance of the averaged learner. The values are theory alone. A short, seeded simulation gives
+/// the bias its uncertainty, and withholds it if it is far off.
 pub fn predict(mdp: &Mdp, options: &PredictOptions) -> Result<Prediction, Error> {
     predict_observed(mdp, options, &|_| ControlFlow::Continue(()))
 }

@@ -6,6 +6,7 @@ use rayon::prelude::*;
 
 use super::Status;
 use super::explanation::{Approximation, BiasParts, Explanation, Regime};
+use super::prediction_check::{self, MeasuredBias};
 use super::subject::Subject;
 use crate::theory::{
     ActionGap, ClosureKind, Closures, Expansion, Linearised, TheoryError, action_gaps,
@@ -36,21 +37,35 @@ pub(super) struct Theory {
     pub has_tied_tables: bool,
     /// Why some of the first-order theory is missing.
     pub failure: Option<TheoryError>,
-    /// The closure at each step size for which it was asked.
-    pub closures: Vec<(f64, Result<ClosureResult, TheoryError>)>,
+    /// The checked prediction at each step size for which one was asked.
+    pub predictions: Vec<(f64, Result<PredictedBias, NoPrediction>)>,
 }
 
-#[derive(Clone)]
-pub(super) struct ClosureResult {
+/// The bias at one step size by one approximation.
+pub(super) struct PredictedBias {
     pub approximation: Approximation,
     bias: Vec<Option<f64>>,
-    pub uncertainty: Vec<Option<f64>>,
-    pub parts: BiasParts,
-    /// If the iteration stopped short of its tolerance: the share of the bias by which it was still moving.
-    pub shortfall: Option<f64>,
-    /// Whether the v of some state was limited to the largest value that it can have.
-    pub is_at_bound: bool,
+    uncertainty: Vec<Option<f64>>,
+    parts: Option<BiasParts>,
 }
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum NoPrediction {
+    /// No approximation has an answer.
+    Failed(TheoryError),
+    /// The check showed every answer to be far off.
+    Withheld,
+}
+
+/// An answer before its check, over the recurrent entries.
+struct Candidate {
+    approximation: Approximation,
+    bias: Vec<f64>,
+    parts: Option<BiasParts>,
+}
+
+/// From a vector over the recurrent entries to one over all.
+type Spread<'a> = &'a (dyn Fn(Vec<f64>) -> Vec<Option<f64>> + Sync);
 
 impl Theory {
     /// Only whether noisy actions tie, and how near they come to it.
@@ -58,7 +73,7 @@ impl Theory {
         Self::of(subject, Depth::Ties, &[], &|_| ControlFlow::Continue(()))
     }
 
-    /// The closure is solved at the given `alphas`, in parallel on the current threads. `on_rounds` is told of its rounds,
+    /// The closures are solved and checked at the given `alphas`, on the current threads. `on_rounds` is told of their rounds,
     /// [`Closures::MAX_ROUNDS`] in all for each step size, and may end it early.
     pub fn of(
         subject: &Subject<'_>,
@@ -91,37 +106,99 @@ impl Theory {
         for action_gap in theory.action_gaps.iter_mut().flatten() {
             action_gap.state = class[action_gap.state];
         }
-        if !alphas.is_empty() {
-            let closures = linearised.map(Closures::new);
-            let solve = |alpha: f64| {
-                let mut rounds_left = Closures::MAX_ROUNDS as u64;
-                let found = closures.as_ref().map_err(|&error| error)?.bias(alpha, &mut || {
-                    rounds_left -= 1;
-                    on_rounds(1)
-                });
-                // The caller finds out about a cancellation itself.
-                let _ = on_rounds(rounds_left);
-                let (kind, found) = found?;
-                Ok(ClosureResult {
-                    approximation: match kind {
-                        ClosureKind::Gaussian => Approximation::GaussianClosure,
-                        ClosureKind::Local => Approximation::LocalClosure,
-                    },
-                    shortfall: found.shortfall,
-                    is_at_bound: found.is_at_bound,
-                    uncertainty: spread(found.uncertainty),
-                    bias: spread(found.bias),
-                    parts: BiasParts {
-                        memory: spread(found.memory),
-                        maximisation: spread(found.maximisation),
-                        policy: spread(found.policy),
-                    },
-                })
-            };
-            theory.closures =
-                alphas.par_iter().with_max_len(1).map(|&alpha| (alpha, solve(alpha))).collect();
+        match linearised {
+            _ if alphas.is_empty() => {}
+            Ok(linearised) => {
+                let predictions = theory.predict(linearised, alphas, &spread, on_rounds);
+                theory.predictions = alphas.iter().copied().zip(predictions).collect();
+            }
+            Err(error) => {
+                let failed = |&alpha: &f64| (alpha, Err(NoPrediction::Failed(error)));
+                theory.predictions = alphas.iter().map(failed).collect();
+            }
         }
         theory
+    }
+
+    fn predict(
+        &self,
+        linearised: &Linearised<'_>,
+        alphas: &[f64],
+        spread: Spread<'_>,
+        on_rounds: &(dyn Fn(u64) -> ControlFlow<()> + Sync),
+    ) -> Vec<Result<PredictedBias, NoPrediction>> {
+        let closures = Closures::new(linearised);
+        let solve = |&alpha: &f64| self.candidates(&closures, alpha, spread, on_rounds);
+        let all: Vec<_> = alphas.par_iter().with_max_len(1).map(solve).collect();
+        let mut measured = None;
+        if all.iter().any(Result::is_ok) {
+            measured = prediction_check::measure(linearised, alphas, &|| on_rounds(0));
+        }
+        let movable = linearised.movable_entries();
+        let mut predictions = Vec::new();
+        for (level, candidates) in all.into_iter().enumerate() {
+            let candidates = candidates.map_err(NoPrediction::Failed);
+            predictions.push(candidates.and_then(|candidates| {
+                let measured = &measured.as_ref().ok_or(NoPrediction::Withheld)?[level];
+                let best = best_of(candidates, measured).ok_or(NoPrediction::Withheld)?;
+                let mut uncertainty = measured.uncertainty(&best.bias);
+                for (uncertainty, &is_movable) in uncertainty.iter_mut().zip(&movable) {
+                    if !is_movable {
+                        *uncertainty = 0.0;
+                    }
+                }
+                Ok(PredictedBias {
+                    approximation: best.approximation,
+                    uncertainty: spread(uncertainty),
+                    bias: spread(best.bias),
+                    parts: best.parts,
+                })
+            }));
+        }
+        predictions
+    }
+
+    /// The closures' answers. Where there are none, αV stands in, but only in the smooth regime.
+    fn candidates(
+        &self,
+        closures: &Closures<'_>,
+        alpha: f64,
+        spread: Spread<'_>,
+        on_rounds: &(dyn Fn(u64) -> ControlFlow<()> + Sync),
+    ) -> Result<Vec<Candidate>, TheoryError> {
+        let mut rounds_left = Closures::MAX_ROUNDS as u64;
+        let answers = closures.biases(alpha, &mut || {
+            rounds_left -= 1;
+            on_rounds(1)
+        });
+        // The caller finds out about a cancellation itself.
+        let _ = on_rounds(rounds_left);
+        if let (Err(_), Some(coefficient), Some(Regime::Smooth)) =
+            (&answers, &self.coefficient, self.regime(alpha))
+        {
+            let bias = coefficient.iter().flatten().map(|v| alpha * v).collect();
+            return Ok(vec![Candidate {
+                approximation: Approximation::FirstOrder,
+                bias,
+                parts: None,
+            }]);
+        }
+        let mut candidates = Vec::new();
+        for (kind, found) in answers? {
+            candidates.push(Candidate {
+                approximation: match kind {
+                    ClosureKind::Gaussian => Approximation::GaussianClosure,
+                    ClosureKind::Local => Approximation::LocalClosure,
+                },
+                bias: found.bias,
+                parts: Some(BiasParts {
+                    memory: spread(found.memory),
+                    maximisation: spread(found.maximisation),
+                    policy: spread(found.policy),
+                }),
+            });
+        }
+        Ok(candidates)
     }
 
     /// Computes as much as it can, the most wanted first.
@@ -129,7 +206,7 @@ impl Theory {
         &mut self,
         linearised: &Linearised<'_>,
         depth: Depth,
-        spread: &dyn Fn(Vec<f64>) -> Vec<Option<f64>>,
+        spread: Spread<'_>,
     ) -> Result<(), TheoryError> {
         self.action_gaps = Some(action_gaps(linearised, None));
         self.has_tied_tables = has_tied_tables(linearised);
@@ -151,17 +228,16 @@ impl Theory {
         Ok(())
     }
 
-    pub fn closure_at(&self, alpha: f64) -> Option<&ClosureResult> {
-        self.closures.iter().find(|(at, _)| *at == alpha)?.1.as_ref().ok()
+    pub fn prediction_at(&self, alpha: f64) -> Option<&PredictedBias> {
+        self.predictions.iter().find(|(at, _)| *at == alpha)?.1.as_ref().ok()
     }
 
-    /// Where no closure gives an answer, αV stands in only in the smooth regime, or if no closure was asked for.
-    pub fn approximation(&self, alpha: f64) -> Option<Approximation> {
-        if let Some(closure) = self.closure_at(alpha) {
-            return Some(closure.approximation);
+    /// If no checked prediction was asked for, it is αV.
+    fn approximation(&self, alpha: f64) -> Option<Approximation> {
+        if self.predictions.is_empty() {
+            return self.coefficient.as_ref().map(|_| Approximation::FirstOrder);
         }
-        let may_stand_in = self.closures.is_empty() || self.regime(alpha) == Some(Regime::Smooth);
-        (self.coefficient.is_some() && may_stand_in).then_some(Approximation::FirstOrder)
+        Some(self.prediction_at(alpha)?.approximation)
     }
 
     pub fn explanation(&self, subject: &Subject<'_>, alpha: f64) -> Explanation {
@@ -173,16 +249,16 @@ impl Theory {
                 .into_iter()
                 .map(|state| subject.mdp.states()[state].clone())
                 .collect(),
-            parts: self.closure_at(alpha).map(|closure| closure.parts.clone()),
-            uncertainty: self.closure_at(alpha).map(|closure| closure.uncertainty.clone()),
+            parts: self.prediction_at(alpha).and_then(|found| found.parts.clone()),
+            uncertainty: self.prediction_at(alpha).map(|found| found.uncertainty.clone()),
         }
     }
 
     pub fn bias(&self, alpha: f64) -> Predicted {
-        if self.approximation(alpha)? == Approximation::FirstOrder {
+        if self.predictions.is_empty() {
             return Some(self.coefficient.as_ref()?.iter().map(|v| v.map(|v| alpha * v)).collect());
         }
-        Some(self.closure_at(alpha)?.bias.clone())
+        Some(self.prediction_at(alpha)?.bias.clone())
     }
 
     /// The states whose gap is inside the noise at this step size, the closest first. Exact ties are so at any.
@@ -222,4 +298,13 @@ impl Theory {
             Regime::Smooth
         })
     }
+}
+
+/// The first of the `candidates` that the check does not refute, unless a later one is nearer by more than the noise.
+fn best_of(mut candidates: Vec<Candidate>, measured: &MeasuredBias) -> Option<Candidate> {
+    candidates.retain(|candidate| !measured.refutes(&candidate.bias));
+    candidates.into_iter().reduce(|best, other| {
+        let gain = measured.distance(&best.bias) - measured.distance(&other.bias);
+        if gain > measured.noise() { other } else { best }
+    })
 }

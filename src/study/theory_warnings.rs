@@ -1,13 +1,13 @@
 //! Where the theory does not apply, in words.
 
 use super::advice::{Interface, two_digits};
-use super::explanation::{Approximation, Regime};
+use super::explanation::Regime;
 use super::subject::Subject;
-use super::theory::{ClosureResult, Theory};
+use super::theory::{NoPrediction, Theory};
 use super::warning::alphas;
 use super::{Warning, WarningKind};
 use crate::td::{Kinks, Properties};
-use crate::theory::{ActionGap, LARGEST_FITTED_ALPHA, TheoryError};
+use crate::theory::{ActionGap, TheoryError};
 
 pub(super) const RELY_ON_A_RUN: &str = "Rely on the bias that `qbias run` measures.";
 
@@ -19,15 +19,13 @@ impl Theory {
             self.near_tie_warning(subject, step_sizes),
             self.failure_warning(step_sizes),
             self.closure_warning(),
-            self.shortfall_warning(),
-            self.bound_warning(),
-            self.large_step_size_warning(),
+            self.withheld_warning(),
         ];
         all.into_iter().flatten().collect()
     }
 
     fn has_closure(&self, step_sizes: &[f64]) -> bool {
-        step_sizes.iter().any(|&alpha| self.closure_at(alpha).is_some())
+        step_sizes.iter().any(|&alpha| self.prediction_at(alpha).is_some())
     }
 
     fn what_to_rely_on(&self, step_sizes: &[f64]) -> &'static str {
@@ -76,13 +74,7 @@ impl Theory {
             .filter(|action_gap| action_gap.is_jumped(largest))
             .collect();
         let limit = jumped.iter().map(|action_gap| action_gap.clear_of_jumps()).reduce(f64::min)?;
-        let consequence = if self.approximation(largest) == Some(Approximation::LocalClosure) {
-            self.what_to_rely_on(step_sizes).to_owned()
-        } else {
-            format!(
-                "The prediction takes the noise to be normal, and may miss the bias that this causes. {RELY_ON_A_RUN}"
-            )
-        };
+        let consequence = self.what_to_rely_on(step_sizes);
         Some(WarningKind::NearlyTiedActions.with_message(format!(
             "In {} an unlikely outcome can change in one update which action looks best, at any step size above {}. \
              {consequence}",
@@ -169,85 +161,33 @@ impl Theory {
     fn closure_warning(&self) -> Option<Warning> {
         let mut first_error = None;
         let mut failed = Vec::new();
-        for (alpha, closure) in &self.closures {
-            if let Err(error) = closure {
+        for (alpha, prediction) in &self.predictions {
+            if let Err(NoPrediction::Failed(error)) = prediction {
                 first_error.get_or_insert(*error);
                 failed.push(*alpha);
             }
         }
-        let error = first_error?;
-        if Some(error) == self.failure {
-            return None;
-        }
-        let first_order: Vec<f64> =
-            failed.iter().copied().filter(|&alpha| self.approximation(alpha).is_some()).collect();
-        let consequence = if first_order.is_empty() {
-            "There is no predicted bias there".to_owned()
-        } else {
-            format!(
-                "At {} the prediction is the first-order bias, proportional to α and without an uncertainty",
-                alphas(first_order)
-            )
-        };
+        let error = first_error.filter(|&error| Some(error) != self.failure)?;
         Some(WarningKind::NoClosure.with_message(format!(
-            "The closure, which predicts the bias at a given step size, gives no answer at {}, because {}. {consequence}. \
+            "There is no predicted bias at {}. The closure, which predicts it, gives no answer because {}. \
              `qbias run` can still measure the bias.",
             alphas(failed),
             cause(error)
         )))
     }
 
-    fn shortfall_warning(&self) -> Option<Warning> {
-        let mut step_sizes = Vec::new();
-        let mut largest: f64 = 0.0;
-        for (alpha, closure) in &self.closures {
-            if let Ok(ClosureResult { shortfall: Some(shortfall), .. }) = closure {
-                step_sizes.push(*alpha);
-                largest = largest.max(*shortfall);
+    fn withheld_warning(&self) -> Option<Warning> {
+        let mut withheld = Vec::new();
+        for (alpha, prediction) in &self.predictions {
+            if let Err(NoPrediction::Withheld) = prediction {
+                withheld.push(*alpha);
             }
         }
-        (!step_sizes.is_empty()).then(|| {
-            WarningKind::ClosureUnconverged.with_message(format!(
-                "At {} the iteration that predicts the bias stopped short of its tolerance: the prediction was still \
-                 changing by up to {}%. Its uncertainty includes that. {RELY_ON_A_RUN}",
-                alphas(step_sizes),
-                two_digits(100.0 * largest)
-            ))
-        })
-    }
-
-    fn bound_warning(&self) -> Option<Warning> {
-        let mut step_sizes = Vec::new();
-        for (alpha, closure) in &self.closures {
-            if let Ok(ClosureResult { is_at_bound: true, .. }) = closure {
-                step_sizes.push(*alpha);
-            }
-        }
-        (!step_sizes.is_empty()).then(|| {
-            WarningKind::PredictionAtBound.with_message(format!(
-                "At {} the predicted value of some states is the largest return that they can lead to. The true bias may \
-                 be smaller than predicted, by more than the uncertainty. {RELY_ON_A_RUN}",
-                alphas(step_sizes)
-            ))
-        })
-    }
-
-    fn large_step_size_warning(&self) -> Option<Warning> {
-        let mut step_sizes = Vec::new();
-        for (alpha, closure) in &self.closures {
-            let Ok(closure) = closure else { continue };
-            let is_local = closure.approximation == Approximation::LocalClosure;
-            // Without noise the bias is exactly zero at any step size.
-            let is_uncertain = closure.uncertainty.iter().flatten().any(|&size| size > 0.0);
-            if *alpha > LARGEST_FITTED_ALPHA && is_local && is_uncertain {
-                step_sizes.push(*alpha);
-            }
-        }
-        (!step_sizes.is_empty()).then(|| {
-            WarningKind::PredictionAtLargeAlpha.with_message(format!(
-                "At {} the predicted bias may be off by more than its uncertainty. The approximation used for this model \
-                 is calibrated only up to α = {LARGEST_FITTED_ALPHA}. {RELY_ON_A_RUN}",
-                alphas(step_sizes)
+        (!withheld.is_empty()).then(|| {
+            WarningKind::NoPrediction.with_message(format!(
+                "The predicted bias at {} is withheld, because a short simulation shows it to be off by more than half. \
+                 {RELY_ON_A_RUN}",
+                alphas(withheld)
             ))
         })
     }
@@ -261,7 +201,7 @@ fn cause(error: TheoryError) -> String {
         TheoryError::PolicyIgnoresMean => "this method's policy does not follow the mean of its tables, which the local closure needs, and the model is too large for the Gaussian closure",
         TheoryError::TooLargeForClosure => "the model is too large for a covariance matrix in each state",
         TheoryError::NotConverged => "its iteration did not converge (a smaller step size or a policy that explores more may help)",
-        TheoryError::RareJumps => "rare outcomes move the table in large jumps, and the iteration did not converge (a smaller step size or a fixed policy may help)",
+        TheoryError::TooManyTables => "the method has too many tables for a model of this size",
         TheoryError::TimeLimit => "the theory does not cover a time limit, which makes an episode's age part of the chain",
         TheoryError::DecayingEpsilon => "the theory is about a policy that does not change with time, and this ε decays",
         TheoryError::Synchronous => "the theory is about a Markov chain, and a synchronous method follows none (away from ties it has no bias of order α)",

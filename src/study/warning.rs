@@ -60,7 +60,7 @@ pub enum WarningKind {
     TiedTables,
     /// An action gap is inside the noise at some step size, so αV does not apply there.
     NearlyTiedActions,
-    /// Some or all of the theory could not be computed.
+    /// Some or all of the theory could not be computed, or its check showed it to be far off.
     NoPrediction,
     /// No closure gave an answer at some step size.
     NoClosure,
@@ -114,11 +114,11 @@ pub enum WarningKind {
     NotPaired,
     /// ε was still decaying while the iterates were averaged, so their bias is not a stationary one.
     DecayingEpsilon,
-    /// The iteration that predicts the bias stopped short of its tolerance at some step size.
+    /// Only in results saved by release 0.2.0: the iteration that predicted the bias stopped short of its tolerance.
     ClosureUnconverged,
-    /// At some step size the predicted value of a state is the largest that the rewards allow, and may be too large.
+    /// Only in those too: the predicted value of a state was the largest that the rewards allow.
     PredictionAtBound,
-    /// Some step size is larger than those for which the prediction's uncertainty is calibrated.
+    /// Only in those too: some step size was larger than those that the uncertainty was fitted on.
     PredictionAtLargeAlpha,
 }
 

@@ -10,7 +10,7 @@ mod linearised;
 mod theory_error;
 mod ties;
 
-pub(crate) use closure::{ClosureKind, Closures, LARGEST_FITTED_ALPHA};
+pub(crate) use closure::{ClosureKind, Closures};
 pub(crate) use control::control_variate;
 pub(crate) use expansion::Expansion;
 pub(crate) use linearised::Linearised;

@@ -18,8 +18,7 @@ pub(crate) enum TheoryError {
     /// The policy sees something other than the mean of the tables.
     PolicyIgnoresMean,
     NotConverged,
-    /// The local closure did not converge, and the noise is too far from normal for the Gaussian one.
-    RareJumps,
+    TooManyTables,
     /// The policy never plays some action at the fixed point, or as good as never.
     NoExploration,
     TimeLimit,

@@ -2,7 +2,6 @@
 
 use super::{Level, ModelFacts, Trial};
 use crate::estimate::student_quantile;
-use crate::linalg::sup_norm;
 use crate::study::advice::two_digits;
 use crate::study::warning::alphas;
 use crate::study::{Status, Warning, WarningKind};
@@ -11,8 +10,6 @@ use crate::study::{Status, Warning, WarningKind};
 const FALSE_ALARM_RATE: f64 = 0.01;
 /// One entry in ten may be outside its uncertainty, but hardly any is outside this many times as much.
 const UNCERTAINTIES: f64 = 3.0;
-/// The first-order bias has no uncertainty. It counts as this share of the largest predicted bias, for what αV leaves out.
-const FIRST_ORDER_SHARE: f64 = 0.15;
 
 struct Disagreement {
     entry: usize,
@@ -53,20 +50,41 @@ pub(super) fn disagreement_warning(
 
 /// The entries that are ok and have |predicted − measured| > t · standard error + 3 · uncertainty.
 fn disagreements(status: &[Status], level: &Level, t: f64) -> Vec<Disagreement> {
-    let Some(predictions) = &level.predicted_bias else { return Vec::new() };
-    let of_first_order = FIRST_ORDER_SHARE * sup_norm(predictions.iter().flatten().copied());
+    let (Some(predictions), Some(uncertainties)) =
+        (&level.predicted_bias, &level.explanation.uncertainty)
+    else {
+        return Vec::new();
+    };
     let mut found = Vec::new();
     for entry in Status::Ok.positions_in(status) {
-        let (Some(predicted), Some(measured), Some(stderr)) =
-            (predictions[entry], level.bias[entry], level.bias_stderr[entry])
+        let (Some(predicted), Some(uncertainty), Some(measured), Some(stderr)) =
+            (predictions[entry], uncertainties[entry], level.bias[entry], level.bias_stderr[entry])
         else {
             continue;
         };
-        let uncertainty = level.explanation.uncertainty.as_ref().and_then(|all| all[entry]);
-        let allowed = t * stderr + UNCERTAINTIES * uncertainty.unwrap_or(of_first_order);
+        let allowed = t * stderr + UNCERTAINTIES * uncertainty;
         if (predicted - measured).abs() > allowed {
             found.push(Disagreement { entry, alpha: level.alpha, predicted, measured, stderr });
         }
     }
     found
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::mdp::Mdp;
+    use crate::study::{RunOptions, run};
+
+    #[test]
+    fn only_a_prediction_that_is_far_outside_its_uncertainty_disagrees() {
+        let options =
+            RunOptions { alpha: Some(vec![0.05]), steps: Some(500_000), ..RunOptions::default() };
+        let mut result = run(&Mdp::load("machine").unwrap(), &options).unwrap();
+        assert!(disagreements(&result.status, &result.levels[0], 4.0).is_empty());
+        let predicted = &mut result.levels[0].predicted_bias.as_mut().unwrap()[0];
+        *predicted = predicted.map(|bias| 1.5 * bias);
+        let found = disagreements(&result.status, &result.levels[0], 4.0);
+        assert_eq!(found.iter().map(|own| own.entry).collect::<Vec<_>>(), [0]);
+    }
 }

@@ -12,9 +12,8 @@ mod result;
 use std::ops::ControlFlow;
 
 use crate::theory::{Linearised, TheoryError};
-use bound::UpperBounds;
+use bound::largest_values;
 use gaussian::GaussianClosure;
-pub(crate) use local::LARGEST_FITTED_ALPHA;
 use local::LocalClosure;
 pub(crate) use result::BiasByCause;
 
@@ -28,8 +27,6 @@ pub(crate) enum ClosureKind {
 pub(crate) struct Closures<'a> {
     gaussian: Result<GaussianClosure<'a>, TheoryError>,
     local: Result<LocalClosure<'a>, TheoryError>,
-    tables: usize,
-    bounds: UpperBounds<'a>,
 }
 
 impl<'a> Closures<'a> {
@@ -37,42 +34,37 @@ impl<'a> Closures<'a> {
     pub const MAX_ROUNDS: usize = GaussianClosure::MAX_ROUNDS + LocalClosure::MAX_ROUNDS;
 
     pub fn new(linearised: &'a Linearised<'a>) -> Self {
-        let bounds = UpperBounds::new(linearised.problem);
         Self {
             gaussian: GaussianClosure::new(linearised),
-            local: LocalClosure::new(linearised, bounds.by_state()),
-            tables: linearised.problem.algorithm.tables(),
-            bounds,
+            local: LocalClosure::new(linearised, largest_values(linearised.problem)),
         }
     }
 
-    /// The Gaussian closure's answer where the noise is near enough to normal and that answer is within the bounds, and
-    /// else the local one's. `on_round` is called before each round, and may end the iteration.
-    pub fn bias(
+    /// The answer of each closure that has one, the Gaussian one's first. `on_round` is called before each round, and may
+    /// end the iteration.
+    pub fn biases(
         &self,
         alpha: f64,
         on_round: &mut dyn FnMut() -> ControlFlow<()>,
-    ) -> Result<(ClosureKind, BiasByCause), TheoryError> {
+    ) -> Result<Vec<(ClosureKind, BiasByCause)>, TheoryError> {
+        let gaussian = match &self.gaussian {
+            Ok(closure) if self.local.is_ok() && !closure.is_worth_solving(alpha) => {
+                Err(TheoryError::TooLargeForClosure)
+            }
+            Ok(closure) => closure.bias(alpha, on_round),
+            Err(error) => Err(*error),
+        };
         let local = match &self.local {
             Ok(closure) => closure.bias(alpha, on_round),
             Err(error) => Err(*error),
         };
-        let is_near_normal = match &local {
-            Ok(found) => !found.is_due_to_rare_jumps,
-            Err(error) => *error != TheoryError::RareJumps,
-        };
-        if is_near_normal && let Ok(closure) = &self.gaussian {
-            match closure.bias(alpha, on_round) {
-                Ok(found) if self.bounds.are_exceeded_by(&found.bias) => {}
-                Ok(mut found) => {
-                    found.uncertainty =
-                        gaussian::uncertainty(&found, local.as_ref().ok(), self.tables);
-                    return Ok((ClosureKind::Gaussian, found));
-                }
-                Err(error) if local.is_err() => return Err(error),
-                Err(_) => {}
+        match (gaussian, local) {
+            (Ok(gaussian), Ok(local)) => {
+                Ok(vec![(ClosureKind::Gaussian, gaussian), (ClosureKind::Local, local)])
             }
+            (Ok(gaussian), Err(_)) => Ok(vec![(ClosureKind::Gaussian, gaussian)]),
+            (Err(_), Ok(local)) => Ok(vec![(ClosureKind::Local, local)]),
+            (Err(TheoryError::TooLargeForClosure), Err(error)) | (Err(error), Err(_)) => Err(error),
         }
-        Ok((ClosureKind::Local, local?))
     }
 }

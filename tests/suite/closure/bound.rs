@@ -1,9 +1,9 @@
 //! With bounded rewards, the prediction stays below the largest possible value.
 
-use qbias::{Mdp, Transition, WarningKind, run};
+use qbias::{Mdp, Transition, run};
 
 use super::{bias, closed};
-use crate::common::{has, options, whole};
+use crate::common::{options, whole};
 
 /// Every action goes on to any state, or with probability 0.1 ends the episode, four times in five with a reward of 1.
 /// So all actions tie at 0.8, and no entry can exceed 1, although that reward comes a step before the episode ends.
@@ -34,14 +34,11 @@ fn survival(states: usize, actions: usize) -> Mdp {
 
 /// The model of 10 states at α = 0.05 is small enough for the Gaussian closure, whose answer is far above the bound.
 #[test]
-fn a_prediction_stops_at_the_largest_possible_value_and_says_so() {
+fn a_prediction_stops_at_the_largest_possible_value() {
     let cases = [(30, 25, 0.1, true), (10, 12, 0.05, true), (30, 2, 0.1, false)];
     for (states, actions, alpha, is_at_bound) in cases {
         let mdp = survival(states, actions);
         let result = run(&mdp, &options("uniform", &[alpha], 2_000_000)).unwrap();
-        let has_warning = has(&result.warnings, WarningKind::PredictionAtBound);
-        assert_eq!(has_warning, is_at_bound, "{states} states, {actions} actions");
-
         let level = &result.levels[0];
         let predicted = whole(level.predicted_bias.as_ref().unwrap());
         let uncertainty = whole(level.explanation.uncertainty.as_ref().unwrap());

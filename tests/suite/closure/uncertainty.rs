@@ -1,9 +1,9 @@
 //! The prediction and its uncertainty, held against the bias that a run measures.
 
-use qbias::{Approximation, Garnet, Init, Level, Mdp, Noise, WarningKind, run};
+use qbias::{Approximation, Garnet, Init, Level, LoadOptions, Mdp, Noise, WarningKind, run};
 
 use super::{GREEDY, closed, distance};
-use crate::common::{has, l2, lottery, options, run_builtin, whole};
+use crate::common::{case, has, l2, lottery, options, run_builtin, whole};
 
 /// Holds the prediction against a run: the uncertainties cover nine entries in ten.
 fn assert_covered(mdp: &Mdp, algorithm: &str, policy: &str, alpha: f64) -> Level {
@@ -64,29 +64,62 @@ fn a_large_model_gets_the_local_closure_with_a_useful_uncertainty() {
     }
 }
 
+fn imported(name: &str, discount: f64) -> Mdp {
+    let mut options = LoadOptions::default();
+    options.discount = Some(discount);
+    Mdp::load_with(case(name), &options).unwrap()
+}
+
+/// Here the closures are off by 10 to 50%, in entries by much more.
 #[test]
-fn the_local_closures_uncertainty_holds_at_a_large_step_size() {
-    for mdp in [large_garnet(), Mdp::load("frozen-lake-8x8").unwrap()] {
-        for policy in ["uniform", GREEDY] {
-            assert_covered(&mdp, "q-learning", policy, 0.8);
-        }
+fn the_uncertainty_covers_the_error_on_structured_models_and_at_large_step_sizes() {
+    for (mdp, policy, alpha) in [
+        (imported("inventory.csv", 0.95), GREEDY, 0.2),
+        (imported("gambler32.csv", 1.0), GREEDY, 0.1),
+        (Mdp::load("frozen-lake-4x4").unwrap(), GREEDY, 0.4),
+        (large_garnet(), "uniform", 0.8),
+    ] {
+        assert_covered(&mdp, "q-learning", policy, alpha);
     }
 }
 
-/// At α = 0.3 the prediction for slippery CliffWalking is far off, although no value reaches its bound.
+/// The right values are those of long runs of a textbook loop.
 #[test]
-fn above_the_calibrated_step_sizes_the_local_closure_warns() {
-    let warns = |env: &str, alpha: f64| {
-        let prediction = closed(&Mdp::load(env).unwrap(), "q-learning", "uniform", &[alpha]);
-        has(&prediction.warnings, WarningKind::PredictionAtLargeAlpha)
-    };
-    assert!(warns("cliff-walking-slippery", 0.3));
-    assert!(!warns("cliff-walking-slippery", 0.2));
-    assert_covered(&Mdp::load("cliff-walking-slippery").unwrap(), "q-learning", "uniform", 0.2);
+fn known_biases_are_within_their_uncertainty() {
+    for (mdp, alpha, (state, action), truth) in [
+        (imported("inventory.csv", 0.95), 0.2, ("1", "0"), 0.258),
+        (imported("gambler32.csv", 1.0), 0.1, ("6", "2"), -0.0018),
+    ] {
+        let prediction = closed(&mdp, "q-learning", GREEDY, &[alpha]);
+        let entry = mdp.entries().position(|entry| entry == (state, action)).unwrap();
+        let level = &prediction.levels[0];
+        let predicted = level.bias.as_ref().unwrap()[entry].unwrap();
+        let uncertainty = level.explanation.uncertainty.as_ref().unwrap()[entry].unwrap();
+        assert!((predicted - truth).abs() < uncertainty, "{predicted} ± {uncertainty}");
+    }
+}
 
-    // `machine` gets the Gaussian closure, and `cliff-walking` has no noise.
-    assert!(!warns("machine", 0.3));
-    assert!(!warns("cliff-walking", 0.3));
+/// The closures give norms of 2700 and 20, where 435 and 12.5 are right.
+#[test]
+fn a_prediction_that_is_off_by_more_than_half_is_withheld() {
+    for (env, policy, alpha) in
+        [("river-swim", GREEDY, 0.1), ("cliff-walking-slippery", "uniform", 0.4)]
+    {
+        let prediction = closed(&Mdp::load(env).unwrap(), "q-learning", policy, &[0.05, alpha]);
+        let [good, bad] = &prediction.levels[..] else { panic!() };
+        assert!(good.bias.is_some(), "{env}");
+        assert!(bad.bias.is_none() && bad.explanation.parts.is_none(), "{env}");
+        assert!(has(&prediction.warnings, WarningKind::NoPrediction));
+    }
+}
+
+#[test]
+fn many_tables_get_a_prediction_or_a_refusal_that_names_them() {
+    let twins = Mdp::load("twins").unwrap();
+    assert_eq!(closed(&twins, "maxmin:64", GREEDY, &[0.1]).levels[0].bias, None);
+    assert!(closed(&twins, "maxmin:8", GREEDY, &[0.1]).levels[0].bias.is_some());
+    let warnings = closed(&large_garnet(), "ensemble:64", "uniform", &[0.1]).warnings;
+    assert!(warnings.iter().any(|warning| warning.message.contains("too many tables")));
 }
 
 #[test]

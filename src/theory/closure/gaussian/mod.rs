@@ -15,7 +15,6 @@ mod policy;
 mod residual;
 mod solve;
 mod step;
-mod uncertainty;
 
 use std::ops::{ControlFlow, Range};
 
@@ -28,7 +27,6 @@ use crate::td::rows::entries_of_coordinates;
 use crate::theory::{Linearised, TheoryError};
 use chain::Chain;
 use law::{Law, SampledRow, block_length};
-pub(super) use uncertainty::uncertainty;
 
 /// Chain states × coordinates², which some 25 states with 4 actions reach. Beyond that a step size takes seconds, and the
 /// local closure is about as accurate.
@@ -43,6 +41,14 @@ const MIN_POINTS: usize = 1024;
 /// Four times the work of a round, at the fewest points.
 const MAX_EVENTS: usize = 4 * ROUND_WORK / MIN_POINTS;
 
+/// With up to these events and moments, a step size takes about a tenth of a second.
+const CHEAP_EVENTS: usize = 200;
+const CHEAP_MOMENTS: usize = 10_000;
+/// An entry with more than this excess kurtosis moves by rare jumps, which a normal law describes poorly.
+const RARE_JUMP_KURTOSIS: f64 = 2.0;
+/// With more than this, the iteration takes long and seldom ends near the true bias.
+const HOPELESS_KURTOSIS: f64 = 10.0;
+
 /// For a problem with one recurrent class and no other states.
 pub(crate) struct GaussianClosure<'a> {
     linearised: &'a Linearised<'a>,
@@ -53,6 +59,7 @@ pub(crate) struct GaussianClosure<'a> {
     /// For each coordinate, whether any noise can reach it.
     can_move: Vec<bool>,
     points: [Mat<f64>; 2],
+    is_cheap: bool,
 }
 
 impl<'a> GaussianClosure<'a> {
@@ -63,8 +70,10 @@ impl<'a> GaussianClosure<'a> {
         TheoryError::check_setting(problem)?;
         let coordinates = dynamics.entries() * tables;
         let (states, events) = Chain::size(problem);
+        // An event reads a row of every table. Beyond two tables, that is most of its cost.
+        let events = events * tables.div_ceil(2);
         let width = dynamics.rows().map(|row| row.len() * tables).max().unwrap_or(0);
-        let can_move = linearised.reached_by_noise(|_| true);
+        let can_move = linearised.movable_entries();
         // Without noise there are no moments to solve for.
         let moments = if can_move.contains(&true) { states * coordinates * coordinates } else { 0 };
         if coordinates > MAX_COORDINATES
@@ -78,6 +87,7 @@ impl<'a> GaussianClosure<'a> {
             linearised,
             problem,
             chain: Chain::of(problem),
+            is_cheap: events <= CHEAP_EVENTS && moments <= CHEAP_MOMENTS,
             fixed_point: entries_of_coordinates(dynamics, tables)
                 .map(|entry| problem.fixed_point[entry])
                 .collect(),
@@ -89,6 +99,14 @@ impl<'a> GaussianClosure<'a> {
                 width,
             ),
         })
+    }
+
+    /// With rare jumps the local closure is usually the better one, so this one is then solved only if it is cheap. An entry's
+    /// excess kurtosis is about α times that of its TD error.
+    pub fn is_worth_solving(&self, alpha: f64) -> bool {
+        let limit = if self.is_cheap { HOPELESS_KURTOSIS } else { RARE_JUMP_KURTOSIS };
+        let mut entries = 0..self.problem.dynamics.entries();
+        entries.all(|entry| alpha * self.linearised.excess_kurtosis(entry) <= limit)
     }
 
     /// The rounds that one step size may take.
@@ -104,11 +122,7 @@ impl<'a> GaussianClosure<'a> {
             return Ok(BiasByCause::zero(self.problem.fixed_point.len()));
         }
         let solution = self.solve(alpha, on_round)?;
-        let mut found = self.by_cause(alpha, &solution.moments, &solution.residual)?;
-        let variances = self.by_entry(&self.variances(&solution.moments));
-        found.deviations = variances.iter().map(|variance| variance.max(0.0).sqrt()).collect();
-        found.shortfall = (solution.error >= solve::TOLERANCE).then_some(solution.error);
-        Ok(found)
+        Ok(self.by_cause(alpha, &solution.moments, &solution.residual)?)
     }
 
     fn coordinates_of(&self, state: usize) -> Range<usize> {

@@ -47,7 +47,6 @@ impl GaussianClosure<'_> {
                 memory: rest,
                 maximisation,
                 bias,
-                ..BiasByCause::zero(dynamics.entries())
             });
         }
 
@@ -68,7 +67,6 @@ impl GaussianClosure<'_> {
             memory,
             maximisation,
             bias,
-            ..BiasByCause::zero(dynamics.entries())
         })
     }
 

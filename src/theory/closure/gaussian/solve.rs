@@ -15,7 +15,7 @@ use crate::td::rows::coordinate;
 use crate::theory::TheoryError;
 
 /// The iteration stops at this relative correction, far below the error of the closure itself.
-pub(super) const TOLERANCE: f64 = 1e-3;
+const TOLERANCE: f64 = 1e-3;
 /// Where the iteration stalls, the best iterate counts if it got this far.
 const ACCEPTABLE: f64 = 1e-2;
 /// Rounds without a better iterate after which the iteration has stalled.
@@ -43,7 +43,7 @@ pub(super) struct Solution {
     pub moments: Vec<f64>,
     pub residual: MomentResidual,
     /// The relative size of the correction that it still needs.
-    pub error: f64,
+    error: f64,
     round: usize,
 }
 
@@ -137,7 +137,7 @@ impl GaussianClosure<'_> {
         if block == 0 { 1.0 } else { 1.0 / (self.chain.states as f64).sqrt() }
     }
 
-    pub(super) fn variances(&self, block: &[f64]) -> Vec<f64> {
+    fn variances(&self, block: &[f64]) -> Vec<f64> {
         let coordinates = self.fixed_point.len();
         (0..coordinates).map(|i| block[position(coordinates, i, i)]).collect()
     }

@@ -21,17 +21,19 @@ mod parts;
 mod quadrature;
 mod row;
 mod solve;
-mod uncertainty;
 
 use super::points::{MAX_WIDTH, normal_points};
 use crate::td::{Problem, Properties, QDependence};
 use crate::theory::{Linearised, TheoryError};
 use iterate::Iterate;
 use links::Link;
-pub(crate) use uncertainty::LARGEST_FITTED_ALPHA;
 
 /// So many quadrature points leave an error of about 0.5% of the standard deviation of a maximum.
 const POINTS: usize = 512;
+/// At each point, every table's v reads all tables. With up to this many tables, a model of any size is taken.
+const FEW_TABLES: usize = 4;
+/// With more, entries × tables² may be up to this, which takes some seconds.
+const MAX_WORK: usize = 100_000;
 
 /// For a problem with one recurrent class and no other states.
 pub(crate) struct LocalClosure<'a> {
@@ -63,6 +65,10 @@ impl<'a> LocalClosure<'a> {
             return Err(TheoryError::PolicyIgnoresMean);
         }
 
+        if tables > FEW_TABLES && dynamics.entries() * tables * tables > MAX_WORK {
+            return Err(TheoryError::TooManyTables);
+        }
+
         let mut points = Vec::new();
         if tables > 1 || !method.is_maximum() || problem.q_dependence() == QDependence::Smooth {
             let width = dynamics.widest_row() * tables;
@@ -78,7 +84,7 @@ impl<'a> LocalClosure<'a> {
             linearised,
             problem,
             links: (0..dynamics.states()).map(|state| Link::all_from(dynamics, state)).collect(),
-            can_move: linearised.reached_by_noise(|_| true),
+            can_move: linearised.movable_entries(),
             value_bounds,
             points,
         })

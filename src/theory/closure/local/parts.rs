@@ -13,7 +13,6 @@ impl LocalClosure<'_> {
     /// The `step` is the Newton step that the `iterate`'s means have yet to take.
     pub(super) fn by_cause(
         &self,
-        alpha: f64,
         iterate: &Iterate,
         step: &[f64],
     ) -> Result<BiasByCause, IllConditioned> {
@@ -47,19 +46,14 @@ impl LocalClosure<'_> {
         let memory = linearised.response(&of_memory)?;
         let maximisation = linearised.response(&of_maximisation)?;
         let policy = linearised.response(&of_policy)?;
-        let variances = iterate.noises.iter().flat_map(|noise| &noise.variances);
-        let mut found = BiasByCause {
+        Ok(BiasByCause {
             bias: entries()
                 .map(|entry| memory[entry] + maximisation[entry] + policy[entry])
                 .collect(),
-            deviations: variances.map(|variance| variance.sqrt()).collect(),
             memory,
             maximisation,
             policy,
-            ..BiasByCause::zero(dynamics.entries())
-        };
-        self.assess(alpha, iterate, &mut found)?;
-        Ok(found)
+        })
     }
 
     /// E[v] − v* − Dv (row's mean at the visits − Q*), by state, with Dv at the fixed point.

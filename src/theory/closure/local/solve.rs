@@ -45,7 +45,6 @@ impl LocalClosure<'_> {
         let mut best = None;
         let mut least_change = ACCEPTABLE;
         let mut renewals_without_progress = 0;
-        let mut has_rare_jumps = false;
         for round in 0..Self::MAX_ROUNDS {
             if on_round().is_break() {
                 break;
@@ -53,29 +52,17 @@ impl LocalClosure<'_> {
             let is_renewal = round % ROUNDS_PER_RENEWAL == 0;
             let length = if round < ROUNDS_AT_FULL_LENGTH { 1.0 } else { 0.5 };
             self.update_laws(alpha, &mut iterate, is_renewal);
-            if round == 0 {
-                has_rare_jumps = (0..iterate.rows.len()).any(|state| iterate.has_rare_jumps(state));
-            }
             if is_renewal {
                 self.renew_offsets(alpha, &mut iterate, length)?;
             }
             let step = self.newton_step(&iterate)?;
 
             if is_renewal {
-                let mut found = self.by_cause(alpha, &iterate, &step)?;
-                let changes: Vec<f64> = found
-                    .bias
-                    .iter()
-                    .zip(&earlier_bias)
-                    .map(|(new, old)| (new - old).abs())
-                    .collect();
-                let change = l2_norm(changes.iter().copied()) / size_of_bias(alpha, &found);
+                let found = self.by_cause(&iterate, &step)?;
+                let changes = found.bias.iter().zip(&earlier_bias).map(|(new, old)| new - old);
+                let change = l2_norm(changes) / size_of_bias(alpha, &iterate, &found);
                 earlier_bias.clone_from(&found.bias);
                 if change < least_change {
-                    for (uncertainty, change) in found.uncertainty.iter_mut().zip(changes) {
-                        *uncertainty += change;
-                    }
-                    found.shortfall = (change > TOLERANCE).then_some(change);
                     best = Some(found);
                     least_change = change;
                     renewals_without_progress = 0;
@@ -93,7 +80,7 @@ impl LocalClosure<'_> {
                 *mean += length * DAMPING * step;
             }
         }
-        best.ok_or(if has_rare_jumps { TheoryError::RareJumps } else { TheoryError::NotConverged })
+        best.ok_or(TheoryError::NotConverged)
     }
 
     /// The fixed point, without noise.
@@ -184,7 +171,8 @@ impl LocalClosure<'_> {
 }
 
 /// The L2 norm of the bias, or that of a negligible one if it is smaller.
-fn size_of_bias(alpha: f64, found: &BiasByCause) -> f64 {
-    let negligible = NO_BIAS * alpha.sqrt() * l2_norm(found.deviations.iter().copied());
+fn size_of_bias(alpha: f64, iterate: &Iterate, found: &BiasByCause) -> f64 {
+    let variances = iterate.noises.iter().flat_map(|noise| &noise.variances);
+    let negligible = NO_BIAS * alpha.sqrt() * l2_norm(variances.map(|variance| variance.sqrt()));
     l2_norm(found.bias.iter().copied()).max(negligible).max(f64::MIN_POSITIVE)
 }
