@@ -38,7 +38,7 @@ struct Simulated {
     bias: Vec<f64>,
 }
 
-/// The intervals and the prediction's uncertainty were designed on other models than those from this seed on.
+/// The intervals and the prediction's check were designed on other models than those from this seed on.
 const FIRST_REPORTED_SEED: u64 = 1001;
 
 fn main() -> Outcome<()> {
