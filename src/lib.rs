@@ -111,5 +111,7 @@ pub use {ndarray, num_dual};
 pub mod bindings {
     #[cfg(feature = "import")]
     pub use crate::mdp::{Array, mdp_from_arrays, mdp_from_transitions};
-    pub use crate::study::{Episodes, ExternalTask, Fields, NumberOrText, Word};
+    pub use crate::study::{
+        Episodes, ExternalTask, Fields, NumberOrText, Word, extrapolate_with_drift,
+    };
 }

@@ -16,8 +16,8 @@ struct Score {
     policy: &'static str,
     entries: usize,
     ok: usize,
-    /// Whether every interval holds: of the extrapolation, of the plug-in, and with the heuristic remainder.
-    holds: [bool; 3],
+    /// Whether every interval holds: of the extrapolation, of the plug-in, and from the bare tables, which may give none.
+    holds: [Option<bool>; 3],
     /// The half-widths of the same three, over the run's largest error of the plain average.
     half_widths: [Vec<f64>; 3],
     /// The error of the plain average over that of the extrapolation and of the plug-in.
@@ -42,9 +42,9 @@ pub fn print(first_seed: u64) -> Outcome<()> {
     }
 
     println!(
-        "\n| runs | entries `ok` | all hold: extrapolation | plug-in | heuristic | half-width: extrapolation | plug-in | heuristic \
-         | cut: extrapolation | plug-in |\n{}|",
-        "|---".repeat(10)
+        "\n| runs | entries `ok` | bare tables with intervals | all hold: extrapolation | plug-in | bare tables | half-width: extrapolation \
+         | plug-in | bare tables | cut: extrapolation | plug-in |\n{}|",
+        "|---".repeat(11)
     );
     for kind in KINDS {
         print_row(&format!("{kind:?}"), scores.iter().filter(|score| score.kind == kind).collect());
@@ -79,14 +79,17 @@ fn score(kind: Kind, policy: &'static str, result: &RunResult) -> Outcome<Score>
         (&plug_in.lower, &plug_in.upper),
         (&heuristic.lower, &heuristic.upper),
     ];
-    let mut holds = [true; 3];
+    let mut holds = [None; 3];
     let mut half_widths = [Vec::new(), Vec::new(), Vec::new()];
     let mut errors = [Vec::new(), Vec::new(), Vec::new()];
     for (which, (lower, upper)) in intervals.into_iter().enumerate() {
+        if lower.iter().all(Option::is_none) {
+            continue;
+        }
         for &entry in &ok {
             let (lower, upper) =
                 lower[entry].zip(upper[entry]).ok_or("an entry that is ok has no interval")?;
-            holds[which] &= (lower..=upper).contains(&exact[entry]);
+            *holds[which].get_or_insert(true) &= (lower..=upper).contains(&exact[entry]);
             half_widths[which].push((upper - lower) / 2.0 / largest_plain_error);
             errors[which].push((upper + lower) / 2.0 - exact[entry]);
         }
@@ -113,9 +116,11 @@ fn print_row(name: &str, mut scores: Vec<&Score>) {
     print!("| {name} | {} |", percent(ok as f64 / entries as f64));
     // A run without intervals says nothing about them.
     scores.retain(|score| score.ok > 0);
+    let given = |which: usize| scores.iter().filter(|score| score.holds[which].is_some()).count();
+    print!(" {} of {} |", given(2), scores.len());
     for which in 0..3 {
-        let holding = scores.iter().filter(|score| score.holds[which]).count();
-        print!(" {} |", percent(holding as f64 / scores.len() as f64));
+        let holding = scores.iter().filter(|score| score.holds[which] == Some(true)).count();
+        print!(" {} |", percent(holding as f64 / given(which) as f64));
     }
     for which in 0..3 {
         print!(

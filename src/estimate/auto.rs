@@ -95,17 +95,17 @@ fn leading_exponent(triples: &[Triple]) -> Result<f64, Fallback> {
 }
 
 /// Three neighbouring step sizes, with d₂ = θ̄(α₂) − θ̄(α₁) and d₁ = θ̄(α₃) − θ̄(α₂).
-pub(super) struct Triple {
+struct Triple {
     /// The p at which a bias ∝ α^p has the observed ⟨d₁, d₂⟩/⟨d₂, d₂⟩, within 0 to 4. In ratio 2 it is the
     /// logarithm of that.
-    pub exponent: f64,
+    exponent: f64,
     /// Of the angle between d₁ and d₂.
     cosine: f64,
 }
 
 impl Triple {
     /// The one or two among the smallest step sizes.
-    pub fn all(samples: &Samples, judged: &[usize]) -> Vec<Self> {
+    fn all(samples: &Samples, judged: &[usize]) -> Vec<Self> {
         (0..samples.step_sizes().len().min(AUTO_LEVELS).saturating_sub(2))
             .map(|first| Self::at(samples, first, judged))
             .collect()

@@ -1,7 +1,7 @@
 //! Why there is no estimate.
 
 /// Far more than extrapolation can use, and enough for a fine sweep over α.
-pub(super) const MAX_LEVELS: usize = 64;
+pub(crate) const MAX_LEVELS: usize = 64;
 
 /// Why step sizes, exponents or samples cannot be used.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]

@@ -7,11 +7,10 @@ use serde::{Deserialize, Serialize};
 
 use super::auto::Fallback;
 use super::auto::{AUTO_LEVELS, choose_exponents};
-use super::remainder::remainder;
+use super::remainder::{NoInterval, margins};
 use super::step_sizes::sort_and_find_repeat;
-use super::summary::TAIL;
 use super::weights::weights;
-use super::{EstimateError, Samples, StepSizes, student_quantile};
+use super::{EstimateError, Samples, StepSizes};
 
 /// Which powers of α to remove from the averages.
 ///
@@ -40,9 +39,10 @@ pub struct Extrapolated {
     pub mean: Vec<f64>,
     /// Its standard error across replicas; `None` for a single replica.
     pub stderr: Option<Vec<f64>>,
-    /// What is left of the error, as `remainder_source` explains; `None` for a single step size.
+    /// What is left of the error, as `remainder_source` explains; `None` for a single step size, or if
+    /// bare averages get no intervals.
     pub remainder: Vec<Option<f64>>,
-    /// The interval's lower end; `None` for a single replica or step size.
+    /// The interval's lower end; `None` for a single replica or step size, and if bare averages follow no clean power of α.
     pub lower: Vec<Option<f64>>,
     /// The interval's upper end.
     pub upper: Vec<Option<f64>>,
@@ -59,8 +59,8 @@ pub enum RemainderSource {
     /// The remainder is the measured distance to the plug-in estimate. The half-width is that plus the plug-in's own, and
     /// with a chance of 95% or more all the intervals hold at once.
     PlugIn,
-    /// There were no transitions to count, so the remainder is a guess from how the averages change with α. The half-width
-    /// is that plus a 95% margin for each coordinate's noise. It misses a bias that does not change with α.
+    /// There were no transitions to count, so the remainder is a guess from how the averages change with α, and there is one
+    /// only if they follow a clean power of it. The half-width adds a 95% margin for the noise of all coordinates at once.
     Heuristic,
 }
 
@@ -72,20 +72,23 @@ impl fmt::Display for RemainderSource {
 
 impl Extrapolated {
     /// Replaces the heuristic by the distance to the plug-in estimate. `plug_in` gives a coordinate's estimate and
-    /// half-width, if it has them.
-    pub(crate) fn measure_remainder(&mut self, plug_in: impl Fn(usize) -> Option<(f64, f64)>) {
+    /// half-width, if it has them. There were this many `step_sizes`.
+    pub(crate) fn measure_remainder(
+        &mut self,
+        step_sizes: usize,
+        plug_in: impl Fn(usize) -> Option<(f64, f64)>,
+    ) {
         self.remainder_source = Some(RemainderSource::PlugIn);
         for coordinate in 0..self.mean.len() {
-            let Some((estimate, half_width)) = plug_in(coordinate) else {
+            let Some((estimate, half_width)) = plug_in(coordinate).filter(|_| step_sizes > 1)
+            else {
                 self.drop_interval(coordinate);
                 continue;
             };
             let mean = self.mean[coordinate];
             let remainder = (mean - estimate).abs();
-            if self.remainder[coordinate].is_some() {
-                self.remainder[coordinate] = Some(remainder);
-            }
-            if self.lower[coordinate].is_some() {
+            self.remainder[coordinate] = Some(remainder);
+            if self.stderr.is_some() {
                 self.lower[coordinate] = Some(mean - (remainder + half_width));
                 self.upper[coordinate] = Some(mean + (remainder + half_width));
             }
@@ -100,7 +103,15 @@ impl Extrapolated {
     }
 }
 
-/// Extrapolates within each replica, and takes the errors across replicas.
+/// What an estimate lacks, and why.
+#[derive(Clone, Copy)]
+pub(crate) struct Doubts {
+    pub fallback: Option<Fallback>,
+    pub no_interval: Option<NoInterval>,
+}
+
+/// Extrapolates within each replica, and takes the errors across replicas. There are intervals only if the averages at three or
+/// more step sizes follow a clean power of α.
 ///
 /// ```
 /// use qbias::{Extrapolation, Samples, StepSizes, extrapolate};
@@ -123,7 +134,7 @@ pub(crate) fn extrapolate_judging(
     samples: &Samples,
     how: &Extrapolation,
     judged: &[usize],
-) -> Result<(Extrapolated, Option<Fallback>), EstimateError> {
+) -> Result<(Extrapolated, Doubts), EstimateError> {
     let alphas = samples.step_sizes().as_slice();
     let (exponents, fallback) = match how {
         Extrapolation::Auto => match choose_exponents(samples, judged) {
@@ -136,44 +147,30 @@ pub(crate) fn extrapolate_judging(
     let weights = weights(&alphas[..=exponents.len()], &exponents)?;
     let estimate = samples.combine(0, &weights);
 
-    let remainder: Vec<Option<f64>> = remainder(samples, &exponents, judged)?.map_or_else(
-        || vec![None; samples.dimension()],
-        |bounds| bounds.into_iter().map(Some).collect(),
-    );
-    let t = student_quantile(TAIL, samples.replicas());
-    let end = |sign: f64| {
-        let end =
-            |i: usize| Some(estimate.mean[i] + sign * (t? * estimate.noise(i) + remainder[i]?));
-        (0..remainder.len()).map(end).collect()
+    let margins = margins(samples, &estimate.mean, judged);
+    let mut extrapolated = Extrapolated {
+        exponents,
+        weights,
+        mean: estimate.mean,
+        stderr: estimate.stderr,
+        remainder: vec![None; samples.dimension()],
+        lower: vec![None; samples.dimension()],
+        upper: vec![None; samples.dimension()],
+        remainder_source: Some(RemainderSource::Heuristic),
     };
-    let lower = end(-1.0);
-    let upper = end(1.0);
-    let mean = estimate.mean;
-    let stderr = estimate.stderr;
-    let remainder_source = Some(RemainderSource::Heuristic);
-    Ok((
-        Extrapolated {
-            exponents,
-            weights,
-            mean,
-            stderr,
-            remainder,
-            lower,
-            upper,
-            remainder_source,
-        },
-        fallback,
-    ))
+    if let Ok(margins) = &margins {
+        for &i in judged {
+            let half_width = margins.remainder[i] + margins.noise[i];
+            extrapolated.remainder[i] = Some(margins.remainder[i]);
+            extrapolated.lower[i] = Some(extrapolated.mean[i] - half_width);
+            extrapolated.upper[i] = Some(extrapolated.mean[i] + half_width);
+        }
+    }
+    Ok((extrapolated, Doubts { fallback, no_interval: margins.err() }))
 }
 
-/// Whether the extrapolation has usable weights, and so have those that its remainder compares.
 fn check_weights(alphas: &[f64], exponents: &[f64]) -> Result<(), EstimateError> {
-    weights(&alphas[..=exponents.len()], exponents)?;
-    let compared = &exponents[..exponents.len().min(alphas.len().saturating_sub(2))];
-    alphas
-        .windows(compared.len() + 1)
-        .take(2)
-        .try_for_each(|window| weights(window, compared).map(drop))
+    weights(&alphas[..=exponents.len()], exponents).map(drop)
 }
 
 impl Extrapolation {

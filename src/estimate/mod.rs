@@ -14,11 +14,13 @@ mod weights;
 
 pub(crate) use auto::Fallback;
 pub use error::EstimateError;
-pub(crate) use extrapolate::extrapolate_judging;
+pub(crate) use error::MAX_LEVELS;
+pub(crate) use extrapolate::{Doubts, extrapolate_judging};
 pub use extrapolate::{Extrapolated, Extrapolation, RemainderSource, extrapolate};
 pub use jackknife::Interval;
 pub(crate) use jackknife::{Link, Statistic};
 pub(crate) use moments::Moments;
+pub(crate) use remainder::NoInterval;
 pub use samples::Samples;
 pub(crate) use scale::scales;
 pub use step_sizes::StepSizes;

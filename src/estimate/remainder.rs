@@ -1,92 +1,145 @@
-//! A heuristic bound on the bias that an estimate has left.
+//! Intervals from bare averages, where those follow a clean power of α.
+//!
+//! Let dⱼ be the difference between the averages at neighbouring step sizes. A bias ∝ α^p makes dⱼ₊₁ a known multiple of dⱼ,
+//! and the *residual* is what that leaves. No function of the averages can see a bias that is flat in α, so the test must
+//! also fail where noise leaves the residual open: that is where such biases hide.
 
-use super::auto::Triple;
-use super::weights::{amplification, weights};
-use super::{EstimateError, Samples};
-use crate::linalg::sup_norm;
+use super::auto::AUTO_LEVELS;
+use super::summary::TAIL;
+use super::{Samples, Summary, student_quantile};
+use crate::linalg::l2_norm;
 
-/// The slowest leftover to expect is that of a tie, ∝ √α.
-const SLOWEST: f64 = 0.5;
-/// A gap that crosses the noise below the smallest step size leaves no trace in the samples, so this
-/// share of the correction is never trusted. With the next, it gives the coverage in docs/accuracy.md.
-const CORRECTION_SHARE: f64 = 0.3;
-/// The share that counts of the error which the disagreement between extrapolants implies.
-const DISAGREEMENT_SHARE: f64 = 0.75;
-/// Errors spread between coordinates, and one coordinate's own terms can vanish by chance. So each takes
-/// this share from the largest of all, and the rest from its own.
-const SHARED: f64 = 0.75;
-/// With nothing to compare with, the correction may be short by twice itself, as exponent 1 nearly is on √α.
-const UNCHECKED_FACTOR: f64 = 2.0;
+/// That of a smooth bias, of a tie, and of V = 0.
+const POWERS: [f64; 3] = [1.0, 0.5, 2.0];
+/// The first residual may be this share of its difference, at step sizes in ratio 2. That is an exponent off by 0.14. A term
+/// of the next order makes the second residual twice as large.
+const MAX_RESIDUAL: f64 = 0.2;
+/// The standard errors that count as noise.
+const NOISE: f64 = 2.0;
+/// In a smooth recursion, step sizes that share their random numbers have nearly the same noise. That of their difference is
+/// then below this share of each one's.
+const MAX_UNSHARED_NOISE: f64 = 0.3;
+/// An action gap that crosses the noise below the smallest step size leaves no trace in the samples, so this share of the
+/// correction is never trusted. With the next, it gives the coverage in docs/accuracy.md.
+const CORRECTION_SHARE: f64 = 0.5;
+/// How many times the disagreement between the extrapolations from neighbouring pairs of step sizes counts.
+const DISAGREEMENTS: f64 = 1.5;
 
-/// For the estimate that removes `exponents`; `None` for a single step size.
-pub(super) fn remainder(
+/// Why bare averages have no intervals.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum NoInterval {
+    OneReplica,
+    FewStepSizes,
+    NoCleanPower,
+}
+
+/// By coordinate, around some estimate.
+pub(super) struct Margins {
+    /// For the bias that may be left.
+    pub remainder: Vec<f64>,
+    pub noise: Vec<f64>,
+}
+
+/// The margins around `estimate` within which all coordinates' limits lie with a chance of 95%. Only the `judged` coordinates
+/// decide whether there are any, and each margin comes from its own coordinate alone.
+pub(super) fn margins(
     samples: &Samples,
-    exponents: &[f64],
+    estimate: &[f64],
     judged: &[usize],
-) -> Result<Option<Vec<f64>>, EstimateError> {
-    let alphas = samples.step_sizes().as_slice();
-    if alphas.len() == 1 {
-        return Ok(None);
+) -> Result<Margins, NoInterval> {
+    let t = student_quantile(TAIL / estimate.len() as f64, samples.replicas());
+    let t = t.ok_or(NoInterval::OneReplica)?;
+    let levels = samples.step_sizes().len().min(AUTO_LEVELS);
+    let alphas = &samples.step_sizes().as_slice()[..levels];
+    if levels < 3 {
+        return Err(NoInterval::FewStepSizes);
     }
-    let extrapolant = |first: usize, exponents: &[f64]| -> Result<Vec<f64>, EstimateError> {
-        Ok(samples
-            .combine(first, &weights(&alphas[first..=first + exponents.len()], exponents)?)
-            .mean)
-    };
-    let distance = |a: Vec<f64>, b: Vec<f64>| {
-        a.iter().zip(b).map(|(a, b)| (a - b).abs()).collect::<Vec<f64>>()
-    };
-    // A leftover ∝ α^q makes the same extrapolation one step size up differ by (r^q − 1) times the error.
-    let implied_error =
-        |first: usize, exponents: &[f64], q: f64| -> Result<Vec<f64>, EstimateError> {
-            let ratio = (alphas[first + exponents.len() + 1] / alphas[first])
-                .powf(1.0 / (exponents.len() + 1) as f64);
-            let factor =
-                (alphas[0] / alphas[first]).powf(q) / (ratio.powf(q) - 1.0).max(f64::EPSILON);
-            Ok(distance(extrapolant(first, exponents)?, extrapolant(first + 1, exponents)?)
-                .iter()
-                .map(|d| factor * d)
-                .collect())
-        };
+    let norm = Norm::new(samples, judged);
+    let power = POWERS.into_iter().find(|&power| follows(samples, alphas, power, &norm));
+    let power = power.ok_or(NoInterval::NoCleanPower)?;
 
-    let correction = distance(extrapolant(0, exponents)?, extrapolant(0, &[])?);
-    let (own, shared): (Vec<f64>, f64) = match exponents {
-        // A bias that turns can have nearly equal values at two step sizes, so the next pair counts too.
-        [] => {
-            let near = implied_error(0, &[], SLOWEST)?;
-            let far = implied_error(usize::from(alphas.len() > 2), &[], SLOWEST)?;
-            (near.iter().zip(far).map(|(near, far)| near.max(far)).collect(), 1.0)
-        }
-        [_] if alphas.len() == 2 => {
-            (correction.iter().map(|c| UNCHECKED_FACTOR * c).collect(), 1.0)
-        }
-        [lead, ..] => {
-            // After √α, what is left is ∝ α. After α, it grows as the samples do. A steeper exponent corrects
-            // little, and any slower term may lie beneath it.
-            let observed =
-                Triple::all(samples, judged).first().map_or(SLOWEST, |triple| triple.exponent);
-            let (q, correction) = match *lead {
-                ..=SLOWEST => (1.0, correction),
-                ..=1.0 => (observed.clamp(SLOWEST, 1.0), correction),
-                _ => (SLOWEST, implied_error(0, &[], 1.0)?),
-            };
-            let implied = implied_error(0, &exponents[..exponents.len().min(alphas.len() - 2)], q)?;
-            (
-                implied
-                    .iter()
-                    .zip(&correction)
-                    .map(|(implied, c)| DISAGREEMENT_SHARE * implied + CORRECTION_SHARE * c)
-                    .collect(),
-                SHARED,
-            )
-        }
+    let growth = |level: usize| (alphas[level + 1] / alphas[level]).powf(power);
+    let from_pair = |level: usize| {
+        let weight = 1.0 / (growth(level) - 1.0);
+        samples.combine(level, &[1.0 + weight, -weight])
     };
-    let largest = sup_norm(judged.iter().map(|&i| own[i]));
-    let gain = amplification(&weights(&alphas[..=exponents.len()], exponents)?);
-    Ok(Some(
-        own.iter()
-            .zip(samples.rounding_floors())
-            .map(|(own, floor)| own + shared * (largest - own).max(0.0) + gain * floor)
-            .collect(),
-    ))
+    let extrapolations: Vec<Summary> = (0..levels - 1).map(from_pair).collect();
+    let plain = samples.combine(0, &[1.0]).mean;
+    let floors = samples.rounding_floors();
+    let mut margins = Margins { remainder: Vec::new(), noise: Vec::new() };
+    for i in 0..estimate.len() {
+        let of_pair = |level: usize| extrapolations[level].mean[i];
+        let near = (of_pair(1) - of_pair(0)).abs();
+        // A term of the next order would make it twice the other.
+        let far = if levels > 3 { (of_pair(2) - of_pair(1)).abs() / growth(1) } else { 2.0 * near };
+        margins.remainder.push(
+            (estimate[i] - of_pair(0)).abs()
+                + CORRECTION_SHARE * (of_pair(0) - plain[i]).abs()
+                + DISAGREEMENTS * (near + far)
+                + floors[i] * (growth(0) + 1.0) / (growth(0) - 1.0),
+        );
+        margins.noise.push(t * extrapolations[0].noise(i));
+    }
+    Ok(margins)
+}
+
+/// Whether the averages at these `alphas` are those of a bias ∝ α^`power`.
+fn follows(samples: &Samples, alphas: &[f64], power: f64, norm: &Norm<'_>) -> bool {
+    let rise = |level: usize| alphas[level + 1].powf(power) - alphas[level].powf(power);
+    let differences: Vec<Summary> =
+        (0..alphas.len() - 1).map(|level| samples.combine(level, &[-1.0, 1.0])).collect();
+    // A bias that does not stand out of the noise is covered by it, whatever its power.
+    let is_within_noise = |(level, difference): (usize, &Summary)| {
+        norm.size(difference) <= NOISE * norm.of_unit() * rise(level) / rise(0)
+    };
+    if power == POWERS[0] && differences.iter().enumerate().all(is_within_noise) {
+        return true;
+    }
+
+    let shares_noise = norm.noise(&differences[0]) <= MAX_UNSHARED_NOISE * norm.of_unit();
+    for level in 0..alphas.len() - 2 {
+        let ratio = rise(level + 1) / rise(level);
+        let residual = samples.combine(level, &[ratio, -1.0 - ratio, 1.0]);
+        let size = norm.size(&residual);
+        let noise = NOISE * norm.noise(&residual);
+        let size =
+            if shares_noise { (size * size - noise * noise).max(0.0).sqrt() } else { size + noise };
+        // Between close step sizes every power looks like any other.
+        let spacing =
+            ((alphas[level + 2] / alphas[level]).log2() / 2.0).min(1.0) * ratio / power.exp2();
+        let allowed = MAX_RESIDUAL * (level + 1) as f64 * spacing * norm.size(&differences[level]);
+        if size > allowed {
+            return false;
+        }
+    }
+    true
+}
+
+/// The L2 norm over the judged coordinates, each in units of its average's standard error.
+struct Norm<'a> {
+    judged: &'a [usize],
+    units: Vec<f64>,
+}
+
+impl<'a> Norm<'a> {
+    fn new(samples: &Samples, judged: &'a [usize]) -> Self {
+        let plain = samples.combine(0, &[1.0]);
+        let mut units = samples.rounding_floors();
+        for (i, unit) in units.iter_mut().enumerate() {
+            *unit = unit.max(plain.noise(i)).max(f64::MIN_POSITIVE);
+        }
+        Self { judged, units }
+    }
+
+    fn of_unit(&self) -> f64 {
+        (self.judged.len() as f64).sqrt()
+    }
+
+    fn size(&self, summary: &Summary) -> f64 {
+        l2_norm(self.judged.iter().map(|&i| summary.mean[i] / self.units[i]))
+    }
+
+    fn noise(&self, summary: &Summary) -> f64 {
+        l2_norm(self.judged.iter().map(|&i| summary.noise(i) / self.units[i]))
+    }
 }

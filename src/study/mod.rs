@@ -45,7 +45,7 @@ pub use explanation::{Approximation, BiasParts, Explanation, Regime};
 pub(crate) use files::{hex, make_folder, sha256, write_atomically};
 pub(crate) use lock::Lock;
 pub use lock::ReservedFolder;
-pub use model_run::{ModelRun, extrapolate_with_warnings, run_model};
+pub use model_run::{ModelRun, extrapolate_with_drift, extrapolate_with_warnings, run_model};
 pub use observer::{Observer, Progress};
 pub use plug_in::PlugIn;
 pub use predict::{PredictOptions, PredictedLevel, Prediction, predict, predict_observed};

@@ -60,6 +60,18 @@ pub fn extrapolate_with_warnings(
     assess_averages(Averages::new(samples, None), how, Length::Unknown)
 }
 
+/// The same with a test for drift. `drifts` are the averages over the second half of each run, less those over the first.
+pub fn extrapolate_with_drift(
+    samples: Samples,
+    drifts: Samples,
+    how: &Extrapolation,
+) -> Result<ModelRun, EstimateError> {
+    if (drifts.step_sizes(), drifts.dimension()) != (samples.step_sizes(), samples.dimension()) {
+        return Err(EstimateError::MalformedSamples);
+    }
+    assess_averages(Averages::new(samples, Some(drifts)), how, Length::Unknown)
+}
+
 fn assess_averages(
     averages: Averages,
     how: &Extrapolation,

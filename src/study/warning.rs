@@ -104,10 +104,14 @@ pub enum WarningKind {
     MixedReleases,
     /// The empirical MDP could not be solved, so there is no plug-in estimate.
     NoPlugIn,
-    /// A trajectory never tried some of its actions in some of its states.
+    /// A trajectory never tried some of its actions in some of its states, or barely did.
     UntriedActions,
     /// A trajectory reached some states, but has no transition out of them.
     NeverLeft,
+    /// The rows of a log are not in the order of a trajectory, so the bias is not that of a learner in the environment.
+    NoTrajectory,
+    /// Bare averages follow no clean power of α, so their estimate has no intervals.
+    NoInterval,
     /// The method has an update of its own, so nothing says that it tends to the fixed point as α → 0.
     UnknownLimit,
     /// A method drew its own random numbers, so its differences from others are not paired.

@@ -1,11 +1,14 @@
 //! Extrapolation on made-up averages whose limit is known.
 
-use qbias::{EstimateError, Extrapolated, Extrapolation, Samples, StepSizes, extrapolate};
+use qbias::{
+    EstimateError, Extrapolated, Extrapolation, Samples, StepSizes, WarningKind, extrapolate,
+    extrapolate_with_warnings,
+};
 use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-use crate::common::{WITHIN_ERRORS, assert_close};
+use crate::common::{WITHIN_ERRORS, assert_close, has};
 
 const LIMIT: f64 = 5.0;
 
@@ -65,7 +68,7 @@ fn auto_removes_a_second_power_only_if_it_stands_out_of_the_noise() {
 }
 
 #[test]
-fn intervals_cover_93_in_100_gaps_that_do_not_pass_for_a_tie() {
+fn gaps_that_do_not_pass_for_a_tie_get_an_interval_that_holds_or_none() {
     // A linear term, and E[max] of two values whose difference is N(gap, α), by the midpoint rule.
     let lift = |gap: f64, alpha: f64| {
         let at = |z: f64| {
@@ -87,12 +90,11 @@ fn intervals_cover_93_in_100_gaps_that_do_not_pass_for_a_tie() {
         .map(|i| with_gap(f64::from(i) / 50.0))
         .filter(|estimate| estimate.exponents.first() != Some(&0.5))
         .collect();
-    let covered = others.iter().filter(|estimate| covers(estimate, 0)).count();
-    assert!(
-        others.len() > 80 && 100 * covered >= 93 * others.len(),
-        "{covered} of {}",
-        others.len()
-    );
+    let given: Vec<&Extrapolated> =
+        others.iter().filter(|estimate| estimate.lower[0].is_some()).collect();
+    let covered = given.iter().filter(|estimate| covers(estimate, 0)).count();
+    // The widest gaps leave only the linear term.
+    assert!(given.len() > 20 && 100 * covered >= 93 * given.len(), "{covered} of {}", given.len());
 }
 
 #[test]
@@ -126,12 +128,9 @@ fn auto_keeps_the_plain_average_when_the_data_show_no_trend() {
 
 #[test]
 fn the_remainder_covers_the_bias_that_is_left() {
-    let curved = samples(&[0.05, 0.1, 0.2], |a| a + 3.0 * a * a, 0.0);
-    let root_at_close_levels = samples(&[0.1, 0.11], f64::sqrt, 0.0);
-    for (samples, how) in
-        [(&curved, "1"), (&curved, "0.5,1"), (&curved, "none"), (&root_at_close_levels, "none")]
-    {
-        let estimate = extrapolate(samples, &how.parse().unwrap()).unwrap();
+    let curved = samples(&[0.05, 0.1, 0.2], |a| a + a * a / 2.0, 0.0);
+    for how in ["1", "0.5,1", "none"] {
+        let estimate = extrapolate(&curved, &how.parse().unwrap()).unwrap();
         assert!(
             (estimate.mean[0] - LIMIT).abs() > 1e-3 && covers(&estimate, 0),
             "{how}: {estimate:?}"
@@ -140,21 +139,58 @@ fn the_remainder_covers_the_bias_that_is_left() {
 }
 
 #[test]
-fn intervals_cover_pure_noise_95_times_in_100() {
-    // Noise that all levels share leaves no remainder, so the Student-t part stands alone.
-    let replicas = 4;
-    let coordinates = 20_000;
-    let mut rng = Xoshiro256PlusPlus::seed_from_u64(1);
-    let mut replica = || {
-        vec![(0..coordinates).map(|_| LIMIT + rng.sample::<f64, _>(StandardNormal)).collect(); 3]
+fn only_a_clean_power_gets_intervals() {
+    let has_interval = |alphas: &[f64], bias: fn(f64) -> f64| {
+        let result =
+            extrapolate_with_warnings(samples(alphas, bias, 1e-6), &Extrapolation::Auto).unwrap();
+        let is_given = result.extrapolated.upper[0].is_some();
+        assert_ne!(is_given, has(&result.warnings, WarningKind::NoInterval));
+        is_given && covers(&result.extrapolated, 0)
     };
-    let averages = (0..replicas).map(|_| replica()).collect();
-    let samples = Samples::new(StepSizes::new([0.05, 0.1, 0.2]).unwrap(), averages).unwrap();
-    let estimate = extrapolate(&samples, &"1".parse().unwrap()).unwrap();
-    let share =
-        (0..coordinates).filter(|&i| covers(&estimate, i)).count() as f64 / coordinates as f64;
+    let alphas = [0.05, 0.1, 0.2, 0.4];
+    assert!(has_interval(&alphas, |a| a) && has_interval(&alphas, f64::sqrt));
+    assert!(has_interval(&alphas, |a| a * a) && has_interval(&[0.01, 0.07, 0.1], |a| a));
+    assert!(!has_interval(&alphas, |a| a.powf(0.2)) && !has_interval(&alphas, |a| a * (0.3 - a)));
     assert!(
-        (share - 0.95).abs() < WITHIN_ERRORS * (0.95 * 0.05 / coordinates as f64).sqrt(),
+        !has_interval(&alphas[..2], |a| a) && !has_interval(&[0.1, 0.11, 0.12], |a| a.powf(0.2))
+    );
+}
+
+#[test]
+fn a_coordinate_with_a_large_bias_does_not_widen_the_others() {
+    let alphas = [0.05, 0.1, 0.2];
+    let width = |other: f64| {
+        let replica =
+            |side: f64| alphas.map(|a| vec![a + side * 1e-3, other * (a + side * 1e-3)]).to_vec();
+        let samples =
+            Samples::new(StepSizes::new(alphas).unwrap(), vec![replica(1.0), replica(-1.0)]);
+        let estimate = extrapolate(&samples.unwrap(), &Extrapolation::Auto).unwrap();
+        estimate.upper[0].unwrap() - estimate.lower[0].unwrap()
+    };
+    assert_close(&[width(1000.0)], &[width(1.0)], 1e-6, "the width");
+}
+
+#[test]
+fn intervals_cover_pure_noise_all_at_once_95_times_in_100() {
+    // Noise that all levels share leaves no remainder, so the Student-t part stands alone.
+    let trials = 4000;
+    let coordinates = 10;
+    let mut rng = Xoshiro256PlusPlus::seed_from_u64(1);
+    let mut share = 0.0;
+    for _ in 0..trials {
+        let mut replica = || {
+            vec![
+                (0..coordinates).map(|_| LIMIT + rng.sample::<f64, _>(StandardNormal)).collect();
+                3
+            ]
+        };
+        let averages = (0..4).map(|_| replica()).collect();
+        let samples = Samples::new(StepSizes::new([0.05, 0.1, 0.2]).unwrap(), averages).unwrap();
+        let estimate = extrapolate(&samples, &"1".parse().unwrap()).unwrap();
+        share += f64::from((0..coordinates).all(|i| covers(&estimate, i))) / f64::from(trials);
+    }
+    assert!(
+        (share - 0.95).abs() < WITHIN_ERRORS * (0.95 * 0.05 / f64::from(trials)).sqrt(),
         "{share}"
     );
 }

@@ -152,7 +152,7 @@ fn a_projection_holds_the_iterates_and_is_pointed_out() {
     assert!(
         run.levels[0].mean[0] < -2.9
             && run.levels[0].mean[0] >= -3.0
-            && kinds(&run.warnings) == [WarningKind::Projected]
+            && kinds(&run.warnings) == [WarningKind::Projected, WarningKind::NoInterval]
     );
     assert!(matches!(simulate(&Toy::Unstable, &[-4.0], &simulation), Err(ModelError::Invalid(_))));
 }
@@ -196,7 +196,10 @@ fn a_recursion_that_can_only_be_sampled_is_extrapolated() {
         (0.0, 0.0),
         "θ*",
     );
-    assert!(run.warnings.is_empty() && estimate.upper[0].unwrap() < 0.05 / 4.0);
+    assert_eq!(run.warnings, []);
+    // The interval allows for half of the correction, and several times the term in α².
+    let (lower, upper) = (estimate.lower[0].unwrap(), estimate.upper[0].unwrap());
+    assert!(lower < 0.0 && 0.0 < upper && upper < 2.0 * 0.012873, "{lower} to {upper}");
 
     let short = simulation(&[0.001, 0.002], 1000);
     assert_eq!(

@@ -1,7 +1,7 @@
 //! Averages of which neither the visits nor the transitions are known. Their only test of convergence is that of drift.
 
 use super::{AveragesSource, VisitCheck};
-use crate::study::advice::{Adviser, Length, MORE_STEPS};
+use crate::study::advice::{Adviser, Length, MORE_STEPS, Suggestion};
 use crate::study::{PlugIn, Status, Warning, WarningKind};
 
 pub(in crate::study) struct BareAverages<'a> {
@@ -36,15 +36,20 @@ impl AveragesSource for BareAverages<'_> {
         }
         let drifting = Status::Unconverged.positions_in(&status);
         let mut warnings = Vec::new();
-        if let (false, Length::Simulated { steps, burn_in }) =
-            (drifting.is_empty(), self.adviser.length)
-        {
+        if !drifting.is_empty() {
             let warning = WarningKind::Unconverged.with_message(format!(
                 "The average still drifts in {}. That looks like bias, and extrapolation amplifies it.",
                 self.list(&drifting)
             ));
-            let advice = self.adviser.lengths(0.0, MORE_STEPS * (steps + burn_in) as f64);
-            warnings.push(warning.with_advice("Try {} to let it settle.", advice));
+            warnings.push(match self.adviser.length {
+                Length::Simulated { steps, burn_in } => {
+                    let advice = self.adviser.lengths(0.0, MORE_STEPS * (steps + burn_in) as f64);
+                    warning.with_advice("Try {} to let it settle.", advice)
+                }
+                _ => {
+                    warning.with_suggestion(Suggestion::in_words("Give the runs a longer burn-in."))
+                }
+            });
         }
         (status, warnings)
     }

@@ -48,9 +48,9 @@ pub(super) fn assess(
         }
     }
     let judged = Status::Ok.positions_in(&visit_check.status);
-    let (mut extrapolated, fallback) = extrapolate_judging(&averages.samples, how, &judged)?;
+    let (mut extrapolated, doubts) = extrapolate_judging(&averages.samples, how, &judged)?;
     if let Some(plug_in) = plug_in {
-        extrapolated.measure_remainder(|entry| plug_in.interval(entry));
+        extrapolated.measure_remainder(averages.means.len(), |entry| plug_in.interval(entry));
         mark_entries_without_interval(plug_in, &mut visit_check.status);
     }
 
@@ -82,7 +82,7 @@ pub(super) fn assess(
         ok: &ok,
     };
     let missed = review.missed_intervals();
-    let estimate_warnings = review.warnings(fallback, &missed);
+    let estimate_warnings = review.warnings(doubts, &missed);
     Ok(Assessment {
         extrapolated,
         plug_in,

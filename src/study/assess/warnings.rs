@@ -2,7 +2,7 @@
 
 use super::fallback::{not_extrapolated, smaller_step_sizes};
 use super::{Averages, AveragesSource};
-use crate::estimate::{Extrapolated, Extrapolation, Fallback};
+use crate::estimate::{Doubts, Extrapolated, Extrapolation, Fallback, NoInterval};
 use crate::linalg::l2_norm;
 use crate::study::advice::{MORE_STEPS, two_digits};
 use crate::study::plug_in::no_plug_in;
@@ -23,11 +23,11 @@ pub(super) struct EstimateCheck<'a, S> {
 }
 
 impl<S: AveragesSource> EstimateCheck<'_, S> {
-    pub fn warnings(&self, fallback: Option<Fallback>, missed: &[usize]) -> Vec<Warning> {
+    pub fn warnings(&self, doubts: Doubts, missed: &[usize]) -> Vec<Warning> {
         let mut warnings = Vec::new();
         // Without noise there is no bias to remove, as the verdict says, and no option would change that.
         if !self.source.is_noiseless() {
-            if let Some(fallback) = fallback {
+            if let Some(fallback) = doubts.fallback {
                 let cause = if self.ok.is_empty() { Fallback::NothingConverged } else { fallback };
                 let adviser = self.source.adviser();
                 warnings.push(not_extrapolated(cause, self.averages, self.ok, adviser));
@@ -35,11 +35,34 @@ impl<S: AveragesSource> EstimateCheck<'_, S> {
             warnings.extend(self.harm_warning());
         }
         if self.plug_in.is_none() && self.source.has_transitions() {
-            let consequence = "The intervals rest on a heuristic instead, and may miss.";
+            let consequence = "Any intervals rest on a heuristic instead.";
             warnings.push(no_plug_in(consequence, self.source.adviser().interface));
+        }
+        if self.plug_in.is_none() && !self.ok.is_empty() {
+            warnings.extend(doubts.no_interval.and_then(|cause| self.no_interval_warning(cause)));
         }
         warnings.extend(self.miss_warning(missed));
         warnings
+    }
+
+    fn no_interval_warning(&self, cause: NoInterval) -> Option<Warning> {
+        let step_sizes = self.averages.samples.step_sizes();
+        let adviser = self.source.adviser();
+        let (cause, advice) = match cause {
+            // It has a warning of its own.
+            NoInterval::OneReplica => return None,
+            NoInterval::FewStepSizes => (
+                "it takes three step sizes to show how the bias depends on α",
+                adviser.doubling_step_sizes(step_sizes.smallest(), step_sizes.len()),
+            ),
+            NoInterval::NoCleanPower => (
+                "the averages follow no clean power of α, or their noise hides it, so nothing bounds the bias that is left",
+                smaller_step_sizes(step_sizes, adviser),
+            ),
+        };
+        let warning = WarningKind::NoInterval
+            .with_message(format!("There are no intervals, because {cause}."));
+        Some(warning.with_advice("Try {}, with the same random numbers at each step size.", advice))
     }
 
     /// The entries that are ok, and whose narrowest interval the known fixed point is clearly outside of. The worst
