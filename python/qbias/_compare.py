@@ -68,7 +68,8 @@ def compare(
         rank_by: The metric that ranks the rows; by default "rmse_to_q_star". "rmse" is from each method's own fixed point.
         sweep: Values by name, as in {"w": [0.5, 0.7], "discount": [0.9, 0.99]}. A name that is an option sets it, and any
             other replaces "$name" in the strings and in the files that they name.
-        out: A folder that keeps each finished cell, and at the end the report. The same call resumes from it.
+        out: A folder that keeps each finished cell, and at the end the report. The same call resumes from it, but
+            runs a function again unless it is a `Method` with a `version`.
         shard: "i/n" runs only every n-th cell.
         threads: For each cell; by default one for each core, or just one on an executor.
         executor: Any `concurrent.futures.Executor`, or a Dask client. Its workers need qbias, and none of the files.
@@ -137,7 +138,7 @@ def _episodes(episodes: Mapping[str, str | int]) -> tuple[str, str | None, str |
     return number_of_episodes, text(episodes.get("state")), text(episodes.get("action"))
 
 
-def _methods(algorithms: Any) -> tuple[list[str], dict[str, Function]]:
+def _methods(algorithms: Any) -> tuple[list[str], dict[str, Method]]:
     """How the experiment spells each method, and the functions among them by their labels."""
     is_labelled = isinstance(algorithms, Mapping)
     spellings, functions = [], {}
@@ -147,13 +148,13 @@ def _methods(algorithms: Any) -> tuple[list[str], dict[str, Function]]:
         if isinstance(method, Method):
             method = replace(method, name=str(label)) if is_labelled else method
             spellings.append(method.spelling())
-            functions[method.label()] = method.function
+            functions[method.label()] = method
         else:
             spellings.append(f"{method} as {label}" if is_labelled else method)
     return spellings, functions
 
 
-def _function_of(task: str, functions: Mapping[str, Function]) -> Function | None:
+def _function_of(task: str, functions: Mapping[str, Method]) -> Method | None:
     external = _native.External.of(task) if functions else None
     return None if external is None else functions.get(external.name())
 
@@ -170,7 +171,7 @@ def _keys(envs: list[Any]) -> tuple[list[str], list[tuple[str, _native.Model]]]:
     return keys, models
 
 
-def _run_task(task: str, threads: int | None, function: Function | None, _attempt: str) -> str:
+def _run_task(task: str, threads: int | None, function: Method | None, _attempt: str) -> str:
     """A worker finds this by its name, which it cannot do for a native function.
 
     `_attempt` differs on every call. Dask takes calls with equal arguments as one, and would answer a retry with the old error.
@@ -181,7 +182,7 @@ def _run_task(task: str, threads: int | None, function: Function | None, _attemp
 
 
 def _spread(
-    campaign: _native.Campaign, executor: Any, threads: int, functions: Mapping[str, Function]
+    campaign: _native.Campaign, executor: Any, threads: int, functions: Mapping[str, Method]
 ) -> str:
     """A cell that is lost or cancelled does not stop the others from being kept; its error is raised after them."""
     if hasattr(executor, "get_executor"):

@@ -1,12 +1,11 @@
 """A Python function as a method of a comparison."""
 
-import hashlib
 import inspect
-import re
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
+from urllib.parse import quote
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,26 +24,32 @@ class ModelArrays(NamedTuple):
     """
 
     probability: Floats
+    """Of each outcome. Those of an action sum to 1, or to 0 where the state lacks it."""
     next: Integers
-    """−1 where the episode terminates. The next step then begins in a state drawn from `start`."""
+    """The state that the outcome leads to, or −1 where the episode terminates. The next step then begins in a state drawn from `start`."""
     reward: Floats
     """The outcome's mean reward. `noise_scale` times a noise of `noise_shape` is added to it."""
     noise_scale: Floats
+    """By outcome; 0 where the reward has no noise."""
     noise_shape: Integers
     """0 is a standard normal, 1 is uniform on (−1, 1), and 2 is −1 or 1 by a fair coin."""
     actions: Integers
-    """By state."""
+    """The number of actions of each state."""
     start: Floats
-    """The probability of each state."""
+    """For each state, the probability that an episode begins there."""
     discount: float
+    """γ."""
     init: Floats
     """The table to start from, as states × actions; −inf where a state lacks the action."""
     policy: str
     """The behaviour policy that the function is to follow, such as "epsilon-greedy:0.3"."""
     epsilon: float
-    """Its ε: 1 for "uniform", and NaN if it is not ε-greedy or if ε decays."""
+    """Its ε: 1 for "uniform", and NaN if it is not ε-greedy or if ε decays. It explores among all of a state's actions,
+    and ties between the greedy ones are broken uniformly."""
     time_limit: int
-    """The steps after which an episode is to restart; 0 for no limit."""
+    """The steps after which an episode is to restart, though the last one still bootstraps; 0 for no limit."""
+    temperature: float = 0.0
+    """The T of a softmax policy, which plays an action with the weight exp(Q/T); 0 for any other policy."""
 
 
 Function: TypeAlias = Callable[[ModelArrays, float, Integers, int], Any]
@@ -65,35 +70,38 @@ class Method:
     """For tables and legends; by default the function's own."""
     estimates: str = "q-learning"
     """Its errors are measured from this method's fixed point, which by default is Q*."""
+    version: str | int | None = None
+    """Change it whenever the function or anything that it uses changes. A folder's saved cells are reused only if they have
+    the same one, and without one they are run again."""
+    policies: Collection[str] = ()
+    """The policies that it can follow beside those with a constant `model.epsilon`, out of "softmax",
+    "epsilon-greedy:visits" and "epsilon-greedy:linear". Under any other, its cell fails."""
 
     def label(self) -> str:
         own = getattr(_unwrapped(self.function), "__name__", type(self.function).__name__)
         return " ".join((self.name or own).split())
 
     def spelling(self) -> str:
-        """With a digest of the code, so that a folder does not resume with the cells of an earlier version."""
-        digest = hashlib.sha256(_description(self.function).encode()).hexdigest()[:8]
-        return f"custom:python-{digest} estimating {self.estimates} as {self.label()}"
+        version = "" if self.version is None else "@" + quote(str(self.version), safe="")
+        return f"custom:python{version} estimating {self.estimates} as {self.label()}"
+
+    def check_policy(self, model: ModelArrays) -> None:
+        if not np.isnan(model.epsilon):
+            return
+        kinds = ["softmax", "epsilon-greedy:visits", "epsilon-greedy:linear"]
+        kind = next((kind for kind in kinds if model.policy.startswith(kind)), None)
+        if kind is None:
+            raise ValueError(f"a function is not given the probabilities of {model.policy}")
+        if kind not in self.policies:
+            raise ValueError(
+                f"the function is not known to follow {model.policy}, which has no constant `model.epsilon`. "
+                f'If it does, give it as qbias.Method(function, policies=["{kind}"])'
+            )
 
 
 def _unwrapped(function: Any) -> Any:
     """The function inside a `functools.partial`, or inside a decorator such as Numba's or JAX's."""
     return inspect.unwrap(getattr(function, "func", function))
-
-
-def _description(function: Any) -> str:
-    """Its source, and the values that were bound to it. Code that it calls, and global values, are not seen."""
-    inner = _unwrapped(function)
-    try:
-        source = inspect.getsource(inner if inspect.isroutine(inner) else type(inner))
-    except (OSError, TypeError):
-        code = getattr(inner, "__code__", None)
-        source = repr((code.co_code, code.co_consts)) if code else ""
-    bound = [getattr(function, "args", ()), getattr(function, "keywords", {})]
-    bound += [getattr(inner, name, None) for name in ("__defaults__", "__kwdefaults__", "__dict__")]
-    bound += [cell.cell_contents for cell in getattr(inner, "__closure__", None) or ()]
-    # An object's address differs from run to run.
-    return re.sub(r" at 0x[0-9a-fA-F]+", "", source + repr(bound))
 
 
 def _model_arrays(task: _native.External) -> ModelArrays:
@@ -131,6 +139,7 @@ def _model_arrays(task: _native.External) -> ModelArrays:
         policy=policy,
         epsilon=np.nan if ":" in epsilon else float(epsilon),
         time_limit=time_limit or 0,
+        temperature=float(argument) if name == "softmax" else 0.0,
     )
 
 
@@ -143,17 +152,19 @@ def failure(task: _native.External, error: BaseException) -> str:
     return task.failure(f"{type(error).__name__}: {error}{place}")
 
 
-def answer(task: _native.External, function: Function) -> str:
+def answer(task: _native.External, method: Method) -> str:
     """Calls the function for each replica and step size. An error in it fails the cell, and nothing else."""
     try:
-        tables = _tables(task, function)
+        tables = _tables(task, method)
     except Exception as error:
         return failure(task, error)
     return task.answer(tables.tobytes(), tables.shape)
 
 
-def _tables(task: _native.External, function: Function) -> Floats:
+def _tables(task: _native.External, method: Method) -> Floats:
     model = _model_arrays(task)
+    method.check_policy(model)
+    function = method.function
     alphas, budgets, seeds = task.calls()
     if not alphas:
         raise ValueError("a function gets constant step sizes alone, and `alpha` is empty")

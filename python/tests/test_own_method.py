@@ -118,19 +118,68 @@ def test_executors_give_the_same_result_and_a_lambda_that_cannot_travel_fails_al
     assert [cell["state"] for cell in result.cells] == ["failed", "done"]
 
 
-def test_a_folder_resumes_with_the_same_function_and_not_with_another(tmp_path):
-    def with_slope(slope):
-        method = functools.partial(linear_in_alpha, slope=slope)
-        return qbias.compare(algorithms=method, out=tmp_path, **OPTIONS)
+def test_a_folder_reuses_a_function_only_under_the_same_version(tmp_path):
+    def error(slope, version):
+        method = qbias.Method(functools.partial(linear_in_alpha, slope=slope), version=version)
+        result = qbias.compare(algorithms=[method, "sarsa"], out=tmp_path, **OPTIONS)
+        assert qbias.merge(tmp_path).rows == result.rows
+        return errors(result, "linear_in_alpha")["0.1", "last"]["value"]
 
-    assert with_slope(1.0) == with_slope(1.0)
-    with pytest.raises(ValueError, match="code behind a label"):
-        with_slope(2.0)
+    found = [error(1, None), error(2, None), error(3, "a 1"), error(4, "a 1"), error(5, 2)]
+    np.testing.assert_allclose(found, [0.1, 0.2, 0.3, 0.3, 0.5], atol=1e-3)
+
+
+def test_a_function_that_stays_at_the_initial_table_is_flagged():
+    def still(model, alpha, budgets, seed):
+        return np.broadcast_to(model.init, (2, len(budgets), *model.init.shape))
+
+    result = qbias.compare(algorithms=[still, linear_in_alpha], **OPTIONS | {"alpha": 0.1})
+    assert all(row["is_flagged"] for row in result.rows if row["algorithm"] == "still")
+    assert any("has moved only 0%" in warning.message for warning in result.warnings)
+
+
+def test_a_function_is_not_run_under_a_policy_that_it_may_not_follow():
+    cells = qbias.compare(algorithms=q_learning, policies=["uniform", "softmax:1"], **OPTIONS).cells
+    assert cells[0]["state"] == "done" and 'policies=["softmax"]' in cells[1]["error"]
+
+
+def test_any_metric_can_rank():
+    methods = ["q-learning", "formula:0"]
+    first = [
+        qbias.compare(algorithms=methods, rank_by=rank_by, **OPTIONS).rows[0]["algorithm"]
+        for rank_by in (None, "rmse")
+    ]
+    assert first == methods
 
 
 def test_a_function_can_estimate_another_fixed_point():
     method = qbias.Method(linear_in_alpha, estimates="soft-q:2")
     assert qbias.compare(algorithms=method, **OPTIONS).rows[0]["distance_to_q_star"] > 0.1
+
+
+@pytest.mark.parametrize(
+    ("env", "options"),
+    [
+        ("frozen-lake-4x4", {}),
+        ("van-hasselt-3x3", {"time_limit": 6}),
+        ("machine", {"policies": "softmax:3"}),
+    ],
+)
+def test_the_example_without_its_one_change_is_q_learning(env, options):
+    source = (Path(__file__).parents[1] / "examples" / "own_method.py").read_text()
+    assert source.count("0.5") == 1
+    scope = {}
+    exec(source.replace("0.5", "1.0").partition("\nresult =")[0], scope)  # noqa: S102
+    methods = {
+        "mine": qbias.Method(scope["hysteretic"], policies=["softmax"]),
+        "theirs": "q-learning",
+    }
+    result = qbias.compare(
+        envs=env, algorithms=methods, alpha=0.3, steps=6000, replicas=24, **options
+    )
+    mine, theirs = (errors(result, name)["0.3", "tail"] for name in methods)
+    stderr = np.hypot(*((error["upper"] - error["lower"]) / 4.14 for error in (mine, theirs)))
+    assert abs(mine["value"] - theirs["value"]) < 4.5 * stderr
 
 
 def test_the_example_runs():
@@ -146,7 +195,7 @@ def test_a_function_starts_from_the_random_tables_of_the_other_methods():
 
     result = qbias.compare(
         **OPTIONS | {"alpha": 1e-12},
-        algorithms=["q-learning", still],
+        algorithms=["q-learning", qbias.Method(still, policies=["epsilon-greedy:visits"])],
         policies="epsilon-greedy:visits:0.5",
         init="normal:3",
         estimators="last",

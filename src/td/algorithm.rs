@@ -36,6 +36,8 @@ struct CustomAgent {
 
 impl Algorithm {
     /// A method that bootstraps by your own rule. It prints as `custom:NAME`.
+    ///
+    /// A comparison reuses the saved cells of your own type only if its name ends in a version, as `mine@2` does.
     pub fn from_backup(
         name: &str,
         backup: impl Backup + Send + Sync + 'static,
@@ -100,6 +102,12 @@ impl Algorithm {
     /// Whether it has one table and v = max Q, in steps or in sweeps, and nothing more.
     pub(crate) fn is_q_learning(&self) -> bool {
         self.method.is_maximum() && self.tables() == 1 && !self.has_own_state()
+    }
+
+    /// Whether it is a user's own code whose name has no version, as `mine@2` has. Nothing then tells whether it has changed.
+    pub(crate) fn is_unversioned(&self) -> bool {
+        let spelling = self.to_string();
+        spelling.split(' ').any(|word| word.starts_with("custom:") && !word.contains('@'))
     }
 
     /// Whether the code of its rule for v is at hand.

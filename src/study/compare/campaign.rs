@@ -32,7 +32,7 @@ pub struct Campaign {
 }
 
 impl Campaign {
-    /// Takes over the cells that the options' folder already has.
+    /// Takes over the cells that the options' folder already has, but for those of a user's code without a version.
     pub fn open(experiment: &Experiment, options: &CompareOptions) -> Result<Self, Error> {
         let mut experiment = experiment.clone();
         if let Some(Ok(saved)) = options.out.as_deref().map(CellFolder::open) {
@@ -105,7 +105,9 @@ impl Campaign {
             self.outcomes.iter_mut().enumerate().filter(|(_, outcome)| outcome.is_none())
         {
             let algorithm = &self.experiment.cells[cell].algorithm;
-            *outcome = folder.load(cell)?.filter(|saved| saved.has_run(algorithm));
+            let saved = folder.load(cell)?;
+            *outcome =
+                saved.filter(|saved| saved.has_run(algorithm) && !algorithm.is_unversioned());
         }
         Ok(())
     }

@@ -142,9 +142,11 @@ impl ExternalTask {
             pooled_plug_in: None,
         };
         let mut findings = trajectories.findings()?;
-        // It is about the heuristic intervals of single entries, which a comparison does not give.
+        // These are about the intervals of single entries, which a comparison does not give.
         for estimate in &mut findings.estimates {
-            estimate.warnings.retain(|warning| warning.kind != WarningKind::IntervalMisses);
+            estimate.warnings.retain(|warning| {
+                !matches!(warning.kind, WarningKind::IntervalMisses | WarningKind::NoInterval)
+            });
         }
         findings.warnings.push(WarningKind::NotPaired.with_message(
             "This method draws its own random numbers, so its differences from other methods are not paired. Their intervals \

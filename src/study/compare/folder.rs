@@ -62,7 +62,14 @@ impl SavedCell {
     }
 
     pub fn is_of(&self, manifest: &Manifest, index: usize) -> bool {
-        (&self.options, &self.cell) == (manifest.options_of(index), &manifest.cells[index])
+        self.cell == manifest.cells[index]
+            && self.options.without_code() == manifest.options_of(index).without_code()
+    }
+
+    /// Whether its method had the name and the version that it has in the `manifest`.
+    fn has_code_of(&self, manifest: &Manifest, index: usize) -> bool {
+        let label = &self.cell.learner.algorithm;
+        self.options.labels.get(label) == manifest.options_of(index).labels.get(label)
     }
 }
 
@@ -84,7 +91,8 @@ impl CellFolder {
         let is_up_to_date = if path.join(MANIFEST).symlink_metadata().is_ok() {
             let saved = Self::open(path)?;
             saved.require(manifest)?;
-            saved.manifest.rank_by == manifest.rank_by
+            (saved.manifest.rank_by, &saved.manifest.options)
+                == (manifest.rank_by, &manifest.options)
         } else if let Some(name) = taken {
             let cause = format!("it holds a `{name}` that is not of this experiment");
             return Err(Error::refusal(path, cause));
@@ -126,14 +134,18 @@ impl CellFolder {
         self.path.join(CELLS).join(format!("{index:04}.json"))
     }
 
-    /// A damaged or changed file counts as missing, so that its cell is run again.
+    /// A damaged or changed file counts as missing, so that its cell is run again. So does one of another version of the
+    /// user's code.
     pub fn load(&self, index: usize) -> Result<Option<Finished>, Error> {
         match read(&self.cell_path(index))?.and_then(|bytes| SavedCell::from_file(&bytes)) {
             Some(saved) if !saved.is_of(&self.manifest, index) => Err(Error::refusal(
                 &self.path,
                 format!("{:?} is of another experiment", self.cell_path(index)),
             )),
-            saved => Ok(saved.map(SavedCell::finished)),
+            saved => {
+                let current = saved.filter(|saved| saved.has_code_of(&self.manifest, index));
+                Ok(current.map(SavedCell::finished))
+            }
         }
     }
 

@@ -115,8 +115,8 @@ impl Manifest {
 }
 
 fn differing_option(own: &ComparisonSettings, others: &ComparisonSettings) -> Option<String> {
-    let [own, others] =
-        [own, others].map(|options| serde_json::to_value(options).unwrap_or_default());
+    let [own, others] = [own, others]
+        .map(|options| serde_json::to_value(options.without_code()).unwrap_or_default());
     let mut names = [&own, &others]
         .into_iter()
         .filter_map(|options| options.as_object())
@@ -124,7 +124,7 @@ fn differing_option(own: &ComparisonSettings, others: &ComparisonSettings) -> Op
     let name = names.find(|&name| own[name] != others[name])?;
     Some(match name.as_str() {
         "samples" | "in_episodes" => "`steps`".to_owned(),
-        "labels" => "the method or the code behind a label".to_owned(),
+        "labels" => "the method behind a label".to_owned(),
         _ => format!("`{name}`"),
     })
 }

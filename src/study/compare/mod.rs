@@ -97,6 +97,10 @@ pub fn merge(folders: &[impl AsRef<Path>], out: Option<&Path>) -> Result<Compari
     folders.iter().try_for_each(|folder| folder.require(&manifest))?;
     let target = out.map(|path| CellFolder::claim(path, &manifest)).transpose()?;
     folders.extend(out.map(CellFolder::open).transpose()?);
+    // The first folder says which version of a user's code is meant.
+    for folder in &mut folders {
+        folder.manifest = manifest.clone();
+    }
 
     let mut outcomes = Vec::new();
     for index in 0..manifest.cells.len() {

@@ -95,6 +95,20 @@ pub struct ComparisonSettings {
     pub episodes: Option<EpisodeSettings>,
 }
 
+impl ComparisonSettings {
+    /// The same without the names and versions of the user's own code. Those decide which cells are reused, and not
+    /// whether it is the same experiment.
+    pub(super) fn without_code(&self) -> Self {
+        let mut settings = self.clone();
+        for spelling in settings.labels.values_mut() {
+            let words = spelling.split(' ');
+            let words = words.map(|word| if word.starts_with("custom:") { "custom" } else { word });
+            *spelling = words.collect::<Vec<_>>().join(" ");
+        }
+        settings
+    }
+}
+
 /// Which episodes are recorded.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
