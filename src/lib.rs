@@ -110,7 +110,9 @@ pub use {ndarray, num_dual};
 #[doc(hidden)]
 pub mod bindings {
     #[cfg(feature = "import")]
-    pub use crate::mdp::{Array, mdp_from_arrays, mdp_from_transitions};
+    pub use crate::mdp::{Array, NamedArray, mdp_from_arrays, mdp_from_transitions};
+    #[cfg(feature = "import")]
+    pub use crate::study::estimate_from_arrays;
     pub use crate::study::{
         Episodes, ExternalTask, Fields, NumberOrText, Word, extrapolate_with_drift,
     };

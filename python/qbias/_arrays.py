@@ -51,10 +51,10 @@ def from_dense(transitions: Any, rewards: Any) -> tuple[Buffer, Buffer]:
     if np.ndim(transitions) == 2 and np.ma.is_masked(transitions):
         rewards = np.ma.masked_where(np.ma.getmaskarray(transitions), rewards)
         transitions = transitions.filled(0)
-    return _buffer(filled(transitions, 0)), _buffer(filled(rewards, -np.inf))
+    return as_buffer(filled(transitions, 0)), as_buffer(filled(rewards, -np.inf))
 
 
-def _buffer(array: NDArray[Any]) -> Buffer:
+def as_buffer(array: NDArray[Any]) -> Buffer:
     return array.shape, array.dtype.str, array.tobytes()
 
 

@@ -1,17 +1,23 @@
 """The estimates from a log of transitions."""
 
+import ast
 import os
+from collections.abc import Hashable, Mapping
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from . import _native
-from ._options import Numbers, Path, State, extrapolation_word, items
-from ._stream import StreamingEstimator, check_lengths
+from ._arrays import as_buffer
+from ._numbering import Labels, by_name
+from ._options import LogOptions, Numbers, Path, State, count, extrapolation_word, items
 from ._stream_estimate import StreamEstimate
 from ._warnings import issue, keyword_errors
 
-COLUMNS = [("state",), ("action",), ("reward",), ("next", "next_state"), ("terminated",)]
-# So many rows at a time become Python objects, which take some 200 bytes a row.
-ROWS_AT_ONCE = 65_536
+ARRAYS = ["state", "action", "reward", "next", "terminated", "truncated"]
+# Beyond this, doubles no longer tell whole numbers apart.
+MAX_WHOLE_NUMBER = 2**53
 
 
 def estimate(
@@ -23,6 +29,8 @@ def estimate(
     extrapolation: str | Numbers = "auto",
     terminal: State | list[State] | None = None,
     decimal: str | None = None,
+    autoreset: str | None = None,
+    time_limit: int | None = None,
     out: Path | None = None,
 ) -> StreamEstimate:
     """Estimates Q* from transitions, in the order in which they happened, as `qbias estimate` does.
@@ -31,66 +39,106 @@ def estimate(
         qbias.estimate(frame, discount=0.9)
         qbias.estimate("log.csv", discount=0.9)
 
-    A frame or a dict has the columns state, action, reward, next (or next_state) and terminated. States and actions
-    are any hashable values. A step that was only truncated has not terminated, so a column or a sixth array
-    `truncated` is allowed and changes nothing.
+    A frame, a dict of arrays and a file have the same names of columns and the same rules. A sixth array is `truncated`.
+    Arrays have one row for each step, and for a vector environment the shape (steps, environments). States and actions
+    are any hashable values, and further axes make them tuples.
 
     Args:
         alpha: The step sizes; 0.025, 0.05, 0.1 and 0.2 by default.
         init: The value that every entry starts from.
         extrapolation: "auto", "none" (or False), or the exponents to remove.
-        terminal: For a file: states that end an episode, whatever `terminated` says.
+        terminal: States that end an episode, whatever `terminated` says; or "never-left" for all that the log never leaves.
         decimal: For a file: "point" or "comma", where the rewards leave a doubt.
+        autoreset: How a vector environment's resets were logged: "next-step", "same-step" or "disabled". By default the
+            log shows it.
+        time_limit: The step of an episode at which `done` is true even without a termination. By default the log shows it.
         out: A folder to `save` the result in.
     """
-    if isinstance(log, str | os.PathLike) and not others:
-        with keyword_errors():
-            text = _native.estimate_log(
-                log,
-                discount,
-                None if alpha is None else items(alpha),
-                init,
-                extrapolation_word(extrapolation) or "auto",
-                ([] if terminal is None else [str(state) for state in items(terminal)], decimal),
-            )
-        result = StreamEstimate(text, {}, {})
-        issue(result.warnings)
-    else:
-        if terminal is not None or decimal is not None:
-            raise ValueError(
-                "`terminal` and `decimal` are for files; here, set `terminated` instead"
-            )
-        columns = _columns(log, others)
-        check_lengths(columns)
-        estimator = StreamingEstimator(
-            discount=discount, alpha=alpha, init=init, extrapolation=extrapolation
-        )
-        for first in range(0, len(columns[0]), ROWS_AT_ONCE):
-            rows = slice(first, first + ROWS_AT_ONCE)
-            estimator._observe_columns([column[rows] for column in columns], first)
-        result = estimator.estimate()
+    options = LogOptions(
+        discount=discount,
+        alpha=None if alpha is None else items(alpha),
+        init=init,
+        extrapolation=extrapolation_word(extrapolation) or "auto",
+        terminal=[] if terminal is None else [str(state) for state in items(terminal)],
+        decimal=decimal,
+        autoreset=autoreset,
+        time_limit=count("time_limit", time_limit),
+    )
+    with keyword_errors():
+        if isinstance(log, str | os.PathLike) and not others:
+            result = StreamEstimate(_native.estimate_log(log, options), {}, {})
+        else:
+            result = _from_columns(_columns(log, others), options)
+    issue(result.warnings)
     if out is not None:
         result.save(out)
     return result
 
 
-def _columns(log: Any, others: tuple[Any, ...]) -> list[Any]:
-    """States, actions, rewards, next states and `terminated`, each of which can be sliced by position."""
-    arrays = (
-        "five arrays: qbias.estimate(states, actions, rewards, next_states, terminated, discount=…)"
-    )
-    if 1 + len(others) in (len(COLUMNS), len(COLUMNS) + 1):
-        columns = [log, *others][: len(COLUMNS)]
-    elif others or not hasattr(log, "keys"):
-        raise TypeError(f"the log must be a path, a frame, a dict of columns, or {arrays}")
-    else:
-        columns = []
-        for spellings in COLUMNS:
-            found = [name for name in spellings if name in log]
-            if not found:
-                raise ValueError(
-                    f'the log has no column "{spellings[0]}", only {list(log.keys())}. Rename its columns, or give {arrays}'
-                )
-            columns.append(log[found[0]])
-    # A Series may be sliced by its index.
-    return [getattr(column, "array", column) for column in columns]
+def _columns(log: Any, others: tuple[Any, ...]) -> Mapping[Any, Any]:
+    if 1 + len(others) in (len(ARRAYS) - 1, len(ARRAYS)):
+        return dict(zip(ARRAYS, [log, *others], strict=False))
+    if others or not hasattr(log, "keys"):
+        raise TypeError(
+            "the log must be a path, a frame, a dict of columns, or five arrays: "
+            "qbias.estimate(states, actions, rewards, next_states, terminated, discount=…)"
+        )
+    names = log.keys()
+    return {name: log[name] for name in names}
+
+
+def _from_columns(columns: Mapping[Any, Any], options: LogOptions) -> StreamEstimate:
+    labels = Labels("value")
+    arrays = []
+    for name, column in columns.items():
+        values = _as_array(column)
+        is_labelled = not _is_plain(values)
+        if is_labelled:
+            values = _positions(values, labels)
+        arrays.append((str(name), as_buffer(values), is_labelled))
+    named = by_name(labels.labels())
+
+    def value_of(name: str) -> Hashable:
+        if name in named:
+            return named[name]
+        try:
+            number_or_tuple: Hashable = ast.literal_eval(name)
+        except (ValueError, SyntaxError):
+            return name
+        return number_or_tuple
+
+    return StreamEstimate(_native.estimate_columns(arrays, list(named), options), {}, {}, value_of)
+
+
+def _as_array(column: Any) -> NDArray[Any]:
+    """A list becomes an array of numbers if it can, and otherwise one of its own elements, so that tuples stay whole."""
+    if not isinstance(column, list | tuple):
+        return np.atleast_1d(np.asarray(column))
+    try:
+        array = np.asarray(column)
+        if array.dtype.kind in "biuf" or not any(isinstance(row, tuple) for row in column):
+            return array if array.dtype.kind in "biuf" else np.array(column, dtype=object)
+    except ValueError:
+        pass
+    return np.fromiter(column, dtype=object, count=len(column))
+
+
+def _is_plain(values: NDArray[Any]) -> bool:
+    """Whether a double holds each value exactly."""
+    if values.dtype.kind in "iu" and values.size:
+        return bool(max(-int(values.min()), int(values.max())) < MAX_WHOLE_NUMBER)
+    return values.dtype.kind in "bf"
+
+
+def _positions(values: NDArray[Any], labels: Labels) -> NDArray[np.float64]:
+    """The number of each value among the `labels`, and NaN for one that is missing or cannot be a label."""
+
+    def position(value: Any) -> float:
+        # True equals 1, so the two must have one name.
+        value = int(value) if isinstance(value, bool | np.bool_) else value
+        try:
+            return np.nan if value is None else labels.number(value)
+        except (TypeError, ValueError):
+            return np.nan
+
+    return np.fromiter(map(position, values.flat), float, values.size).reshape(values.shape)

@@ -93,6 +93,10 @@ def _states(table: Any) -> list[str]:
 
 
 def _transitions(table: Any, name: str) -> list[Transition]:
+    if getattr(table, "ndim", 0) == 3:
+        raise ValueError(
+            f"`P` of {name} is an array of probabilities; give it with its rewards to qbias.Mdp.from_arrays(P, R, discount=…)"
+        )
     transitions = []
     try:
         for state, actions in rows(table):

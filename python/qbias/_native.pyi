@@ -4,7 +4,14 @@ from pathlib import Path
 from typing import TypeAlias, final
 
 from ._arrays import Buffer, Transition
-from ._options import CompareOptions, ExperimentOptions, LoadOptions, PredictOptions, RunOptions
+from ._options import (
+    CompareOptions,
+    ExperimentOptions,
+    LoadOptions,
+    LogOptions,
+    PredictOptions,
+    RunOptions,
+)
 
 _Path: TypeAlias = str | PathLike[str]
 _Transition: TypeAlias = tuple[int, int, float, int | None]
@@ -15,6 +22,7 @@ __all__ = [
     "External",
     "Model",
     "Stream",
+    "estimate_columns",
     "estimate_log",
     "extrapolate",
     "main",
@@ -92,20 +100,19 @@ class Stream:
     ) -> Stream: ...
     def copy(self) -> Stream: ...
     def observe(self, transition: _Transition) -> None: ...
-    def observe_all(self, transitions: Sequence[_Transition], first_row: int) -> None: ...
+    def observe_all(self, transitions: Sequence[_Transition]) -> None: ...
     def values(self, state: int) -> list[float]: ...
     def result(self, states: Sequence[str], actions: Sequence[str]) -> str: ...
 
-def estimate_log(
-    log: _Path,
-    discount: float,
-    alpha: Sequence[float] | None,
-    init: float,
-    extrapolation: str,
-    reading: tuple[Sequence[str], str | None],
+def estimate_columns(
+    columns: Sequence[tuple[str, Buffer, bool]], labels: Sequence[str], options: LogOptions
 ) -> str: ...
+def estimate_log(log: _Path, options: LogOptions) -> str: ...
 def extrapolate(
-    averages: Sequence[Sequence[Sequence[float]]], alpha: Sequence[float], extrapolation: str
+    averages: Sequence[Sequence[Sequence[float]]],
+    drifts: Sequence[Sequence[Sequence[float]]] | None,
+    alpha: Sequence[float],
+    extrapolation: str,
 ) -> str: ...
 def main(arguments: Sequence[str]) -> int: ...
 def merge(folders: Sequence[_Path], out: _Path | None) -> str: ...

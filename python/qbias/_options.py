@@ -180,3 +180,15 @@ class ExperimentOptions:
     estimators: list[str] | None = None
     rank_by: str | None = None
     sweep: list[tuple[str, list[str | int | float]]] = field(default_factory=list)
+
+
+@dataclass
+class LogOptions:
+    discount: float
+    alpha: list[float] | None
+    init: float
+    extrapolation: str
+    terminal: list[str]
+    decimal: str | None
+    autoreset: str | None
+    time_limit: int | None

@@ -79,11 +79,13 @@ class StreamingEstimator:
         """Learns from one `env.step`, and returns whether the environment now needs a `reset`.
 
         No value lies beyond a step that `terminated`. One that was only `truncated` still bootstraps from
-        `next_state`, which must be what `step` returned, not what `reset` did.
+        `next_state`, which must be what `step` returned, not what `reset` did. A vector environment resets by itself, so
+        follow examples/vector_environment.py with one.
         """
+        is_truncated = _flag("truncated", truncated)
         with self._all_or_nothing():
             self._stream.observe(self._numbered(state, action, reward, next_state, terminated))
-        return bool(terminated or truncated)
+        return _flag("terminated", terminated) or is_truncated
 
     def observe_batch(
         self,
@@ -97,33 +99,32 @@ class StreamingEstimator:
         """Learns from many steps, exactly as `observe` would one by one. After an error, none of them was learnt.
 
         Each argument is an array, a list or a column with one element for each step. A row of a two-dimensional array
-        counts as a tuple. `truncated` changes nothing, since a truncated step bootstraps like any other.
+        counts as a tuple, unless it has one element. `truncated` changes nothing, since a truncated step bootstraps like
+        any other.
         """
-        self._observe_columns([states, actions, rewards, next_states, terminated], first_row=0)
-
-    def _observe_columns(self, columns: list[Any], first_row: int) -> None:
-        columns = [column.tolist() if hasattr(column, "tolist") else column for column in columns]
-        check_lengths(columns)
+        columns = [_rows(own) for own in (states, actions, rewards, next_states, terminated)]
+        lengths = [len(column) for column in columns]
+        if len(set(lengths)) > 1:
+            raise ValueError(
+                f"the states, actions, rewards, next states and `terminated` must be equally long, but have {lengths} elements"
+            )
         transitions = []
         with self._all_or_nothing():
-            for row, step in enumerate(zip(*columns, strict=True), first_row):
+            for row, step in enumerate(zip(*columns, strict=True)):
                 try:
                     transitions.append(self._numbered(*step))
                 except (TypeError, ValueError) as error:
                     raise type(error)(f"in row {row}: {error}") from None
-            self._stream.observe_all(transitions, first_row)
+            self._stream.observe_all(transitions)
 
     def _numbered(
         self, state: Any, action: Any, reward: SupportsFloat, next_state: Any, terminated: Any
     ) -> tuple[int, int, float, int | None]:
-        # The text "False" and NaN would both count as true.
-        if isinstance(terminated, str) or terminated != terminated:
-            raise ValueError(f"`terminated` is {terminated!r:.60}, but must be True or False")
         return (
             self._states.number(state),
             self._actions.number(action),
             float(reward),
-            None if terminated else self._states.number(next_state),
+            None if _flag("terminated", terminated) else self._states.number(next_state),
         )
 
     @contextmanager
@@ -155,9 +156,17 @@ class StreamingEstimator:
         return estimate
 
 
-def check_lengths(columns: list[Any]) -> None:
-    lengths = [len(column) for column in columns]
-    if len(set(lengths)) > 1:
-        raise ValueError(
-            f"the states, actions, rewards, next states and `terminated` must be equally long, but have {lengths} elements"
-        )
+def _rows(column: Any) -> Any:
+    if getattr(column, "shape", ())[1:] == (1,):
+        column = np.asarray(column)[:, 0]
+    return column.tolist() if hasattr(column, "tolist") else column
+
+
+def _flag(name: str, value: Any) -> bool:
+    """Python would take the text "False", a list and NaN all as true."""
+    if isinstance(value, bool | np.bool_):
+        return bool(value)
+    array = np.asarray(value)
+    if array.size != 1 or array.dtype.kind not in "biuf" or array.item() not in (0, 1):
+        raise ValueError(f"`{name}` is {value!r:.60}, but must be True or False")
+    return bool(array.item())

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import Any
 
 NUMBER = r"-?\d+(?:\.\d+)?(?:e-?\d+)?"
-WORD = r"uniform|auto|zeros|ass,as|sas|ass|ssa|nas|ans|nsa|point|comma"
+WORD = r"uniform|auto|zeros|ass,as|sas|ass|ssa|nas|ans|nsa|point|comma|never-left|disabled"
 FLAG = rf"--([a-z][a-z-]*)(?: ({NUMBER}(?:,{NUMBER})*|{WORD})\b)?"
 # A user's names stay as they are. They stand in quotes, or in brackets after a count.
 NAMES = r'"(?:[^"\\]|\\.)*"|\d+ (?:entry|entries|states?|cells?) \([^)]*\)'

@@ -32,7 +32,7 @@ mod _native {
     #[pymodule_export]
     use super::results::{redraw, render, save};
     #[pymodule_export]
-    use super::stream::{Stream, estimate_log};
+    use super::stream::{Stream, estimate_columns, estimate_log};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

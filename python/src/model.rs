@@ -13,7 +13,7 @@ use crate::options::{LoadOptions, PredictOptions, RunOptions};
 use crate::work::{interruptibly, raise};
 
 /// A NumPy array: its shape, its type, and its elements in C order.
-type Buffer = (Vec<usize>, String, PyBackedBytes);
+pub type Buffer = (Vec<usize>, String, PyBackedBytes);
 /// State, action, next state, probability, reward, and whether it ends the episode.
 type NumberedTransition = (i64, i64, i64, f64, f64, bool);
 

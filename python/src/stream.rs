@@ -5,8 +5,10 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use qbias::bindings::{Array, NamedArray, estimate_from_arrays};
 use qbias::{EstimateOptions, Extrapolation, StreamOptions, StreamingEstimator};
 
+use crate::model::Buffer;
 use crate::work::{interruptibly, raise};
 
 /// Behind a lock, so that one thread may observe while another estimates.
@@ -72,10 +74,10 @@ impl Stream {
         observe(&mut self.estimator(), transition)
     }
 
-    /// Learns nothing if any is bad. Errors count the rows from `first_row`.
-    fn observe_all(&self, transitions: Vec<Transition>, first_row: usize) -> PyResult<()> {
+    /// Learns nothing if any is bad.
+    fn observe_all(&self, transitions: Vec<Transition>) -> PyResult<()> {
         let mut estimator = self.estimator();
-        for (row, &(state, action, reward, next)) in (first_row..).zip(&transitions) {
+        for (row, &(state, action, reward, next)) in transitions.iter().enumerate() {
             if let Err(error) = estimator.check(state, action, reward, next) {
                 return Err(PyValueError::new_err(format!("in row {row}: {error}")));
             }
@@ -101,23 +103,59 @@ impl Stream {
     }
 }
 
-/// `reading` are the terminal states and the decimal mark.
-#[pyfunction]
-pub fn estimate_log(
-    py: Python<'_>,
-    log: PathBuf,
+/// The fields of `LogOptions` in Python.
+#[derive(FromPyObject)]
+pub struct LogOptions {
     discount: f64,
     alpha: Option<Vec<f64>>,
     init: f64,
-    extrapolation: &str,
-    reading: (Vec<String>, Option<String>),
-) -> PyResult<String> {
-    let mut options = EstimateOptions::default();
-    options.alpha = alpha.unwrap_or(options.alpha);
-    options.init = init;
-    options.extrapolation = extrapolation.parse::<Extrapolation>().map_err(raise)?;
-    (options.terminal, options.decimal) = reading;
+    extrapolation: String,
+    terminal: Vec<String>,
+    decimal: Option<String>,
+    autoreset: Option<String>,
+    time_limit: Option<u64>,
+}
+
+impl LogOptions {
+    fn convert(self) -> PyResult<EstimateOptions> {
+        let mut options = EstimateOptions::default();
+        options.alpha = self.alpha.unwrap_or(options.alpha);
+        options.init = self.init;
+        options.extrapolation = self.extrapolation.parse::<Extrapolation>().map_err(raise)?;
+        options.terminal = self.terminal;
+        options.decimal = self.decimal;
+        options.autoreset = self.autoreset;
+        options.time_limit = self.time_limit;
+        Ok(options)
+    }
+}
+
+#[pyfunction]
+pub fn estimate_log(py: Python<'_>, log: PathBuf, options: LogOptions) -> PyResult<String> {
+    let discount = options.discount;
+    let options = options.convert()?;
     interruptibly(py, move |observer| {
         Ok(qbias::estimate_observed(log, discount, &options, observer)?.to_json())
+    })
+}
+
+/// Each column is its name, its array, and whether that holds positions among the `labels`.
+#[pyfunction]
+pub fn estimate_columns(
+    py: Python<'_>,
+    columns: Vec<(String, Buffer, bool)>,
+    labels: Vec<String>,
+    options: LogOptions,
+) -> PyResult<String> {
+    let discount = options.discount;
+    let options = options.convert()?;
+    let mut arrays = Vec::new();
+    for (name, (shape, dtype, bytes), is_labelled) in columns {
+        let values =
+            Array::from_memory(&format!("the column {name:?}"), shape, &dtype, bytes.to_vec());
+        arrays.push(NamedArray { name, values, is_labelled });
+    }
+    interruptibly(py, move |observer| {
+        Ok(estimate_from_arrays(arrays, labels, discount, &options, observer)?.to_json())
     })
 }

@@ -1,12 +1,13 @@
 """Estimates from a user's own tables and transitions."""
 
-import functools
 import pickle
+from pathlib import Path
 
 import gymnasium
 import numpy as np
 import pandas
 import pytest
+from known_values import blackjack_q_star, frozen_lake_q_star
 
 import qbias
 
@@ -23,50 +24,6 @@ def play(name, steps):
         rows.append((state, action, reward, following, terminated, truncated))
         state = env.reset()[0] if terminated or truncated else following
     return rows
-
-
-def frozen_lake_q_star(discount):
-    table = gymnasium.make("FrozenLake-v1").unwrapped.P
-    q = np.zeros((16, 4))
-    for _ in range(500):
-        for state, action in np.ndindex(q.shape):
-            q[state, action] = sum(
-                p * (reward + (0 if ends else discount * q[following].max()))
-                for p, following, reward, ends in table[state][action]
-            )
-    return q
-
-
-CARDS = [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 10, 10, 10]
-
-
-def best_sum(hard, has_ace):
-    return hard + 10 if has_ace and hard <= 11 else hard
-
-
-@functools.cache
-def dealer_ends(hard, has_ace):
-    """The chance of each final sum, with 0 for a bust. The dealer draws below 17."""
-    ends = np.zeros(22)
-    if best_sum(hard, has_ace) >= 17:
-        ends[best_sum(hard, has_ace) if hard <= 21 else 0] = 1
-        return ends
-    return np.mean([dealer_ends(hard + card, has_ace or card == 1) for card in CARDS], axis=0)
-
-
-@functools.cache
-def blackjack_q_star(total, shown, is_soft):
-    """Of sticking and hitting, from the rules, without a bonus for a natural."""
-    stick = dealer_ends(shown, shown == 1) @ np.sign(total - np.arange(22))
-    hard = total - 10 * is_soft
-    hits = []
-    for card in CARDS:
-        following = best_sum(hard + card, is_soft or card == 1)
-        is_bust = following > 21
-        hits.append(
-            -1 if is_bust else max(blackjack_q_star(following, shown, following > hard + card))
-        )
-    return stick, np.mean(hits)
 
 
 def assert_holds(result, q_star, least_ok):
@@ -148,7 +105,7 @@ def test_a_bad_batch_is_named_and_leaves_no_trace(bad, cause):
 
 
 def test_a_frame_without_a_column_is_told_which():
-    with pytest.raises(ValueError, match='no column "next"'):
+    with pytest.raises(ValueError, match="no column is called `next`"):
         qbias.estimate({"state": [0], "action": [0], "reward": [0]}, discount=0.9)
     with pytest.raises(ValueError, match="equally long"):
         qbias.estimate([0], [0], [0.0], [0], [False, True], discount=0.9)
@@ -167,6 +124,23 @@ def test_extrapolate_takes_any_shape_and_any_order_of_step_sizes():
     assert np.all((result.lower < result.estimate)[is_finite])
     assert result.remainder_source == "heuristic" and result.exponents[0] == 1
     assert qbias.extrapolate(tables[:, :, 1, 1, 1], alpha).estimate.shape == ()
+
+
+def test_extrapolate_gives_no_intervals_off_a_clean_power_or_while_drifting():
+    saved = np.load(Path(__file__).parents[2] / "tests/cases/logs/extrapolate-misses.npz")
+    with pytest.warns(qbias.QbiasWarning, match="no clean power"):
+        assert np.isnan(qbias.extrapolate(saved["tables"], saved["alpha"]).upper).all()
+
+    alpha = np.array([0.05, 0.1, 0.2, 0.4])
+    early, late = 3 * alpha[:, None, None] + 1e-3 * np.random.default_rng(1).normal(
+        size=(2, 1, 16, 2)
+    )
+    early[..., 1] -= 0.1
+    with pytest.warns(qbias.QbiasWarning, match=r"still drifts in 1 coordinate \(1\)"):
+        result = qbias.extrapolate((early + late) / 2, alpha, first_half=early)
+    assert result.lower[0] < 0 < result.upper[0] and np.isnan(result.upper[1])
+    np.testing.assert_allclose(result.bias[:, 0], 3 * alpha)
+    assert "bias at α = 0.05" in repr(result) and "array" not in repr(result)
 
 
 def test_extrapolate_says_what_is_wrong():

@@ -135,7 +135,7 @@ pub struct OutputArgs {
 #[derive(Debug, Args)]
 #[command(allow_negative_numbers = true)]
 pub struct EstimateArgs {
-    /// A CSV or TSV file with one step in each row: state, action, reward, next, terminated, and perhaps truncated
+    /// A CSV, TSV or .npz file with one step in each row: state, action, reward, next, terminated, and perhaps truncated
     #[arg(value_hint = ValueHint::FilePath)]
     pub log: PathBuf,
     /// The discount
@@ -150,9 +150,15 @@ pub struct EstimateArgs {
     /// The powers of α to remove from the bias: auto, none, or exponents such as 1,2 or 0.5,1
     #[arg(long, value_name = "HOW", default_value_t)]
     extrapolation: Extrapolation,
-    /// States that end an episode, such as 5,7, for a log that does not say so itself
+    /// States that end an episode, such as 5,7, or never-left for all that the log never leaves
     #[arg(long, value_name = "STATES")]
     terminal: Vec<String>,
+    /// How a vector environment's resets were logged: next-step, same-step or disabled [default: as the log shows]
+    #[arg(long, value_name = "MODE")]
+    autoreset: Option<String>,
+    /// The step of an episode at which `done` is true even without a termination [default: as the log shows]
+    #[arg(long, value_name = "N", value_parser = parse_count)]
+    time_limit: Option<u64>,
     /// The decimal mark, where the rewards leave a doubt: point or comma
     #[arg(long, value_name = "MARK")]
     decimal: Option<String>,
@@ -285,6 +291,8 @@ impl EstimateArgs {
             extrapolation: self.extrapolation.clone(),
             terminal: self.terminal.clone(),
             decimal: self.decimal.clone(),
+            autoreset: self.autoreset.clone(),
+            time_limit: self.time_limit,
         }
     }
 }

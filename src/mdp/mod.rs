@@ -37,9 +37,9 @@ pub(crate) use file::{Source, read_policy, read_saved, read_text};
 pub use garnet::Garnet;
 pub(crate) use greedy::{greedy_policy, value_lost};
 #[cfg(feature = "import")]
-pub(crate) use import::LogReader;
+pub use import::{Array, NamedArray, mdp_from_arrays, mdp_from_transitions};
 #[cfg(feature = "import")]
-pub use import::{Array, mdp_from_arrays, mdp_from_transitions};
+pub(crate) use import::{Log, LogOptions};
 pub(crate) use limits::{MAX_MAGNITUDE, check_fraction};
 pub use named::Mdp;
 pub use origin::GridMap;

@@ -22,6 +22,7 @@ impl Estimates<'_> {
     pub fn cells(self, entry: usize) -> [String; 4] {
         let interval = |lower: Option<f64>, upper: Option<f64>| match (lower, upper) {
             (Some(lower), Some(upper)) => interval_of(lower, upper),
+            (Some(lower), None) => format!("at least {}", value(lower)),
             _ => MISSING.to_owned(),
         };
         let [_, _, _, lower, upper, plug_in, _, plug_in_lower, plug_in_upper] = self.numbers(entry);
@@ -68,10 +69,10 @@ impl Estimates<'_> {
                     .to_owned(),
             );
             sentences
-                .push("With a chance of 95% or more, all these intervals hold at once.".to_owned());
+                .push("With a chance of 95% or more, all these intervals hold at once. Outcomes that the samples never drew are not covered.".to_owned());
         } else {
             sentences.push(
-                "Each interval is 95% for the noise, plus a heuristic for the bias that is left."
+                "Each interval allows for the noise, and by a heuristic for the bias that is left."
                     .to_owned(),
             );
         }

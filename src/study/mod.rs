@@ -55,7 +55,7 @@ pub use run::{
 };
 pub use status::Status;
 #[cfg(feature = "import")]
-pub use streaming::{EstimateOptions, estimate, estimate_observed};
+pub use streaming::{EstimateOptions, estimate, estimate_from_arrays, estimate_observed};
 pub use streaming::{
     EstimateResult, EstimateSettings, EstimatedLevel, StreamEstimate, StreamOptions,
     StreamingEstimator,

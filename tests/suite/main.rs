@@ -16,6 +16,7 @@ mod generic_models;
 mod import_arrays;
 mod import_lists;
 mod known_answers;
+mod log_readings;
 mod logs;
 mod long_work;
 mod meant_models;

@@ -73,8 +73,8 @@ fn batch_means_give_the_right_standard_error() {
 fn a_short_trajectory_is_not_trusted_until_it_has_the_suggested_length() {
     assert!(twins(1, 15, "auto").estimate().is_err());
     assert_eq!(
-        kinds(&twins(1, 100, "auto").estimate().unwrap().warnings)[0],
-        WarningKind::RarelyVisited
+        kinds(&twins(1, 100, "auto").estimate().unwrap().warnings)[..2],
+        [WarningKind::UntriedActions, WarningKind::RarelyVisited]
     );
     let short = twins(1, 5000, "auto").estimate().unwrap();
     assert_eq!(short.status, [Status::Unconverged; 4]);

@@ -16,6 +16,12 @@ pub(super) enum ColumnRole {
     Terminated,
     /// A time limit cut the episode off. Only a log has it.
     Truncated,
+    /// In a log: the episode ended, perhaps at a time limit.
+    Done,
+    /// In a log: which episode a row is of.
+    Episode,
+    /// In a log: which of several environments that ran side by side.
+    Environment,
     Discount,
     Model,
     /// Either tells models apart or merely numbers an action's rows.
@@ -47,6 +53,16 @@ const NAMES: [(ColumnRole, &str); 13] = [
     (ColumnRole::Model, "model idmodel modelid mdp"),
     (ColumnRole::Outcome, "idoutcome outcome outcomeid"),
     (ColumnRole::Index, "index idx id row no nr unnamed0"),
+];
+
+/// The further names in logs, among them those of Minari, RLlib, Tianshou, Stable-Baselines3 and MushroomRL. They go before
+/// the names above, and may have an s at the end.
+const LOG_NAMES: [(ColumnRole, &str); 5] = [
+    (ColumnRole::Next, "newobs obsnext newobservation observationnext"),
+    (ColumnRole::Terminated, "termination absorbing"),
+    (ColumnRole::Done, "done isdone last islast"),
+    (ColumnRole::Episode, "episode episodeid episodeindex ep epsid trajectory trajectoryid"),
+    (ColumnRole::Environment, "env envid envindex envidx environment environmentid"),
 ];
 
 /// In lower case, without accents, punctuation or a remark in brackets, and with a prime spelt out.
@@ -89,8 +105,16 @@ impl ColumnRole {
     pub fn of_log_header(names: &[String]) -> Vec<Option<Self>> {
         let mut roles = Self::of_header(names);
         for (column, name) in names.iter().enumerate() {
-            let singular = key(name).strip_suffix('s').and_then(Self::of);
-            if roles[column].is_none() && !roles.contains(&singular) {
+            let key = key(name);
+            let stem = key.strip_suffix('s');
+            let is_such =
+                |names| is_among(name, names) || stem.is_some_and(|stem| is_among(stem, names));
+            let singular = stem.and_then(Self::of);
+            if let Some(&(role, _)) = LOG_NAMES.iter().find(|(_, names)| is_such(names)) {
+                roles[column] = Some(role);
+            } else if roles[column].is_none()
+                && (singular == Some(Self::Truncated) || !roles.contains(&singular))
+            {
                 roles[column] = singular;
             }
         }
@@ -100,6 +124,7 @@ impl ColumnRole {
     pub fn usual_name(self) -> &'static str {
         NAMES
             .iter()
+            .chain(&LOG_NAMES)
             .find(|(role, _)| *role == self)
             .and_then(|(_, names)| names.split(' ').next())
             .unwrap_or_default()

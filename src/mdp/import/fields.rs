@@ -14,6 +14,69 @@ pub(super) struct CsvTable<'a> {
     pub roles: Vec<Option<ColumnRole>>,
 }
 
+/// True or false, in the words of programs and spreadsheets or as 1 or 0. An empty field is false.
+pub(super) fn flag(text: &str, decimal: Decimal) -> Option<bool> {
+    const TRUE: [&str; 9] = ["1", "true", "t", "yes", "y", "x", "wahr", "vrai", "verdadero"];
+    const FALSE: [&str; 9] = ["0", "false", "", "f", "no", "n", "falsch", "faux", "falso"];
+    let is_it = |word: &&str| text.eq_ignore_ascii_case(word);
+    if FALSE.iter().any(is_it) {
+        return Some(false);
+    }
+    if TRUE.iter().any(is_it) {
+        return Some(true);
+    }
+    match decimal.parse_plain(text)? {
+        number @ (0.0 | 1.0) => Some(number == 1.0),
+        _ => None,
+    }
+}
+
+pub(super) fn no_flag(text: &str, role: ColumnRole) -> MdpError {
+    malformed(format!("`{}` is {text:?}, but must be true or false", role.usual_name()))
+}
+
+pub(super) fn no_number(text: &str, role: ColumnRole, decimal: Decimal) -> MdpError {
+    if text.is_empty() {
+        return no_field(role);
+    }
+    let mark = if decimal == Decimal::Point { "point" } else { "comma" };
+    malformed(format!("the `{}` {text:?} is not a number with a decimal {mark}", role.usual_name()))
+}
+
+pub(super) fn no_field(role: ColumnRole) -> MdpError {
+    malformed(format!(
+        "this row has no `{}`; fill it in, or see whether the file is cut short",
+        role.usual_name()
+    ))
+}
+
+pub(super) fn no_column(role: ColumnRole) -> MdpError {
+    malformed(format!(
+        "no column is called `{}`, or anything that is known to mean it; rename the one that does",
+        role.usual_name()
+    ))
+}
+
+/// Refuses two columns that have the same one of the `single` roles.
+pub(super) fn check_distinct(
+    names: &[String],
+    roles: &[Option<ColumnRole>],
+    is_single: impl Fn(ColumnRole) -> bool,
+) -> Result<(), MdpError> {
+    for (column, role) in roles.iter().enumerate() {
+        let Some(role) = role.filter(|&role| is_single(role)) else { continue };
+        if let Some(first) = roles[..column].iter().position(|own| *own == Some(role)) {
+            return Err(malformed(format!(
+                "both {:?} and {:?} could be the column `{}`; rename or remove one",
+                names[first],
+                names[column],
+                role.usual_name()
+            )));
+        }
+    }
+    Ok(())
+}
+
 impl CsvTable<'_> {
     pub fn column(&self, role: ColumnRole) -> Option<usize> {
         self.roles.iter().position(|own| *own == Some(role))
@@ -33,27 +96,13 @@ impl CsvTable<'_> {
     }
 
     pub fn lacks(&self, role: ColumnRole) -> MdpError {
-        self.at(&self.records.header, malformed(format!("no column is called `{}`, or anything that is known to mean it; rename the one that does", role.usual_name())))
+        self.at(&self.records.header, no_column(role))
     }
 
     pub fn check_columns(&self) -> Result<(), MdpError> {
-        let names = &self.records.header.fields;
-        for (column, role) in self.roles.iter().enumerate() {
-            let Some(role) =
-                role.filter(|&role| !matches!(role, ColumnRole::Index | ColumnRole::Truncated))
-            else {
-                continue;
-            };
-            if let Some(first) = self.column(role).filter(|&first| first != column) {
-                let message = format!(
-                    "both {:?} and {:?} could be the column `{}`; rename or remove one",
-                    names[first],
-                    names[column],
-                    role.usual_name()
-                );
-                return Err(self.at(&self.records.header, malformed(message)));
-            }
-        }
+        let is_single = |role| !matches!(role, ColumnRole::Index | ColumnRole::Truncated);
+        check_distinct(&self.records.header.fields, &self.roles, is_single)
+            .map_err(|error| self.at(&self.records.header, error))?;
         let missing = [ColumnRole::State, ColumnRole::Action, ColumnRole::Next, self.payment()]
             .into_iter()
             .find(|&role| self.column(role).is_none());
@@ -105,28 +154,12 @@ impl CsvTable<'_> {
         decimal: Decimal,
     ) -> Result<Option<f64>, MdpError> {
         let Some(text) = self.field(record, role) else { return Ok(None) };
-        let fault = || match text {
-            "" => self.empty(record, role),
-            _ => self.at(
-                record,
-                malformed(format!(
-                    "the `{}` {text:?} is not a number with a decimal {}",
-                    role.usual_name(),
-                    if decimal == Decimal::Point { "point" } else { "comma" }
-                )),
-            ),
-        };
+        let fault = || self.at(record, no_number(text, role, decimal));
         decimal.parse(text).map(Some).ok_or_else(fault)
     }
 
     pub fn empty(&self, record: &Record, role: ColumnRole) -> MdpError {
-        self.at(
-            record,
-            malformed(format!(
-                "this row has no `{}`; fill it in, or see whether the file is cut short",
-                role.usual_name()
-            )),
-        )
+        self.at(record, no_field(role))
     }
 
     /// A cost counts as minus a reward. Either may be infinite, to mark an unavailable action.
@@ -164,17 +197,7 @@ impl CsvTable<'_> {
         role: ColumnRole,
         decimal: Decimal,
     ) -> Result<bool, MdpError> {
-        match self.field(record, role).unwrap_or_default().to_lowercase().as_str() {
-            "1" | "true" | "t" | "yes" | "y" | "x" | "wahr" | "vrai" | "verdadero" => Ok(true),
-            "" | "0" | "false" | "f" | "no" | "n" | "falsch" | "faux" | "falso" => Ok(false),
-            other => match decimal.parse_plain(other) {
-                Some(number @ (0.0 | 1.0)) => Ok(number == 1.0),
-                _ => {
-                    let message =
-                        format!("`{}` is {other:?}, but must be true or false", role.usual_name());
-                    Err(self.at(record, malformed(message)))
-                }
-            },
-        }
+        let text = self.field(record, role).unwrap_or_default();
+        flag(text, decimal).ok_or_else(|| self.at(record, no_flag(text, role)))
     }
 }

@@ -5,63 +5,104 @@ use std::io::Read;
 use std::path::Path;
 
 use super::columns::{ColumnRole, is_among};
-use super::fields::CsvTable;
+use super::fields::{CsvTable, check_distinct, no_column};
 use super::number::Decimal;
 use super::pieces::Pieces;
 use super::records::{Contents, Records, has_header};
-use super::{costs_were_negated, listed};
+use super::{costs_were_negated, listed, malformed};
 use crate::mdp::{MdpError, MdpErrorKind, Source};
 
 /// Columns that many logs have, and that no estimate needs.
-const BOOKKEEPING: &str =
-    "episode episodeid ep step steps t time timestep timestamp iteration trial run seed";
-/// Names of a column that is often true at a time limit too.
-const DONE: &str = "done dones isdone";
+const BOOKKEEPING: &str = "step steps t time timestep timestamp iteration trial run seed";
 
-/// The role of each column of a log, and what was assumed.
-pub(super) fn log_roles(names: &[String]) -> (Vec<Option<ColumnRole>>, Vec<String>) {
-    let mut roles = ColumnRole::of_log_header(names);
-    let is_done = |column: usize| is_among(&names[column], DONE);
-    let has_terminated = (0..names.len())
-        .any(|column| roles[column] == Some(ColumnRole::Terminated) && !is_done(column));
-    let has_truncated = roles.contains(&Some(ColumnRole::Truncated));
+/// The columns of a log, wherever it comes from.
+pub(super) struct LogColumns {
+    pub names: Vec<String>,
+    /// `None` for a column that is not read.
+    pub roles: Vec<Option<ColumnRole>>,
+    /// Those whose meaning is unknown.
+    pub unknown: Vec<usize>,
+}
 
-    let mut assumptions = Vec::new();
-    let mut ignored = Vec::new();
-    for (column, name) in names.iter().enumerate() {
-        match roles[column] {
-            Some(ColumnRole::Terminated) if is_done(column) && has_terminated => roles[column] = None,
-            Some(ColumnRole::Terminated) if is_done(column) && !has_truncated => assumptions.push(format!(
-                "{name:?} was taken to mean that the episode terminated. If it is also true where a time limit cut an episode \
-                 off, the estimates are wrong; add a column `truncated` that marks those rows."
-            )),
-            Some(ColumnRole::Cost) => assumptions.push(costs_were_negated(name)),
-            Some(ColumnRole::State | ColumnRole::Action | ColumnRole::Next | ColumnRole::Reward | ColumnRole::Terminated | ColumnRole::Truncated | ColumnRole::Index) => {}
-            _ => {
-                roles[column] = None;
-                if !is_among(name, BOOKKEEPING) {
-                    ignored.push(name);
+impl LogColumns {
+    pub fn new(names: &[String]) -> Result<Self, MdpError> {
+        use ColumnRole::{
+            Action, Cost, Done, Environment, Episode, Next, Reward, State, Terminated, Truncated,
+        };
+        let mut roles = ColumnRole::of_log_header(names);
+        let mut unknown = Vec::new();
+        for (column, role) in roles.iter_mut().enumerate() {
+            match role {
+                Some(State | Action | Next | Reward | Cost) => {}
+                Some(Terminated | Truncated | Done | Episode | Environment) => {}
+                Some(ColumnRole::Index) => *role = None,
+                _ => {
+                    *role = None;
+                    if !is_among(&names[column], BOOKKEEPING) {
+                        unknown.push(column);
+                    }
                 }
             }
         }
+        let is_single = |role| matches!(role, State | Action | Next | Reward | Cost | Terminated);
+        check_distinct(names, &roles, is_single)?;
+        let columns = Self { names: names.to_vec(), roles, unknown };
+        let payment = if columns.has(Cost) { Cost } else { Reward };
+        if let Some(role) = [State, Action, payment].into_iter().find(|&role| !columns.has(role)) {
+            return Err(no_column(role));
+        }
+        if ![Next, Terminated, Done, Truncated, Episode].into_iter().any(|role| columns.has(role)) {
+            return Err(malformed(
+                "no column is called `next`, or anything that is known to mean it; rename the one that does. If there is \
+                 none, add a column `terminated`, so that each row's next state can be taken from the row after it",
+            ));
+        }
+        Ok(columns)
     }
-    if !ignored.is_empty() {
-        assumptions.push(format!("These columns were taken not to matter: {}.", listed(&ignored)));
-    }
-    if !roles.contains(&Some(ColumnRole::Terminated)) {
-        assumptions.push(
-            "There is no column `terminated`, so every row bootstraps from its next state."
-                .to_owned(),
-        );
-    }
-    (roles, assumptions)
-}
 
-/// Whether the column that says `Terminated` is also true at a time limit.
-pub(super) fn is_done_column(table: &CsvTable<'_>) -> bool {
-    table
-        .column(ColumnRole::Terminated)
-        .is_some_and(|column| is_among(&table.records.header.fields[column], DONE))
+    pub fn position(&self, role: ColumnRole) -> Option<usize> {
+        self.roles.iter().position(|own| *own == Some(role))
+    }
+
+    pub fn has(&self, role: ColumnRole) -> bool {
+        self.position(role).is_some()
+    }
+
+    /// The name of the column that says that an episode is done, if no other says whether it terminated.
+    pub fn lone_done(&self) -> Option<&str> {
+        let column =
+            self.position(ColumnRole::Done).filter(|_| !self.has(ColumnRole::Terminated))?;
+        Some(&self.names[column])
+    }
+
+    /// The flag that may be true at a time limit without saying so: a `done` with no other, or a `terminated` that is
+    /// true wherever `truncated` is.
+    pub fn doubtful_flag(&self) -> Option<ColumnRole> {
+        match (self.has(ColumnRole::Terminated), self.has(ColumnRole::Truncated)) {
+            (true, true) => Some(ColumnRole::Terminated),
+            (false, false) => self.lone_done().map(|_| ColumnRole::Done),
+            _ => None,
+        }
+    }
+
+    pub fn has_terminations(&self) -> bool {
+        self.has(ColumnRole::Terminated) || self.has(ColumnRole::Done)
+    }
+
+    /// What the names alone leave open.
+    pub fn assumptions(&self) -> Vec<String> {
+        let mut assumptions = Vec::new();
+        if let Some(column) = self.position(ColumnRole::Cost) {
+            assumptions.push(costs_were_negated(&self.names[column]));
+        }
+        let ignored: Vec<&String> =
+            self.unknown.iter().map(|&column| &self.names[column]).collect();
+        if !ignored.is_empty() {
+            assumptions
+                .push(format!("These columns were taken not to matter: {}.", listed(&ignored)));
+        }
+        assumptions
+    }
 }
 
 /// Whether the first rows of a file are those of a model: with probabilities that sum to 1 at most, with counts of
@@ -116,7 +157,10 @@ pub(in crate::mdp) fn check_is_no_log(reader: impl Read, path: &Path) -> Result<
     let source = Source::new("", &text);
     let contents = if has_header(&text) { Contents::List } else { Contents::Log };
     let Ok(records) = Records::read(source, contents) else { return Ok(()) };
-    let table = CsvTable { source, records: &records, roles: log_roles(&records.header.fields).0 };
+    let Ok(LogColumns { roles, .. }) = LogColumns::new(&records.header.fields) else {
+        return Ok(());
+    };
+    let table = CsvTable { source, records: &records, roles };
     let model_roles = ColumnRole::of_header(&records.header.fields);
     let can_repeat =
         [ColumnRole::Probability, ColumnRole::Count, ColumnRole::Model, ColumnRole::Outcome]
@@ -124,7 +168,7 @@ pub(in crate::mdp) fn check_is_no_log(reader: impl Read, path: &Path) -> Result<
             .any(|&role| model_roles.contains(&Some(role)));
     // A model that merely lacks its probabilities does not have one transition twice.
     if !can_repeat
-        && table.check_columns().is_ok()
+        && table.column(ColumnRole::Next).is_some()
         && has_repeats(&table, &[ColumnRole::State, ColumnRole::Action, ColumnRole::Next])
     {
         return Err(MdpErrorKind::LogForModel.into());

@@ -186,9 +186,21 @@ impl Array {
 
     /// A narrow float is taken as the shortest decimal that it stands for, so that a 32-bit 0.1 is 0.1.
     pub(super) fn get(&self, index: &[usize]) -> f64 {
+        self.at(index.iter().zip(&self.strides).map(|(index, stride)| index * stride).sum())
+    }
+
+    /// The same by the element's `position` when the last index changes fastest.
+    pub(super) fn get_flat(&self, mut position: usize) -> f64 {
+        let mut place = 0;
+        for (length, stride) in self.header.shape.iter().zip(&self.strides).rev() {
+            place += position % length * stride;
+            position /= length;
+        }
+        self.at(place)
+    }
+
+    fn at(&self, place: usize) -> f64 {
         let Header { kind, width, is_big_endian, .. } = self.header;
-        let place: usize =
-            index.iter().zip(&self.strides).map(|(index, stride)| index * stride).sum();
         let bytes = self.bytes[place * width..][..width].iter();
         let push = |bits: u64, &byte: &u8| bits << 8 | u64::from(byte);
         let bits = if is_big_endian { bytes.fold(0, push) } else { bytes.rev().fold(0, push) };

@@ -6,11 +6,13 @@ use zip::ZipArchive;
 
 use super::arrays::Arrays;
 use super::columns::{ColumnRole, is_among};
+use super::log_arrays::NamedArray;
+use super::log_columns::LogColumns;
 use super::npy::{Array, Header, NumberKind, shape_of};
 use super::other_formats::sparse_matrix;
 use super::raw_mdp::RawMdp;
 use super::{costs_were_negated, counts_were_divided, listed, malformed, needs_option};
-use crate::mdp::{LoadOptions, MdpError};
+use crate::mdp::{LoadOptions, MdpError, MdpErrorKind};
 
 pub(in crate::mdp) const MAGIC: &[u8] = b"PK";
 
@@ -32,26 +34,28 @@ struct Archive<R> {
     names: Vec<String>,
 }
 
+/// The arrays of a log. Those of a model are refused.
+pub(super) fn read_log_archive(reader: impl Read + Seek) -> Result<Vec<NamedArray>, MdpError> {
+    let mut archive = Archive::new(reader)?;
+    if !ColumnRole::of_log_header(&archive.names).contains(&Some(ColumnRole::Action)) {
+        return Err(MdpErrorKind::ModelForLog.into());
+    }
+    let mut arrays = Vec::new();
+    for name in archive.names.clone() {
+        arrays.push(NamedArray { values: archive.array(&name), name, is_labelled: false });
+    }
+    Ok(arrays)
+}
+
 pub(in crate::mdp) fn read_archive(
     reader: impl Read + Seek,
     options: &LoadOptions,
 ) -> Result<RawMdp, MdpError> {
     options.allow(&["--transitions", "--rewards", "--axes", "--model"], "an .npz file")?;
-    let zip = ZipArchive::new(reader)
-        .map_err(|error| malformed(format!("the archive is cut short or damaged: {error}")))?;
-    let names: Vec<String> = zip
-        .file_names()
-        .filter_map(|name| Some(name.ok()?.strip_suffix(".npy")?.to_owned()))
-        .collect();
-    if names.is_empty() {
-        return Err(malformed(
-            "the archive holds no NumPy arrays; if it is a workbook, save its sheet as CSV",
-        ));
+    let mut archive = Archive::new(reader)?;
+    if archive.is_log() {
+        return Err(MdpErrorKind::LogForModel.into());
     }
-    if SPARSE_MATRIX.iter().all(|part| names.iter().any(|name| name == part)) {
-        return Err(sparse_matrix());
-    }
-    let mut archive = Archive { zip, names };
     let (transitions, rewards) = archive.pair(options)?;
     let is_cost = ColumnRole::of(&rewards) == Some(ColumnRole::Cost);
     let arrays = Arrays {
@@ -140,6 +144,30 @@ fn single(array: &Array) -> Option<f64> {
 }
 
 impl<R: Read + Seek> Archive<R> {
+    fn new(reader: R) -> Result<Self, MdpError> {
+        let zip = ZipArchive::new(reader)
+            .map_err(|error| malformed(format!("the archive is cut short or damaged: {error}")))?;
+        let names: Vec<String> = zip
+            .file_names()
+            .filter_map(|name| Some(name.ok()?.strip_suffix(".npy")?.to_owned()))
+            .collect();
+        if names.is_empty() {
+            return Err(malformed(
+                "the archive holds no NumPy arrays; if it is a workbook, save its sheet as CSV",
+            ));
+        }
+        if SPARSE_MATRIX.iter().all(|part| names.iter().any(|name| name == part)) {
+            return Err(sparse_matrix());
+        }
+        Ok(Self { zip, names })
+    }
+
+    /// A model may list its states and actions too, but it has probabilities and no flags.
+    fn is_log(&self) -> bool {
+        LogColumns::new(&self.names).is_ok_and(|columns| columns.has_terminations())
+            && !self.names.iter().any(|name| is_among(name, TRANSITIONS))
+    }
+
     fn open(&mut self, name: &str) -> Result<(impl Read, u64), MdpError> {
         let file = self
             .zip

@@ -97,7 +97,7 @@ impl EstimateResult {
     pub(in crate::report) fn write_statuses(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write_status_counts(f, &self.status)?;
         if let Some(plug_in) = &self.plug_in {
-            let count = plug_in.lower.iter().flatten().count();
+            let count = plug_in.upper.iter().flatten().count();
             write!(
                 f,
                 " That is about the averages; the plug-in has an interval for {count} of {}.",

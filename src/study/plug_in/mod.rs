@@ -28,10 +28,11 @@ pub struct PlugIn {
     pub mean: Vec<Option<f64>>,
     /// Its standard error; `None` where there is no interval.
     pub stderr: Vec<Option<f64>>,
-    /// The lower end of an interval. With a chance of 95% or more, all the intervals hold at once. `None` for an entry
+    /// The lower end of an interval. With a chance of 95% or more, all the intervals hold at once, if every outcome that
+    /// matters was drawn. `None` for an entry
     /// that was tried fewer than 30 times, or whose value rests on a state in which nothing was tried.
     pub lower: Vec<Option<f64>>,
-    /// The upper end.
+    /// The upper end. From a log, it is also `None` where the entry can lead to actions that were barely tried.
     pub upper: Vec<Option<f64>>,
     /// The transitions that were counted from each entry.
     pub visits: Vec<u64>,

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::StreamingEstimator;
 use super::batches::MAX_BATCHES;
 use super::entries::Growth;
+use super::unexplored::Exploration;
 use crate::mdp::best_two;
 use crate::study::advice::{Adviser, Interface, Length, MORE_STEPS, Suggestion};
 use crate::study::assess::{AveragesSource, VisitCheck};
@@ -224,6 +225,37 @@ impl Trajectory<'_> {
         (0..rows.len()).filter(|&state| is_reached[state] && !is_left(state)).collect()
     }
 
+    /// About the entries that are `unbounded` from above, unless the states that were never left are the only cause.
+    pub fn unbounded_warning(
+        &self,
+        unbounded: &[usize],
+        exploration: &Exploration<'_>,
+    ) -> Option<Warning> {
+        let mut barely_tried = Vec::new();
+        for row in self
+            .rows
+            .iter()
+            .filter(|&row| row.clone().any(|entry| exploration.counts.visits(entry) > 0.0))
+        {
+            barely_tried.extend(row.clone().filter(|&entry| exploration.is_barely_tried(entry)));
+        }
+        if unbounded.is_empty() || barely_tried.is_empty() && !self.never_left().is_empty() {
+            return None;
+        }
+        let cause = if barely_tried.is_empty() {
+            "states that were visited too seldom to have tried every action".to_owned()
+        } else {
+            format!(
+                "actions that were tried fewer than {MIN_VISITS} times, as in {}",
+                self.list(&barely_tried)
+            )
+        };
+        Some(WarningKind::UntriedActions.with_message(format!(
+            "Q* has no upper end in {}. From there a policy can reach {cause}, and such an action may be the best one. Explore there.",
+            self.list(unbounded)
+        )))
+    }
+
     /// What no estimate from these transitions can know.
     pub fn coverage_warnings(&self) -> Vec<Warning> {
         let mut warnings = Vec::new();
@@ -232,7 +264,7 @@ impl Trajectory<'_> {
             let names =
                 never_left.iter().map(|&state| self.states[state].escape_debug().to_string());
             let flag = if self.interface == Interface::Flags {
-                ", or name them in --terminal"
+                ", or give --terminal never-left"
             } else {
                 ""
             };

@@ -7,6 +7,8 @@ use serde::Serialize;
 
 use super::batches::{Batch, MAX_BATCHES};
 use super::convergence::Trajectory;
+use super::entries::Growth;
+use super::unexplored::Exploration;
 use super::{EstimateResult, EstimateSettings, EstimatedLevel, StreamingEstimator};
 use crate::estimate::{Extrapolated, Samples, StepSizes, Summary};
 use crate::linalg::l2_norm;
@@ -116,7 +118,15 @@ impl StreamingEstimator {
             algorithm: &Algorithm::default(),
             policy: &Policy::default(),
         };
-        let plug_in = estimator.estimate(&self.transitions.of_entries(order.iter().copied()));
+        let counts = self.transitions.of_entries(order.iter().copied());
+        let mut plug_in = estimator.estimate(&counts);
+        let exploration = Exploration {
+            counts: &counts,
+            rows: &rows,
+            discount: self.discount,
+            possible_actions: (self.growth == Growth::StatesAndActions).then_some(actions.len()),
+        };
+        let unbounded = plug_in.as_mut().map(|own| exploration.withhold_ends(own));
         let trajectory = Trajectory {
             estimator: self,
             interface,
@@ -137,6 +147,7 @@ impl StreamingEstimator {
             levels.push(level(alpha, mean, &visits, &assessment));
         }
         let mut warnings = trajectory.coverage_warnings();
+        warnings.extend(trajectory.unbounded_warning(&unbounded.unwrap_or_default(), &exploration));
         warnings.extend(assessment.status_warnings);
         warnings.extend(assessment.estimate_warnings);
         Ok(EstimateResult {

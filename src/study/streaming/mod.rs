@@ -6,19 +6,22 @@ mod entries;
 mod estimate;
 #[cfg(feature = "import")]
 mod log;
+mod ranked_rows;
 mod result;
 mod saved;
+mod unexplored;
 
 pub use estimate::StreamEstimate;
 #[cfg(feature = "import")]
-pub use log::{EstimateOptions, estimate, estimate_observed};
+pub use log::{EstimateOptions, estimate, estimate_from_arrays, estimate_observed};
 pub use result::{EstimateResult, EstimateSettings, EstimatedLevel};
 
 use super::Error;
-use crate::estimate::{Extrapolation, Moments, StepSizes};
+use crate::estimate::{Extrapolation, MAX_LEVELS, Moments, StepSizes};
 use crate::mdp::{MAX_MAGNITUDE, TransitionCounts};
 use batches::Batches;
 use entries::{Growth, StateRow};
+use ranked_rows::{Ranked, RankedRows, WIDE};
 
 /// Step sizes × entries. The batches keep 32 numbers for each, so about 3 GB here.
 const MAX_VALUES: u64 = 10_000_000;
@@ -85,6 +88,7 @@ pub struct StreamingEstimator {
     transitions: TransitionCounts,
     steps: u64,
     terminations: u64,
+    ranked_rows: RankedRows,
 }
 
 impl StreamingEstimator {
@@ -157,6 +161,7 @@ impl StreamingEstimator {
             transitions: TransitionCounts::default(),
             steps: 0,
             terminations: 0,
+            ranked_rows: RankedRows::default(),
         })
     }
 
@@ -188,6 +193,7 @@ impl StreamingEstimator {
         self.values.extend(std::iter::repeat_n(self.init, self.alpha.len()));
         self.memories.push(1.0);
         self.batches.add_entry(self.init);
+        self.rank(state, entry, true);
         entry
     }
 
@@ -206,7 +212,7 @@ impl StreamingEstimator {
         let next = (!terminated).then_some(next_state);
         self.check(state, action, reward, next)?;
         let entry = self.grow_to(state, action, next);
-        self.update(entry, reward, next);
+        self.update(state, entry, reward, next);
         self.transitions.add(entry, next, Moments::of(reward));
         self.steps += 1;
         self.terminations += u64::from(terminated);
@@ -277,40 +283,81 @@ impl StreamingEstimator {
     }
 
     /// Q(s, a) += α (r + γ max Q(s′, ·) − Q(s, a)) at each step size (Watkins, 1989).
-    fn update(&mut self, entry: usize, reward: f64, next: Option<usize>) {
-        let inherited = next.map_or(0.0, |next| self.discount * self.greedy_memory(next));
+    fn update(&mut self, state: usize, entry: usize, reward: f64, next: Option<usize>) {
+        if let Some(next) = next {
+            self.rank_if_wide(next);
+        }
+        let best_of = |own: &Self, level: usize| own.best_entry(next?, level);
+        // A state without entries has the initial value.
+        let inherited = match best_of(self, 0) {
+            Some(best) => self.memories[best],
+            None => f64::from(next.is_some()),
+        };
+        let levels = self.alpha.len();
+        let mut targets = [0.0; MAX_LEVELS];
+        for (level, target) in targets[..levels].iter_mut().enumerate() {
+            let onward = match best_of(self, level) {
+                Some(best) => self.values[best * levels + level],
+                None if next.is_some() => self.init,
+                None => 0.0,
+            };
+            *target = reward + self.discount * onward;
+        }
+
+        self.rank(state, entry, false);
         let memory = &mut self.memories[entry];
         // Kept off the subnormal numbers, which are slow.
-        *memory = (*memory + self.alpha[0] * (inherited - *memory)).max(f64::EPSILON);
-
-        let levels = self.alpha.len();
+        *memory =
+            (*memory + self.alpha[0] * (self.discount * inherited - *memory)).max(f64::EPSILON);
         for (level, alpha) in self.alpha.iter().enumerate() {
-            let onward = next.map_or(0.0, |next| {
-                let entries = self.rows[next].entries.iter();
-                let values = entries.map(|&(_, entry)| self.values[entry * levels + level]);
-                values.reduce(f64::max).unwrap_or(self.init)
-            });
             let index = entry * levels + level;
             let old = self.values[index];
-            self.values[index] += alpha * (reward + self.discount * onward - old);
+            self.values[index] += alpha * (targets[level] - old);
             self.batches.change(index, self.values[index] - old);
         }
+        self.rank(state, entry, true);
         self.batches.end_step(entry, &self.values);
     }
 
-    /// The memory of a state's best entry. Among equal values the best known counts, so that an action which is never
-    /// tried does not.
-    fn greedy_memory(&self, state: usize) -> f64 {
-        let mut best_value = f64::NEG_INFINITY;
-        let mut its_memory = 1.0;
-        for &(_, entry) in &self.rows[state].entries {
-            let value = self.values[entry * self.alpha.len()];
-            if value > best_value || value == best_value && self.memories[entry] < its_memory {
-                best_value = value;
-                its_memory = self.memories[entry];
+    fn ranked(&self, entry: usize, level: usize) -> Ranked {
+        Ranked::new(self.values[entry * self.alpha.len() + level], self.memories[entry], entry)
+    }
+
+    /// Among equal values the best known counts, so that an action which is never tried does not.
+    fn best_entry(&self, state: usize, level: usize) -> Option<usize> {
+        let best = match self.ranked_rows.0.get(state).and_then(|by_level| by_level.get(level)) {
+            Some(ranked) => ranked.last().copied(),
+            None => {
+                self.rows[state].entries.iter().map(|&(_, entry)| self.ranked(entry, level)).max()
+            }
+        };
+        best.map(|best| best.entry)
+    }
+
+    fn rank_if_wide(&mut self, state: usize) {
+        let entries = &self.rows[state].entries;
+        if entries.len() <= WIDE || self.ranked_rows.0.get(state).is_some_and(|own| !own.is_empty())
+        {
+            return;
+        }
+        let of_level =
+            |level| entries.iter().map(|&(_, entry)| self.ranked(entry, level)).collect();
+        let by_level = (0..self.alpha.len()).map(of_level).collect();
+        self.ranked_rows.0.resize(self.rows.len(), Vec::new());
+        self.ranked_rows.0[state] = by_level;
+    }
+
+    /// Puts an entry into its state's rankings, or takes it out, if the state has such.
+    fn rank(&mut self, state: usize, entry: usize, is_in: bool) {
+        for level in 0..self.ranked_rows.0.get(state).map_or(0, Vec::len) {
+            let ranked = self.ranked(entry, level);
+            let ranking = &mut self.ranked_rows.0[state][level];
+            if is_in {
+                ranking.insert(ranked);
+            } else {
+                ranking.remove(&ranked);
             }
         }
-        its_memory
     }
 
     /// A state's current values at the smallest step size, for a policy to act on. An action that the state does not have

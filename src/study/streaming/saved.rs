@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::batches::Batches;
 use super::entries::{Growth, StateRow};
+use super::ranked_rows::RankedRows;
 use super::{MAX_VALUES, StreamOptions, StreamingEstimator};
 use crate::estimate::Extrapolation;
 use crate::mdp::TransitionCounts;
@@ -26,6 +27,8 @@ struct Fields {
     transitions: TransitionCounts,
     steps: u64,
     terminations: u64,
+    #[serde(skip)]
+    ranked_rows: RankedRows,
 }
 
 #[derive(Serialize, Deserialize)]
