@@ -215,7 +215,8 @@ impl<'a> Log<'a> {
         if let Some(name) = pass.order.unread_end_column(columns, self.reader.non_flags) {
             return Err(malformed(format!(
                 "the column {name:?} holds flags, and may mark the ends of episodes. If it is true where an episode terminated \
-                 or was cut off, rename it to `terminated` or `truncated`; otherwise remove it"
+                 or was cut off, rename it to `terminated` or `truncated`; if it is false there, invert it first. If it \
+                 marks no ends, remove it"
             )));
         }
         let is_unflagged = !columns.has_terminations() && !columns.has(ColumnRole::Truncated);
