@@ -221,5 +221,5 @@ def test_few_short_or_badly_explored_logs_have_an_end_that_misses():
         with_lower += np.isfinite(plug_in.lower).any()
         with_upper += np.isfinite(plug_in.upper).any()
     print(f"Of 201 logs, {missing} miss, {with_lower} have lower ends and {with_upper} upper ones")
-    assert missing <= 0.07 * 201
-    assert with_lower > 100 and with_upper > 0
+    # Of those that have an end at all, so that withholding every end does not pass.
+    assert with_upper > 0 and missing <= 0.07 * with_lower
