@@ -3,7 +3,6 @@
 //! The rows are first read as they stand, while the evidence on how they were meant is gathered. If that calls for other
 //! conventions, they are read again.
 
-use std::collections::HashSet;
 use std::path::Path;
 
 use super::columns::ColumnRole;
@@ -15,9 +14,10 @@ use super::log_limits::LimitEvidence;
 use super::log_order::OrderEvidence;
 use super::log_resets::ResetEvidence;
 use super::log_rows::{Row, RowReader};
+use super::log_summary::LogSummary;
 use super::names::{resolve, tidy};
 use super::npz::read_log_archive;
-use super::{listed, malformed, needs_option};
+use super::{malformed, needs_option};
 use crate::mdp::file::open;
 use crate::mdp::{MdpError, MdpErrorKind, builtins};
 
@@ -52,39 +52,29 @@ pub(crate) struct LogOptions {
     pub time_limit: Option<u64>,
 }
 
-/// What is known of a log once it has been read rightly.
-pub(crate) struct LogSummary {
-    /// By their numbers in the transitions.
-    pub states: Vec<String>,
-    pub actions: Vec<String>,
-    pub assumptions: Vec<String>,
-    /// The share of rows that the following one does not continue, if they are no trajectory.
-    pub broken_share: Option<f64>,
-}
-
 pub(crate) struct Log<'a> {
-    source: Box<dyn RowSource + 'a>,
-    options: LogOptions,
-    reader: RowReader,
-    conventions: Conventions,
+    pub(super) source: Box<dyn RowSource + 'a>,
+    pub(super) options: LogOptions,
+    pub(super) reader: RowReader,
+    pub(super) conventions: Conventions,
     passes: usize,
 }
 
 /// One reading of the log from its first row on.
 #[derive(Default)]
-struct Pass {
+pub(super) struct Pass {
     rows: usize,
     episodes: Vec<Episodes>,
     /// By environment.
     waiting: Vec<Vec<LoggedTransition>>,
     waiting_count: usize,
-    states: Renumbering,
-    actions: Renumbering,
-    resets: ResetEvidence,
-    limits: LimitEvidence,
-    order: OrderEvidence,
-    left_out: u64,
-    reset_rows: u64,
+    pub states: Renumbering,
+    pub actions: Renumbering,
+    pub resets: ResetEvidence,
+    pub limits: LimitEvidence,
+    pub order: OrderEvidence,
+    pub left_out: u64,
+    pub reset_rows: u64,
 }
 
 impl<'a> Log<'a> {
@@ -234,100 +224,6 @@ impl<'a> Log<'a> {
         known.push(NEVER_LEFT);
         resolve(&self.options.terminal, &known, "--terminal").map(drop)
     }
-
-    fn summary(&self, pass: &Pass) -> LogSummary {
-        let states = pass.states.names(&self.reader.states.names);
-        let actions = pass.actions.names(&self.reader.actions.names);
-        let mut assumptions = self.readings(pass);
-        assumptions.extend(self.source.columns().assumptions());
-        assumptions.extend_from_slice(self.source.assumptions());
-        for (what, names) in [("states", &states), ("actions", &actions)] {
-            let mut seen = HashSet::new();
-            let alike: Vec<&String> =
-                names.iter().filter(|name| !seen.insert(name.to_lowercase())).collect();
-            if !alike.is_empty() {
-                assumptions.push(format!(
-                    "These {what} differ from others only in letter case, and were taken as different ones: {}. If they are \
-                     the same, spell them alike.",
-                    listed(&alike)
-                ));
-            }
-        }
-        LogSummary { states, actions, assumptions, broken_share: pass.order.broken_share() }
-    }
-
-    /// How the ends of episodes were read, where the user did not say it.
-    fn readings(&self, pass: &Pass) -> Vec<String> {
-        let columns = self.source.columns();
-        let conventions = &self.conventions;
-        let Pass { left_out, reset_rows, .. } = pass;
-        let is_mode_open = self.options.autoreset.is_none();
-        let mut readings = Vec::new();
-        if let Some(count) = conventions.interleaved {
-            readings.push(format!(
-                "The rows are no single trajectory: they interleave {count} environments in turn. Each was followed on its own."
-            ));
-        }
-        if conventions.has_reset_rows && is_mode_open {
-            readings.push(format!(
-                "The {reset_rows} rows that follow the end of an episode were left out. They pay 0 and go on from its last \
-                 state, as the resets of a vector environment do. If they are real steps, give --autoreset disabled."
-            ));
-        }
-        if !columns.has(ColumnRole::Next) {
-            let rest = if *left_out > 0 {
-                format!(" {left_out} last steps were left out for lack of one.")
-            } else {
-                String::new()
-            };
-            readings.push(format!("There is no column `next`, so a row's next state is that of the row after it.{rest}"));
-        } else if is_mode_open && pass.resets.has_reset_as_next() {
-            readings.push(format!(
-                "{left_out} steps at a time limit were left out, because their `next` seems to be the state after the reset. If \
-                 it is the state that they reached, give --autoreset disabled."
-            ));
-        }
-        if !columns.has_terminations() && self.options.terminal.is_empty() {
-            readings.push(
-                "There is no column `terminated`, so every row bootstraps from its next state."
-                    .to_owned(),
-            );
-        }
-        if let Some(done) = columns.lone_done().filter(|_| self.options.time_limit.is_none()) {
-            readings.extend(self.reading_of_done(done, pass));
-        } else if self.options.time_limit.is_none() && pass.limits.hidden_limit().is_some() {
-            readings.push(format!(
-                "Every truncated row is marked as terminated too, though the same actions seldom terminate elsewhere. Those \
-                 {left_out} steps were left out. If no value lies beyond them, remove the column `truncated`."
-            ));
-        }
-        readings
-    }
-
-    fn reading_of_done(&self, done: &str, pass: &Pass) -> Option<String> {
-        let left_out = pass.left_out;
-        if self.conventions.is_done_terminated {
-            Some(format!(
-                "{done:?} was taken to mean terminated, because some rows are truncated and not done."
-            ))
-        } else if let Some(limit) = pass.limits.hidden_limit() {
-            Some(format!(
-                "{done:?} is true at step {limit} of every episode that lasts so long, as at a time limit. Those {left_out} steps \
-                 were left out. If no value lies beyond them, rename the column to `terminated`."
-            ))
-        } else if !self.source.columns().has(ColumnRole::Truncated) {
-            Some(format!(
-                "{done:?} was taken to mean terminated, because the log shows no time limit. If it is also true at one, the \
-                 estimates are wrong; give --time-limit."
-            ))
-        } else if pass.resets.has_cut_off_terminations() {
-            Some(format!(
-                "{left_out} steps at a time limit were left out, because {done:?} does not say which of them terminated too."
-            ))
-        } else {
-            None
-        }
-    }
 }
 
 impl Pass {
@@ -388,7 +284,7 @@ impl Pass {
 
 /// New numbers, from 0 in the order of first use.
 #[derive(Default)]
-struct Renumbering {
+pub(super) struct Renumbering {
     /// By old number.
     new: Vec<Option<usize>>,
     /// By new number.
@@ -407,7 +303,7 @@ impl Renumbering {
     }
 
     /// From the `names` by old number.
-    fn names(&self, names: &[String]) -> Vec<String> {
+    pub fn names(&self, names: &[String]) -> Vec<String> {
         self.old.iter().map(|&old| names[old].clone()).collect()
     }
 }

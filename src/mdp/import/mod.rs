@@ -15,6 +15,7 @@ mod log_limits;
 mod log_order;
 mod log_resets;
 mod log_rows;
+mod log_summary;
 mod memory;
 mod names;
 mod npy;
