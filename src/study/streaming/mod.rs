@@ -287,16 +287,18 @@ impl StreamingEstimator {
         if let Some(next) = next {
             self.rank_if_wide(next);
         }
-        let best_of = |own: &Self, level: usize| own.best_entry(next?, level);
-        // A state without entries has the initial value.
-        let inherited = match best_of(self, 0) {
-            Some(best) => self.memories[best],
-            None => f64::from(next.is_some()),
-        };
         let levels = self.alpha.len();
         let mut targets = [0.0; MAX_LEVELS];
+        // A state without entries has the initial value, and so all of its memory.
+        let mut inherited = f64::from(next.is_some());
         for (level, target) in targets[..levels].iter_mut().enumerate() {
-            let onward = match best_of(self, level) {
+            let best = next.and_then(|next| self.best_entry(next, level));
+            if level == 0
+                && let Some(best) = best
+            {
+                inherited = self.memories[best];
+            }
+            let onward = match best {
                 Some(best) => self.values[best * levels + level],
                 None if next.is_some() => self.init,
                 None => 0.0,
