@@ -35,7 +35,7 @@ pub(super) fn not_extrapolated(
         Fallback::NothingConverged => warning,
         Fallback::OneStepSize | Fallback::TooClose => warning.with_advice(
             "Extrapolation works best with four step sizes in ratio 2: try {}.",
-            adviser.doubling_step_sizes(step_sizes.smallest(), step_sizes.as_slice().len()),
+            adviser.doubling_step_sizes(step_sizes.smallest(), step_sizes.len()),
         ),
         Fallback::WithinNoise => {
             warning.with_advice(if_there_is_a_bias, adviser.more_steps(MORE_STEPS))
@@ -54,8 +54,7 @@ pub(super) fn not_extrapolated(
 pub(super) fn smaller_step_sizes(step_sizes: &StepSizes, adviser: Adviser) -> Advice {
     /// This halves even a bias that grows like √α.
     const FACTOR: f64 = 4.0;
-    let smaller =
-        adviser.doubling_step_sizes(step_sizes.smallest() / FACTOR, step_sizes.as_slice().len());
+    let smaller = adviser.doubling_step_sizes(step_sizes.smallest() / FACTOR, step_sizes.len());
     adviser.interface.together([smaller, adviser.longer(FACTOR)])
 }
 
