@@ -39,6 +39,9 @@ pub enum Engine {
 pub(crate) struct Schedule<'a> {
     /// One learner runs for each.
     pub rates: &'a [Rate],
+    /// With `averaged-greedy`: for each rate, the position of the rate whose running average chooses its actions. If it is
+    /// empty, that is the first.
+    pub leaders: &'a [usize],
     /// The table to start from.
     pub table: &'a [f64],
     /// The standard deviation of the normal noise that is added to it, for each replica and table.
@@ -55,7 +58,7 @@ pub(crate) struct Schedule<'a> {
     pub episode_log: EpisodeLog,
 }
 
-/// Everything that an engine reads.
+/// Everything that an engine reads. With `averaged-greedy`, the first rate leads all others.
 #[derive(Clone, Copy)]
 pub(super) struct Task<'a> {
     pub problem: &'a Problem<'a>,

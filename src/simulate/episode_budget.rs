@@ -84,5 +84,12 @@ fn cumulative(totals: Totals, entry_of: &[usize], stop: u64, steps: u64) -> Cumu
             + totals.weighted_changes[coordinate])
             / tables;
     }
-    Cumulative { stop, steps, last, sum, visits: totals.visits }
+    Cumulative {
+        stop,
+        steps,
+        last,
+        sum,
+        visits: totals.visits,
+        greedy_actions: totals.greedy_actions,
+    }
 }

@@ -19,6 +19,8 @@ pub(super) struct Totals {
     pub visits: Vec<f64>,
     /// Σ δ* by entry; empty without the control variate.
     pub control_sums: Vec<f64>,
+    /// With `averaged-greedy`, the greedy action of each state. Otherwise empty.
+    pub greedy_actions: Vec<u32>,
 }
 
 /// Turns a learner's totals into its history.
@@ -68,7 +70,7 @@ impl<'a> Averager<'a> {
 
     /// Ends a segment of these `steps`.
     pub fn stop(&mut self, totals: Totals, steps: Range<u64>) {
-        let Totals { values, weighted_changes, visits, control_sums } = totals;
+        let Totals { values, weighted_changes, visits, control_sums, greedy_actions } = totals;
         let entries = visits.len();
         let tables = (values.len() / entries) as f64;
         let length = (steps.end - steps.start) as f64;
@@ -90,6 +92,7 @@ impl<'a> Averager<'a> {
             last,
             visits,
             innovation,
+            greedy_actions,
         });
         self.at_last_stop = values;
     }
@@ -105,6 +108,15 @@ struct Segment {
     last: Vec<f64>,
     visits: Vec<f64>,
     innovation: Vec<f64>,
+    /// At its end.
+    greedy_actions: Vec<u32>,
+}
+
+/// With `averaged-greedy`: the greedy action of each state after some number of steps.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct GreedyActions {
+    pub steps: u64,
+    pub by_state: Vec<u32>,
 }
 
 /// One learner after some number of steps, by entry.
@@ -116,7 +128,7 @@ pub(crate) struct Snapshot {
 }
 
 /// One learner at a stop, with sums from its first step on. Vectors are by entry.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(super) struct Cumulative {
     pub stop: u64,
     pub steps: u64,
@@ -124,6 +136,7 @@ pub(super) struct Cumulative {
     /// Of the iterates.
     pub sum: Vec<f64>,
     pub visits: Vec<f64>,
+    pub greedy_actions: Vec<u32>,
 }
 
 /// One learner's whole run. Every step number that is asked of it must be 0 or a stop.
@@ -150,6 +163,8 @@ pub(crate) struct Window {
     pub burn_in_visits: Vec<f64>,
     /// Σ δ* − (θ_N − θ₀)/α, for the control variate; empty without it.
     pub innovation: Vec<f64>,
+    /// With `averaged-greedy`: at the window's start, unless that is step 0, at its middle and at its end.
+    pub greedy_actions: Vec<GreedyActions>,
 }
 
 impl Window {
@@ -172,6 +187,7 @@ impl History {
             last: last.row(index).to_vec(),
             sum: (&means.row(index) * stop as f64).to_vec(),
             visits: vec![0.0; means.ncols()],
+            greedy_actions: Vec::new(),
         };
         Self::of_cumulative(stops.iter().enumerate().map(at_stop).collect())
     }
@@ -180,8 +196,7 @@ impl History {
     pub(super) fn of_cumulative(at_stops: Vec<Cumulative>) -> Self {
         let mut history = Self::default();
         let zeros = vec![0.0; at_stops.first().map_or(0, |first| first.last.len())];
-        let mut earlier =
-            Cumulative { stop: 0, steps: 0, last: Vec::new(), sum: zeros.clone(), visits: zeros };
+        let mut earlier = Cumulative { sum: zeros.clone(), visits: zeros, ..Cumulative::default() };
         for later in at_stops {
             let steps = later.steps - earlier.steps;
             history.segments.push(Segment {
@@ -196,6 +211,7 @@ impl History {
                 last: later.last.clone(),
                 visits: later.visits.iter().zip(&earlier.visits).map(|(a, b)| a - b).collect(),
                 innovation: Vec::new(),
+                greedy_actions: later.greedy_actions.clone(),
             });
             earlier = later;
         }
@@ -249,12 +265,20 @@ impl History {
         let [start, middle, end] = Window::stops(burn_in, steps);
         let early = self.mean(if middle > start { start..middle } else { start..end });
         let late = self.mean(middle..end);
+        let mut greedy_actions = Vec::new();
+        for Segment { stops, greedy_actions: by_state, .. } in &self.segments {
+            if [start, middle, end].contains(&stops.end) && !by_state.is_empty() {
+                let steps = self.steps_within(0..stops.end);
+                greedy_actions.push(GreedyActions { steps, by_state: by_state.clone() });
+            }
+        }
         Window {
             mean: self.mean(start..end),
             drift: late.iter().zip(early).map(|(late, early)| late - early).collect(),
             visits: self.sum(start..end, |segment| (1.0, &segment.visits)),
             burn_in_visits: self.sum(0..start, |segment| (1.0, &segment.visits)),
             innovation: self.sum(start..end, |segment| (1.0, &segment.innovation)),
+            greedy_actions,
         }
     }
 }

@@ -9,8 +9,7 @@ use super::random::{RandomBuffer, StepDraws};
 use super::sampler::Observation;
 use super::vector::Portable;
 use crate::sa::Stream;
-use crate::td::agent::{Experience, RunningAgent};
-use crate::td::agent::{StepSize, Tables};
+use crate::td::agent::{AveragedTable, Experience, RunningAgent, StepSize, Tables};
 use crate::td::policy::Behaviour;
 use crate::td::{Policy, Problem, Sampling};
 
@@ -18,6 +17,8 @@ pub(super) struct Reference<'a> {
     task: Task<'a>,
     /// By replica.
     buffers: Vec<RandomBuffer<'a>>,
+    /// By replica, with `averaged-greedy`. Otherwise empty.
+    averaged_tables: Vec<AveragedTable>,
     learners: Vec<Learner<'a>>,
 }
 
@@ -41,14 +42,19 @@ struct Learner<'a> {
 impl<'a> Reference<'a> {
     pub fn new(task: Task<'a>, streams: &[Stream]) -> Self {
         let buffers = RandomBuffer::for_each(&task.sampler.needs, streams);
+        let Problem { algorithm, policy, dynamics, .. } = task.problem;
+        let mut averaged_tables = Vec::new();
         let mut learners = Vec::new();
         for (buffer, stream) in buffers.iter().zip(streams) {
             let initial = task.initial_values(stream);
+            if algorithm.is_averaged_greedy() {
+                averaged_tables.push(AveragedTable::new(dynamics, policy, &initial));
+            }
             for level in 0..task.schedule.rates.len() {
                 learners.push(Learner::new(task, level, &initial, buffer.first_state));
             }
         }
-        Self { task, buffers, learners }
+        Self { task, buffers, averaged_tables, learners }
     }
 }
 
@@ -72,13 +78,29 @@ impl<'a> Learner<'a> {
         }
     }
 
-    fn choose(&mut self, task: Task<'_>, state: usize, bits: u64) -> usize {
-        self.agent.acting_values(&self.tables, state, &mut self.acting_values);
+    fn choose(
+        &mut self,
+        task: Task<'_>,
+        averaged: Option<&AveragedTable>,
+        state: usize,
+        bits: u64,
+    ) -> usize {
         let policy = self.exploration.policy_in(state).unwrap_or(&task.problem.policy);
+        if let Some(averaged) = averaged {
+            averaged.row(state).clone_into(&mut self.acting_values);
+            return averaged.action(policy, state, bits);
+        }
+        self.agent.acting_values(&self.tables, state, &mut self.acting_values);
         policy.sample(task.problem.dynamics.row(state).start, &self.acting_values, bits)
     }
 
-    fn step(&mut self, task: Task<'_>, draws: StepDraws<'_>) {
+    /// Returns the entry that was played.
+    fn step(
+        &mut self,
+        task: Task<'_>,
+        averaged: Option<&AveragedTable>,
+        draws: StepDraws<'_>,
+    ) -> usize {
         let dynamics = &task.problem.dynamics;
         let is_sweep = task.problem.algorithm.sampling() == Sampling::Sweep;
         let draws_next_action = task.problem.algorithm.sampling() == Sampling::StateAction;
@@ -86,7 +108,8 @@ impl<'a> Learner<'a> {
         // Act. SARSA spends a step's action bits on the next action, so a first action takes the extra ones.
         let state = self.state;
         let bits = if draws_next_action { draws.extra_bits().draw() } else { draws.action_bits };
-        let action = self.planned_action.unwrap_or_else(|| self.choose(task, state, bits));
+        let action =
+            self.planned_action.unwrap_or_else(|| self.choose(task, averaged, state, bits));
         let entry = dynamics.row(state).start + action;
         self.exploration.count_step_from(state);
 
@@ -97,7 +120,7 @@ impl<'a> Learner<'a> {
         let is_truncated = !is_sweep && self.episodes.record(entry, reward, next.is_none());
         let next_state = next.unwrap_or(draws.restart);
         let next_action =
-            draws_next_action.then(|| self.choose(task, next_state, draws.action_bits));
+            draws_next_action.then(|| self.choose(task, averaged, next_state, draws.action_bits));
 
         // Count.
         self.visits[entry] += 1.0;
@@ -112,15 +135,18 @@ impl<'a> Learner<'a> {
         }
 
         // Learn.
-        let next_epsilon = self.exploration.policy_in(next_state).and_then(Policy::epsilon);
+        let decayed = self.exploration.policy_in(next_state);
+        let next_epsilon = decayed.and_then(Policy::epsilon);
         let experience =
             Experience { state, action, reward, next, next_action, is_truncated, next_epsilon };
-        self.agent.update(
-            &mut self.tables,
-            experience,
-            &mut self.step_size,
-            &mut draws.extra_bits(),
-        );
+        let rng = &mut draws.extra_bits();
+        if let Some(averaged) = averaged {
+            let policy = decayed.unwrap_or(&task.problem.policy);
+            let expected_under = task.problem.algorithm.is_expected_sarsa().then_some(policy);
+            averaged.update(expected_under, &mut self.tables, experience, &mut self.step_size, rng);
+        } else {
+            self.agent.update(&mut self.tables, experience, &mut self.step_size, rng);
+        }
 
         // Move on.
         self.step_size.end_step(next.is_none() || is_truncated);
@@ -135,30 +161,45 @@ impl<'a> Learner<'a> {
             self.state = next_state;
             self.planned_action = next_action;
         }
+        entry
     }
 }
 
 impl Learners for Reference<'_> {
     fn advance(&mut self, steps: u64, remaining: f64) {
         let replicas = self.learners.chunks_mut(self.task.schedule.rates.len());
-        for (learners, buffer) in replicas.zip(&mut self.buffers) {
+        let Problem { policy, dynamics, .. } = self.task.problem;
+        for (replica, (learners, buffer)) in replicas.zip(&mut self.buffers).enumerate() {
             for step in 0..steps {
                 let index = buffer.take(Portable, 1).start;
+                let averaged = self.averaged_tables.get(replica);
+                let mut entry = 0;
                 for learner in learners.iter_mut() {
                     learner.tables.remaining = remaining - step as f64;
-                    learner.step(self.task, buffer.draws(index));
+                    entry = learner.step(self.task, averaged, buffer.draws(index));
+                }
+                // All learners have played that entry, because they read the same table and the same random numbers.
+                if let Some(averaged) = self.averaged_tables.get_mut(replica) {
+                    averaged.follow(
+                        policy,
+                        dynamics.state_of(entry),
+                        entry,
+                        learners[0].tables.get(entry),
+                    );
                 }
             }
         }
     }
 
     fn totals(&self, learner: usize) -> Totals {
+        let averaged = self.averaged_tables.get(learner / self.task.schedule.rates.len());
         let learner = &self.learners[learner];
         Totals {
             values: learner.tables.values.clone(),
             weighted_changes: learner.tables.weighted_changes.clone(),
             visits: learner.visits.clone(),
             control_sums: learner.control_sums.clone(),
+            greedy_actions: averaged.map_or_else(Vec::new, AveragedTable::greedy_actions),
         }
     }
 

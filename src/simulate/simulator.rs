@@ -25,6 +25,7 @@ pub(crate) fn engine_for(problem: &Problem<'_>) -> Engine {
     let algorithm = &problem.algorithm;
     match (problem.q_dependence(), algorithm.sampling()) {
         _ if algorithm.has_own_state() => Engine::Reference,
+        _ if algorithm.is_averaged_greedy() => Engine::FastShared,
         // The samples do not depend on the table, so one trajectory or sweep serves all step sizes.
         (QDependence::None, _) if algorithm.is_q_learning() => Engine::FastShared,
         (_, Sampling::State | Sampling::StateAction) => Engine::FastIndependent,
@@ -50,7 +51,7 @@ impl<'a> Simulator<'a> {
 
     /// How many replicas are best taken at once.
     pub fn replicas_at_once(&self, schedule: &Schedule<'_>) -> usize {
-        let rates = groups_of_rates(schedule.rates).next().unwrap_or_default();
+        let rates = &schedule.rates[..self.groups(schedule).first().map_or(0, Vec::len)];
         let task = self.task(Schedule { rates, ..*schedule });
         match self.engine {
             Engine::Reference => 1,
@@ -75,18 +76,55 @@ impl<'a> Simulator<'a> {
         streams: &[Stream],
         report: Report<'_>,
     ) -> Option<Vec<Vec<History>>> {
-        let mut replicas = vec![Vec::new(); streams.len()];
-        for (group, rates) in groups_of_rates(schedule.rates).enumerate() {
+        let mut replicas = vec![vec![History::default(); schedule.rates.len()]; streams.len()];
+        let mut is_done = vec![false; schedule.rates.len()];
+        for (group, levels) in self.groups(schedule).into_iter().enumerate() {
+            let rates: Vec<Rate> = levels.iter().map(|&level| schedule.rates[level]).collect();
             let counted_stops = if group == 0 { schedule.counted_stops } else { &[] };
-            let task = self.task(Schedule { rates, counted_stops, ..*schedule });
+            let task =
+                self.task(Schedule { rates: &rates, leaders: &[], counted_stops, ..*schedule });
             let mut learners = self.start(task, streams);
+            // A leader that runs again is no progress.
+            let new_levels = levels.iter().filter(|&&level| !is_done[level]).count() as u64;
+            let report = |updates: u64| report(updates * new_levels / levels.len() as u64);
             let follow = if schedule.in_episodes { follow_episodes } else { follow };
-            let mut histories = follow(&mut *learners, task, streams.len(), report)?.into_iter();
+            let mut histories = follow(&mut *learners, task, streams.len(), &report)?.into_iter();
             for replica in &mut replicas {
-                replica.extend(histories.by_ref().take(rates.len()));
+                for (&level, history) in levels.iter().zip(histories.by_ref()) {
+                    if !is_done[level] {
+                        replica[level] = history;
+                    }
+                }
+            }
+            for level in levels {
+                is_done[level] = true;
             }
         }
         Some(replicas)
+    }
+
+    /// The positions of the rates that are simulated together. Decaying step sizes go apart, so that they do not slow the
+    /// constant ones. With `averaged-greedy`, each group begins with its leader.
+    fn groups(&self, schedule: &Schedule<'_>) -> Vec<Vec<usize>> {
+        /// The step sizes in a vector.
+        const WIDTH: usize = 4;
+        let levels: Vec<usize> = (0..schedule.rates.len()).collect();
+        if !self.algorithm().is_averaged_greedy() {
+            let is_constant = |&level: &usize| schedule.rates[level].constant().is_some();
+            let kinds = levels.chunk_by(|a, b| is_constant(a) == is_constant(b));
+            return kinds.flat_map(|levels| levels.chunks(WIDTH)).map(Vec::from).collect();
+        }
+        let mut groups: Vec<Vec<usize>> = Vec::new();
+        for level in levels {
+            let leader = schedule.leaders.get(level).copied().unwrap_or(0);
+            let open = groups.iter_mut().find(|group| group[0] == leader && group.len() < WIDTH);
+            match open {
+                Some(group) => group.push(level),
+                None if level == leader => groups.push(vec![level]),
+                None => groups.push(vec![leader, level]),
+            }
+        }
+        groups
     }
 
     fn task<'b>(&'b self, schedule: Schedule<'b>) -> Task<'b> {
@@ -109,13 +147,6 @@ impl<'a> Simulator<'a> {
             Instructions::Avx2(avx2) => fast::start(task, is_shared, avx2, streams),
         }
     }
-}
-
-/// The rates that are simulated together. Decaying step sizes go apart, so that they do not slow the constant ones, and a
-/// vector holds at most four step sizes.
-fn groups_of_rates(rates: &[Rate]) -> impl Iterator<Item = &[Rate]> {
-    let kinds = rates.chunk_by(|a, b| a.constant().is_some() == b.constant().is_some());
-    kinds.flat_map(|rates| rates.chunks(4))
 }
 
 /// Runs learners to the last stop, and gives the history of each.

@@ -123,6 +123,7 @@ fn simulate(
     }
     let schedule = Schedule {
         rates: &alphas.iter().copied().map(Rate::Constant).collect::<Vec<_>>(),
+        leaders: &[],
         table: &problem.fixed_point,
         table_sd: 0.0,
         in_episodes: false,

@@ -68,7 +68,7 @@ impl Algorithm {
         })
     }
 
-    /// The same method with one more modifier, such as `target:100`, `replay:1000:4` or `trace:0.8`.
+    /// The same method with one more modifier, such as `averaged-greedy`, `target:100`, `replay:1000:4` or `trace:0.8`.
     pub fn with(mut self, modifier: &str) -> Result<Self, SpecError> {
         let found = format!("{self} with {modifier}");
         let was_given = self.modifiers.add(modifier)?;
@@ -94,14 +94,26 @@ impl Algorithm {
         self.agent.is_some()
     }
 
-    /// Whether the learner keeps more than its tables. The theory and the fast engine are then not for it.
+    /// Whether the learner keeps more than its tables and their running average. The theory and the fast engine are then
+    /// not for it.
     pub(crate) fn has_own_state(&self) -> bool {
-        self.has_own_update() || self.modifiers != Modifiers::default()
+        self.has_own_update() || self.modifiers.has_own_state()
+    }
+
+    pub(crate) fn is_averaged_greedy(&self) -> bool {
+        self.modifiers.is_averaged_greedy()
+    }
+
+    pub(crate) fn is_expected_sarsa(&self) -> bool {
+        matches!(self.method.0, MethodKind::ExpectedSarsa(_))
     }
 
     /// Whether it has one table and v = max Q, in steps or in sweeps, and nothing more.
     pub(crate) fn is_q_learning(&self) -> bool {
-        self.method.is_maximum() && self.tables() == 1 && !self.has_own_state()
+        self.method.is_maximum()
+            && self.tables() == 1
+            && !self.has_own_state()
+            && !self.is_averaged_greedy()
     }
 
     /// Whether it is a user's own code whose name has no version, as `mine@2` has. Nothing then tells whether it has changed.

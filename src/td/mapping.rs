@@ -32,7 +32,7 @@ impl TdModel {
         if algorithm.sampling() == Sampling::Sweep {
             return Err(ProblemError::Synchronous);
         }
-        if algorithm.has_own_state() {
+        if algorithm.has_own_state() || algorithm.is_averaged_greedy() {
             return Err(ProblemError::OwnState(algorithm.to_string()));
         }
         let problem = Problem::new(mdp, algorithm, policy, None)?;

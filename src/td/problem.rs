@@ -120,6 +120,24 @@ impl<'a> Problem<'a> {
         }
     }
 
+    /// Whether one trajectory can feed all step sizes.
+    pub fn has_shared_trajectory(&self) -> bool {
+        self.q_dependence() == QDependence::None || self.algorithm.is_averaged_greedy()
+    }
+
+    /// Whether `averaged-greedy` is given and makes a difference. To the SARSAs under a fixed policy it makes none.
+    pub fn reads_averaged_table(&self) -> bool {
+        self.algorithm.is_averaged_greedy()
+            && (self.algorithm.method.is_maximum() || self.q_dependence() != QDependence::None)
+    }
+
+    /// Whether this is SARSA or Expected SARSA `with averaged-greedy` under a softmax. The weights in its v then follow G smoothly.
+    pub fn has_softmax_in_value(&self) -> bool {
+        self.algorithm.is_averaged_greedy()
+            && !self.algorithm.method.is_maximum()
+            && self.q_dependence() == QDependence::Smooth
+    }
+
     /// How ε decays, unless the method ignores the policy.
     pub fn epsilon_decay(&self) -> Option<EpsilonDecay> {
         self.policy.epsilon_decay().filter(|_| self.algorithm.sampling() != Sampling::Sweep)

@@ -357,6 +357,7 @@ impl<'a, V: Vectors> Learner<'a, V> {
             weighted_changes: self.tables.weighted_changes.clone(),
             visits: collect(|state| &state.visits),
             control_sums: self.control_sums.clone(),
+            greedy_actions: Vec::new(),
         };
         if totals.values.is_empty() {
             totals.values = collect(|state| &state.row.values);

@@ -3,6 +3,7 @@
 //!
 //! Each loop is compiled once for each instruction set and width of a row.
 
+mod averaged;
 mod independent;
 mod layout;
 mod learner;
@@ -12,7 +13,9 @@ mod updates;
 use super::engine::{Learners, Task};
 use super::vector::{F64x4, Isa};
 use crate::sa::Stream;
+use averaged::Averaged;
 use independent::Independent;
+use layout::Vectors;
 use shared::Shared;
 
 /// How many replicas are best taken at once: enough to keep a processor busy while each learner waits for its last result.
@@ -35,8 +38,8 @@ pub(super) fn start<'a, I: Isa>(
 ) -> Box<dyn Learners + 'a> {
     if I::IS_COMMON {
         match (is_shared, task.problem.dynamics.widest_row()) {
-            (true, ..=4) => return Box::new(Shared::<[F64x4; 4], I>::new(task, isa, streams)),
-            (true, 5..=8) => return Box::new(Shared::<[F64x4; 8], I>::new(task, isa, streams)),
+            (true, ..=4) => return start_shared::<[F64x4; 4]>(task, isa, streams),
+            (true, 5..=8) => return start_shared::<[F64x4; 8]>(task, isa, streams),
             (false, ..=4) => {
                 return Box::new(Independent::<[F64x4; 1], I>::new(task, isa, streams));
             }
@@ -47,8 +50,20 @@ pub(super) fn start<'a, I: Isa>(
         }
     }
     if is_shared {
-        Box::new(Shared::<Box<[F64x4]>, I>::new(task, isa, streams))
+        start_shared::<Box<[F64x4]>>(task, isa, streams)
     } else {
         Box::new(Independent::<Box<[F64x4]>, I>::new(task, isa, streams))
+    }
+}
+
+fn start_shared<'a, V: Vectors>(
+    task: Task<'a>,
+    isa: impl Isa,
+    streams: &[Stream],
+) -> Box<dyn Learners + 'a> {
+    if task.problem.algorithm.is_averaged_greedy() {
+        Box::new(Averaged::<V, _>::new(task, isa, streams))
+    } else {
+        Box::new(Shared::<V, _>::new(task, isa, streams))
     }
 }

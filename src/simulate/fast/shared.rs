@@ -17,36 +17,36 @@ use crate::td::greedy::{below, weighted};
 use crate::td::{Rate, Sampling};
 
 #[repr(align(64))]
-struct AlignedRow<V>(Row<V>);
+pub(super) struct AlignedRow<V>(pub Row<V>);
 
-struct Replica<'a, V> {
-    buffer: RandomBuffer<'a>,
+pub(super) struct Replica<'a, V> {
+    pub buffer: RandomBuffer<'a>,
     /// By state, with a last one of value 0 for the terminal state.
-    rows: Vec<AlignedRow<V>>,
+    pub rows: Vec<AlignedRow<V>>,
     /// In a sweep, max Q of every state as it was when the sweep began. Otherwise empty.
     swept_maxima: Vec<F64x4>,
     /// Where the next step begins.
-    state: usize,
+    pub state: usize,
     /// In a sweep, the next action.
     swept_action: usize,
     /// The step sizes, with 0 in any places that are left.
-    alphas: F64x4,
+    pub alphas: F64x4,
     /// Those that decay, with their places.
-    decaying: Vec<(usize, StepSize)>,
-    episodes: EpisodeRecorder,
-    transitions: TransitionCounter,
+    pub decaying: Vec<(usize, StepSize)>,
+    pub episodes: EpisodeRecorder,
+    pub transitions: TransitionCounter,
     /// By entry, since the last stop.
-    visits: Vec<u64>,
-    control_sums: Vec<f64>,
+    pub visits: Vec<u64>,
+    pub control_sums: Vec<f64>,
 }
 
 pub(super) struct Shared<'a, V, I> {
-    task: Task<'a>,
-    isa: I,
+    pub task: Task<'a>,
+    pub isa: I,
     is_sweep: bool,
     /// Each state's first entry and number of actions. They are apart from the rows, so that they stay in the cache.
-    states: Vec<[u32; 2]>,
-    replicas: Vec<Replica<'a, V>>,
+    pub states: Vec<[u32; 2]>,
+    pub replicas: Vec<Replica<'a, V>>,
 }
 
 impl<'a, V: Vectors> Replica<'a, V> {
@@ -95,6 +95,15 @@ impl<'a, V: Vectors, I: Isa> Shared<'a, V, I> {
         let rows = task.problem.dynamics.rows();
         let states = rows.map(|row| [row.start as u32, row.len() as u32]).collect();
         Self { task, isa, is_sweep, states, replicas }
+    }
+
+    /// The indices of the next steps in every replica's random numbers: at least one, and at most `wanted`.
+    pub fn take_draws(&mut self, wanted: u64) -> Range<usize> {
+        let mut indices = 0..0;
+        for replica in &mut self.replicas {
+            indices = replica.buffer.take(self.isa, wanted);
+        }
+        indices
     }
 
     /// The steps at these indices of the random numbers. The replicas take them in turn, so that the processor works on all
@@ -189,10 +198,7 @@ impl<V: Vectors, I: Isa> Learners for Shared<'_, V, I> {
             && !task.follows_episodes();
         let mut done = 0;
         while done < steps {
-            let mut indices = 0..0;
-            for replica in &mut self.replicas {
-                indices = replica.buffer.take(isa, steps - done);
-            }
+            let indices = self.take_draws(steps - done);
             let remaining = remaining - done as f64;
             done += indices.len() as u64;
             if is_plain {
@@ -212,6 +218,7 @@ impl<V: Vectors, I: Isa> Learners for Shared<'_, V, I> {
             weighted_changes: Vec::new(),
             visits: replica.visits.iter().map(|&visits| visits as f64).collect(),
             control_sums: replica.control_sums.clone(),
+            greedy_actions: Vec::new(),
         };
         for (AlignedRow(row), &[_, actions]) in replica.rows.iter().zip(&self.states) {
             for action in 0..actions as usize {

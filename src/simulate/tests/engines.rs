@@ -18,6 +18,9 @@ const METHODS: &[&str] = &[
     "q-learning",
     "sarsa",
     "expected-sarsa",
+    "q-learning with averaged-greedy",
+    "sarsa with averaged-greedy",
+    "expected-sarsa with averaged-greedy",
     "double-q",
     "maxmin:1",
     "maxmin:2",
@@ -155,6 +158,7 @@ fn assert_engines_agree(mdp: &Mdp, method: &str, policy: &str, protocol: &Protoc
     let table: Vec<f64> = (0..mdp.q_star().len()).map(|entry| -((entry % 3) as f64)).collect();
     let schedule = Schedule {
         rates: &protocol.rates,
+        leaders: &[],
         table: &table,
         table_sd: protocol.table_sd,
         in_episodes: protocol.in_episodes && problem.time_limit.is_some(),
@@ -171,7 +175,7 @@ fn assert_engines_agree(mdp: &Mdp, method: &str, policy: &str, protocol: &Protoc
     let is_shared = match method {
         "synchronous-q" => true,
         "q-learning" | "maxmin:1" => ["uniform", "table"].contains(&policy),
-        _ => false,
+        _ => method.ends_with("averaged-greedy"),
     };
     let fast_engine = if is_shared { Engine::FastShared } else { Engine::FastIndependent };
     assert_eq!(simulator.engine, fast_engine, "{method} under {policy}");

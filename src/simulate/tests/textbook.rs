@@ -21,6 +21,8 @@ struct Textbook<'a> {
     problem: &'a Problem<'a>,
     name: String,
     tables: Vec<Vec<f64>>,
+    /// With `averaged-greedy`, the copy of G that the learner reads.
+    averaged_copy: Option<Vec<f64>>,
 }
 
 fn max(values: &[f64]) -> f64 {
@@ -33,6 +35,9 @@ impl Textbook<'_> {
     }
 
     fn seen(&self, state: usize) -> Vec<f64> {
+        if let Some(copy) = &self.averaged_copy {
+            return copy[self.problem.dynamics.row(state)].to_vec();
+        }
         let least =
             |entry: usize| self.tables.iter().map(|table| table[entry]).fold(f64::MAX, f64::min);
         self.problem
@@ -54,7 +59,13 @@ impl Textbook<'_> {
         match self.name.as_str() {
             "sarsa" => self.tables[0][next_entry],
             "expected-sarsa" => {
-                self.problem.probabilities(state, &q).iter().zip(&q).map(|(p, q)| p * q).sum()
+                let own = &self.tables[0][row];
+                self.problem.probabilities(state, &q).iter().zip(own).map(|(p, q)| p * q).sum()
+            }
+            "q-learning" => {
+                let best: Vec<usize> =
+                    (0..q.len()).filter(|&action| q[action] == max(&q)).collect();
+                self.tables[0][row.start + best[below(best.len(), draw.extra_bits().draw() as u32)]]
             }
             "soft-q:2" => 2.0 * sum_exp.ln(),
             "mellowmax:2" => 2.0 * (sum_exp / q.len() as f64).ln(),
@@ -86,9 +97,12 @@ impl Textbook<'_> {
             visits: zeros(),
             burn_in_visits: zeros(),
             innovation: zeros(),
+            greedy_actions: Vec::new(),
         };
         let mut counts = vec![vec![0; entries]; self.tables.len()];
         let mut frozen = Vec::new();
+        let mut averaged = self.tables[0].clone();
+        let mut visits_at_last_copy = vec![0; dynamics.states()];
         for step in 0..BURN_IN + STEPS {
             let index = buffer.take(Portable, 1).start;
             let draw = buffer.draws(index);
@@ -131,6 +145,17 @@ impl Textbook<'_> {
                             .powf(-0.6)
                     }
                 };
+            if let Some(copy) = &mut self.averaged_copy {
+                averaged[entry] +=
+                    4.0 / (counts[0][entry] + 3) as f64 * (self.tables[0][entry] - averaged[entry]);
+                let row = dynamics.row(dynamics.state_of(entry));
+                let visits: u64 = counts[0][row.clone()].iter().sum();
+                let earlier = &mut visits_at_last_copy[dynamics.state_of(entry)];
+                if visits - *earlier >= *earlier / 16 {
+                    *earlier = visits;
+                    copy[row.clone()].copy_from_slice(&averaged[row]);
+                }
+            }
             planned = Some(next_entry);
             age = if has_ended { 0 } else { age + 1 };
             if problem.time_limit == Some(age) {
@@ -172,6 +197,7 @@ fn assert_equals_textbook(env: &str, algorithm: &str, policy: &str, time_limit: 
     let stops = [&Window::stops(BURN_IN, STEPS)[..], &[7, 1000, 1000]].concat();
     let schedule = Schedule {
         rates: &rates,
+        leaders: &[0, 1, 2, 3],
         table: &table,
         table_sd: 0.0,
         in_episodes: false,
@@ -184,8 +210,10 @@ fn assert_equals_textbook(env: &str, algorithm: &str, policy: &str, time_limit: 
     simulator.engine = Engine::Reference;
     for (history, rate) in histories(&simulator, &schedule, 1).iter().zip(rates) {
         let tables = vec![table.clone(); problem.algorithm.tables()];
+        let name = problem.algorithm.method.to_string();
+        let averaged_copy = problem.algorithm.is_averaged_greedy().then(|| table.clone());
         let (expected, last) =
-            Textbook { problem: &problem, name: algorithm.to_owned(), tables }.run(rate);
+            Textbook { problem: &problem, name, tables, averaged_copy }.run(rate);
         let window = history.window(BURN_IN, STEPS);
         let case = format!("{env}, {algorithm}, {policy}, {rate}, {time_limit:?}");
         assert_eq!(window.visits, expected.visits, "{case}");
@@ -211,6 +239,9 @@ fn the_reference_engine_equals_the_textbook_loop() {
         "q-learning",
         "sarsa",
         "expected-sarsa",
+        "q-learning with averaged-greedy",
+        "sarsa with averaged-greedy",
+        "expected-sarsa with averaged-greedy",
         "double-q",
         "maxmin:3",
         "soft-q:2",
@@ -237,6 +268,7 @@ fn a_snapshot_between_stops_sees_what_a_stop_would() {
     let history = |stops: &[u64], snapshots: &[u64]| {
         let schedule = Schedule {
             rates: &[Rate::Constant(0.1)],
+            leaders: &[],
             table: &vec![INITIAL; mdp.q_star().len()],
             table_sd: 0.0,
             in_episodes: false,

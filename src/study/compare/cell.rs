@@ -13,7 +13,7 @@ use crate::study::subject::Subject;
 use crate::study::version::VERSION;
 use crate::study::workers::WorkerPool;
 use crate::study::{Error, WarningKind};
-use crate::td::{Algorithm, QDependence, Sampling};
+use crate::td::{Algorithm, Sampling};
 use crate::theory::Linearised;
 
 /// A cell that has been run.
@@ -60,14 +60,21 @@ fn run_cell(
             "this method sweeps over all entries, and has no episodes",
         ));
     }
-    // A policy that ignores the table lets one trajectory feed all step sizes.
-    let is_shared = subject.problem.q_dependence() == QDependence::None;
-    let rates = plan.rates();
+    let is_shared = subject.problem.has_shared_trajectory();
+    let mut rates = plan.rates();
+    let mut leaders: Vec<usize> = (0..rates.len()).collect();
+    let followers = plan.followers(&cell.algorithm);
+    for follower in &followers {
+        rates.push(rates[follower.level]);
+        leaders.push(follower.leader);
+    }
+    workers.expect(plan.samples.saturating_mul((plan.replicas * followers.len()) as u64));
     let episode_log = EpisodeLog { episodes: plan.episodes, entry: cell.watched };
     let simulator = Simulator::new(&subject.problem);
     let plug_in_budgets = plan.plug_in_checkpoints(simulator.outcomes());
     let schedule = Schedule {
         rates: &rates,
+        leaders: &leaders,
         table: &plan.init.table(&subject.problem.fixed_point),
         table_sd: plan.init.sd(),
         in_episodes: plan.in_episodes,
@@ -125,7 +132,7 @@ fn run_cell(
         findings.error_floor = error_floor(linearised, &plug_in.visits, &simulated.scorer.entries);
     }
     let (episodes, few_episodes) =
-        curves(&simulated.histories, &rates, episode_log, plan.samples, mdp.dynamics());
+        curves(&simulated.histories, &plan.rates(), episode_log, plan.samples, mdp.dynamics());
     findings.episodes = episodes;
     findings.warnings.extend(few_episodes);
     Ok(findings)

@@ -5,7 +5,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::metric::Metric;
-use super::plan::Plan;
+use super::plan::{Follower, Plan};
 use super::result::{Checkpoint, EpisodeCurve, Estimator, Metrics};
 use super::score::Scorer;
 use crate::estimate::{Extrapolation, Statistic};
@@ -81,7 +81,7 @@ pub(super) struct Trajectories<'a> {
     /// `None` if they ran elsewhere. Their visits are then unknown, so only the tests of drift and of progress apply.
     pub facts: Option<ModelFacts<'a>>,
     pub scorer: Scorer<'a>,
-    /// By replica, then rate.
+    /// By replica. Each has one for each rate, and then one for each of the plan's followers.
     pub histories: Vec<Vec<History>>,
     /// Whether one trajectory feeds all step sizes.
     pub is_shared: bool,
@@ -117,7 +117,7 @@ impl Trajectories<'_> {
         // The advice must do for an extrapolation's shorter trajectories too.
         let interface = self.interface(plan.trajectory_counts(self.is_shared).pop().unwrap_or(1));
         let all_levels: Vec<usize> = (0..plan.alpha.len()).collect();
-        let whole = self.trial(&all_levels, 1, interface)?;
+        let whole = self.trial(&all_levels, &all_levels, 1, interface)?;
         let has_doubts = |trial: &Trial| !trial.assessment.status_warnings.is_empty();
         let is_any_in_doubt = whole.as_ref().is_some_and(has_doubts);
         warnings.extend(whole.into_iter().flat_map(|trial| trial.assessment.status_warnings));
@@ -128,7 +128,8 @@ impl Trajectories<'_> {
             let own_warning = self.step_size_warning(level, rate);
             let mut is_flagged = own_warning.is_some();
             if is_any_in_doubt && rate.constant().is_some() {
-                is_flagged |= self.trial(&[level], 1, interface)?.as_ref().is_some_and(has_doubts);
+                is_flagged |=
+                    self.trial(&[level], &[level], 1, interface)?.as_ref().is_some_and(has_doubts);
             }
             for estimate in self.plain_estimates(level, rate) {
                 estimates.push(Estimate { is_flagged, ..estimate });
@@ -227,10 +228,11 @@ impl Trajectories<'_> {
     }
 
     /// What `run` would make of the constant step sizes at these `levels`, if this many `trajectories` share the budget.
-    /// `None` if there are no levels, or no steps.
+    /// Their histories are at these `positions`. `None` if there are no levels, or no steps.
     fn trial(
         &self,
         levels: &[usize],
+        positions: &[usize],
         trajectories: usize,
         interface: Interface,
     ) -> Result<Option<Trial>, Error> {
@@ -245,8 +247,7 @@ impl Trajectories<'_> {
         }
         let mut windows = Vec::new();
         for histories in &self.histories {
-            windows
-                .push(levels.iter().map(|&level| self.window(&histories[level], steps)).collect());
+            windows.push(positions.iter().map(|&at| self.window(&histories[at], steps)).collect());
         }
         let replicas = Replicas::new(windows, &settings)?;
         let trial = match self.facts {
@@ -315,7 +316,16 @@ impl Trajectories<'_> {
         theory: &Theory,
     ) -> Result<Option<Estimate>, Error> {
         let trajectories = if self.is_shared { 1 } else { levels.len() };
-        let Some(trial) = self.trial(levels, trajectories, self.interface(trajectories))? else {
+        let followers = self.plan.followers(&self.subject.problem.algorithm);
+        let mut positions = Vec::new();
+        for &level in levels {
+            let follower =
+                followers.iter().position(|&own| own == Follower { leader: levels[0], level });
+            positions.push(follower.map_or(level, |index| self.plan.rates().len() + index));
+        }
+        let Some(trial) =
+            self.trial(levels, &positions, trajectories, self.interface(trajectories))?
+        else {
             return Ok(None);
         };
         let Assessment { extrapolated, status_warnings, .. } = &trial.assessment;
@@ -335,8 +345,8 @@ impl Trajectories<'_> {
 
         let combine = |histories: &[History], steps: u64| {
             let mut table = vec![0.0; extrapolated.mean.len()];
-            for (&level, weight) in levels.iter().zip(&extrapolated.weights) {
-                let tail = histories[level].mean(self.plan.tail(steps));
+            for (&position, weight) in positions.iter().zip(&extrapolated.weights) {
+                let tail = histories[position].mean(self.plan.tail(steps));
                 for (sum, mean) in table.iter_mut().zip(tail) {
                     *sum += weight * mean;
                 }

@@ -54,6 +54,14 @@ pub(super) struct Plan {
     pub episodes: usize,
 }
 
+/// With `averaged-greedy`, an extrapolation's larger step sizes learn from the trajectory of its smallest one. This is such a
+/// table. Both fields are positions in `alpha`.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Follower {
+    pub leader: usize,
+    pub level: usize,
+}
+
 impl Plan {
     /// The plan that these settings were written from; `None` if there is no such.
     pub fn of(settings: &ComparisonSettings) -> Option<Self> {
@@ -124,6 +132,23 @@ impl Plan {
             }
         }
         sets
+    }
+
+    /// The tables that the extrapolations of this `algorithm` need beside one for each rate. Those others stay learners of their
+    /// own, so that a row does not depend on which other step sizes were tried.
+    pub fn followers(&self, algorithm: &Algorithm) -> Vec<Follower> {
+        let mut followers = Vec::new();
+        if algorithm.is_averaged_greedy() {
+            for set in self.extrapolated_sets() {
+                for &level in &set[1..] {
+                    let follower = Follower { leader: set[0], level };
+                    if !followers.contains(&follower) {
+                        followers.push(follower);
+                    }
+                }
+            }
+        }
+        followers
     }
 
     /// `first`, and then again and again the position of the larger step size that is nearest to twice the last.

@@ -44,6 +44,7 @@ impl Replicas {
         let snapshot_plan = SnapshotPlan::new(settings, problem.fixed_point.len(), has_details);
         let schedule = Schedule {
             rates: &settings.alpha.iter().copied().map(Rate::Constant).collect::<Vec<_>>(),
+            leaders: &[],
             table: &settings.init.table(&problem.fixed_point),
             table_sd: settings.init.sd(),
             in_episodes: false,

@@ -1,5 +1,6 @@
 //! Learners with a state of their own.
 
+mod averaged_greedy;
 mod modifiers;
 mod one_step;
 mod replay;
@@ -11,6 +12,7 @@ mod traces;
 
 use std::borrow::Borrow;
 
+pub(crate) use averaged_greedy::AveragedTable;
 pub(crate) use modifiers::Modifiers;
 pub(crate) use one_step::{OneStep, table_and_tie_break};
 pub use rng::AgentRng;

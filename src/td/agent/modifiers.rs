@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::averaged_greedy::AveragedGreedy;
 use super::replay::Replay;
 use super::target_table::TargetPeriod;
 use super::traces::Lambda;
@@ -11,6 +12,7 @@ use crate::td::{Backup, Properties, Sampling, SpecError};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Modifiers {
+    averaged_greedy: Option<AveragedGreedy>,
     pub(super) replay: Option<Replay>,
     pub(super) trace: Option<Lambda>,
     pub(super) target: Option<TargetPeriod>,
@@ -20,6 +22,7 @@ impl Modifiers {
     /// An example of each, and what it does.
     pub fn rules() -> Vec<(&'static str, &'static str)> {
         vec![
+            (AveragedGreedy::EXAMPLE, AveragedGreedy::RULE),
             (TargetPeriod::EXAMPLE, TargetPeriod::RULE),
             (Replay::EXAMPLE, Replay::RULE),
             (Lambda::EXAMPLE, Lambda::RULE),
@@ -28,20 +31,32 @@ impl Modifiers {
 
     /// Returns whether it had that modifier already.
     pub fn add(&mut self, text: &str) -> Result<bool, SpecError> {
-        if let Some(target) = parse_as(text) {
+        const EXAMPLES: &[&str] =
+            &[AveragedGreedy::EXAMPLE, TargetPeriod::EXAMPLE, Replay::EXAMPLE, Lambda::EXAMPLE];
+        if let Some(averaged) = parse_as(text) {
+            Ok(self.averaged_greedy.replace(averaged?).is_some())
+        } else if let Some(target) = parse_as(text) {
             Ok(self.target.replace(target?).is_some())
         } else if let Some(replay) = parse_as(text) {
             Ok(self.replay.replace(replay?).is_some())
         } else if let Some(trace) = parse_as(text) {
             Ok(self.trace.replace(trace?).is_some())
         } else {
-            Err(unknown(text, &[TargetPeriod::EXAMPLE, Replay::EXAMPLE, Lambda::EXAMPLE]))
+            Err(unknown(text, EXAMPLES))
         }
     }
 
     /// Why they make no sense for this method, if they do not.
     pub fn refusal(&self, method: &Method) -> Option<&'static str> {
-        if method.sampling() == Sampling::Sweep {
+        let is_q_learning_or_sarsa = matches!(
+            method.0,
+            MethodKind::QLearning(_) | MethodKind::Sarsa(_) | MethodKind::ExpectedSarsa(_)
+        );
+        if self.is_averaged_greedy() && !is_q_learning_or_sarsa {
+            Some("`averaged-greedy` is only for `q-learning`, `sarsa` and `expected-sarsa`")
+        } else if self.is_averaged_greedy() && self.has_own_state() {
+            Some("`averaged-greedy` goes with no other modifier")
+        } else if method.sampling() == Sampling::Sweep {
             Some(
                 "a synchronous method follows no trajectory, and reads v from the last sweep already",
             )
@@ -56,6 +71,15 @@ impl Modifiers {
         } else {
             None
         }
+    }
+
+    pub fn is_averaged_greedy(&self) -> bool {
+        self.averaged_greedy.is_some()
+    }
+
+    /// Whether there is a target table, replay or traces.
+    pub fn has_own_state(&self) -> bool {
+        self.replay.is_some() || self.trace.is_some() || self.target.is_some()
     }
 
     /// The steps for which v may not see a change of the table.
@@ -76,6 +100,7 @@ impl Modifiers {
 impl fmt::Display for Modifiers {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let spellings = [
+            self.averaged_greedy.map(|averaged| averaged.spelling()),
             self.replay.map(|replay| replay.spelling()),
             self.trace.map(|trace| trace.spelling()),
             self.target.map(|target| target.spelling()),
