@@ -17,10 +17,10 @@ pub struct Explanation {
     pub regime: Option<Regime>,
     /// The states whose action gap is within three standard deviations of the iterates, the closest first.
     pub contested_states: Vec<String>,
-    /// The predicted bias by cause; only a closure gives it.
+    /// The predicted bias by cause; αV has none.
     pub parts: Option<BiasParts>,
-    /// How far each entry's true bias is likely to be from the predicted one, as a short simulation shows. `None` if only
-    /// the first order was asked for.
+    /// How far each entry's true bias is likely to be from the predicted one, as a short simulation shows. For an exact
+    /// bias it is 0, unless the learner can settle on several policies. `None` for an αV that was not checked.
     #[serde(default)]
     pub uncertainty: Option<Vec<Option<f64>>>,
 }
@@ -53,6 +53,8 @@ pub enum Approximation {
     FirstOrder,
     /// Each state's values have a law of their own, which need not be Gaussian. This serves models of any size.
     LocalClosure,
+    /// The learner is linear, so the equations for its mean are solved as they stand, at any step size.
+    Exact,
 }
 
 /// How the action gaps stand to the noise. It prints as its name in the JSON.
@@ -60,9 +62,10 @@ pub enum Approximation {
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Regime {
-    /// Every gap is clear of the noise, and the bias is about αV.
+    /// The noise changes no greedy action, and the bias is about αV.
     Smooth,
-    /// Some noisy values tie exactly and all other gaps are clear, so the bias grows like √α.
+    /// Some noisy values tie exactly and all other gaps are clear, so the bias grows like √α. With `averaged-greedy` it grows
+    /// like α, but depends on which of them the learner settles on.
     Tied,
     /// Some gap is comparable with the noise, and the bias is no power of α.
     Crossover,

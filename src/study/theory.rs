@@ -9,8 +9,8 @@ use super::explanation::{Approximation, BiasParts, Explanation, Regime};
 use super::prediction_check::{self, MeasuredBias};
 use super::subject::Subject;
 use crate::theory::{
-    ActionGap, ClosureKind, Closures, Expansion, Linearised, TheoryError, action_gaps,
-    has_tied_tables,
+    ActionGap, ClosureKind, Closures, ExactBias, Expansion, Linearised, TheoryError, action_gaps,
+    exact_biases, has_tied_tables, is_linear, linear_coefficient,
 };
 
 /// A vector over all entries: `None` as a whole where the theory does not apply, and for single
@@ -35,6 +35,10 @@ pub(super) struct Theory {
     pub action_gaps: Option<Vec<ActionGap>>,
     /// Whether the method takes a minimum or maximum over noisy tables that are equal on average.
     pub has_tied_tables: bool,
+    /// Whether the learner is linear, or becomes so as its greedy actions settle.
+    is_linear: bool,
+    /// Whether more than the ties was asked for.
+    pub is_wanted: bool,
     /// Why some of the first-order theory is missing.
     pub failure: Option<TheoryError>,
     /// The checked prediction at each step size for which one was asked.
@@ -45,7 +49,7 @@ pub(super) struct Theory {
 pub(super) struct PredictedBias {
     pub approximation: Approximation,
     bias: Vec<Option<f64>>,
-    uncertainty: Vec<Option<f64>>,
+    uncertainty: Option<Vec<Option<f64>>>,
     parts: Option<BiasParts>,
 }
 
@@ -55,6 +59,22 @@ pub(super) enum NoPrediction {
     Failed(TheoryError),
     /// The check showed every answer to be far off.
     Withheld,
+}
+
+impl PredictedBias {
+    fn exact(exact: ExactBias, spread: Spread<'_>) -> Self {
+        let bias = exact.memory.iter().zip(&exact.policy).map(|(memory, policy)| memory + policy);
+        Self {
+            approximation: Approximation::Exact,
+            bias: spread(bias.collect()),
+            uncertainty: Some(spread(exact.spread)),
+            parts: Some(BiasParts {
+                maximisation: spread(vec![0.0; exact.memory.len()]),
+                memory: spread(exact.memory),
+                policy: spread(exact.policy),
+            }),
+        }
+    }
 }
 
 /// An answer before its check, over the recurrent entries.
@@ -81,7 +101,7 @@ impl Theory {
         alphas: &[f64],
         on_rounds: &(dyn Fn(u64) -> ControlFlow<()> + Sync),
     ) -> Self {
-        let mut theory = Self::default();
+        let mut theory = Self { is_wanted: depth > Depth::Ties, ..Self::default() };
         // Otherwise the subject's own warnings say why there is no theory.
         let Some(class) =
             subject.structure.only_class().filter(|_| subject.status.contains(&Status::Ok))
@@ -102,7 +122,7 @@ impl Theory {
         theory.failure = linearised
             .and_then(|linearised| theory.expand(linearised, depth, &spread))
             .err()
-            .filter(|_| depth > Depth::Ties);
+            .filter(|_| theory.is_wanted);
         for action_gap in theory.action_gaps.iter_mut().flatten() {
             action_gap.state = class[action_gap.state];
         }
@@ -127,6 +147,23 @@ impl Theory {
         spread: Spread<'_>,
         on_rounds: &(dyn Fn(u64) -> ControlFlow<()> + Sync),
     ) -> Vec<Result<PredictedBias, NoPrediction>> {
+        if self.is_linear {
+            let exact = exact_biases(linearised, alphas, &|| on_rounds(0));
+            // The check is too short for greedy actions to settle, and the closures are about other learners.
+            if exact.is_ok() || linearised.problem.algorithm.is_averaged_greedy() {
+                // The caller finds out about a cancellation itself.
+                let _ = on_rounds((alphas.len() * Closures::MAX_ROUNDS) as u64);
+                return match exact {
+                    Ok(biases) => biases
+                        .into_iter()
+                        .map(|bias| Ok(PredictedBias::exact(bias, spread)))
+                        .collect(),
+                    Err(error) => {
+                        alphas.iter().map(|&alpha| self.unchecked(alpha, error)).collect()
+                    }
+                };
+            }
+        }
         let closures = Closures::new(linearised);
         let solve = |&alpha: &f64| self.candidates(&closures, alpha, spread, on_rounds);
         let all: Vec<_> = alphas.par_iter().with_max_len(1).map(solve).collect();
@@ -149,7 +186,7 @@ impl Theory {
                 }
                 Ok(PredictedBias {
                     approximation: best.approximation,
-                    uncertainty: spread(uncertainty),
+                    uncertainty: Some(spread(uncertainty)),
                     bias: spread(best.bias),
                     parts: best.parts,
                 })
@@ -158,7 +195,23 @@ impl Theory {
         predictions
     }
 
-    /// The closures' answers. Where there are none, αV stands in, but only in the smooth regime.
+    /// αV, in place of an exact bias that failed with this `error`.
+    fn unchecked(&self, alpha: f64, error: TheoryError) -> Result<PredictedBias, NoPrediction> {
+        Ok(PredictedBias {
+            approximation: Approximation::FirstOrder,
+            bias: self
+                .first_order(alpha)
+                .ok_or(NoPrediction::Failed(self.failure.unwrap_or(error)))?,
+            uncertainty: None,
+            parts: None,
+        })
+    }
+
+    fn first_order(&self, alpha: f64) -> Predicted {
+        Some(self.coefficient.as_ref()?.iter().map(|v| v.map(|v| alpha * v)).collect())
+    }
+
+    /// The closures' answers. αV stands in for a linear learner, and in the smooth regime where they have none.
     fn candidates(
         &self,
         closures: &Closures<'_>,
@@ -167,10 +220,14 @@ impl Theory {
         on_rounds: &(dyn Fn(u64) -> ControlFlow<()> + Sync),
     ) -> Result<Vec<Candidate>, TheoryError> {
         let mut rounds_left = Closures::MAX_ROUNDS as u64;
-        let answers = closures.biases(alpha, &mut || {
-            rounds_left -= 1;
-            on_rounds(1)
-        });
+        let answers = if self.is_linear && self.coefficient.is_some() {
+            Err(TheoryError::TooLargeForExact)
+        } else {
+            closures.biases(alpha, &mut || {
+                rounds_left -= 1;
+                on_rounds(1)
+            })
+        };
         // The caller finds out about a cancellation itself.
         let _ = on_rounds(rounds_left);
         if let (Err(_), Some(coefficient), Some(Regime::Smooth)) =
@@ -210,18 +267,35 @@ impl Theory {
     ) -> Result<(), TheoryError> {
         self.action_gaps = Some(action_gaps(linearised, None));
         self.has_tied_tables = has_tied_tables(linearised);
+        self.is_linear = is_linear(linearised);
+        if let (Some(action_gaps), true) = (&mut self.action_gaps, self.is_linear) {
+            // Noise does not move a linear learner's greedy action, so only ties matter.
+            action_gaps.retain(|action_gap| action_gap.gap == 0.0);
+        }
         if linearised.problem.algorithm.has_own_state() {
             return Err(TheoryError::OwnState);
         }
         if depth == Depth::Ties || self.is_tied() {
             return Ok(());
         }
+        if self.is_linear {
+            self.coefficient = Some(spread(linear_coefficient(linearised)?));
+            if depth == Depth::Bias {
+                return Ok(());
+            }
+        }
         let expansion = Expansion::of(linearised, depth == Depth::Variances)?;
-        self.action_gaps = Some(action_gaps(linearised, expansion.covariance.as_ref()));
-        self.coefficient = Some(spread(expansion.coefficient?));
+        if !self.is_linear {
+            self.action_gaps = Some(action_gaps(linearised, expansion.covariance.as_ref()));
+            self.coefficient = Some(spread(expansion.coefficient?));
+        }
         if let Some(variance) = expansion.asymptotic_variance.filter(|_| depth == Depth::Variances)
         {
             self.asymptotic_variance = Some(spread(variance?));
+            // W is that of weights which follow the iterates.
+            if linearised.problem.has_softmax_in_value() {
+                return Err(TheoryError::OwnState);
+            }
             self.stationary_variance =
                 Some(spread(expansion.stationary_variance?.iter().map(|v| v.max(0.0)).collect()));
         }
@@ -250,13 +324,13 @@ impl Theory {
                 .map(|state| subject.mdp.states()[state].clone())
                 .collect(),
             parts: self.prediction_at(alpha).and_then(|found| found.parts.clone()),
-            uncertainty: self.prediction_at(alpha).map(|found| found.uncertainty.clone()),
+            uncertainty: self.prediction_at(alpha).and_then(|found| found.uncertainty.clone()),
         }
     }
 
     pub fn bias(&self, alpha: f64) -> Predicted {
         if self.predictions.is_empty() {
-            return Some(self.coefficient.as_ref()?.iter().map(|v| v.map(|v| alpha * v)).collect());
+            return self.first_order(alpha);
         }
         Some(self.prediction_at(alpha)?.bias.clone())
     }

@@ -15,6 +15,7 @@ impl Theory {
     pub(super) fn warnings(&self, subject: &Subject<'_>, step_sizes: &[f64]) -> Vec<Warning> {
         let all = [
             self.tie_warning(subject, self.what_to_rely_on(step_sizes)),
+            self.choice_warning(subject, step_sizes),
             self.jump_warning(subject, step_sizes),
             self.near_tie_warning(subject, step_sizes),
             self.failure_warning(step_sizes),
@@ -49,6 +50,10 @@ impl Theory {
         if states.is_empty() {
             return None;
         }
+        if subject.problem.algorithm.is_averaged_greedy() {
+            // An exact prediction covers every choice with its uncertainty, and the extrapolation holds for any.
+            return None;
+        }
         let cause = if subject.problem.algorithm.method.kinks() == Kinks::Unknown {
             "Noisy values tie, or sit at another kink of the rule,"
         } else {
@@ -59,6 +64,18 @@ impl Theory {
              proportional to α. {advice}",
             subject.list_states(&states)
         )))
+    }
+
+    /// Why `averaged-greedy` has no prediction at a tie.
+    fn choice_warning(&self, subject: &Subject<'_>, step_sizes: &[f64]) -> Option<Warning> {
+        let is_missing = self.is_tied() && self.is_wanted && !self.has_prediction(step_sizes);
+        (is_missing && subject.problem.algorithm.is_averaged_greedy()).then(|| {
+            WarningKind::TiedActions.with_message(format!(
+                "Noisy optimal actions tie in {}. The bias is of order α, but depends on which of them the learner settles \
+                 on, so there is no one V. {RELY_ON_A_RUN}",
+                subject.list_states(&self.contested_states(0.0))
+            ))
+        })
     }
 
     fn has_prediction(&self, step_sizes: &[f64]) -> bool {
@@ -114,7 +131,8 @@ impl Theory {
         alphas: &[f64],
         interface: Interface,
     ) -> Option<Warning> {
-        let &lead = exponents.first()?;
+        let &lead =
+            exponents.first().filter(|_| !subject.problem.algorithm.is_averaged_greedy())?;
         // Two exponents take three step sizes.
         let option = |first: &str, second: &str| {
             let exponents =
@@ -169,8 +187,7 @@ impl Theory {
         }
         let error = first_error.filter(|&error| Some(error) != self.failure)?;
         Some(WarningKind::NoClosure.with_message(format!(
-            "There is no predicted bias at {}. The closure, which predicts it, gives no answer because {}. \
-             `qbias run` can still measure the bias.",
+            "There is no predicted bias at {}, because {}. `qbias run` can still measure the bias.",
             alphas(failed),
             cause(error)
         )))
@@ -200,7 +217,9 @@ fn cause(error: TheoryError) -> String {
         TheoryError::TooManyActions { limit } => return format!("a state has more than {limit} actions"),
         TheoryError::PolicyIgnoresMean => "this method's policy does not follow the mean of its tables, which the local closure needs, and the model is too large for the Gaussian closure",
         TheoryError::TooLargeForClosure => "the model is too large for a covariance matrix in each state",
-        TheoryError::NotConverged => "its iteration did not converge (a smaller step size or a policy that explores more may help)",
+        TheoryError::TooLargeForExact => "the model is too large for the exact bias",
+        TheoryError::TooLargeForSarsa => "the model has too many entries for the theory of SARSA",
+        TheoryError::NotConverged => "the theory's iteration did not converge (a smaller step size or a policy that explores more may help)",
         TheoryError::TooManyTables => "the method has too many tables for a model of this size",
         TheoryError::TimeLimit => "the theory does not cover a time limit, which makes an episode's age part of the chain",
         TheoryError::DecayingEpsilon => "the theory is about a policy that does not change with time, and this ε decays",

@@ -12,6 +12,8 @@ pub(crate) enum TheoryError {
         limit: usize,
     },
     TooLargeForClosure,
+    TooLargeForExact,
+    TooLargeForSarsa,
     TooManyActions {
         limit: usize,
     },

@@ -174,7 +174,7 @@ impl Prediction {
             Some(1.0) => {
                 writeln!(
                     f,
-                    "Every action gap is wider than the noise, so the bias is α times the coefficient V, up to terms in α²."
+                    "The noise changes no greedy action, so the bias is α times the coefficient V, up to terms in α²."
                 )
             }
             Some(limit) => writeln!(

@@ -36,9 +36,14 @@ pub(super) fn disagreement_warning(
     entries.dedup();
     let mut step_sizes: Vec<f64> = found.iter().map(|own| own.alpha).collect();
     step_sizes.dedup();
+    let cause = if facts.subject.problem.algorithm.is_averaged_greedy() {
+        "The prediction is for greedy actions that have settled, which at close gaps takes a longer run"
+    } else {
+        "The theory is an approximation"
+    };
     Some(WarningKind::PredictionDisagrees.with_message(format!(
         "At {} the predicted bias of {} differs from the measured one by more than their errors. For the first, at α = {:?}, \
-         {} is predicted and {} ± {} is measured. The theory is an approximation: quote the measured bias.",
+         {} is predicted and {} ± {} is measured. {cause}: quote the measured bias.",
         alphas(step_sizes),
         facts.subject.list_entries(&entries),
         worst.alpha,

@@ -22,8 +22,8 @@ impl ClosedForm<'_> {
 
     /// W, with HW + WHᵀ + Σ = 0.
     pub fn stationary_covariance(&self) -> Result<Mat<f64>, TheoryError> {
-        let mu = &self.frequencies;
-        let n = self.frequencies.len();
+        let mu = &self.chain.frequencies;
+        let n = self.chain.frequencies.len();
         if n > MAX_COVARIANCE_ENTRIES {
             return Err(TheoryError::TooManyEntries { limit: MAX_COVARIANCE_ENTRIES });
         }
@@ -44,8 +44,13 @@ impl ClosedForm<'_> {
     pub fn asymptotic_variance(&self) -> Result<Vec<f64>, TheoryError> {
         let dynamics = self.linearised.dynamics();
         let slopes = &self.linearised.slopes;
-        let sigma: Vec<f64> =
-            self.linearised.variances.iter().zip(&self.frequencies).map(|(v, mu)| v / mu).collect();
+        let sigma: Vec<f64> = self
+            .linearised
+            .variances
+            .iter()
+            .zip(&self.chain.frequencies)
+            .map(|(v, mu)| v / mu)
+            .collect();
         let by_state: Vec<f64> =
             dynamics.rows().map(|row| row.map(|x| slopes[x].powi(2) * sigma[x]).sum()).collect();
         let resolvent_rows = self.linearised.resolvent.to_dense()?.transpose().to_owned();

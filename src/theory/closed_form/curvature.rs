@@ -58,9 +58,7 @@ impl ClosedForm<'_> {
             ))
         };
         let bw = self.bellman_matrix() * w;
-        let onward = Mat::from_fn(dynamics.entries(), dynamics.states(), |x, s| {
-            self.through_deviation(x, s, |_| 1.0)
-        });
+        let onward = self.chain.deviation_after_entries();
 
         let mut drift = vec![0.0; dynamics.entries()];
         for j in 0..dynamics.entries() {
@@ -68,7 +66,7 @@ impl ClosedForm<'_> {
             for (s, row) in dynamics.rows().enumerate() {
                 let flow: f64 = policy.iter().map(|&(x, p)| p.eps * onward[(x, s)]).sum();
                 let relative_change =
-                    self.stationary[dynamics.state_of(j)] * flow / self.stationary[s];
+                    self.chain.stationary[dynamics.state_of(j)] * flow / self.chain.stationary[s];
                 for y in row {
                     drift[y] += relative_change * bw[(y, j)];
                 }

@@ -6,70 +6,32 @@
 
 mod covariance;
 mod curvature;
-mod memory;
 
 use faer::Mat;
 
+use super::memory::Memory;
+use super::state_chain::StateChain;
 use super::{Linearised, TheoryError};
-use crate::linalg::Ergodic;
-use crate::mdp::Outcome;
 
-/// The state chain is handled densely: at this size, about 600 MB and ten seconds.
-const MAX_STATES: usize = 3000;
 /// W is dense over entries: at this size, a few seconds.
 const MAX_COVARIANCE_ENTRIES: usize = 1024;
-/// An entry rarer than this is never visited, and dividing by μ twice would overflow.
-const MIN_FREQUENCY: f64 = 1e-100;
 
 /// A problem with one recurrent class and no other states, at its fixed point.
 pub(crate) struct ClosedForm<'a> {
     linearised: &'a Linearised<'a>,
-    /// ν.
-    stationary: Vec<f64>,
-    /// Z.
-    deviation: Mat<f64>,
-    /// The rows of Z averaged over the start distribution.
-    restart_deviation: Vec<f64>,
-    /// μ.
-    frequencies: Vec<f64>,
+    chain: StateChain<'a>,
 }
 
 impl<'a> ClosedForm<'a> {
     pub fn new(linearised: &'a Linearised<'a>) -> Result<Self, TheoryError> {
-        let dynamics = linearised.dynamics();
-        let states = dynamics.states();
-        if states > MAX_STATES {
-            return Err(TheoryError::TooManyStates { limit: MAX_STATES });
-        }
-        let behaviour = linearised.problem.behaviour();
-        let mut kernel = Mat::<f64>::zeros(states, states);
-        for (entry, played) in behaviour.iter().enumerate() {
-            for outcome in dynamics.outcomes(entry) {
-                for (next, share) in dynamics.next_states(outcome) {
-                    kernel[(dynamics.state_of(entry), next)] +=
-                        played * outcome.probability * share;
-                }
-            }
-        }
-        let Ergodic { stationary, deviation } = Ergodic::new(kernel.as_ref())?;
-        let frequencies: Vec<f64> = behaviour
-            .iter()
-            .enumerate()
-            .map(|(entry, played)| stationary[dynamics.state_of(entry)] * played)
-            .collect();
-        if frequencies.iter().any(|&mu| mu < MIN_FREQUENCY) {
-            return Err(TheoryError::NoExploration);
-        }
-        let restart_deviation = (0..states)
-            .map(|s| dynamics.start.iter().map(|&(t, p)| p * deviation[(t, s)]).sum())
-            .collect();
-        Ok(Self { linearised, stationary, deviation, restart_deviation, frequencies })
+        let chain = StateChain::new(linearised.dynamics(), linearised.problem.behaviour())?;
+        Ok(Self { linearised, chain })
     }
 
     /// V = −B⁻¹ ((S + ½ H₂ : W)/μ). `w` is needed only where the mean field is curved.
     pub fn coefficient(&self, w: &Result<Mat<f64>, TheoryError>) -> Result<Vec<f64>, TheoryError> {
         let drift: Vec<f64> = self
-            .memory_drift()
+            .memory_drift()?
             .iter()
             .zip(self.curvature_drift(w)?)
             .map(|(s, curvature)| s + curvature)
@@ -77,16 +39,14 @@ impl<'a> ClosedForm<'a> {
         Ok(self.linearised.response(&drift)?)
     }
 
-    /// Σ p · weight · Z[t, s] over the outcomes of entry x, t being where the chain lands.
-    fn through_deviation(&self, x: usize, s: usize, weight: impl Fn(&Outcome) -> f64) -> f64 {
-        let next_state = |outcome: &Outcome| {
-            outcome.next.map_or(self.restart_deviation[s], |t| self.deviation[(t, s)])
-        };
-        self.linearised
-            .dynamics()
-            .outcomes(x)
+    /// S/μ: the mean offset that memory gives each entry's TD error, when the TD errors are δ*.
+    fn memory_drift(&self) -> Result<Vec<f64>, TheoryError> {
+        let memory = Memory::new(&self.chain, &self.linearised.slopes, false)?;
+        let td_errors: Vec<f64> = memory
+            .transitions
             .iter()
-            .map(|o| o.probability * weight(o) * next_state(o))
-            .sum()
+            .map(|own| self.linearised.td_error(own.entry, own.outcome))
+            .collect();
+        Ok(memory.mean_by_entry(&memory.offsets(&td_errors).of_td_errors))
     }
 }

@@ -172,14 +172,14 @@ fn the_policy_part_is_all_the_bias_of_an_entry_that_does_not_bootstrap() {
 }
 
 #[test]
-fn the_memory_part_is_the_first_order_bias_of_a_linear_method() {
+fn the_memory_part_is_the_first_order_bias_of_a_nearly_linear_method() {
     let large = Garnet::new(60, 3, 3).build().unwrap();
     for (mdp, approximation, allowed) in [
         (Mdp::load("machine").unwrap(), Approximation::GaussianClosure, 0.01),
         // The local closure follows the chain only in a neighbourhood of each state.
         (large, Approximation::LocalClosure, 0.25),
     ] {
-        let prediction = closed(&mdp, "expected-sarsa", "uniform", &[1e-3]);
+        let prediction = closed(&mdp, "mellowmax:1e4", "uniform", &[1e-3]);
         let explanation = &prediction.levels[0].explanation;
         assert_eq!(explanation.approximation, Some(approximation));
         let memory = whole(&explanation.parts.as_ref().unwrap().memory);
