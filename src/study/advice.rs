@@ -111,7 +111,8 @@ impl Interface {
 
     /// `--extrapolation 1,2`, or `extrapolation: "1,2"`.
     pub fn word(self, option: &str, value: &str) -> Advice {
-        self.spell(option, value, &format!("{value:?}"), value.into())
+        let quoted = format!("{value:?}");
+        self.spell(option, if value.contains(' ') { &quoted } else { value }, &quoted, value.into())
     }
 
     pub fn uniform_policy(self) -> Advice {

@@ -1,6 +1,7 @@
 //! Tests of the public interface, in one binary so that they link once and run in parallel.
 
 mod advice;
+mod averaged_greedy;
 mod bad_files;
 mod catalogue;
 mod closure;
@@ -10,6 +11,7 @@ mod comparisons;
 mod convergence;
 mod defaults;
 mod environments;
+mod exact_bias;
 mod extrapolation;
 mod formulas;
 mod generic_models;

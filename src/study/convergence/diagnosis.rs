@@ -1,5 +1,6 @@
 //! The tests that use the model. They set statuses and warnings, and never touch an estimate.
 
+use super::greedy::unsettled_losses;
 use super::noise::{narrowing_entries, noiseless_entries};
 use super::stuck::starved_entries;
 use super::visits::{MIN_RELAXATIONS, check_visits};
@@ -110,6 +111,12 @@ impl Diagnosis<'_> {
             longest_relaxation = longest_relaxation.max(sup_norm(relaxation_times));
         }
 
+        for entry in self.spoiled_by_greedy_actions(&is_undersampled) {
+            if status[entry] == Status::Ok {
+                status[entry] = Status::Unconverged;
+            }
+        }
+
         // Relaxation times follow the optimal actions, but a slow action that is still overrated passes its error on as well.
         if is_moving
             .iter()
@@ -153,6 +160,37 @@ impl Diagnosis<'_> {
             );
         }
         spoiled
+    }
+
+    /// With `averaged-greedy`: the entries of the states whose greedy action has not settled, and those that lose more than their
+    /// standard error by it.
+    fn spoiled_by_greedy_actions(&self, is_undersampled: &[bool]) -> Vec<usize> {
+        let Some(linearised) =
+            self.linearised.filter(|_| self.subject.problem.reads_averaged_table())
+        else {
+            return Vec::new();
+        };
+        let dynamics = &self.subject.problem.dynamics;
+        let negligible = self.negligible(0, is_undersampled);
+        let RunSettings { alpha, steps, .. } = self.settings;
+        let mut losses =
+            unsettled_losses(linearised, &self.replicas.windows[0], alpha[0], *steps, &negligible);
+        // The other tests judge a state that was hardly visited.
+        for (loss, row) in losses.iter_mut().zip(dynamics.rows()) {
+            if is_undersampled[row].contains(&true) {
+                *loss = 0.0;
+            }
+        }
+        let push: Vec<f64> = (0..dynamics.entries())
+            .map(|entry| dynamics.discounted(entry, |state| losses[state]))
+            .collect();
+        let inherited = linearised.response(&push).unwrap_or(push);
+        let mean = &self.replicas.averages.means[0];
+        let is_spoiled = |&entry: &usize| {
+            losses[dynamics.state_of(entry)] > 0.0
+                || inherited[entry] > mean.noise(entry) + negligible[entry]
+        };
+        self.recurrent().filter(is_spoiled).collect()
     }
 
     /// For each entry, whether it is undersampled because the learner underrates and avoids it, at some step size.

@@ -6,6 +6,7 @@
 
 mod decay;
 mod diagnosis;
+mod greedy;
 mod noise;
 mod progress;
 mod stuck;

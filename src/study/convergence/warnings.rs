@@ -76,6 +76,11 @@ impl Diagnosis<'_> {
 )).with_advice("Try {} to draw them often enough.", adviser.longer(self.growth_for_rare_outcomes())));
         }
         if !unconverged.is_empty() {
+            let of_greedy_action = if self.subject.problem.reads_averaged_table() {
+                " a greedy action has not settled,"
+            } else {
+                ""
+            };
             let suggestion = if !self.subject.cut_off.is_empty() {
                 Suggestion::new(
                     "First raise the time limit, as with {}.",
@@ -92,7 +97,7 @@ impl Diagnosis<'_> {
                 ))
             };
             warnings.push(WarningKind::Unconverged.with_message(format!(
-                "The learner has not converged in {}: the average still drifts, remembers the initial table, or depends \
+                "The learner has not converged in {}:{of_greedy_action} the average still drifts, remembers the initial table, or depends \
                  on an entry that was hardly visited. That looks like bias, and extrapolation amplifies it.",
                 self.subject.list_entries(&unconverged),
 )).with_suggestion(unless_stuck(suggestion)));

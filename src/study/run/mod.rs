@@ -1,6 +1,7 @@
 //! A run: plan, simulate, extrapolate, diagnose, measure.
 
 mod bias;
+mod close_gaps;
 mod details;
 mod disagreement;
 mod options;
@@ -34,6 +35,7 @@ use crate::simulate::engine_for;
 use crate::study::version::{FORMAT, VERSION};
 use crate::theory::Linearised;
 use bias::Measurement;
+use close_gaps::advise_averaged_greedy;
 use disagreement::disagreement_warning;
 use trial::RunContext;
 
@@ -83,6 +85,7 @@ pub fn run_observed(
     let mut warnings = subject.warnings(Interface::Flags);
     warnings.extend_from_slice(&trial.assessment.status_warnings);
     warnings.extend(theory.warnings(&subject, alphas));
+    advise_averaged_greedy(&mut warnings, &subject, &theory, &trial);
     warnings.extend(measurement.noise_warning(&levels, trial.settings.adviser(Interface::Flags)));
     warnings.extend(disagreement_warning(facts, &trial, &levels));
     warnings.extend(trial.estimate_warnings(&subject, &theory));
