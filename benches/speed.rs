@@ -4,8 +4,11 @@ use divan::Bencher;
 use divan::counter::ItemsCount;
 use qbias::{Garnet, Mdp, Noise, PredictOptions, RunOptions};
 
-const ALGORITHMS: [&str; 11] = [
+const ALGORITHMS: [&str; 14] = [
     "q-learning",
+    "q-learning with averaged-greedy",
+    "sarsa with averaged-greedy",
+    "expected-sarsa with averaged-greedy",
     "sarsa",
     "expected-sarsa",
     "double-q",

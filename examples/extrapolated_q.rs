@@ -1,6 +1,7 @@
-//! An extrapolated Q table from a RON file.
+//! An extrapolated Q table from a RON file. The learner's greedy action follows a running average of Q, so this works with
+//! close action gaps too.
 //!
-//!     cargo run --release --example extrapolated_q -- envs/ladder.ron
+//!     cargo run --release --example extrapolated_q -- envs/frozen-lake-4x4.ron
 
 use qbias::{Mdp, RunOptions, Status, run};
 
@@ -8,6 +9,7 @@ fn main() -> Result<(), qbias::Error> {
     let mdp = Mdp::load(std::env::args().nth(1).unwrap_or_else(|| "machine".into()))?;
 
     let mut options = RunOptions::default();
+    options.algorithm = "q-learning with averaged-greedy".parse()?;
     options.policy = "epsilon-greedy:0.3".parse()?;
     options.alpha = Some(vec![0.05, 0.1, 0.2]);
     let result = run(&mdp, &options)?;

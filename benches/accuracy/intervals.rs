@@ -5,10 +5,10 @@ use qbias::{Extrapolation, RunOptions, RunResult, Samples, Status, StepSizes, Wa
 use crate::varied::{self, KINDS, Kind};
 use crate::{Outcome, l2, median, percent};
 
-const POLICIES: [&str; 3] = ["uniform", "epsilon-greedy:0.1", "epsilon-greedy:0.3"];
+pub const POLICIES: [&str; 3] = ["uniform", "epsilon-greedy:0.1", "epsilon-greedy:0.3"];
 /// With the default 16 replicas, 3·10⁷ averaged samples at each step size.
-const STEPS: u64 = 1_875_000;
-const MODELS: u64 = 120;
+pub const STEPS: u64 = 1_875_000;
+pub const MODELS: u64 = 120;
 
 /// One run, over its entries that are ok.
 struct Score {

@@ -1,8 +1,9 @@
 //! The figures of docs/accuracy.md: `cargo bench --bench accuracy`, about an hour on two cores.
 //!
 //! With `-- SEED`, only the table of intervals is made, on the models from that seed on. With `-- predictions`, only the
-//! three tables with the prediction's error are made.
+//! three tables with the prediction's error are made. With `-- averaged-greedy`, and a seed if you like, only its table is.
 
+mod averaged_greedy;
 mod intervals;
 mod predictions;
 mod structured;
@@ -42,7 +43,11 @@ struct Simulated {
 const FIRST_REPORTED_SEED: u64 = 1001;
 
 fn main() -> Outcome<()> {
-    if let Some(first_seed) = std::env::args().find_map(|argument| argument.parse().ok()) {
+    let first_seed = std::env::args().find_map(|argument| argument.parse().ok());
+    if std::env::args().any(|argument| argument == "averaged-greedy") {
+        return averaged_greedy::print(first_seed.unwrap_or(FIRST_REPORTED_SEED));
+    }
+    if let Some(first_seed) = first_seed {
         return intervals::print(first_seed);
     }
     reference_predictions()?;
@@ -56,7 +61,8 @@ fn main() -> Outcome<()> {
         return Ok(());
     }
     reference_runs()?;
-    intervals::print(FIRST_REPORTED_SEED)
+    intervals::print(FIRST_REPORTED_SEED)?;
+    averaged_greedy::print(FIRST_REPORTED_SEED)
 }
 
 fn l2(values: impl IntoIterator<Item = f64>) -> f64 {
