@@ -62,15 +62,19 @@ pub fn draw(path: &Path, columns: usize, panels: &[Panel]) -> Outcome<()> {
     plotters::style::register_font(FONT, FontStyle::Normal, dejavu::sans::regular())
         .map_err(|_| "the font is damaged")?;
     let rows = panels.len().div_ceil(columns);
-    let root = BitMapBackend::new(path, (PANEL.0 * columns as u32, PANEL.1 * rows as u32))
-        .into_drawing_area();
+    let (width, height) = (PANEL.0 * columns as u32, PANEL.1 * rows as u32);
+    let mut pixels = vec![0; 3 * (width * height) as usize];
+    let root = BitMapBackend::with_buffer(&mut pixels, (width, height)).into_drawing_area();
     root.fill(&WHITE)?;
     for (area, panel) in root.split_evenly((rows, columns)).iter().zip(panels) {
         let (plot, legend) = area.split_vertically(PANEL.1 - LEGEND_HEIGHT);
         draw_panel(&plot, panel)?;
         draw_legend(&legend, panel)?;
     }
-    root.present()?;
+    drop(root);
+    let mut encoder = png::Encoder::new(std::fs::File::create(path)?, width, height);
+    encoder.set_color(png::ColorType::Rgb);
+    encoder.write_header()?.write_image_data(&pixels)?;
     println!("wrote {}", path.display());
     Ok(())
 }

@@ -38,7 +38,7 @@ fn from_json<D: Document>(text: &str) -> Result<D, Error> {
 }
 
 /// Every file but the JSON.
-fn derived<D: Document>(result: &D) -> Result<Vec<(String, Vec<u8>)>, Error> {
+fn derived<D: Document>(result: &D) -> Vec<(String, Vec<u8>)> {
     let tables = D::FILES.tables.iter().zip(result.tables());
     let figures = result.figures();
     let mut files: Vec<_> =
@@ -49,15 +49,10 @@ fn derived<D: Document>(result: &D) -> Result<Vec<(String, Vec<u8>)>, Error> {
             (format!("{name}.png"), scene.to_png()),
         ]);
         #[cfg(feature = "pdf")]
-        {
-            let name = format!("{name}.pdf");
-            let pdf =
-                scene.to_pdf().map_err(|reason| Error::Io { path: name.clone().into(), reason })?;
-            files.push((name, pdf));
-        }
+        files.push((format!("{name}.pdf"), scene.to_pdf()));
     }
     files.push((PAGE.to_owned(), result.page().to_html(&figures).into_bytes()));
-    Ok(files)
+    files
 }
 
 fn redraw_as<D: Document>(folder: &Path) -> Option<Result<(), Error>> {
@@ -72,7 +67,7 @@ fn redraw_as<D: Document>(folder: &Path) -> Option<Result<(), Error>> {
         let result: D = from_json(&text).map_err(|error| {
             Error::refusal(folder, format!("`{}` is damaged: {error}", D::FILES.json))
         })?;
-        opened.write(derived(&result)?)
+        opened.write(derived(&result))
     };
     Some(redraw())
 }
@@ -147,7 +142,7 @@ macro_rules! documents {
             /// qbias wrote there before. If another file is in the way, nothing is written.
             pub fn save(&self, folder: impl AsRef<Path>) -> Result<(), Error> {
                 let json = (Self::FILES.json.to_owned(), (self.to_json() + "\n").into_bytes());
-                Folder::open(folder.as_ref(), Self::FILES)?.write([json].into_iter().chain(derived(self)?).collect())
+                Folder::open(folder.as_ref(), Self::FILES)?.write([json].into_iter().chain(derived(self)).collect())
             }
         }
     )+};

@@ -8,6 +8,8 @@ mod chart;
 mod font;
 mod legend;
 mod notes;
+#[cfg(feature = "pdf")]
+mod pdf;
 mod render;
 mod scene;
 mod series;

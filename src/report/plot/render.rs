@@ -1,4 +1,4 @@
-//! A scene as SVG, PDF and PNG, with a font that is built in.
+//! A scene as SVG and PNG, with a font that is built in.
 
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
@@ -87,36 +87,6 @@ impl Scene {
             self.height.ceil()
         );
         svg.replacen(&format!("width=\"{width}\" height=\"{height}\""), &shown, 1)
-    }
-
-    /// Its text stays text, in the font that it carries.
-    #[cfg(feature = "pdf")]
-    pub fn to_pdf(&self) -> Result<Vec<u8>, String> {
-        use svg2pdf::{ConversionOptions, PageOptions, usvg};
-
-        /// The picture is then 3.3 inches wide, as a paper's column is.
-        const PIXELS_PER_INCH: f32 = 192.0;
-        let mut options = usvg::Options::default();
-        options.fontdb_mut().load_font_data(dejavu::sans::regular().to_vec());
-        let tree =
-            usvg::Tree::from_str(&self.to_svg(), &options).map_err(|error| error.to_string())?;
-        let pdf = svg2pdf::to_pdf(
-            &tree,
-            ConversionOptions::default(),
-            PageOptions { dpi: PIXELS_PER_INCH },
-        )
-        .map_err(|error| error.to_string())?;
-
-        // svg2pdf lists the page's resources in a random order. Sorted, one picture always gives the same file.
-        let is_resource = |line: &[u8]| {
-            let line = line.trim_ascii();
-            (line.starts_with(b"/xo") || line.starts_with(b"/gs")) && line.ends_with(b" 0 R")
-        };
-        let mut lines: Vec<&[u8]> = pdf.split_inclusive(|&byte| byte == b'\n').collect();
-        for list in lines.chunk_by_mut(|a, b| is_resource(a) && is_resource(b)) {
-            list.sort_unstable();
-        }
-        Ok(lines.concat())
     }
 
     pub fn to_png(&self) -> Vec<u8> {
