@@ -58,6 +58,7 @@ pub mod cli;
 mod estimate;
 mod linalg;
 mod mdp;
+mod message;
 #[cfg(feature = "report")]
 mod report;
 mod sa;
@@ -75,12 +76,12 @@ pub use mdp::{
     Builtin, Garnet, GridMap, LoadOptions, Mdp, MdpBuilder, MdpError, MdpErrorKind, Transition,
     builtins,
 };
+pub use message::{Dialect, Message};
 #[cfg(feature = "report")]
 pub use report::redraw;
 pub use sa::{
     Analysis, Draws, Dual, Increment, Model, ModelError, Noise, Outcomes, Recursion, Scalar,
-    Simulation, Trajectory, analyse, check_assumptions, flow, hybrid, recurrence, simulate,
-    trajectories,
+    Simulation, analyse, check_assumptions, flow, recurrence,
 };
 pub use simulate::Engine;
 pub use study::{
@@ -99,7 +100,8 @@ pub use study::{
 };
 #[cfg(feature = "import")]
 pub use study::{EstimateOptions, estimate, estimate_observed};
-pub use study::{EstimateResult, EstimateSettings, EstimatedLevel};
+pub use study::{EstimateResult, EstimateSettings, Estimates};
+pub use study::{ModelSettings, Trajectory, hybrid, run_model_observed, simulate, trajectories};
 pub use td::{
     Agent, AgentRng, Algorithm, Backup, Experience, NextState, Policy, ProblemError, SpecError,
     Spelling, StepSize, Tables, TdModel, spellings,
@@ -111,9 +113,9 @@ pub use {ndarray, num_dual};
 pub mod bindings {
     #[cfg(feature = "import")]
     pub use crate::mdp::{Array, NamedArray, mdp_from_arrays, mdp_from_transitions};
+    #[cfg(feature = "report")]
+    pub use crate::report::Document;
     #[cfg(feature = "import")]
     pub use crate::study::estimate_from_arrays;
-    pub use crate::study::{
-        Episodes, ExternalTask, Fields, NumberOrText, Word, extrapolate_with_drift,
-    };
+    pub use crate::study::{ExternalTask, extrapolate_with_drift};
 }

@@ -12,21 +12,8 @@ from . import _native
 from ._comparison import Comparison
 from ._mdp import Mdp
 from ._method import Function, Method, answer, failure
-from ._options import (
-    CompareOptions,
-    ExperimentOptions,
-    Numbers,
-    Path,
-    count,
-    extrapolation_word,
-    items,
-    number,
-    numbers,
-    swept_value,
-    text,
-    texts,
-)
-from ._warnings import issue, keyword_errors
+from ._options import Numbers, Path, as_json, items
+from ._warnings import issue
 
 Algorithm: TypeAlias = str | Function | Method
 
@@ -75,44 +62,23 @@ def compare(
         executor: Any `concurrent.futures.Executor`, or a Dask client. Its workers need qbias, and none of the files.
             The result is that of one machine.
     """
+    fields = dict(locals())
     if shard is not None and out is None:
         raise ValueError("a `shard` leaves its cells in a folder, so give `out` too")
-    options = CompareOptions(out, text(shard), count("threads", threads))
-    listed = [] if envs is None else [envs] if isinstance(envs, os.PathLike) else items(envs)
-    keys, models = _keys(listed)
-    spellings, functions = (None, {}) if algorithms is None else _methods(algorithms)
-    given = ExperimentOptions(
-        name=text(name),
-        envs=keys,
-        algorithms=texts(spellings),
-        policies=texts(policies),
-        alpha=numbers("alpha", alpha),
-        decay=texts(decay),
-        steps=text(steps),
-        burn_in=text(burn_in),
-        replicas=text(replicas),
-        seed=count("seed", seed),
-        init=text(init),
-        discount=number("discount", discount),
-        extrapolation=extrapolation_word(extrapolation),
-        time_limit=text(time_limit),
-        episodes=None if episodes is None else _episodes(episodes),
-        estimators=texts(estimators),
-        rank_by=text(rank_by),
-    )
-    for swept, values in (sweep or {}).items():
-        given.sweep.append((str(swept), [swept_value(value) for value in items(values)]))
-
-    with keyword_errors():
-        if experiment is None and keys:
-            campaign = _native.Campaign.from_options(given, models, options)
-        elif experiment is not None and given == ExperimentOptions():
-            campaign = _native.Campaign.load(experiment, options)
-        else:
-            raise ValueError(
-                "give either an experiment's file, or `envs` and the other options as keywords"
-            )
-    threads = options.threads
+    models: list[tuple[str, _native.Model]] = []
+    functions: dict[str, Method] = {}
+    if envs is not None:
+        fields["envs"], models = _keys(items(envs))
+    if algorithms is not None:
+        fields["algorithms"], functions = _methods(algorithms)
+    if sweep is not None:
+        fields["sweep"] = {swept: items(values) for swept, values in sweep.items()}
+    given = as_json(fields, "experiment", "out", "shard", "threads", "executor")
+    if (envs is None) if experiment is None else (given != "{}"):
+        raise ValueError("give either an experiment's file, or `envs` and the other options as keywords")
+    options = as_json({"shard": shard, "threads": threads})
+    campaign = _native.Campaign(experiment, given, models, options, out)
+    threads = None if threads is None else int(threads)
     if executor is not None:
         result = _spread(campaign, executor, 1 if threads is None else threads, functions)
     elif functions:
@@ -130,12 +96,6 @@ def merge(folders: Path | Iterable[Path], *, out: Path | None = None) -> Compari
     """Puts together the cells that the shards of one experiment left in their folders."""
     return _conclude(Comparison(_native.merge(items(folders), out)), out)
 
-
-def _episodes(episodes: Mapping[str, str | int]) -> tuple[str, str | None, str | None]:
-    number_of_episodes = text(episodes.get("count"))
-    if number_of_episodes is None or not episodes.keys() <= {"count", "state", "action"}:
-        raise ValueError('`episodes` has a "count", and may have a "state" and an "action"')
-    return number_of_episodes, text(episodes.get("state")), text(episodes.get("action"))
 
 
 def _methods(algorithms: Any) -> tuple[list[str], dict[str, Method]]:

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from . import _native
 from ._arrays import as_buffer
 from ._numbering import Labels, by_name
-from ._options import LogOptions, Numbers, Path, State, count, extrapolation_word, items
+from ._options import Numbers, Path, State, as_json, items
 from ._stream_estimate import StreamEstimate
-from ._warnings import issue, keyword_errors
+from ._warnings import issue
 
 ARRAYS = ["state", "action", "reward", "next", "terminated", "truncated"]
 # Beyond this, doubles no longer tell whole numbers apart.
@@ -24,6 +24,8 @@ def estimate(
     log: Any,
     *others: Any,
     discount: float,
+    algorithm: str | None = None,
+    policy: str | None = None,
     alpha: Numbers | None = None,
     init: float = 0.0,
     extrapolation: str | Numbers = "auto",
@@ -44,6 +46,9 @@ def estimate(
     are any hashable values, and further axes make them tuples.
 
     Args:
+        algorithm: "q-learning" (the default), or any method with one table that needs no next action, such as
+            "q-learning with averaged-greedy" or a formula.
+        policy: The policy whose values a method such as "expected-sarsa" learns.
         alpha: The step sizes; 0.025, 0.05, 0.1 and 0.2 by default.
         init: The value that every entry starts from.
         extrapolation: "auto", "none" (or False), or the exponents to remove.
@@ -54,24 +59,15 @@ def estimate(
         time_limit: The step of an episode at which `done` is true even without a termination. By default the log shows it.
         out: A folder to `save` the result in.
     """
-    options = LogOptions(
-        discount=discount,
-        alpha=None if alpha is None else items(alpha),
-        init=init,
-        extrapolation=extrapolation_word(extrapolation) or "auto",
-        terminal=[] if terminal is None else [str(state) for state in items(terminal)],
-        decimal=decimal,
-        autoreset=autoreset,
-        time_limit=count("time_limit", time_limit),
-    )
-    with keyword_errors():
-        if isinstance(log, str | os.PathLike) and not others:
-            result = StreamEstimate(_native.estimate_log(log, options), {}, {})
-        else:
-            result = _from_columns(_columns(log, others), options)
+    keywords = dict(locals())
+    if terminal is not None:
+        keywords["terminal"] = [str(state) for state in items(terminal)]
+    options = as_json(keywords, "log", "others", "discount", "out")
+    if isinstance(log, str | os.PathLike) and not others:
+        result = StreamEstimate(_native.estimate_log(log, discount, options, out), {}, {})
+    else:
+        result = _from_columns(_columns(log, others), discount, options, out)
     issue(result.warnings)
-    if out is not None:
-        result.save(out)
     return result
 
 
@@ -87,7 +83,7 @@ def _columns(log: Any, others: tuple[Any, ...]) -> Mapping[Any, Any]:
     return {name: log[name] for name in names}
 
 
-def _from_columns(columns: Mapping[Any, Any], options: LogOptions) -> StreamEstimate:
+def _from_columns(columns: Mapping[Any, Any], discount: float, options: str, out: Path | None) -> StreamEstimate:
     labels = Labels("value")
     arrays = []
     for name, column in columns.items():
@@ -107,7 +103,8 @@ def _from_columns(columns: Mapping[Any, Any], options: LogOptions) -> StreamEsti
             return name
         return number_or_tuple
 
-    return StreamEstimate(_native.estimate_columns(arrays, list(named), options), {}, {}, value_of)
+    text = _native.estimate_columns(arrays, list(named), discount, options, out)
+    return StreamEstimate(text, {}, {}, value_of)
 
 
 def _as_array(column: Any) -> NDArray[Any]:

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _native
 from ._layout import Floats, floats
-from ._options import Numbers, extrapolation_word, items
+from ._options import Numbers, as_json, items
 from ._warnings import QbiasWarning, issue, listed
 
 # A printed result shows this many elements.
@@ -112,8 +112,8 @@ def extrapolate(
                 f"`first_half` must have the shape {averages.shape} of `tables`, and be finite where they are"
             )
         drifts = (2 * (by_replica - for_native(early))).tolist()
-    how = extrapolation_word(extrapolation) or "auto"
-    data = json.loads(_native.extrapolate(by_replica.tolist(), drifts, alphas[order].tolist(), how))
+    options = as_json({"alpha": alphas[order], "extrapolation": extrapolation})
+    data = json.loads(_native.extrapolate(by_replica.tolist(), drifts, options))
     found = data["extrapolated"]
 
     def table(values: Any) -> Floats:

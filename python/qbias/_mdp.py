@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 
 from . import _arrays, _gymnasium, _native
 from ._layout import Floats, Layout, Tabular, axis
-from ._options import LoadOptions, Path, States, items, number, start_states, state_names, text
-from ._warnings import assumed, issue, keyword_errors
+from ._options import Path, States, items, load_options
+from ._warnings import assumed, issue
 
 
 class Mdp(Tabular):
@@ -82,20 +82,9 @@ class Mdp(Tabular):
         `start` is a state, a list of equally likely ones, or {state: probability}. `terminal` is a state or a list,
         which may be empty. The others are as in `qbias check --help`.
         """
-        options = LoadOptions(
-            discount=number("discount", discount),
-            start=start_states(start),
-            terminal=state_names(terminal),
-            reachable_only=bool(reachable_only),
-            model=text(model),
-            decimal=text(decimal),
-            axes=text(axes),
-            transitions=text(transitions),
-            rewards=text(rewards),
-        )
-        with keyword_errors():
-            loaded = _native.Model.load(path, options)
-        return cls(loaded)._check_start(start)
+        keywords = {**locals(), "model": None if model is None else str(model)}
+        del keywords["cls"], keywords["path"]
+        return cls(_native.Model.load(path, load_options(**keywords)))._check_start(start)
 
     @classmethod
     def from_ron(cls, text: str) -> "Mdp":
@@ -121,21 +110,16 @@ class Mdp(Tabular):
         the state lacks, and a state with no other is terminal. If S = A, `axes` must be "sas", "ass" or "ssa". `start`
         and `terminal` are as for `load`.
         """
-        options = LoadOptions(
-            number("discount", discount), start_states(start), state_names(terminal)
-        )
         assumptions: list[str] = []
-        with keyword_errors():
-            if _arrays.is_sparse_list(transitions):
-                if axes not in (None, "ass"):
-                    raise ValueError('a list of sparse matrices has the axes "ass"')
-                listed, assumptions = _arrays.from_sparse(transitions, rewards)
-                model = _native.Model.from_transitions(name, listed, options)
-            else:
-                options.axes = axes
-                model = _native.Model.from_arrays(
-                    name, *_arrays.from_dense(transitions, rewards), options
-                )
+        if _arrays.is_sparse_list(transitions):
+            if axes not in (None, "ass"):
+                raise ValueError('a list of sparse matrices has the axes "ass"')
+            listed, assumptions = _arrays.from_sparse(transitions, rewards)
+            options = load_options(start, terminal, discount=discount)
+            model = _native.Model.from_transitions(name, listed, options)
+        else:
+            options = load_options(start, terminal, discount=discount, axes=axes)
+            model = _native.Model.from_arrays(name, *_arrays.from_dense(transitions, rewards), options)
         mdp = cls(model)
         issue(assumed(assumptions))
         # An action that no state has still takes a column.
@@ -151,14 +135,8 @@ class Mdp(Tabular):
         episode reaches have no entries. `start` replaces the environment's own.
         """
         table = _gymnasium.read(env, start)
-        options = LoadOptions(
-            number("discount", discount),
-            start_states(table.start),
-            terminal=[],
-            reachable_only=True,
-        )
-        with keyword_errors():
-            model = _native.Model.from_transitions(table.name, table.transitions, options)
+        options = load_options(table.start, [], discount=discount, reachable_only=True)
+        model = _native.Model.from_transitions(table.name, table.transitions, options)
         mdp = cls(model, table.states, table.time_limit)
         issue(assumed(table.assumptions))
         return mdp._check_start(start)

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from . import _native
 from ._layout import Floats
 from ._numbering import Indices, Labels, by_name
-from ._options import Numbers, extrapolation_word, items
+from ._options import Numbers, as_json
 from ._stream_estimate import StreamEstimate
 from ._warnings import issue
 
@@ -27,6 +27,7 @@ class StreamingEstimator:
         states: How many there are, if they are numbered from 0. Without it, a state is any hashable value, such as a
             tuple.
         actions: Likewise. Without it, a state has the actions that were tried in it so far.
+        algorithm: With `policy`, as for `estimate`.
         alpha: The step sizes; 0.025, 0.05, 0.1 and 0.2 by default.
         init: The value that every entry starts from.
         extrapolation: "auto", "none" (or False), or the exponents to remove.
@@ -40,11 +41,14 @@ class StreamingEstimator:
         actions: int | None = None,
         *,
         discount: float,
+        algorithm: str | None = None,
+        policy: str | None = None,
         alpha: Numbers | None = None,
         init: float = 0.0,
         extrapolation: str | Numbers = "auto",
         action_mask: ArrayLike | None = None,
     ) -> None:
+        options = as_json(locals(), "self", "states", "actions", "discount", "action_mask")
         if states is not None and actions is None:
             raise ValueError("with `states`, give `actions` too; or leave out both")
         self._states = Labels("state") if states is None else Indices(states, "state")
@@ -57,15 +61,7 @@ class StreamingEstimator:
                     f"`action_mask` must hold True or False for each state and action, in the shape ({states}, {actions})"
                 )
             mask = given.astype(bool).tolist()
-        self._stream = _native.Stream.start(
-            states,
-            actions,
-            discount,
-            None if alpha is None else items(alpha),
-            init,
-            extrapolation_word(extrapolation) or "auto",
-            mask,
-        )
+        self._stream = _native.Stream.start(states, actions, discount, options, mask)
 
     def observe(
         self,
@@ -140,7 +136,10 @@ class StreamingEstimator:
             raise
 
     def values(self, state: Any) -> Floats:
-        """A state's current values at the smallest step size, for a policy to act on; -inf for a masked action."""
+        """A state's current values at the smallest step size, for a policy to act on; -inf for a masked action.
+
+        With averaged-greedy, they are the running average.
+        """
         if isinstance(self._actions, Labels):
             raise ValueError("`values` needs an estimator that was given the number of `actions`")
         return np.array(self._stream.values(self._states.peek(state)))

@@ -6,19 +6,9 @@ from typing import TypeVar
 
 from . import _native
 from ._mdp import Mdp
-from ._options import (
-    Numbers,
-    Path,
-    PredictOptions,
-    RunOptions,
-    count,
-    extrapolation_word,
-    number,
-    numbers,
-    text,
-)
+from ._options import Numbers, Path, as_json
 from ._results import Prediction, RunResult
-from ._warnings import issue, keyword_errors
+from ._warnings import issue
 
 Result = TypeVar("Result", RunResult, Prediction)
 
@@ -30,7 +20,6 @@ def _subject(env: Mdp | Path, discount: float | None) -> Mdp:
         raise TypeError(
             f"{env!r} is not an Mdp, a path or a built-in's name; Mdp.from_gymnasium and Mdp.from_arrays make one"
         )
-    discount = number("discount", discount)
     if discount is None:
         return env
     return Mdp(env._model.with_discount(discount), list(env.states), env.time_limit)
@@ -69,7 +58,7 @@ def run(
 
     Args:
         env: An `Mdp`, a file, or a built-in's name.
-        algorithm: "q-learning" (the default), "sarsa", "expected-sarsa", "double-q", "maxmin:2", "sarsa with trace:0.8",
+        algorithm: "q-learning" (the default), "sarsa", "expected-sarsa", "double-q", "q-learning with averaged-greedy",
             "formula:0.7*max(q)+0.3*mean(q)", …; `qbias algorithms` lists them.
         policy: "epsilon-greedy:0.3" (the default), "softmax:3", "uniform" or "table:FILE".
         alpha: The step sizes; by default four that suit the model.
@@ -82,28 +71,11 @@ def run(
         no_predict: Leaves out the theory.
         out: A folder to `save` the result in.
     """
+    options = as_json({**locals(), "predict": not no_predict}, "env", "discount", "no_predict", "out")
     if budget is not None and tolerance is None:
         raise ValueError("`budget` limits the work for a `tolerance`, so give that too")
-    options = RunOptions(
-        algorithm=text(algorithm),
-        policy=text(policy),
-        alpha=numbers("alpha", alpha),
-        threads=count("threads", threads),
-        steps=count("steps", steps),
-        burn_in=count("burn_in", burn_in),
-        time_limit=count("time_limit", time_limit),
-        replicas=count("replicas", replicas),
-        seed=count("seed", seed),
-        init=text(init),
-        extrapolation=extrapolation_word(extrapolation),
-        tolerance=number("tolerance", tolerance),
-        budget=count("budget", budget),
-        predict=not no_predict,
-    )
     mdp = _subject(env, discount)
-    with keyword_errors():
-        result = mdp._model.run(options, out)
-    return _conclude(RunResult(result, mdp._layout))
+    return _conclude(RunResult(mdp._model.run(options, out), mdp._layout))
 
 
 def predict(
@@ -121,17 +93,9 @@ def predict(
 
     The options are as for `run`. `first_order` gives only the first-order bias, α times the coefficient V.
     """
-    options = PredictOptions(
-        algorithm=text(algorithm),
-        policy=text(policy),
-        alpha=numbers("alpha", alpha),
-        threads=count("threads", threads),
-        first_order=bool(first_order),
-    )
+    options = as_json(locals(), "env", "discount", "out")
     mdp = _subject(env, discount)
-    with keyword_errors():
-        result = mdp._model.predict(options, out)
-    return _conclude(Prediction(result, mdp._layout))
+    return _conclude(Prediction(mdp._model.predict(options, out), mdp._layout))
 
 
 def report(folder: Path) -> pathlib.Path:

@@ -3,56 +3,44 @@
 use std::path::PathBuf;
 
 use pyo3::prelude::*;
-use qbias::{Comparison, Experiment, Mdp};
+use qbias::{CompareOptions, Comparison, Experiment, Mdp};
 
 use crate::model::Model;
-use crate::options::{CompareOptions, ExperimentOptions};
+use crate::options::read;
 use crate::work::{interruptibly, raise};
 
 #[pyclass(module = "qbias._native")]
 pub struct Campaign {
     campaign: qbias::Campaign,
     experiment: Experiment,
-    options: qbias::CompareOptions,
+    options: CompareOptions,
 }
 
+#[pymethods]
 impl Campaign {
-    fn open(
+    /// Of the experiment in a `file`, or else of that with these `fields`.
+    #[new]
+    fn new(
         py: Python<'_>,
-        options: CompareOptions,
-        read: impl FnOnce() -> Result<Experiment, qbias::ExperimentError> + Send + 'static,
+        file: Option<PathBuf>,
+        fields: String,
+        models: Vec<(String, Py<Model>)>,
+        options: &str,
+        out: Option<PathBuf>,
     ) -> PyResult<Self> {
-        let options = options.convert()?;
+        let mut options: CompareOptions = read(options)?;
+        options.out = out;
         interruptibly(py, move |_| {
-            let experiment = read()?;
+            let models: Vec<(&str, &Mdp)> =
+                models.iter().map(|(name, model)| (name.as_str(), &*model.get().0)).collect();
+            let experiment =
+                file.map_or_else(|| Experiment::from_json(&fields, &models), Experiment::load)?;
             options.out.iter().try_for_each(Comparison::check_folder)?;
             Ok(Self {
                 campaign: qbias::Campaign::open(&experiment, &options)?,
                 experiment,
                 options,
             })
-        })
-    }
-}
-
-#[pymethods]
-impl Campaign {
-    #[staticmethod]
-    fn load(py: Python<'_>, path: PathBuf, options: CompareOptions) -> PyResult<Self> {
-        Self::open(py, options, || Experiment::load(path))
-    }
-
-    #[staticmethod]
-    fn from_options(
-        py: Python<'_>,
-        experiment: ExperimentOptions,
-        models: Vec<(String, Py<Model>)>,
-        options: CompareOptions,
-    ) -> PyResult<Self> {
-        Self::open(py, options, move || {
-            let models: Vec<(&str, &Mdp)> =
-                models.iter().map(|(name, model)| (name.as_str(), &*model.get().0)).collect();
-            Experiment::from_fields(experiment.convert(), &models)
         })
     }
 

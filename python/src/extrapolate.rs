@@ -2,8 +2,9 @@
 
 use pyo3::prelude::*;
 use qbias::bindings::extrapolate_with_drift;
-use qbias::{Extrapolation, Samples, StepSizes, extrapolate_with_warnings};
+use qbias::{RunOptions, Samples, StepSizes, extrapolate_with_warnings};
 
+use crate::options::read;
 use crate::work::raise;
 
 /// `averages` and their `drifts` are replicas × step sizes × coordinates, with the step sizes in ascending order.
@@ -12,11 +13,10 @@ pub fn extrapolate(
     py: Python<'_>,
     averages: Vec<Vec<Vec<f64>>>,
     drifts: Option<Vec<Vec<Vec<f64>>>>,
-    alpha: Vec<f64>,
-    extrapolation: &str,
+    options: &str,
 ) -> PyResult<String> {
-    let how = extrapolation.parse::<Extrapolation>().map_err(raise)?;
-    let step_sizes = StepSizes::new(alpha).map_err(raise)?;
+    let RunOptions { alpha, extrapolation: how, .. } = read(options)?;
+    let step_sizes = StepSizes::new(alpha.unwrap_or_default()).map_err(raise)?;
     let result = py.detach(|| {
         let samples = Samples::new(step_sizes.clone(), averages)?;
         match drifts {
@@ -26,11 +26,5 @@ pub fn extrapolate(
             None => extrapolate_with_warnings(samples, &how),
         }
     });
-    let result = result.map_err(raise)?;
-    let json = serde_json::json!({
-        "extrapolated": result.extrapolated,
-        "status": result.status,
-        "warnings": result.warnings,
-    });
-    Ok(json.to_string())
+    Ok(result.map_err(raise)?.to_json())
 }

@@ -1,4 +1,4 @@
-//! What the Python package calls. Options come in as typed values, and results go out as the command line's JSON.
+//! What the Python package calls. Options come in as JSON, and results go out as the command line's.
 
 mod compare;
 mod external;
@@ -30,7 +30,7 @@ mod _native {
     #[pymodule_export]
     use super::model::Model;
     #[pymodule_export]
-    use super::results::{redraw, render, save};
+    use super::results::{redraw, render, save, spell};
     #[pymodule_export]
     use super::stream::{Stream, estimate_columns, estimate_log};
 

@@ -6,10 +6,10 @@ use std::sync::Arc;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
-use qbias::bindings::{Array, mdp_from_arrays, mdp_from_transitions};
-use qbias::{Mdp, Prediction, ReservedFolder, RunResult, Transition};
+use qbias::bindings::{Array, Document, mdp_from_arrays, mdp_from_transitions};
+use qbias::{Dialect, Error, Mdp, Observer, RunOptions, Transition};
 
-use crate::options::{LoadOptions, PredictOptions, RunOptions};
+use crate::options::read;
 use crate::work::{interruptibly, raise};
 
 /// A NumPy array: its shape, its type, and its elements in C order.
@@ -21,6 +21,20 @@ fn array(name: &str, (shape, dtype, bytes): Buffer) -> PyResult<Array> {
     Array::from_memory(name, shape, &dtype, bytes.to_vec()).map_err(raise)
 }
 
+/// The JSON of what `work` gives, which is also saved in the folder `out` if there is one.
+pub fn study<D: Document>(
+    py: Python<'_>,
+    out: Option<PathBuf>,
+    work: impl FnOnce(&dyn Observer) -> Result<D, Error> + Send + 'static,
+) -> PyResult<String> {
+    interruptibly(py, move |observer| {
+        let _reserved = out.as_deref().map(D::reserve).transpose()?;
+        let result = work(observer)?;
+        out.iter().try_for_each(|out| result.save(out))?;
+        Ok(result.to_json())
+    })
+}
+
 #[pyclass(frozen, eq, module = "qbias._native")]
 #[derive(PartialEq)]
 pub struct Model(pub Arc<Mdp>);
@@ -28,8 +42,9 @@ pub struct Model(pub Arc<Mdp>);
 #[pymethods]
 impl Model {
     #[staticmethod]
-    fn load(py: Python<'_>, path: PathBuf, options: LoadOptions) -> PyResult<Self> {
-        interruptibly(py, move |_| Ok(Self(Mdp::load_with(path, &options.convert())?.into())))
+    fn load(py: Python<'_>, path: PathBuf, options: &str) -> PyResult<Self> {
+        let options = read(options)?;
+        interruptibly(py, move |_| Ok(Self(Mdp::load_with(path, &options)?.into())))
     }
 
     #[staticmethod]
@@ -46,12 +61,13 @@ impl Model {
         name: String,
         transitions: Buffer,
         rewards: Buffer,
-        options: LoadOptions,
+        options: &str,
     ) -> PyResult<Self> {
+        let options = read(options)?;
         let transitions = array("`transitions`", transitions)?;
         let rewards = array("`rewards`", rewards)?;
         interruptibly(py, move |_| {
-            Ok(Self(mdp_from_arrays(&name, transitions, rewards, &options.convert())?.into()))
+            Ok(Self(mdp_from_arrays(&name, transitions, rewards, &options)?.into()))
         })
     }
 
@@ -60,8 +76,9 @@ impl Model {
         py: Python<'_>,
         name: String,
         transitions: Vec<NumberedTransition>,
-        options: LoadOptions,
+        options: &str,
     ) -> PyResult<Self> {
+        let options = read(options)?;
         interruptibly(py, move |_| {
             let mut named = Vec::with_capacity(transitions.len());
             for (state, action, next, probability, reward, ends) in transitions {
@@ -73,7 +90,7 @@ impl Model {
                 );
                 named.push((transition.reward(reward), ends));
             }
-            Ok(Self(mdp_from_transitions(&name, named, &options.convert())?.into()))
+            Ok(Self(mdp_from_transitions(&name, named, &options)?.into()))
         })
     }
 
@@ -100,7 +117,7 @@ impl Model {
     }
 
     fn assumptions(&self) -> Vec<String> {
-        self.0.assumptions().to_vec()
+        self.0.assumed().iter().map(|message| message.render(Dialect::Python)).collect()
     }
 
     fn terminal_states(&self) -> Vec<String> {
@@ -112,40 +129,17 @@ impl Model {
         interruptibly(py, move |_| Ok(qbias::check(&mdp).to_json()))
     }
 
-    fn run(&self, py: Python<'_>, options: RunOptions, out: Option<PathBuf>) -> PyResult<String> {
+    fn run(&self, py: Python<'_>, options: &str, out: Option<PathBuf>) -> PyResult<String> {
         let mdp = self.0.clone();
-        let options = options.convert()?;
-        interruptibly(py, move |observer| {
-            let _reserved = out.as_ref().map(ReservedFolder::new).transpose()?;
-            if let Some(out) = &out {
-                RunResult::check_folder(out)?;
-            }
-            let result = qbias::run_observed(&mdp, &options, observer)?;
-            if let Some(out) = &out {
-                result.save(out)?;
-            }
-            Ok(result.to_json())
-        })
+        let mut options: RunOptions = read(options)?;
+        // Any result may be saved later, and its pictures need these.
+        options.details = true;
+        study(py, out, move |observer| qbias::run_observed(&mdp, &options, observer))
     }
 
-    fn predict(
-        &self,
-        py: Python<'_>,
-        options: PredictOptions,
-        out: Option<PathBuf>,
-    ) -> PyResult<String> {
+    fn predict(&self, py: Python<'_>, options: &str, out: Option<PathBuf>) -> PyResult<String> {
         let mdp = self.0.clone();
-        let options = options.convert()?;
-        interruptibly(py, move |observer| {
-            let _reserved = out.as_ref().map(ReservedFolder::new).transpose()?;
-            if let Some(out) = &out {
-                Prediction::check_folder(out)?;
-            }
-            let result = qbias::predict_observed(&mdp, &options, observer)?;
-            if let Some(out) = &out {
-                result.save(out)?;
-            }
-            Ok(result.to_json())
-        })
+        let options = read(options)?;
+        study(py, out, move |observer| qbias::predict_observed(&mdp, &options, observer))
     }
 }

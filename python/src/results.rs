@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use qbias::{Comparison, EstimateResult, Prediction, RunResult};
+use qbias::{Comparison, Dialect, EstimateResult, Prediction, RunResult, Warning};
 
 use crate::work::interruptibly;
 
@@ -16,6 +17,14 @@ macro_rules! with_result {
             _ => Comparison::from_json(&$json).and_then(|$result| $body),
         }
     };
+}
+
+/// The messages of these `warnings`, with keywords in the place of flags.
+#[pyfunction]
+pub fn spell(warnings: &str) -> PyResult<Vec<String>> {
+    let warnings: Vec<Warning> =
+        serde_json::from_str(warnings).map_err(|error| PyValueError::new_err(error.to_string()))?;
+    Ok(warnings.iter().map(|warning| warning.render(Dialect::Python)).collect())
 }
 
 /// The page, or else the text.

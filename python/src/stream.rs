@@ -5,11 +5,12 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use qbias::StreamingEstimator;
 use qbias::bindings::{Array, NamedArray, estimate_from_arrays};
-use qbias::{EstimateOptions, Extrapolation, StreamOptions, StreamingEstimator};
 
-use crate::model::Buffer;
-use crate::work::{interruptibly, raise};
+use crate::model::{Buffer, study};
+use crate::options::read;
+use crate::work::raise;
 
 /// Behind a lock, so that one thread may observe while another estimates.
 #[pyclass(frozen, module = "qbias._native")]
@@ -37,15 +38,10 @@ impl Stream {
         states: Option<usize>,
         actions: Option<usize>,
         discount: f64,
-        alpha: Option<Vec<f64>>,
-        init: f64,
-        extrapolation: &str,
+        options: &str,
         mask: Option<Vec<Vec<bool>>>,
     ) -> PyResult<Self> {
-        let mut options = StreamOptions::default();
-        options.alpha = alpha.unwrap_or(options.alpha);
-        options.init = init;
-        options.extrapolation = extrapolation.parse::<Extrapolation>().map_err(raise)?;
+        let options = read(options)?;
         let estimator = match (mask, states, actions) {
             (Some(mask), ..) => StreamingEstimator::with_action_mask(&mask, discount, &options),
             (None, Some(states), Some(actions)) => {
@@ -103,40 +99,16 @@ impl Stream {
     }
 }
 
-/// The fields of `LogOptions` in Python.
-#[derive(FromPyObject)]
-pub struct LogOptions {
-    discount: f64,
-    alpha: Option<Vec<f64>>,
-    init: f64,
-    extrapolation: String,
-    terminal: Vec<String>,
-    decimal: Option<String>,
-    autoreset: Option<String>,
-    time_limit: Option<u64>,
-}
-
-impl LogOptions {
-    fn convert(self) -> PyResult<EstimateOptions> {
-        let mut options = EstimateOptions::default();
-        options.alpha = self.alpha.unwrap_or(options.alpha);
-        options.init = self.init;
-        options.extrapolation = self.extrapolation.parse::<Extrapolation>().map_err(raise)?;
-        options.terminal = self.terminal;
-        options.decimal = self.decimal;
-        options.autoreset = self.autoreset;
-        options.time_limit = self.time_limit;
-        Ok(options)
-    }
-}
-
 #[pyfunction]
-pub fn estimate_log(py: Python<'_>, log: PathBuf, options: LogOptions) -> PyResult<String> {
-    let discount = options.discount;
-    let options = options.convert()?;
-    interruptibly(py, move |observer| {
-        Ok(qbias::estimate_observed(log, discount, &options, observer)?.to_json())
-    })
+pub fn estimate_log(
+    py: Python<'_>,
+    log: PathBuf,
+    discount: f64,
+    options: &str,
+    out: Option<PathBuf>,
+) -> PyResult<String> {
+    let options = read(options)?;
+    study(py, out, move |observer| qbias::estimate_observed(log, discount, &options, observer))
 }
 
 /// Each column is its name, its array, and whether that holds positions among the `labels`.
@@ -145,17 +117,18 @@ pub fn estimate_columns(
     py: Python<'_>,
     columns: Vec<(String, Buffer, bool)>,
     labels: Vec<String>,
-    options: LogOptions,
+    discount: f64,
+    options: &str,
+    out: Option<PathBuf>,
 ) -> PyResult<String> {
-    let discount = options.discount;
-    let options = options.convert()?;
+    let options = read(options)?;
     let mut arrays = Vec::new();
     for (name, (shape, dtype, bytes), is_labelled) in columns {
         let values =
             Array::from_memory(&format!("the column {name:?}"), shape, &dtype, bytes.to_vec());
         arrays.push(NamedArray { name, values, is_labelled });
     }
-    interruptibly(py, move |observer| {
-        Ok(estimate_from_arrays(arrays, labels, discount, &options, observer)?.to_json())
+    study(py, out, move |observer| {
+        estimate_from_arrays(arrays, labels, discount, &options, observer)
     })
 }

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use pyo3::exceptions::{PyOSError, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
-use qbias::{Error, Observer};
+use qbias::{Dialect, Error, Observer};
 
 /// Too short to notice after Ctrl-C.
 const SIGNAL_CHECK_INTERVAL: Duration = Duration::from_millis(50);
@@ -16,10 +16,12 @@ const SIGNAL_CHECK_INTERVAL: Duration = Duration::from_millis(50);
 const STACK_BYTES: usize = 8 << 20;
 
 pub fn raise(error: impl Into<Error>) -> PyErr {
-    match error.into() {
-        error if error.is_bad_input() => PyValueError::new_err(error.to_string()),
-        error @ Error::Io { .. } => PyOSError::new_err(error.to_string()),
-        error => PyRuntimeError::new_err(error.to_string()),
+    let error = error.into();
+    let message = error.message().render(Dialect::Python);
+    match error {
+        _ if error.is_bad_input() => PyValueError::new_err(message),
+        Error::Io { .. } => PyOSError::new_err(message),
+        _ => PyRuntimeError::new_err(message),
     }
 }
 

@@ -10,13 +10,12 @@ use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 
-use crate::{
-    Builtin, CellState, Comparison, EstimateResult, Experiment, Mdp, Prediction, ReservedFolder,
-    RunResult, Warning, builtins,
-};
+use crate::report::Document;
+use crate::study::one_for_each_cause;
+use crate::{Builtin, CellState, Comparison, Experiment, Mdp, Warning, builtins};
 use clap::{CommandFactory, Parser};
 
-use args::{Cli, Command, OutputArgs};
+use args::{Cli, Command, OutputArgs, ResultArgs};
 use progress::Bar;
 
 /// The exit code for a wrong file or flag, as clap uses it too. Any other failure gives 1.
@@ -71,49 +70,25 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
 
 fn execute(command: Command) -> Result<(), Failure> {
     match command {
-        Command::Run(args) => {
-            let mdp = args.learner.env.load()?;
-            let out = args.learner.out.as_deref();
-            let _reserved = out.map(ReservedFolder::new).transpose()?;
-            out.map_or(Ok(()), RunResult::check_folder)?;
-            let result = crate::run_observed(&mdp, &args.options(), &Bar::new("updates"))?;
-            let saved = out.map(|out| result.save(out).map(|()| out));
-            conclude(
-                show(&args.learner.output, &result, || result.to_json(), &result.warnings),
-                saved,
-            )
+        Command::Run(mut args) => {
+            let mdp = args.env.load()?;
+            args.options.details = args.result.out.is_some();
+            study(&args.result, || crate::run_observed(&mdp, &args.options, &Bar::new("updates")))
         }
         Command::Predict(args) => {
-            let mdp = args.learner.env.load()?;
-            let out = args.learner.out.as_deref();
-            let _reserved = out.map(ReservedFolder::new).transpose()?;
-            out.map_or(Ok(()), Prediction::check_folder)?;
-            let result = crate::predict_observed(&mdp, &args.options(), &Bar::new("rounds"))?;
-            let saved = out.map(|out| result.save(out).map(|()| out));
-            conclude(
-                show(&args.learner.output, &result, || result.to_json(), &result.warnings),
-                saved,
-            )
+            let mdp = args.env.load()?;
+            study(&args.result, || {
+                crate::predict_observed(&mdp, &args.options, &Bar::new("rounds"))
+            })
         }
-        Command::Estimate(args) => {
-            let out = args.out.as_deref();
-            let _reserved = out.map(ReservedFolder::new).transpose()?;
-            out.map_or(Ok(()), EstimateResult::check_folder)?;
-            let result = crate::estimate_observed(
-                &args.log,
-                args.discount,
-                &args.options(),
-                &Bar::new("bytes"),
-            )?;
-            let saved = out.map(|out| result.save(out).map(|()| out));
-            conclude(show(&args.output, &result, || result.to_json(), &result.warnings), saved)
-        }
+        Command::Estimate(args) => study(&args.result, || {
+            crate::estimate_observed(&args.log, args.discount, &args.options, &Bar::new("bytes"))
+        }),
         Command::Compare(args) => {
             let experiment = Experiment::load(&args.experiment).map_err(crate::Error::from)?;
-            args.out.iter().try_for_each(Comparison::check_folder)?;
-            let result =
-                crate::compare_observed(&experiment, &args.options(), &Bar::new("updates"))?;
-            deliver(&result, args.out.as_deref(), &args.output)
+            args.options.out.iter().try_for_each(Comparison::check_folder)?;
+            let result = crate::compare_observed(&experiment, &args.options, &Bar::new("updates"))?;
+            deliver(&result, args.options.out.as_deref(), &args.output)
         }
         Command::Merge(args) => {
             let result = crate::merge(&args.folders, args.out.as_deref())?;
@@ -143,6 +118,18 @@ fn execute(command: Command) -> Result<(), Failure> {
         Command::Algorithms { json } => Ok(print(&algorithms::list(json))?),
         Command::Envs { name, json } => Ok(print(&list_builtins(name, json)?)?),
     }
+}
+
+/// Does the `work` if its result can be saved, and then saves and shows that.
+fn study<D: Document>(
+    args: &ResultArgs,
+    work: impl FnOnce() -> Result<D, crate::Error>,
+) -> Result<(), Failure> {
+    let out = args.out.as_deref();
+    let _reserved = out.map(D::reserve).transpose()?;
+    let result = work()?;
+    let saved = out.map(|out| result.save(out).map(|()| out));
+    conclude(show(&args.output, &result, || result.to_json(), result.warnings()), saved)
 }
 
 /// A result is shown even if it could not be saved, and that failure then comes first.
@@ -225,7 +212,8 @@ fn show(
         (false, true) => format!("{text:#}"),
         (false, false) => format!("{text}"),
     });
-    for Warning { kind, message, .. } in warnings {
+    let shown = if args.all { warnings.iter().collect() } else { one_for_each_cause(warnings) };
+    for Warning { kind, message, .. } in shown {
         let warning = format!("warning[{kind}]: {message}");
         if io::stderr().is_terminal() {
             let layout = textwrap::Options::new(WARNING_WIDTH)

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::message::{Message, message, option};
+
 /// A fault in an environment, or in the syntax of any RON file. It prints with the offending line where there is a file.
 #[derive(Clone, Debug, PartialEq)]
 pub struct MdpError(Box<Details>);
@@ -34,11 +36,11 @@ pub enum MdpErrorKind {
     #[error("cannot read {path:?}: {reason}")]
     Unreadable { path: String, reason: String },
     #[error(
-        "the file is not text, or is cut short; save it as RON or CSV in UTF-8, or as NumPy arrays"
+        "the file is not text in UTF-8, or is cut short; save it in UTF-8 (in Excel, as \"CSV UTF-8\"), or as NumPy arrays"
     )]
     Encoding,
     #[error("{0}")]
-    Syntax(String),
+    Syntax(Message),
     #[error("unknown {what} `{found}`{}", if suggestion.is_some() { hint(suggestion) } else { choices(expected) })]
     UnknownName {
         what: &'static str,
@@ -97,8 +99,9 @@ pub enum MdpErrorKind {
         "Q* cannot be computed in double precision, because the horizon is too long; use a smaller discount"
     )]
     IllConditioned,
-    #[error("{cause}; give {flag}")]
-    Unsettled { cause: String, flag: String },
+    /// The file leaves something open, which an option must settle.
+    #[error("{0}")]
+    Unsettled(Message),
     #[error("this is {format}, which qbias does not read; {conversion}")]
     OtherFormat { format: &'static str, conversion: &'static str },
     #[error(
@@ -109,9 +112,9 @@ pub enum MdpErrorKind {
         "this looks like a model, not a log of observed transitions; `qbias run` takes a model. A log has one row for each step, with the columns state, action, reward, next and terminated"
     )]
     ModelForLog,
-    #[error("{flag} does not apply to {format}")]
+    #[error("{}", self.message())]
     Inapplicable { flag: &'static str, format: &'static str },
-    #[error("unknown state {state:?} in {flag}{}", hint(suggestion))]
+    #[error("{}", self.message())]
     UnknownState { state: String, flag: String, suggestion: Option<String> },
 }
 
@@ -153,6 +156,19 @@ pub(crate) fn nearest<'a>(
 }
 
 impl MdpErrorKind {
+    fn message(&self) -> Message {
+        match self {
+            Self::Syntax(message) | Self::Unsettled(message) => message.clone(),
+            Self::Inapplicable { flag, format } => {
+                message![option(flag), " does not apply to ", format]
+            }
+            Self::UnknownState { state, flag, suggestion } => {
+                message![format!("unknown state {state:?} in "), option(flag), hint(suggestion)]
+            }
+            other => other.to_string().into(),
+        }
+    }
+
     pub(super) fn at(self, place: &[PathStep]) -> MdpError {
         MdpError(Box::new(Details {
             kind: self,
@@ -184,6 +200,13 @@ impl MdpError {
         self.0.excerpt.as_ref().map(|(line, _)| *line)
     }
 
+    /// What it prints, with the options that it names as data.
+    pub fn message(&self) -> Message {
+        let advice = self.0.advice.map(|advice| format!("; {advice}"));
+        let excerpt = self.0.excerpt.as_ref().map(|(_, shown)| format!("\n{shown}"));
+        message![self.0.kind.message(), advice.unwrap_or_default(), excerpt.unwrap_or_default()]
+    }
+
     pub(super) fn place(&self) -> &[PathStep] {
         &self.0.place
     }
@@ -201,14 +224,7 @@ impl MdpError {
 
 impl fmt::Display for MdpError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}", self.0.kind)?;
-        if let Some(advice) = self.0.advice {
-            write!(f, "; {advice}")?;
-        }
-        if let Some((_, shown)) = &self.0.excerpt {
-            write!(f, "\n{shown}")?;
-        }
-        Ok(())
+        self.message().fmt(f)
     }
 }
 

@@ -8,7 +8,7 @@ use serde::de::{Deserializer, MapAccess, Visitor};
 
 /// For an optional field in which `None` is a value: a field that is left out stays `None`, and one that says `None`
 /// becomes `Some(None)`. ron alone reads both as left out.
-pub(crate) fn as_written<'de, D, T>(deserializer: D) -> Result<Option<Option<T>>, D::Error>
+pub(super) fn as_written<'de, D, T>(deserializer: D) -> Result<Option<Option<T>>, D::Error>
 where
     D: Deserializer<'de>,
     T: Deserialize<'de>,

@@ -31,7 +31,7 @@ pub(crate) use dynamics::{Dynamics, Outcome};
 pub(crate) use endless::has_endless_optimum;
 pub use error::{MdpError, MdpErrorKind};
 pub(crate) use error::{PathStep, nearest};
-pub(crate) use fields::{as_written, pairs};
+pub(crate) use fields::pairs;
 pub use file::LoadOptions;
 pub(crate) use file::{Source, read_policy, read_saved, read_text};
 pub use garnet::Garnet;

@@ -6,6 +6,7 @@ use super::limits::{check_fraction, check_scale};
 use super::origin::{GridMap, Origin, unused_end};
 use super::solve::{SolveError, solve};
 use super::{Dynamics, MdpErrorKind};
+use crate::message::Message;
 
 /// A validated tabular MDP with a finite Q*.
 ///
@@ -98,7 +99,12 @@ impl Mdp {
     }
 
     /// What was assumed in importing it, in sentences. Results repeat them as warnings.
-    pub fn assumptions(&self) -> &[String] {
+    pub fn assumptions(&self) -> Vec<String> {
+        self.assumed().iter().map(Message::to_string).collect()
+    }
+
+    /// The same, with the options that they name as data.
+    pub fn assumed(&self) -> &[Message] {
         &self.origin.assumptions
     }
 

@@ -1,12 +1,14 @@
 //! Where an MDP came from. None of it bears on the numbers.
 
+use crate::message::Message;
+
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Origin {
     /// The command line's arguments that load it, apart from the discount; empty if it was not loaded.
     pub arguments: Vec<String>,
-    pub assumptions: Vec<String>,
+    pub assumptions: Vec<Message>,
     pub grid: Option<Box<GridOrigin>>,
     /// The terminal states, and which of them each outcome that ends an episode enters.
     pub terminal: Vec<String>,

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::origin::Origin;
 use super::{LoadOptions, Mdp, MdpError};
+use crate::message::Message;
 
 impl Mdp {
     /// The same model with another discount, which is checked as on loading.
@@ -14,7 +15,7 @@ impl Mdp {
     }
 
     /// Gives back what a model's text does not hold.
-    fn loaded_as(mut self, arguments: Vec<String>, assumptions: Vec<String>) -> Self {
+    fn loaded_as(mut self, arguments: Vec<String>, assumptions: Vec<Message>) -> Self {
         self.origin.arguments = arguments;
         self.origin.assumptions = assumptions;
         self
@@ -26,7 +27,7 @@ impl Mdp {
 struct Packed {
     ron: String,
     arguments: Vec<String>,
-    assumptions: Vec<String>,
+    assumptions: Vec<Message>,
 }
 
 impl Serialize for Mdp {

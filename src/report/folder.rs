@@ -7,7 +7,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::result_files::{ALL_RESULT_FILES, PAGE, ResultFiles};
+use super::document::{JSON_FILES, PAGE, ResultFiles};
 use crate::study::{Comparison, Error, Lock, RESULT_FILES, make_folder, sha256, write_atomically};
 
 const RECEIPT: &str = "qbias-files.json";
@@ -44,18 +44,15 @@ impl<'a> Folder<'a> {
             Err(error) if error.kind() == ErrorKind::NotFound => folder.adopt_comparison(),
             Err(error) => return Err(Error::io(&path.join(RECEIPT), &error)),
         }
-        let is_other = |other: &&&ResultFiles| {
-            other.json != result_files.json
-                && folder.receipt.written.contains_key(other.json)
-                && path.join(other.json).exists()
+        let is_other = |json: &&str| {
+            *json != result_files.json
+                && folder.receipt.written.contains_key(*json)
+                && path.join(json).exists()
         };
-        match ALL_RESULT_FILES.iter().find(is_other) {
-            Some(other) => Err(Error::refusal(
+        match JSON_FILES.into_iter().find(is_other) {
+            Some(json) => Err(Error::refusal(
                 path,
-                format!(
-                    "it holds another kind of result, in `{}`; choose another folder",
-                    other.json
-                ),
+                format!("it holds another kind of result, in `{json}`; choose another folder"),
             )),
             None => Ok(folder),
         }

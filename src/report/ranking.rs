@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use super::text::table::text;
+use super::sections::text;
 use crate::estimate::Interval;
 use crate::study::{
     CellReport, Comparison, ComparisonSettings, Difference, Estimator, Learner, Metric, Parameters,

@@ -1,9 +1,8 @@
 //! Whether a result that was read from JSON still has the shape that its reports take for granted.
 
-use crate::study::{
-    Comparison, Details, EstimateResult, EstimatedLevel, Level, PredictedLevel, Prediction,
-    RunResult,
-};
+use super::origin::AnyEstimates;
+use crate::estimate::Extrapolated;
+use crate::study::{Comparison, Details, Level, PlugIn, PredictedLevel, Prediction};
 
 fn length<T>(vector: &Option<Vec<T>>) -> Option<usize> {
     vector.as_ref().map(Vec::len)
@@ -13,15 +12,23 @@ fn are_all(lengths: impl IntoIterator<Item = Option<usize>>, wanted: usize) -> b
     lengths.into_iter().flatten().all(|length| length == wanted)
 }
 
-pub(super) fn run(result: &RunResult) -> bool {
+pub(super) fn estimates(result: &AnyEstimates) -> bool {
     let entries = result.entries.len();
     let levels = result.levels.len();
-    let own = [result.fixed_point.len(), result.target.q_star.len(), result.status.len()];
+    let Extrapolated { mean, stderr, remainder, lower, upper, weights, .. } = &result.extrapolated;
+    let mut own = vec![result.status.len(), mean.len(), remainder.len(), lower.len(), upper.len()];
+    own.extend(length(stderr));
+    if let Some(PlugIn { mean, stderr, lower, upper, visits }) = &result.plug_in {
+        own.extend([mean.len(), stderr.len(), lower.len(), upper.len(), visits.len()]);
+    }
+    if !result.fixed_point.is_empty() || result.grid.is_some() {
+        own.extend([result.fixed_point.len(), result.target.q_star.len()]);
+    }
     let is_level = |level: &Level| {
-        let own = [level.mean.len(), level.visits.len(), level.bias.len(), level.bias_stderr.len()]
-            .map(Some);
+        let own = [level.mean.len(), level.bias.len(), level.bias_stderr.len()].map(Some);
         are_all(
             own.into_iter().chain([
+                Some(level.visits.len()).filter(|&length| length > 0),
                 length(&level.stderr),
                 length(&level.predicted_bias),
                 length(&level.explanation.uncertainty),
@@ -35,9 +42,8 @@ pub(super) fn run(result: &RunResult) -> bool {
                 tables.len() == levels && tables.iter().all(|table| table.len() == entries)
             })
     };
-    are_all(own.map(Some), entries)
-        && result.estimates().fit(entries)
-        && levels == result.options.alpha.len()
+    are_all(own.into_iter().map(Some), entries)
+        && (1..=levels).contains(&weights.len())
         && result.levels.iter().all(is_level)
         && result.details.as_ref().is_none_or(are_details)
 }
@@ -81,22 +87,4 @@ pub(super) fn compare(result: &Comparison) -> bool {
             .flat_map(|best| [Some(best.plain_row), best.extrapolated_row, best.improving_row])
             .all(|row| row.is_none_or(|row| row < result.rows.len()))
         && result.options.episodes.as_ref().is_none_or(|episodes| episodes.count > 0)
-}
-
-pub(super) fn estimate(result: &EstimateResult) -> bool {
-    let entries = result.entries.len();
-    let is_level = |level: &EstimatedLevel| {
-        let lengths = [
-            level.mean.len(),
-            level.stderr.len(),
-            level.visits.len(),
-            level.bias.len(),
-            level.bias_stderr.len(),
-        ];
-        are_all(lengths.map(Some), entries)
-    };
-    result.status.len() == entries
-        && result.estimates().fit(entries)
-        && result.levels.len() == result.options.alpha.len()
-        && result.levels.iter().all(is_level)
 }

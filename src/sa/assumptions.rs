@@ -3,7 +3,6 @@
 use rand::RngExt;
 
 use super::root::follow_flow;
-use super::walk::check_box;
 use super::{Analysis, Model, ModelError, Simulation, analyse, replica_streams};
 use crate::linalg::sup_norm;
 
@@ -33,7 +32,7 @@ pub fn check_assumptions(
     let analysis = analyse(model, theta)?;
     let root = &analysis.fixed_point;
     let sides = &simulation.projection;
-    check_box(sides, theta)?;
+    simulation.check_box(theta)?;
     if sides.iter().zip(root).any(|(side, x)| x <= side.start() || x >= side.end()) {
         return Err(ModelError::RootOutsideBox);
     }

@@ -90,6 +90,12 @@ pub enum ModelError {
     /// A simulation has no steps or no replicas.
     #[error("a simulation needs at least one step, and between one and ten million replicas")]
     NothingToSimulate,
+    /// The threads could not be started.
+    #[error("{0}")]
+    Threads(String),
+    /// The [`Observer`](crate::Observer) stopped the work.
+    #[error("cancelled")]
+    Cancelled,
     /// The samples could not be put together.
     #[error(transparent)]
     Estimate(#[from] EstimateError),

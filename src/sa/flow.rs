@@ -112,7 +112,7 @@ pub fn recurrence(
 }
 
 /// Refuses a result whose size is the product of these, if it would take more than 2 GB.
-pub(super) fn check_size(factors: &[usize]) -> Result<(), ModelError> {
+pub(crate) fn check_size(factors: &[usize]) -> Result<(), ModelError> {
     let fits = factors.iter().map(|&factor| factor as f64).product::<f64>() <= MAX_NUMBERS as f64;
     if fits {
         Ok(())

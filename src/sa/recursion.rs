@@ -55,7 +55,7 @@ pub struct Draws {
 }
 
 impl Draws {
-    pub(super) fn new(mut choices: Stream) -> Self {
+    pub(crate) fn new(mut choices: Stream) -> Self {
         Self { noises: Stream::from_rng(&mut choices), choices }
     }
 

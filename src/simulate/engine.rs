@@ -1,13 +1,11 @@
 //! What an engine is given, and what it must do.
 
-use std::ops::ControlFlow;
-
 use serde::{Deserialize, Serialize};
 
 use super::control::ControlVariate;
 use super::counter::TransitionCounter;
+use super::driver::Learners;
 use super::episodes::{EpisodeLog, EpisodeRecorder};
-use super::history::Totals;
 use super::initial::initial_values;
 use super::sampler::Sampler;
 use crate::sa::Stream;
@@ -17,9 +15,6 @@ use crate::td::{Decay, Problem, Rate, StepSize};
 const BATCH: u64 = 1 << 17;
 /// The same for a learner with a state of its own, whose step may be a thousand updates.
 const SLOW_BATCH: u64 = 1 << 11;
-
-/// Is told of each batch of work that is finished, and may stop the rest.
-pub(crate) type Report<'a> = &'a dyn Fn(u64) -> ControlFlow<()>;
 
 /// The loop that simulated the learners. All give the same numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -76,15 +71,6 @@ impl Task<'_> {
             || self.schedule.rates.iter().any(is_linear)
     }
 
-    /// The stops after 0, in ascending order.
-    pub fn stops(&self) -> Vec<u64> {
-        let mut stops: Vec<u64> =
-            self.schedule.stops.iter().copied().filter(|&stop| stop > 0).collect();
-        stops.sort_unstable();
-        stops.dedup();
-        stops
-    }
-
     /// The steps between reports of progress.
     pub fn batch(&self) -> u64 {
         if self.problem.algorithm.has_own_state() { SLOW_BATCH } else { BATCH }
@@ -133,16 +119,8 @@ impl Task<'_> {
     }
 }
 
-/// A running engine. It has a learner for each replica and rate, numbered through one replica's rates and then the next's.
-pub(super) trait Learners {
-    /// Takes so many `steps`, of the `remaining` ones up to the next stop. A change is weighted by what remains at its step.
-    fn advance(&mut self, steps: u64, remaining: f64);
-
-    fn totals(&self, learner: usize) -> Totals;
-
-    /// Sets the sums of all learners to 0, as at a stop.
-    fn reset_sums(&mut self);
-
+/// A running engine on an MDP. It has a learner for each replica and rate, numbered through one replica's rates and then the next's.
+pub(super) trait MdpLearners: Learners {
     fn transition_counter(&self, replica: usize) -> &TransitionCounter;
 
     fn episodes(&self, learner: usize) -> &EpisodeRecorder;

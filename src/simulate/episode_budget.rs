@@ -1,6 +1,7 @@
 //! Running learners for a number of episodes. Each reaches a stop at a step of its own.
 
-use super::engine::{Learners, Report, Task};
+use super::driver::{Report, sorted};
+use super::engine::{MdpLearners, Task};
 use super::history::{Cumulative, History, Totals};
 use crate::td::rows::entries_of_coordinates;
 
@@ -10,13 +11,13 @@ const ENDLESS: u64 = 10_000_000;
 /// Runs learners to the last stop, and gives the history of each. A learner that is through goes on with the others, but
 /// nothing more is kept of it.
 pub(super) fn follow_episodes(
-    learners: &mut dyn Learners,
+    learners: &mut dyn MdpLearners,
     task: Task<'_>,
     replicas: usize,
     report: Report<'_>,
 ) -> Option<Vec<History>> {
     let Task { problem, sampler, schedule, .. } = task;
-    let stops = task.stops();
+    let stops = sorted(schedule.stops);
     let levels = schedule.rates.len();
     let entry_of: Vec<usize> =
         entries_of_coordinates(&problem.dynamics, problem.algorithm.tables()).collect();

@@ -1,7 +1,8 @@
 //! The reference engine: the textbook loop, for any agent. It defines what the fast engine must compute.
 
 use super::counter::TransitionCounter;
-use super::engine::{Learners, Task};
+use super::driver::Learners;
+use super::engine::{MdpLearners, Task};
 use super::episodes::EpisodeRecorder;
 use super::exploration::Exploration;
 use super::history::Totals;
@@ -210,7 +211,9 @@ impl Learners for Reference<'_> {
             learner.control_sums.fill(0.0);
         }
     }
+}
 
+impl MdpLearners for Reference<'_> {
     fn transition_counter(&self, replica: usize) -> &TransitionCounter {
         &self.learners[replica * self.task.schedule.rates.len()].transitions
     }

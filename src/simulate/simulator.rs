@@ -1,10 +1,11 @@
-//! Choosing the engine, and running it from stop to stop.
+//! Choosing the engine for an MDP, and the learners that it runs together.
 
 use super::control::ControlVariate;
-use super::engine::{Engine, Learners, Report, Schedule, Task};
+use super::driver::{Course, Report, drive};
+use super::engine::{Engine, MdpLearners, Schedule, Task};
 use super::episode_budget::follow_episodes;
 use super::fast;
-use super::history::{Averager, History};
+use super::history::History;
 use super::reference::Reference;
 use super::sampler::Sampler;
 use super::vector::{Instructions, Portable};
@@ -136,7 +137,7 @@ impl<'a> Simulator<'a> {
         }
     }
 
-    fn start<'b>(&self, task: Task<'b>, streams: &[Stream]) -> Box<dyn Learners + 'b> {
+    fn start<'b>(&self, task: Task<'b>, streams: &[Stream]) -> Box<dyn MdpLearners + 'b> {
         if self.engine == Engine::Reference {
             return Box::new(Reference::new(task, streams));
         }
@@ -151,59 +152,34 @@ impl<'a> Simulator<'a> {
 
 /// Runs learners to the last stop, and gives the history of each.
 fn follow(
-    learners: &mut dyn Learners,
+    learners: &mut dyn MdpLearners,
     task: Task<'_>,
     replicas: usize,
     report: Report<'_>,
 ) -> Option<Vec<History>> {
     let Task { problem, sampler, schedule, .. } = task;
-    let stops = task.stops();
     let entry_of: Vec<usize> =
         entries_of_coordinates(&problem.dynamics, problem.algorithm.tables()).collect();
-    let mut averagers = Vec::new();
-    for (learner, rate) in schedule.rates.repeat(replicas).into_iter().enumerate() {
-        averagers.push(Averager::new(rate, &entry_of, learners.totals(learner).values));
-    }
-
-    let mut snapshots = schedule.snapshots.iter().peekable();
-    let batch = task.batch();
-    let mut done = 0;
-    let mut reported = 0;
-    for &stop in &stops {
-        let start = done;
-        while done < stop {
-            let pause = snapshots.peek().map_or(stop, |&&snapshot| snapshot.min(stop));
-            let steps = (pause - done).min(batch);
-            learners.advance(steps, (stop - done) as f64);
-            done += steps;
-            if snapshots.next_if_eq(&&done).is_some() {
-                for (learner, averager) in averagers.iter_mut().enumerate() {
-                    averager.snapshot(&learners.totals(learner), done - start, stop - done);
-                }
-            }
-            if done - reported >= batch || Some(&done) == stops.last() {
-                report((done - reported) * averagers.len() as u64).continue_value()?;
-                reported = done;
-            }
-        }
-        for (learner, averager) in averagers.iter_mut().enumerate() {
-            averager.stop(learners.totals(learner), start..stop);
-        }
-        learners.reset_sums();
+    let course = Course {
+        rates: &schedule.rates.repeat(replicas),
+        entry_of: &entry_of,
+        stops: schedule.stops,
+        snapshots: schedule.snapshots,
+        batch: task.batch(),
+    };
+    let mut transitions = vec![Vec::new(); replicas];
+    let mut histories = drive(learners, course, report, &mut |learners, stop| {
         if schedule.counted_stops.contains(&stop) {
-            for (replica, own) in averagers.chunks_mut(schedule.rates.len()).enumerate() {
-                own[0]
-                    .history
-                    .transitions
-                    .push(learners.transition_counter(replica).counts(sampler));
+            for (replica, own) in transitions.iter_mut().enumerate() {
+                own.push(learners.transition_counter(replica).counts(sampler));
             }
         }
+    })?;
+    for (replica, own) in transitions.into_iter().enumerate() {
+        histories[replica * schedule.rates.len()].transitions = own;
     }
-
-    let mut histories = Vec::new();
-    for (learner, mut averager) in averagers.into_iter().enumerate() {
-        averager.history.episodes = learners.episodes(learner).finished.clone();
-        histories.push(averager.history);
+    for (learner, history) in histories.iter_mut().enumerate() {
+        history.episodes = learners.episodes(learner).finished.clone();
     }
     Some(histories)
 }

@@ -2,10 +2,8 @@
 
 use serde::Serialize;
 
-use super::advice::Interface;
 use super::subject::Subject;
 use super::theory::Theory;
-use super::theory_warnings::RELY_ON_A_RUN;
 use super::{Status, Warning};
 use crate::mdp::{GridMap, Mdp, Role};
 use crate::study::version::{FORMAT, VERSION};
@@ -58,8 +56,8 @@ pub fn check(mdp: &Mdp) -> Check {
             .filter(|(_, role)| **role != Role::Unreachable)
     };
     let gaps = || reachable().filter_map(|(gap, _)| *gap);
-    let mut warnings = subject.warnings(Interface::Flags);
-    warnings.extend(Theory::of_ties(&subject).tie_warning(&subject, RELY_ON_A_RUN));
+    let mut warnings = subject.warnings();
+    warnings.extend(Theory::of_ties(&subject).tie_warning(&subject, false));
     Check {
         format: FORMAT,
         version: VERSION.to_owned(),

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use super::ExperimentError;
 use crate::estimate::EstimateError;
 use crate::mdp::MdpError;
+use crate::message::Message;
 use crate::td::{ProblemError, SpecError};
 
 /// Anything that can go wrong between an environment and a result.
@@ -57,7 +58,7 @@ pub enum Error {
     #[error("`{option}` is {value}, but must be {}", range(*min, *max))]
     #[non_exhaustive]
     Count {
-        /// The option's name on the command line.
+        /// The option's name.
         option: &'static str,
         /// What was given.
         value: u64,
@@ -98,8 +99,8 @@ pub enum Error {
     },
     /// A learner's table became NaN or grew without bound.
     #[error(
-        "{algorithm} gave NaN or grew without bound at the step size {step_size}, so there is no result. A smaller step size, or \
-         the initial table `fixed-point`, keeps the table nearer to the fixed point"
+        "{algorithm} gave NaN or grew without bound at the step size {step_size}, so there is no result. Try a smaller \
+         step size, or an initial table nearer to the fixed point"
     )]
     #[non_exhaustive]
     Diverged {
@@ -127,6 +128,14 @@ impl Error {
     /// Whether the caller's input is at fault, as opposed to the machine or a cancellation.
     pub fn is_bad_input(&self) -> bool {
         !matches!(self, Self::Threads(_) | Self::Cancelled | Self::Io { .. })
+    }
+
+    /// What it prints, with the options that it names as data.
+    pub fn message(&self) -> Message {
+        match self {
+            Self::Mdp(error) | Self::Problem(ProblemError::Policy(error)) => error.message(),
+            other => other.to_string().into(),
+        }
     }
 
     pub(crate) fn io(path: &Path, error: &std::io::Error) -> Self {

@@ -2,13 +2,13 @@
 
 use std::fmt;
 
-use serde::ser::SerializeStruct;
-use serde::{Deserialize, Serialize, Serializer};
+use serde::{Deserialize, Serialize};
 
 use crate::linalg::l2_norm;
 
 /// What the theory says about one step size, beside the bias itself.
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 #[non_exhaustive]
 pub struct Explanation {
     /// Where the predicted bias comes from; `None` if there is none.
@@ -21,25 +21,7 @@ pub struct Explanation {
     pub parts: Option<BiasParts>,
     /// How far each entry's true bias is likely to be from the predicted one, as a short simulation shows. For an exact
     /// bias it is 0, unless the learner can settle on several policies. `None` for an αV that was not checked.
-    #[serde(default)]
     pub uncertainty: Option<Vec<Option<f64>>>,
-}
-
-impl Serialize for Explanation {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        // Release 0.1.0 saved a closure's answer without an uncertainty. Such a result is written back as it was read.
-        let lacks_field = self.parts.is_some() && self.uncertainty.is_none();
-        let mut fields =
-            serializer.serialize_struct("Explanation", if lacks_field { 4 } else { 5 })?;
-        fields.serialize_field("approximation", &self.approximation)?;
-        fields.serialize_field("regime", &self.regime)?;
-        fields.serialize_field("contested_states", &self.contested_states)?;
-        fields.serialize_field("parts", &self.parts)?;
-        if !lacks_field {
-            fields.serialize_field("uncertainty", &self.uncertainty)?;
-        }
-        fields.end()
-    }
 }
 
 /// How a bias was predicted. It prints as its name in the JSON.

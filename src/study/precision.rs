@@ -1,10 +1,10 @@
 //! Whether double precision can tell a model's values apart.
 
-use super::advice::two_digits;
 use super::subject::Subject;
 use super::{Warning, WarningKind};
 use crate::linalg::sup_norm;
 use crate::mdp::best_two;
+use crate::message::two_digits;
 
 /// Values tie within 10⁻¹² of their size, and TD errors below 10⁻¹¹ of it count as rounding. A difference needs to be a
 /// hundred times that for neither to matter.
@@ -41,9 +41,8 @@ pub(super) fn precision_warning(subject: &Subject<'_>) -> Option<Warning> {
         .into_iter()
         .find(|&(difference, size)| difference > 0.0 && difference < RESOLVED * size)?;
     Some(WarningKind::Imprecise.with_message(format!(
-        "Rewards differ by {} where Q* is {}, which double precision hardly resolves. Gaps may be taken for ties, and the \
-         predicted and measured bias may be wrong. Subtract what the rewards have in common; if episodes never end, that \
-         moves Q* by a constant and leaves the bias as it is.",
+        "Rewards differ by {} where Q* is {}, which double precision hardly resolves, so the bias may be wrong. \
+         If episodes never end, subtract what the rewards have in common: that leaves the bias as it is.",
         two_digits(difference),
         two_digits(size)
     )))

@@ -4,11 +4,11 @@ use std::ops::ControlFlow;
 
 use serde::{Deserialize, Serialize};
 
-use super::advice::Interface;
 use super::run::Pilot;
 use super::subject::Subject;
 use super::theory::{Depth, Theory};
 use super::workers::WorkerPool;
+use super::written::{count, numbers, parse_number};
 use super::{Error, Explanation, Observer, Setting, Status, Target, Warning};
 use crate::estimate::StepSizes;
 use crate::linalg::l2_norm;
@@ -18,18 +18,27 @@ use crate::td::{Algorithm, Policy};
 use crate::theory::{Closures, Linearised};
 
 /// The options of [`predict`]. Start from `default()` and set the fields that matter.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::Args))]
+#[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct PredictOptions {
-    /// The method.
+    /// The method, such as `sarsa`, `maxmin:2` or `formula:0.7*max(q)+0.3*mean(q)`; see `qbias algorithms`.
+    #[cfg_attr(feature = "cli", arg(long, value_name = "A", default_value_t))]
     pub algorithm: Algorithm,
-    /// The behaviour policy.
+    /// How actions are chosen: `epsilon-greedy:EPSILON`, `softmax:TEMPERATURE`, `uniform` or `table:FILE`.
+    #[cfg_attr(feature = "cli", arg(long, value_name = "P", default_value_t))]
     pub policy: Policy,
-    /// The step sizes; by default those that [`run`](super::run()) would choose.
+    /// Step sizes in (0, 1], such as 0.05,0.1,0.2; by default four that suit the model.
+    #[cfg_attr(feature = "cli", arg(long, value_name = "LIST", value_delimiter = ',', value_parser = parse_number))]
+    #[serde(deserialize_with = "numbers")]
     pub alpha: Option<Vec<f64>>,
-    /// Whether to give αV as the bias, without the closure and the simulation that checks it.
+    /// Give only the first-order bias, α times the coefficient V, which holds for small step sizes.
+    #[cfg_attr(feature = "cli", arg(long))]
     pub first_order: bool,
-    /// The number of threads, which does not affect the result; by default one for each core.
+    /// Threads to use, which do not affect the result; by default one for each core.
+    #[cfg_attr(feature = "cli", arg(long, value_name = "T"))]
+    #[serde(deserialize_with = "count")]
     pub threads: Option<usize>,
 }
 
@@ -130,11 +139,7 @@ pub fn predict_observed(
         options: subject.setting(),
         entries: subject.entry_names(),
         levels: step_sizes.as_slice().iter().map(level).collect(),
-        warnings: [
-            subject.warnings(Interface::Flags),
-            theory.warnings(&subject, step_sizes.as_slice()),
-        ]
-        .concat(),
+        warnings: [subject.warnings(), theory.warnings(&subject, step_sizes.as_slice())].concat(),
         grid: mdp.grid_map(),
         first_order: options.first_order,
         target: subject.target(),

@@ -28,7 +28,7 @@ pub struct Setting {
 }
 
 /// How the method's fixed point, against which bias is measured, stands to Q*.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Target {
     /// Q*.
@@ -37,6 +37,12 @@ pub struct Target {
     pub distance: f64,
     /// The method's other fixed points, as far as a search found them.
     pub other_fixed_points: Vec<Vec<f64>>,
+}
+
+impl Target {
+    pub(super) fn is_empty(&self) -> bool {
+        self.q_star.is_empty()
+    }
 }
 
 pub(super) struct Subject<'a> {
@@ -56,7 +62,7 @@ impl<'a> Subject<'a> {
         policy: &Policy,
         time_limit: Option<u64>,
     ) -> Result<Self, Error> {
-        Error::check_count("time-limit", time_limit, 1, u64::MAX)?;
+        Error::check_count("time_limit", time_limit, 1, u64::MAX)?;
         Ok(Self::of(mdp, Problem::new(mdp, algorithm, policy, time_limit)?))
     }
 

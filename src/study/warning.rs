@@ -3,8 +3,10 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
-use super::advice::{Advice, Suggestion};
+use super::advice::{Advice, Change, Suggestion};
+use crate::message::{Dialect, Message, message};
 
 /// A reason to doubt a result, with its cause and what to try. It prints with its advice as Rust statements, where
 /// `message` has the flags of the command line.
@@ -18,27 +20,90 @@ pub struct Warning {
     /// The changes of options that the message suggests. Each is a cure on its own.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub advice: Vec<Advice>,
+    /// The message with its options as data; empty if it names none.
+    #[serde(default, skip_serializing_if = "Message::is_plain")]
+    parts: Message,
 }
 
 impl Warning {
-    /// Ends the message with what to do.
-    pub(super) fn with_suggestion(mut self, suggestion: Suggestion) -> Self {
-        self.message += " ";
-        self.message += &suggestion.sentences;
-        self.advice
-            .extend(suggestion.advice.into_iter().filter(|advice| !advice.options.is_empty()));
-        self
+    /// The message, with the options as they are typed in this `dialect`.
+    pub fn render(&self, dialect: Dialect) -> String {
+        self.parts().render(dialect)
     }
 
-    /// Ends the message with `sentences`, which have `{}` where the `advice` is named.
-    pub(super) fn with_advice(self, sentences: &str, advice: Advice) -> Self {
-        self.with_suggestion(Suggestion::new(sentences, advice))
+    pub(super) fn names_options(&self) -> bool {
+        !self.parts.is_plain()
+    }
+
+    fn parts(&self) -> Message {
+        if self.parts.is_plain() { self.message.as_str().into() } else { self.parts.clone() }
+    }
+
+    /// Ends the message with what to do.
+    pub(super) fn with_suggestion(self, suggestion: Suggestion) -> Self {
+        let longer = self.kind.with_message(message![self.parts(), " ", suggestion.sentences]);
+        Self { advice: [self.advice, suggestion.advice].concat(), ..longer }
+    }
+
+    /// Ends the message with `sentences`, which have `{}` where the `change` is named.
+    pub(super) fn with_advice(self, sentences: &str, change: Change) -> Self {
+        self.with_suggestion(Suggestion::new(sentences, change))
     }
 
     /// The same warning, with its message after `context` and a colon.
     pub(super) fn about(&self, context: &str) -> Self {
-        Self { message: format!("{context}: {}", self.message), ..self.clone() }
+        Self {
+            advice: self.advice.clone(),
+            ..self.kind.with_message(message![context, ": ", self.parts()])
+        }
     }
+
+    /// The same warning for a reader who has fields and no flags, as in an experiment. That has a list of policies.
+    pub(super) fn with_fields(&self) -> Self {
+        let list_the_policy = |options: &mut Map<String, Value>| {
+            if let Some(policy) = options.remove("policy") {
+                options.insert("policies".to_owned(), [policy].into());
+            }
+        };
+        let mut advice = self.advice.clone();
+        for own in &mut advice {
+            list_the_policy(&mut own.options);
+            own.text = Message::changes(own.options.clone()).as_fields(|_| ()).to_string();
+        }
+        Self { advice, ..self.kind.with_message(self.parts().as_fields(list_the_policy)) }
+    }
+}
+
+/// One warning for each cause: the first that has advice, or else the first. How well the bias extrapolates is left out as well
+/// while there is advice for a learner that has not converged, since that comes first.
+pub(crate) fn one_for_each_cause(warnings: &[Warning]) -> Vec<&Warning> {
+    let mut shown: Vec<&Warning> = Vec::new();
+    for warning in warnings {
+        let cause = warning.kind.cause();
+        match shown.iter_mut().find(|earlier| cause.is_some() && earlier.kind.cause() == cause) {
+            Some(earlier) if earlier.advice.is_empty() && !warning.advice.is_empty() => {
+                *earlier = warning
+            }
+            Some(_) => {}
+            None => shown.push(warning),
+        }
+    }
+    if shown
+        .iter()
+        .any(|own| own.kind.cause() == Some(Cause::TooFewUpdates) && !own.advice.is_empty())
+    {
+        shown.retain(|own| own.kind.cause() != Some(Cause::NoPowerOfAlpha));
+    }
+    shown
+}
+
+/// What several kinds of warning come down to.
+#[derive(Clone, Copy, PartialEq)]
+enum Cause {
+    TooFewUpdates,
+    /// Or none that stands out of the noise.
+    NoPowerOfAlpha,
+    BeyondTheTheory,
 }
 
 /// The kinds of [`Warning`]. Each prints as its stable name in the JSON.
@@ -118,7 +183,7 @@ pub enum WarningKind {
     NotPaired,
     /// ε was still decaying while the iterates were averaged, so their bias is not a stationary one.
     DecayingEpsilon,
-    /// Only in results saved by release 0.2.0: the iteration that predicted the bias stopped short of its tolerance.
+    /// Only in older saved results: the iteration that predicted the bias stopped short of its tolerance.
     ClosureUnconverged,
     /// Only in those too: the predicted value of a state was the largest that the rewards allow.
     PredictionAtBound,
@@ -127,8 +192,23 @@ pub enum WarningKind {
 }
 
 impl WarningKind {
-    pub(super) fn with_message(self, message: impl Into<String>) -> Warning {
-        Warning { kind: self, message: message.into(), advice: Vec::new() }
+    pub(super) fn with_message(self, message: impl Into<Message>) -> Warning {
+        let parts: Message = message.into();
+        let message = parts.to_string();
+        let parts = if parts.is_plain() { Message::default() } else { parts };
+        Warning { kind: self, message, advice: Vec::new(), parts }
+    }
+
+    /// `None` for a kind that has a cause of its own.
+    fn cause(self) -> Option<Cause> {
+        use WarningKind::*;
+        match self {
+            Stuck | Unvisited | RarelyVisited | Unconverged => Some(Cause::TooFewUpdates),
+            TiedActions | TiedTables | NearlyTiedActions | DoubtfulExponent | BiasWithinNoise
+            | NotExtrapolated | ExtrapolationWorse => Some(Cause::NoPowerOfAlpha),
+            NoPrediction | NoClosure | PredictionDisagrees => Some(Cause::BeyondTheTheory),
+            _ => None,
+        }
     }
 }
 
@@ -140,13 +220,7 @@ impl fmt::Display for WarningKind {
 
 impl fmt::Display for Warning {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut message = self.message.clone();
-        for advice in &self.advice {
-            if let Some(statements) = advice.in_rust() {
-                message = message.replacen(&advice.text, &statements, 1);
-            }
-        }
-        write!(f, "warning[{}]: {message}", self.kind)
+        write!(f, "warning[{}]: {}", self.kind, self.render(Dialect::Rust))
     }
 }
 

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use super::agent::{Agent, AnyAgent, Modifiers, OneStep, RunningAgent, Tables, started};
-use super::backup::{Backup, Properties, Sampling};
+use super::backup::{Backup, Properties, Sampling, Target};
 use super::method::{Custom, Method, MethodKind};
 use super::{Policy, SpecError};
 use crate::td::rows::MAX_TABLES;
@@ -102,6 +102,11 @@ impl Algorithm {
 
     pub(crate) fn is_averaged_greedy(&self) -> bool {
         self.modifiers.is_averaged_greedy()
+    }
+
+    /// Whether its fixed point is known to be Q* in every environment.
+    pub(crate) fn estimates_q_star(&self, policy: &Policy) -> bool {
+        self.method.target(policy) == Target::QStar
     }
 
     pub(crate) fn is_expected_sarsa(&self) -> bool {

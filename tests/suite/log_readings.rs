@@ -147,7 +147,7 @@ fn sticky_rows(seed: u64) -> Vec<String> {
 fn rows_that_are_no_trajectory_are_noticed_and_environments_are_followed() {
     let bias = |result: &EstimateResult| {
         let level = &result.levels[3];
-        (level.mean[0] - result.levels[0].mean[0], level.stderr[0])
+        (level.mean[0] - result.levels[0].mean[0], level.stderr.as_ref().unwrap()[0])
     };
     let mut rows = sticky_rows(1);
     let in_order = read(&(HEADER.to_owned() + &rows.join("\n")));

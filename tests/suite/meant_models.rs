@@ -119,7 +119,7 @@ fn the_goal_of_van_hasselts_grid_has_no_bias() {
 fn none_in_an_experiment_is_none_or_is_said_to_be_the_default() {
     let with = |fields: &str| compared(&format!(r#"envs: ["machine"], steps: 100, {fields}"#));
     assert_eq!(with("extrapolation: None"), with(r#"extrapolation: "none""#));
-    assert_eq!(with("").options.extrapolation, "auto");
+    assert_eq!(with("").options.extrapolation.to_string(), "auto");
     assert!(
         message(&with("burn_in: None").warnings, WarningKind::Assumed).contains("`burn_in: 0`")
     );

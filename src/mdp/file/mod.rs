@@ -156,7 +156,7 @@ fn read(
 
 #[cfg(not(feature = "import"))]
 fn needs_import(what: &str) -> MdpError {
-    MdpErrorKind::Syntax(format!("{what} needs the cargo feature `import` of qbias")).into()
+    MdpErrorKind::Syntax(format!("{what} needs the cargo feature `import` of qbias").into()).into()
 }
 
 /// A list's title may begin like one of the forms, but hardly go on to name their field.

@@ -2,46 +2,56 @@
 
 use std::path::PathBuf;
 
+use serde::Deserialize;
+
 use crate::mdp::{MdpError, MdpErrorKind};
 
-/// What to change in an environment while loading it, and what its format lacks. Each field has the name and the
-/// spelling of a flag.
-#[derive(Clone, Debug, Default, PartialEq)]
+/// What to change in an environment while loading it, and what its format lacks.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::Args), command(next_help_heading = "Environment"))]
+#[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct LoadOptions {
-    /// Replaces the file's discount.
+    /// The discount, instead of any in the file.
+    #[cfg_attr(feature = "cli", arg(long, value_name = "G"))]
     pub discount: Option<f64>,
-    /// Where episodes start. Each item is a state, `state=probability`, or a list of those with commas. States without
-    /// probabilities are equally likely.
+    /// Where episodes start, such as `0` or `a,b` or `a=0.7,b=0.3`; by default as in the file, or else anywhere.
+    #[cfg_attr(feature = "cli", arg(long, value_name = "STATES"))]
     pub start: Vec<String>,
-    /// The states that end an episode, in the same way; or `none`. If empty, those of an imported file that are
-    /// absorbing and pay nothing.
+    /// The states that end an episode, such as `5,7`, or `none`; by default, of an imported file, the absorbing ones without reward.
+    #[cfg_attr(feature = "cli", arg(long, value_name = "STATES"))]
     pub terminal: Vec<String>,
-    /// Whether to leave out the states that no path leads to from the start.
+    /// Leave out the states that no path leads to from the start.
+    #[cfg_attr(feature = "cli", arg(long))]
     pub reachable_only: bool,
     /// Which of several models in one file.
+    #[cfg_attr(feature = "cli", arg(long, value_name = "ID"))]
     pub model: Option<String>,
-    /// The decimal mark of a transition list: `point` or `comma`.
+    /// A transition list's decimal mark, where its numbers leave a doubt: `point` or `comma`.
+    #[cfg_attr(feature = "cli", arg(long, value_name = "MARK"))]
     pub decimal: Option<String>,
-    /// The order of the transition array's axes: `sas`, `ass` or `ssa`; or `nas`, `ans` or `nsa`, with the next state first.
+    /// The axes of the transition array: `sas`, `ass` or `ssa`; or `nas`, `ans` or `nsa` if the next state comes before the state.
+    #[cfg_attr(feature = "cli", arg(long, value_name = "ORDER"))]
     pub axes: Option<String>,
     /// The name of the transition array in an `.npz`.
+    #[cfg_attr(feature = "cli", arg(long, value_name = "NAME"))]
     pub transitions: Option<String>,
     /// The `.npy` file of the rewards, or their array's name in an `.npz`.
+    #[cfg_attr(feature = "cli", arg(long, value_name = "FILE"))]
     pub rewards: Option<PathBuf>,
 }
 
 impl LoadOptions {
     /// The flags that say the same, apart from the discount.
     pub(crate) fn flags(&self) -> Vec<String> {
-        let lists = [("--start", &self.start), ("--terminal", &self.terminal)];
+        let lists = [("start", &self.start), ("terminal", &self.terminal)];
         let lists = lists
             .into_iter()
-            .flat_map(|(flag, items)| items.iter().map(move |item| format!("{flag}={item}")));
+            .flat_map(|(flag, items)| items.iter().map(move |item| format!("--{flag}={item}")));
         let singles = self
             .singles()
             .into_iter()
-            .filter_map(|(flag, value)| Some(format!("{flag}={}", value?)));
+            .filter_map(|(flag, value)| Some(format!("--{flag}={}", value?)));
         lists
             .chain(singles)
             .chain(self.reachable_only.then(|| "--reachable-only".to_owned()))
@@ -50,11 +60,11 @@ impl LoadOptions {
 
     fn singles(&self) -> [(&'static str, Option<String>); 5] {
         [
-            ("--model", self.model.clone()),
-            ("--decimal", self.decimal.clone()),
-            ("--axes", self.axes.clone()),
-            ("--transitions", self.transitions.clone()),
-            ("--rewards", self.rewards.as_ref().map(|path| path.to_string_lossy().into_owned())),
+            ("model", self.model.clone()),
+            ("decimal", self.decimal.clone()),
+            ("axes", self.axes.clone()),
+            ("transitions", self.transitions.clone()),
+            ("rewards", self.rewards.as_ref().map(|path| path.to_string_lossy().into_owned())),
         ]
     }
 

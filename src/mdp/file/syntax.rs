@@ -69,7 +69,7 @@ fn explain(error: ron::Error) -> MdpErrorKind {
             MdpErrorKind::Repeated { what: "the field", key: field.into() }
         }
         ron::Error::MissingStructField { field, .. } => {
-            MdpErrorKind::Syntax(format!("the field `{field}` is missing"))
+            MdpErrorKind::Syntax(format!("the field `{field}` is missing").into())
         }
         ron::Error::ExpectedString => MdpErrorKind::Syntax("expected text in double quotes".into()),
         ron::Error::ExpectedChar => {
@@ -79,6 +79,6 @@ fn explain(error: ron::Error) -> MdpErrorKind {
             "expected a name without quotes, such as `Table` or a field".into(),
         ),
         ron::Error::ExpectedFloat => MdpErrorKind::Syntax("expected a number".into()),
-        other => MdpErrorKind::Syntax(format!("not valid RON: {other}")),
+        other => MdpErrorKind::Syntax(format!("not valid RON: {other}").into()),
     }
 }

@@ -5,8 +5,6 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
-
 use crate::mdp::limits::{MAX_FILE_BYTES, check_count};
 use crate::mdp::{MdpError, MdpErrorKind};
 
@@ -46,18 +44,10 @@ pub(super) fn read_all(reader: impl Read, size: u64, path: &Path) -> Result<Vec<
     Ok(bytes)
 }
 
-/// UTF-8, or what Windows tools write: UTF-16, or else the Western code page. Only names and comments depend on the last guess.
+/// UTF-8, or UTF-16 with its byte order mark.
 pub(in crate::mdp) fn decode(bytes: &[u8]) -> Result<String, MdpError> {
-    let encoding = match bytes {
-        _ if let Some((encoding, _)) = Encoding::for_bom(bytes) => encoding,
-        // A file begins with an ASCII character, so a zero byte gives UTF-16 away without a mark.
-        [1..=0xFF, 0, ..] => UTF_16LE,
-        [0, 1..=0xFF, ..] => UTF_16BE,
-        _ if str::from_utf8(bytes).is_ok() => UTF_8,
-        _ => WINDOWS_1252,
-    };
-    match encoding.decode_with_bom_removal(bytes) {
-        (text, false) if !text.contains('\0') => Ok(normalise(&text).into_owned()),
+    match encoding_rs::UTF_8.decode(bytes) {
+        (text, _, false) if !text.contains('\0') => Ok(normalise(&text).into_owned()),
         _ => Err(MdpErrorKind::Encoding.into()),
     }
 }

@@ -13,6 +13,7 @@ use super::limits::{
 };
 use super::origin::GridOrigin;
 use super::{Dynamics, Mdp, MdpError, MdpErrorKind, Outcome};
+use crate::message::Message;
 use crate::sa::Noise;
 
 #[derive(Clone, Debug, Deserialize)]
@@ -169,14 +170,14 @@ impl Grid {
     }
 
     /// `reward: None` could also be meant as "the grid's reward", so the reading is said where the two differ.
-    fn assumptions(&self) -> Vec<String> {
-        let mut assumptions = Vec::new();
+    fn assumptions(&self) -> Vec<Message> {
+        let mut assumptions: Vec<Message> = Vec::new();
         for (symbol, tile) in &self.tiles {
             if tile.reward == Some(None) && tile.kind != TileKind::Wall && self.reward != 0.0 {
                 assumptions.push(format!(
                     "`reward: None` on the tile {symbol:?} was taken as a reward of 0. Leave the field out for the grid's reward of {}.",
                     self.reward
-                ));
+                ).into());
             }
         }
         assumptions

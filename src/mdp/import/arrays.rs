@@ -9,6 +9,7 @@ use super::{malformed, needs_option, never_paid};
 use crate::mdp::file::open;
 use crate::mdp::limits::{check_sizes, check_sum, is_impossible};
 use crate::mdp::{LoadOptions, MdpError, Transition};
+use crate::message::{message, option_with};
 
 /// Half-precision numbers have three digits, so their sums are off by up to a thousandth.
 const HALF_TOLERANCE: f64 = 2e-3;
@@ -29,10 +30,10 @@ pub(in crate::mdp) fn read_pair(
     size: u64,
     options: &LoadOptions,
 ) -> Result<RawMdp, MdpError> {
-    options.allow(&["--rewards", "--axes", "--model"], "an .npy file")?;
+    options.allow(&["rewards", "axes", "model"], "an .npy file")?;
     let transitions = Array::read(&mut reader, size, "the array")?;
     let path = options.rewards.as_ref().ok_or_else(|| {
-        needs_option("an .npy file holds only the transitions", "--rewards FILE.npy")
+        needs_option("an .npy file holds only the transitions", option_with("rewards", "FILE.npy"))
     })?;
     let (mut file, size) = open(path)?;
     let rewards = Array::read(&mut file, size, &format!("{path:?}"))?;
@@ -47,7 +48,7 @@ impl Arrays {
             && matches!(self.transitions.header.kind, NumberKind::Signed | NumberKind::Unsigned)
             && !self.are_counts
         {
-            options.allow(&["--transitions", "--rewards"], "a table of next states")?;
+            options.allow(&["transitions", "rewards"], "a table of next states")?;
             return Ok((self.list_successors(states, actions)?, states));
         }
         let axes = Axes::of(&self.transitions, &self.rewards, options)?;
@@ -86,7 +87,7 @@ impl Arrays {
                 raw.rows.push(RawTransition { transition, ends, span: 0..0 });
             }
         }
-        raw.assumptions.push("The transitions were taken as the next state of each (state, action), with -1 for the end of the episode.".to_owned());
+        raw.assumptions.push("The transitions were taken as the next state of each (state, action), with -1 for the end of the episode.".to_owned().into());
         Ok(raw)
     }
 
@@ -126,11 +127,12 @@ impl Arrays {
             raw.assumptions.push(never_paid(&unpaid));
         }
         if options.axes.is_none() && sums_to_one_if_swapped(axes) && !is_symmetric(axes) {
-            raw.assumptions.push(format!(
-                "The probabilities sum to 1 along both axes of states, so the array does not tell which is the next state. The \
-                 later axis was taken. If it is the earlier one, give --axes {}.",
-                axes.swapped
-            ));
+            raw.assumptions.push(message![
+                "The probabilities sum to 1 along both axes of states, and the later one was taken \
+                 as the next state. If it is the earlier one, give ",
+                option_with("axes", axes.swapped),
+                "."
+            ]);
         }
         Ok(raw)
     }
@@ -173,10 +175,8 @@ impl Arrays {
                 what()
             )
         } else if sums_to_one_if_swapped(axes) {
-            format!(
-                "{error}; they do sum to 1 along the other axis of states, so give --axes {}",
-                axes.swapped
-            )
+            let cause = format!("{error}; they do sum to 1 along the other axis of states");
+            return Err(needs_option(cause, option_with("axes", axes.swapped)));
         } else {
             format!(
                 "{error}; if they are rounded or are counts, divide each action's by their sum. Otherwise see whether the transitions and the rewards are swapped"

@@ -1,8 +1,9 @@
 //! Which axis of an array is the state, the action and the next state.
 
 use super::npy::{Array, shape_of};
-use super::{malformed, needs_option};
+use super::{malformed, needs_option, wrong_option};
 use crate::mdp::{LoadOptions, MdpError};
+use crate::message::{Message, message, option, option_with};
 
 /// For each axis, its place in (state, action, next state).
 type Order = &'static [usize];
@@ -55,7 +56,7 @@ pub(super) struct Axes<'a> {
     pub rewards: View<'a>,
     /// The value of `--axes` that swaps the state and the next state.
     pub swapped: &'static str,
-    pub assumptions: Vec<String>,
+    pub assumptions: Vec<Message>,
 }
 
 impl<'a> Axes<'a> {
@@ -100,15 +101,19 @@ impl<'a> Axes<'a> {
         let mut assumptions = Vec::new();
         let says_one_order = options.axes.as_ref().is_some_and(|text| !text.contains(','));
         if order == ASS && own_order.len() == 2 && states == actions && says_one_order {
-            assumptions.push("The rewards were taken as (state, action). --axes ass,as takes them as (action, state).".to_owned());
+            assumptions.push(message![
+                "The rewards were taken as (state, action). ",
+                option_with("axes", "ass,as"),
+                " takes them as (action, state)."
+            ]);
         }
         if own_order.len() == 1 {
-            assumptions.push("A state's reward was taken as paid on leaving it. Rewards of the transitions' shape can say otherwise.".to_owned());
+            assumptions.push("A state's reward was taken as paid on leaving it. Rewards of the transitions' shape can say otherwise.".to_owned().into());
         } else if states > 1 && !rewards.varies_with(0) {
             assumptions.push(format!(
                 "The rewards of shape {} were broadcast as NumPy does, and so are the same from every state. A reward for leaving each state has the shape ({states},).",
                 shape_of(own_shape)
-            ));
+            ).into());
         }
         let transitions = View { array: transitions, model, order };
         Ok(Self { states, actions, transitions, rewards, swapped, assumptions })
@@ -133,9 +138,11 @@ fn parse_axes(options: &LoadOptions) -> Result<(Option<&'static str>, bool), Mdp
     };
     match ORDERS.iter().find(|(known, ..)| *known == name) {
         Some(&(name, ..)) => Ok((Some(name), has_actions_first)),
-        None => Err(malformed(format!(
-            "--axes is {text:?}, but must be sas, ass or ssa; or nas, ans or nsa, where the next state n comes before the state s"
-        ))),
+        None => Err(wrong_option(
+            "axes",
+            text,
+            "sas, ass or ssa; or nas, ans or nsa, where the next state n comes before the state s",
+        )),
     }
 }
 
@@ -149,17 +156,26 @@ fn choose_order(shape: &[usize], given: Option<&str>) -> Result<(Order, &'static
         }
     }
     match fitting[..] {
-        [] => Err(malformed(format!(
-            "the transitions have the shape {}, which is not {}",
-            shape_of(shape),
-            given.map_or("(S, A, S), (A, S, S) or (S, S, A)", |_| "the one that --axes says")
-        ))),
+        [] => Err(malformed(message![
+            format!("the transitions have the shape {}, which is not ", shape_of(shape)),
+            match given {
+                Some(_) => message!["the one that ", option("axes"), " says"],
+                None => message!["(S, A, S), (A, S, S) or (S, S, A)"],
+            }
+        ])),
         [_, _, ..] if shape[0] > 1 => Err(needs_option(
             format!(
                 "there are as many states as actions, so the shape {} does not tell the order of the axes",
                 shape_of(shape)
             ),
-            "--axes sas for (state, action, next state), --axes ass for (action, state, next state), or --axes ssa for (state, next state, action)",
+            message![
+                option_with("axes", "sas"),
+                " for (state, action, next state), ",
+                option_with("axes", "ass"),
+                " for (action, state, next state), or ",
+                option_with("axes", "ssa"),
+                " for (state, next state, action)"
+            ],
         )),
         [first, ..] => Ok(first),
     }
@@ -185,23 +201,24 @@ fn choose_model<'a>(
 ) -> Result<(Option<usize>, &'a [usize]), MdpError> {
     match (shape, &options.model) {
         ([_, _, _], None) => Ok((None, shape)),
-        ([_, _, _], Some(_)) => Err(malformed(
-            "--model chooses along the first of four axes, but the transitions have three",
-        )),
+        ([_, _, _], Some(_)) => Err(malformed(message![
+            option("model"),
+            " chooses along the first of four axes, but the transitions have three"
+        ])),
         ([1, rest @ ..], None) if rest.len() == 3 => Ok((Some(0), rest)),
         ([models, _, _, _], None) => Err(needs_option(
             format!("the transitions have the shape {}, as for {models} models", shape_of(shape)),
-            "--model, as in --model 0",
+            message![option("model"), ", as in ", option_with("model", 0)],
         )),
         ([models, _, _, _], Some(text)) => match text.trim().parse::<usize>() {
             Ok(model) if model < *models => Ok((Some(model), &shape[1..])),
-            _ => {
-                Err(malformed(format!("--model is {text:?}, but must be from 0 to {}", models - 1)))
-            }
+            _ => Err(wrong_option("model", text, &format!("from 0 to {}", models - 1))),
         },
-        _ => Err(malformed(format!(
-            "the transitions have the shape {}, but need three axes, as in (S, A, S), or must be integers that give the next state for (S, A); if these are the rewards, give them with --rewards",
-            shape_of(shape)
-        ))),
+        _ => Err(malformed(message![
+            format!("the transitions have the shape {}, ", shape_of(shape)),
+            "but need three axes, as in (S, A, S), or must be integers that give the next state for \
+             (S, A); if these are the rewards, give them with ",
+            option("rewards")
+        ])),
     }
 }

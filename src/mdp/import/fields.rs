@@ -6,6 +6,7 @@ use super::number::{Decimal, Evidence, detect_decimal_mark};
 use super::records::Records;
 use super::{malformed, needs_option};
 use crate::mdp::{LoadOptions, MdpError, Source};
+use crate::message::{message, option, option_with};
 
 pub(super) struct CsvTable<'a> {
     pub source: Source<'a>,
@@ -114,9 +115,10 @@ impl CsvTable<'_> {
             Some("point" | ".") => return Ok(Decimal::Point),
             Some("comma" | ",") => return Ok(Decimal::Comma),
             Some(other) => {
-                return Err(malformed(format!(
-                    "--decimal is {other:?}, but must be point or comma"
-                )));
+                return Err(malformed(message![
+                    option("decimal"),
+                    format!(" is {other:?}, but must be point or comma")
+                ]));
             }
             None => {}
         }
@@ -141,7 +143,11 @@ impl CsvTable<'_> {
                 record,
                 needs_option(
                     format!("the mark in {text:?} may be a decimal one, or group thousands"),
-                    "--decimal point or --decimal comma",
+                    message![
+                        option_with("decimal", "point"),
+                        " or ",
+                        option_with("decimal", "comma")
+                    ],
                 ),
             )),
         }

@@ -20,6 +20,7 @@ use super::npz::read_log_archive;
 use super::{malformed, needs_option};
 use crate::mdp::file::open;
 use crate::mdp::{MdpError, MdpErrorKind, builtins};
+use crate::message::{Message, message, option};
 
 /// In `--terminal`, it stands for all states that the log reaches and never leaves.
 const NEVER_LEFT: &str = "never-left";
@@ -40,7 +41,7 @@ pub(super) trait RowSource {
 
     fn rewind(&mut self) -> Result<(), MdpError>;
 
-    fn assumptions(&self) -> &[String];
+    fn assumptions(&self) -> &[Message];
 }
 
 /// What the user says about a log, in the words of the flags.
@@ -106,9 +107,10 @@ impl<'a> Log<'a> {
         if let Some(mode) =
             autoreset.filter(|mode| !["next-step", "same-step", "disabled"].contains(mode))
         {
-            return Err(malformed(format!(
-                "--autoreset is {mode:?}, but must be next-step, same-step or disabled"
-            )));
+            return Err(malformed(message![
+                option("autoreset"),
+                format!(" is {mode:?}, but must be next-step, same-step or disabled")
+            ]));
         }
         let conventions = Conventions {
             has_reset_rows: autoreset == Some("next-step"),
@@ -217,12 +219,16 @@ impl<'a> Log<'a> {
         {
             return Err(needs_option(
                 "the episodes differ in length, and the log says neither where their last steps led nor whether they terminated",
-                "it a column `terminated`, or --time-limit if they were all cut off",
+                message![
+                    "it a column `terminated`, or ",
+                    option("time_limit"),
+                    " if they were all cut off"
+                ],
             ));
         }
         let mut known: Vec<&str> = self.reader.states.names.iter().map(String::as_str).collect();
         known.push(NEVER_LEFT);
-        resolve(&self.options.terminal, &known, "--terminal").map(drop)
+        resolve(&self.options.terminal, &known, "terminal").map(drop)
     }
 }
 

@@ -13,6 +13,7 @@ use super::malformed;
 use super::npy::{Array, shape_of};
 use super::number::Decimal;
 use crate::mdp::MdpError;
+use crate::message::Message;
 
 /// The rows that are handed out at a time.
 const ROWS_AT_ONCE: usize = 8192;
@@ -192,7 +193,7 @@ impl RowSource for LogArrays {
         Ok(())
     }
 
-    fn assumptions(&self) -> &[String] {
+    fn assumptions(&self) -> &[Message] {
         &[]
     }
 }

@@ -11,6 +11,7 @@ use super::pieces::Pieces;
 use super::records::{Contents, Records, has_header};
 use super::{costs_were_negated, listed, malformed};
 use crate::mdp::{MdpError, MdpErrorKind, Source};
+use crate::message::Message;
 
 /// Columns that many logs have, and that no estimate needs.
 const BOOKKEEPING: &str = "step steps t time timestep timestamp iteration trial run seed";
@@ -90,7 +91,7 @@ impl LogColumns {
     }
 
     /// What the names alone leave open.
-    pub fn assumptions(&self) -> Vec<String> {
+    pub fn assumptions(&self) -> Vec<Message> {
         let mut assumptions = Vec::new();
         if let Some(column) = self.position(ColumnRole::Cost) {
             assumptions.push(costs_were_negated(&self.names[column]));
@@ -98,8 +99,9 @@ impl LogColumns {
         let ignored: Vec<&String> =
             self.unknown.iter().map(|&column| &self.names[column]).collect();
         if !ignored.is_empty() {
-            assumptions
-                .push(format!("These columns were taken not to matter: {}.", listed(&ignored)));
+            assumptions.push(
+                format!("These columns were taken not to matter: {}.", listed(&ignored)).into(),
+            );
         }
         assumptions
     }

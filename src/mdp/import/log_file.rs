@@ -15,6 +15,7 @@ use super::records::{Contents, Records};
 use super::{malformed, other_format};
 use crate::mdp::file::{is_ron, open, unreadable};
 use crate::mdp::{LoadOptions, MdpError, MdpErrorKind, Source};
+use crate::message::Message;
 
 /// Each piece may add a remark about its comments or quotes, and the first few are enough.
 const MAX_ASSUMPTIONS: usize = 4;
@@ -127,7 +128,7 @@ impl RowSource for LogFile<'_> {
         Ok(())
     }
 
-    fn assumptions(&self) -> &[String] {
+    fn assumptions(&self) -> &[Message] {
         &self.records.assumptions
     }
 }

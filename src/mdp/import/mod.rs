@@ -43,39 +43,45 @@ pub(super) use records::has_header;
 pub(super) use table::read_table;
 
 use super::{MdpError, MdpErrorKind};
+use crate::message::{Message, message, option};
 
 const IF_IT_IS_A_LOG: &str =
     "if this is a log of observed transitions and no model, `qbias estimate` reads it";
 
-fn malformed(message: impl Into<String>) -> MdpError {
+fn malformed(message: impl Into<Message>) -> MdpError {
     MdpErrorKind::Syntax(message.into()).into()
 }
 
-fn needs_option(cause: impl Into<String>, flag: impl Into<String>) -> MdpError {
-    MdpErrorKind::Unsettled { cause: cause.into(), flag: flag.into() }.into()
+fn wrong_option(name: &str, given: &str, expected: &str) -> MdpError {
+    malformed(message![option(name), format!(" is {given:?}, but must be {expected}")])
+}
+
+fn needs_option(cause: impl Into<Message>, options: Message) -> MdpError {
+    MdpErrorKind::Unsettled(message![cause, "; give ", options]).into()
 }
 
 /// What is said of entries that have a reward and no probability.
-fn never_paid(entries: &[String]) -> String {
-    format!(
+fn never_paid(entries: &[String]) -> Message {
+    let text = format!(
         "Actions whose probabilities are all 0 were taken as unavailable, so the rewards of {} are never paid. To pay one and \
-         end the episode, let the action lead with probability 1 to a new state, and name that state in --terminal.",
+         end the episode, let the action lead with probability 1 to a new state, and name that state in ",
         listed(entries)
-    )
+    );
+    message![text, option("terminal"), "."]
 }
 
 /// What is said of a column or an array of costs.
-fn costs_were_negated(name: &str) -> String {
+fn costs_were_negated(name: &str) -> Message {
     format!(
         "{name:?} was taken as costs, which are minimised: each reward is minus the cost, and so Q* is minus the least expected cost."
-    )
+    ).into()
 }
 
 /// What is said of a column or an array of counts.
-fn counts_were_divided(name: &str) -> String {
+fn counts_were_divided(name: &str) -> Message {
     format!(
         "{name:?} was taken as counts, and divided by its sum for each state and action. Q* is that of these frequencies, without their sampling error."
-    )
+    ).into()
 }
 
 /// `"a", "b" and 3 more`.

@@ -8,6 +8,7 @@ use super::malformed;
 use super::number::Decimal;
 use crate::mdp::limits::SUM_TOLERANCE;
 use crate::mdp::{MdpError, MdpErrorKind, Transition, nearest};
+use crate::message::{message, option};
 
 /// Without what cannot be seen: spaces at the ends, the kind and number of those within, and the way that accents are encoded.
 pub(super) fn tidy(name: &str) -> String {
@@ -54,9 +55,11 @@ pub(super) fn resolve(
         })
     };
     let unknown = |part: &str| match part.rsplit_once('=') {
-        Some((name, probability)) if find(name).is_some() => {
-            malformed(format!("{probability:?} in {flag} is not a probability"))
-        }
+        Some((name, probability)) if find(name).is_some() => malformed(message![
+            format!("{probability:?} in "),
+            option(flag),
+            " is not a probability"
+        ]),
         split => {
             let name = split.map_or(part, |(name, _)| name);
             MdpErrorKind::UnknownState {

@@ -11,8 +11,11 @@ use super::log_columns::LogColumns;
 use super::npy::{Array, Header, NumberKind, shape_of};
 use super::other_formats::sparse_matrix;
 use super::raw_mdp::RawMdp;
-use super::{costs_were_negated, counts_were_divided, listed, malformed, needs_option};
+use super::{
+    costs_were_negated, counts_were_divided, listed, malformed, needs_option, wrong_option,
+};
 use crate::mdp::{LoadOptions, MdpError, MdpErrorKind};
+use crate::message::{message, option, option_with};
 
 pub(in crate::mdp) const MAGIC: &[u8] = b"PK";
 
@@ -51,7 +54,7 @@ pub(in crate::mdp) fn read_archive(
     reader: impl Read + Seek,
     options: &LoadOptions,
 ) -> Result<RawMdp, MdpError> {
-    options.allow(&["--transitions", "--rewards", "--axes", "--model"], "an .npz file")?;
+    options.allow(&["transitions", "rewards", "axes", "model"], "an .npz file")?;
     let mut archive = Archive::new(reader)?;
     if archive.is_log() {
         return Err(MdpErrorKind::LogForModel.into());
@@ -71,9 +74,11 @@ pub(in crate::mdp) fn read_archive(
     if arrays.are_costs {
         raw.assumptions.push(costs_were_negated(&rewards));
     } else if is_cost {
-        raw.assumptions.push(format!(
-            "{rewards:?} was taken as rewards, which are maximised. Without --rewards, an array of that name is taken as costs."
-        ));
+        raw.assumptions.push(message![
+            format!("{rewards:?} was taken as rewards, which are maximised. Without "),
+            option("rewards"),
+            ", an array of that name is taken as costs."
+        ]);
     }
 
     let is_discount = |name: &str| ColumnRole::of(name) == Some(ColumnRole::Discount);
@@ -82,13 +87,15 @@ pub(in crate::mdp) fn read_archive(
         |name| if has_usual_name { is_discount(name) } else { is_among(name, OTHER_DISCOUNT) },
         options.discount.is_some(),
     )? {
-        raw.discount =
-            Some(single(&array).ok_or_else(|| {
-                needs_option(format!("{name:?} is not one number"), "--discount")
-            })?);
+        raw.discount = Some(single(&array).ok_or_else(|| {
+            needs_option(format!("{name:?} is not one number"), option("discount"))
+        })?);
         if !has_usual_name {
-            raw.assumptions
-                .push(format!("{name:?} was taken as the discount. --discount replaces it."));
+            raw.assumptions.push(message![
+                format!("{name:?} was taken as the discount. "),
+                option("discount"),
+                " replaces it."
+            ]);
         }
     }
     if let Some((name, array)) =
@@ -103,7 +110,7 @@ pub(in crate::mdp) fn read_archive(
             _ => {
                 return Err(needs_option(
                     format!("{name:?} is neither a state nor a probability for each"),
-                    "--start",
+                    option("start"),
                 ));
             }
         };
@@ -133,8 +140,9 @@ pub(in crate::mdp) fn read_archive(
         raw.knows_terminal = true;
     }
     if !archive.names.is_empty() {
-        raw.assumptions
-            .push(format!("These arrays were taken not to matter: {}.", listed(&archive.names)));
+        raw.assumptions.push(
+            format!("These arrays were taken not to matter: {}.", listed(&archive.names)).into(),
+        );
     }
     Ok(raw)
 }
@@ -219,12 +227,12 @@ impl<R: Read + Seek> Archive<R> {
             })
             .collect();
         match (&found[..], given) {
-            ([], Some(given)) => Err(malformed(format!(
-                "there is no array {given:?} for {flag}; the archive has {all}"
-            ))),
+            ([], Some(given)) => {
+                Err(wrong_option(flag, given, &format!("one of the arrays {all}")))
+            }
             ([_, _, ..], _) => Err(needs_option(
-                format!("any of the arrays {} could be the {}", listed(&found), &flag[2..]),
-                format!("{flag} NAME"),
+                format!("any of the arrays {} could be the {flag}", listed(&found)),
+                option_with(flag, "NAME"),
             )),
             _ => Ok(found.into_iter().next()),
         }
@@ -236,12 +244,11 @@ impl<R: Read + Seek> Archive<R> {
         let mut rewards = self.named(
             options.rewards.as_ref().map(|name| name.to_string_lossy()).as_deref(),
             if options.transitions.is_some() { "" } else { REWARDS },
-            "--rewards",
+            "rewards",
         )?;
-        let transitions =
-            self.named(options.transitions.as_deref(), TRANSITIONS, "--transitions")?;
+        let transitions = self.named(options.transitions.as_deref(), TRANSITIONS, "transitions")?;
         if rewards.is_none() {
-            rewards = self.named(None, REWARDS, "--rewards")?;
+            rewards = self.named(None, REWARDS, "rewards")?;
         }
         let mut shapes = Vec::new();
         for name in self.names.clone() {
@@ -288,7 +295,11 @@ impl<R: Read + Seek> Archive<R> {
                         "the names do not tell which of {} are the transitions and the rewards",
                         arrays.join(", ")
                     ),
-                    "--transitions NAME and --rewards NAME",
+                    message![
+                        option_with("transitions", "NAME"),
+                        " and ",
+                        option_with("rewards", "NAME")
+                    ],
                 ));
             }
         };

@@ -9,6 +9,7 @@ use crate::mdp::origin::unused_end;
 use crate::mdp::{
     LoadOptions, Mdp, MdpBuilder, MdpError, MdpErrorKind, PathStep, Source, Transition,
 };
+use crate::message::{Message, message, option, option_with};
 
 /// Arrays have their sums checked earlier, so this is for lists.
 const BAD_SUM: &str = "see whether a row is missing or repeated. If they are rounded or are counts, call the column `count`, and each action's are divided by their sum";
@@ -29,7 +30,7 @@ pub(in crate::mdp) struct RawMdp {
     pub(super) terminal: Vec<String>,
     /// Whether the file says which states are terminal, so that none is assumed to be.
     pub(super) knows_terminal: bool,
-    pub(super) assumptions: Vec<String>,
+    pub(super) assumptions: Vec<Message>,
 }
 
 impl RawMdp {
@@ -61,7 +62,7 @@ impl RawMdp {
                 .chain(terminal_squares.map(|square| square.to_string()))
                 .collect(),
             knows_terminal: true,
-            assumptions: mdp.assumptions().to_vec(),
+            assumptions: mdp.assumed().to_vec(),
         }
     }
 
@@ -80,7 +81,10 @@ impl RawMdp {
             return Err(malformed("there are no transitions"));
         }
         let discount = options.discount.or(self.discount).ok_or_else(|| {
-            needs_option("the file gives no discount", "--discount, as in --discount 0.9")
+            needs_option(
+                "the file gives no discount",
+                message![option("discount"), ", as in ", option_with("discount", 0.9)],
+            )
         })?;
         self.drop_unavailable();
         self.choose_terminal(options)?;
@@ -145,30 +149,26 @@ impl RawMdp {
             "no transitions start from {}, so a name is misspelt, the file is cut short, or the episode ends there",
             listed(&states)
         );
-        let example = states
-            .iter()
-            .take(20)
-            .map(|state| state.escape_debug().to_string())
-            .collect::<Vec<_>>()
-            .join(",");
-        rows.clone()
-            .next()
-            .map(|row| (row, needs_option(cause, format!("--terminal {example} if it ends"))))
+        let example: Vec<&str> = states.iter().take(20).copied().collect();
+        let advice = message![option_with("terminal", example.join(",")), " if it ends"];
+        rows.clone().next().map(|row| (row, needs_option(cause, advice)))
     }
 
     fn choose_start(&mut self, options: &LoadOptions) -> Result<(), MdpError> {
-        let given = resolve(&options.start, &self.names(), "--start")?;
+        let given = resolve(&options.start, &self.names(), "start")?;
         let terminal: HashSet<&String> = self.terminal.iter().collect();
         if !given.is_empty() {
             if given.iter().any(|(_, p)| p.is_some() != given[0].1.is_some()) {
-                return Err(malformed(
-                    "--start must give a probability for every state, or for none",
-                ));
+                return Err(malformed(message![
+                    option("start"),
+                    " must give a probability for every state, or for none"
+                ]));
             }
             if distinct(given.iter().map(|(state, _)| state.as_str())).len() < given.len() {
-                return Err(malformed(
-                    "--start repeats a state; it takes states, not a 0 or 1 for each",
-                ));
+                return Err(malformed(message![
+                    option("start"),
+                    " repeats a state; it takes states, not a 0 or 1 for each"
+                ]));
             }
             self.start = given
                 .iter()
@@ -179,7 +179,11 @@ impl RawMdp {
             let start: Vec<_> =
                 states.iter().map(|&state| (state.to_owned(), 1.0 / states.len() as f64)).collect();
             if start.len() > 1 {
-                self.assumptions.push(format!("The file gives no start, so all {} non-terminal states were taken as equally likely. --start names others.", start.len()));
+                let taken = format!(
+                    "The file gives no start, so all {} non-terminal states were taken as equally likely. ",
+                    start.len()
+                );
+                self.assumptions.push(message![taken, option("start"), " names others."]);
             }
             self.start = start;
         } else if self.start.iter().any(|(state, _)| terminal.contains(state)) {
@@ -187,12 +191,16 @@ impl RawMdp {
             self.start.retain(|(state, _)| !terminal.contains(state));
             let left: f64 = self.start.iter().map(|(_, p)| p).sum();
             if self.start.is_empty() {
-                return Err(needs_option("the file starts only in terminal states", "--start"));
+                return Err(needs_option(
+                    "the file starts only in terminal states",
+                    option("start"),
+                ));
             }
             for (_, p) in self.start.iter_mut() {
                 *p *= total / left;
             }
-            self.assumptions.push("The start probability of terminal states was shared among the others. --start names others.".to_owned());
+            let taken = "The start probability of terminal states was shared among the others. ";
+            self.assumptions.push(message![taken, option("start"), " names others."]);
         }
         Ok(())
     }

@@ -7,6 +7,7 @@ use super::lines::{Lines, Record};
 use super::number::Decimal;
 use super::{listed, malformed};
 use crate::mdp::{MdpError, Source};
+use crate::message::Message;
 
 /// A space stands for any run of them.
 const DELIMITERS: [u8; 5] = *b",;\t| ";
@@ -33,7 +34,7 @@ pub(super) struct Records {
     pub rows: Vec<Record>,
     pub delimiter: u8,
     /// What was taken as no row, though it might be one.
-    pub assumptions: Vec<String>,
+    pub assumptions: Vec<Message>,
 }
 
 fn is_payment(role: &Option<ColumnRole>) -> bool {
@@ -171,10 +172,10 @@ impl Records {
         let commented: Vec<String> =
             self.rows.extract_if(.., is_commented).map(|mut row| row.fields.remove(0)).collect();
         if !commented.is_empty() {
-            self.assumptions.push(format!(
-                "The rows that begin with {} were taken as comments.",
-                listed(&commented)
-            ));
+            self.assumptions.push(
+                format!("The rows that begin with {} were taken as comments.", listed(&commented))
+                    .into(),
+            );
         }
     }
 
@@ -218,7 +219,7 @@ impl Records {
             self.assumptions.push(format!(
                 "These lines look like rows, but stand inside quotes, and so were taken as text: {}. If they are rows, remove the quotes.",
                 listed(&quoted_rows)
-            ));
+            ).into());
         }
     }
 

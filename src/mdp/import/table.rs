@@ -11,14 +11,16 @@ use super::raw_mdp::{RawMdp, RawTransition, distinct};
 use super::records::{Contents, Records};
 use super::{
     IF_IT_IS_A_LOG, costs_were_negated, counts_were_divided, listed, malformed, needs_option,
+    wrong_option,
 };
 use crate::mdp::{LoadOptions, MdpError, Source, Transition};
+use crate::message::{Message, message, option, option_with};
 
 pub(in crate::mdp) fn read_table(
     source: Source<'_>,
     options: &LoadOptions,
 ) -> Result<RawMdp, MdpError> {
-    options.allow(&["--model", "--decimal"], "a transition list")?;
+    options.allow(&["model", "decimal"], "a transition list")?;
     let records = Records::read(source, Contents::List)?;
     let mut table = CsvTable {
         source,
@@ -41,7 +43,7 @@ pub(in crate::mdp) fn read_table(
     let payments = chosen.iter().filter_map(|record| table.field(record, table.payment()));
     let grouped = distinct(payments.filter(is_doubtful));
     if !grouped.is_empty() && options.decimal.is_none() {
-        raw.assumptions.push(format!("The mark in these rewards was taken to group thousands, since other numbers have the other mark: {}.", listed(&grouped)));
+        raw.assumptions.push(format!("The mark in these rewards was taken to group thousands, since other numbers have the other mark: {}.", listed(&grouped)).into());
     }
     if table.column(ColumnRole::Count).is_some() {
         raw.divide_counts();
@@ -53,7 +55,9 @@ pub(in crate::mdp) fn read_table(
             return Err(table.lacks(ColumnRole::Probability).with_advice(IF_IT_IS_A_LOG));
         }
         raw.assumptions.push(
-            "There is no column `prob`, so every transition was taken as certain.".to_owned(),
+            "There is no column `prob`, so every transition was taken as certain."
+                .to_owned()
+                .into(),
         );
     }
     Ok(raw)
@@ -76,7 +80,7 @@ impl CsvTable<'_> {
     }
 
     /// How the lines and the columns were read, where that is not obvious.
-    fn assumptions(&self) -> Vec<String> {
+    fn assumptions(&self) -> Vec<Message> {
         let mut assumptions = Vec::new();
         let mut ignored = Vec::new();
         for (name, role) in self.records.header.fields.iter().zip(&self.roles) {
@@ -88,8 +92,9 @@ impl CsvTable<'_> {
             }
         }
         if !ignored.is_empty() {
-            assumptions
-                .push(format!("These columns were taken not to matter: {}.", listed(&ignored)));
+            assumptions.push(
+                format!("These columns were taken not to matter: {}.", listed(&ignored)).into(),
+            );
         }
         assumptions.extend_from_slice(&self.records.assumptions);
         assumptions
@@ -101,7 +106,7 @@ impl CsvTable<'_> {
         let Some(column) = self.column(ColumnRole::Model).or(self.column(ColumnRole::Outcome))
         else {
             return options
-                .allow(&["--decimal"], "a list without a column `model` or `idoutcome`")
+                .allow(&["decimal"], "a list without a column `model` or `idoutcome`")
                 .map(|()| all);
         };
         let models = distinct(all.iter().map(|record| record.fields[column].as_str()));
@@ -120,7 +125,7 @@ impl CsvTable<'_> {
                     );
                     return Err(needs_option(
                         cause,
-                        format!("--model, as in --model {}", models[0].escape_debug()),
+                        message![option("model"), ", as in ", option_with("model", &*models[0])],
                     ));
                 }
             }
@@ -133,10 +138,7 @@ impl CsvTable<'_> {
                     .is_some_and(|number| Some(number) == wanted.parse().ok())
         };
         if !models.iter().any(|model| is_wanted(model)) {
-            return Err(malformed(format!(
-                "there is no model {wanted:?} for --model; the file has {}",
-                listed(&models)
-            )));
+            return Err(wrong_option("model", &wanted, &format!("one of {}", listed(&models))));
         }
         Ok(all.into_iter().filter(|record| is_wanted(&record.fields[column])).collect())
     }
@@ -172,8 +174,10 @@ impl CsvTable<'_> {
         }) {
             let own = self.number(record, ColumnRole::Discount, decimal)?;
             if found.is_some() && found != own {
-                return Err(self
-                    .at(record, needs_option("the rows give different discounts", "--discount")));
+                return Err(self.at(
+                    record,
+                    needs_option("the rows give different discounts", option("discount")),
+                ));
             }
             found = own;
         }

@@ -7,6 +7,7 @@ use super::raw_mdp::{RawMdp, RawTransition, distinct};
 use super::{listed, malformed, never_paid};
 use crate::mdp::limits::is_impossible;
 use crate::mdp::{LoadOptions, MdpError, Transition};
+use crate::message::{Message, message, option};
 use crate::sa::Noise;
 
 fn entry_of(transition: &Transition) -> (&str, &str) {
@@ -39,12 +40,12 @@ impl RawMdp {
         });
         let unpaid = entry_names(unpaid);
 
-        let mut assumptions = Vec::new();
+        let mut assumptions: Vec<Message> = Vec::new();
         if !forbidden.is_empty() {
             assumptions.push(format!(
                 "Actions with a reward of −inf were taken as unavailable, and a state with no other action as terminal: {}.",
                 listed(&entry_names(forbidding()))
-            ));
+            ).into());
         }
         if !unpaid.is_empty() {
             assumptions.push(never_paid(&unpaid));
@@ -88,10 +89,14 @@ impl RawMdp {
             }
         }
         if !assumed.is_empty() {
-            self.assumptions.push(format!(
-                "Absorbing states without reward were taken as terminal: {}. --terminal names others, or none.",
-                listed(&assumed)
-            ));
+            self.assumptions.push(message![
+                format!(
+                    "Absorbing states without reward were taken as terminal: {}. ",
+                    listed(&assumed)
+                ),
+                option("terminal"),
+                " names others, or none."
+            ]);
         }
         terminal.extend(assumed);
         self.terminal =
@@ -107,14 +112,18 @@ impl RawMdp {
         {
             return Ok(Vec::new());
         }
-        let given = resolve(&options.terminal, &names, "--terminal")?;
+        let given = resolve(&options.terminal, &names, "terminal")?;
         if given.iter().any(|(_, probability)| probability.is_some()) {
-            return Err(malformed("--terminal takes states, without probabilities"));
+            return Err(malformed(message![
+                option("terminal"),
+                " takes states, without probabilities"
+            ]));
         }
         if distinct(given.iter().map(|(state, _)| state.as_str())).len() < given.len() {
-            return Err(malformed(
-                "--terminal repeats a state; it takes states, not a 0 or 1 for each",
-            ));
+            return Err(malformed(message![
+                option("terminal"),
+                " repeats a state; it takes states, not a 0 or 1 for each"
+            ]));
         }
         Ok(given.into_iter().map(|(state, _)| state).collect())
     }
@@ -133,7 +142,7 @@ impl RawMdp {
                 "No action is played in a terminal state, so the rewards in {} are never paid. If they should count, do not \
                  make these states terminal, or add what they are worth to the transitions that enter them.",
                 listed(&paying)
-            ));
+            ).into());
         }
         Ok(())
     }

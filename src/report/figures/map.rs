@@ -6,7 +6,7 @@ use super::Figure;
 use crate::mdp::GridMap;
 use crate::report::number::significant;
 use crate::report::plot::{Anchor, Colour, Marker, Scene, Stroke, Xy, diverging, linear_ticks};
-use crate::study::{Setting, Status};
+use crate::study::Status;
 
 /// In pixels: the most that the map and a square may take, and the least in which a number and a mark can be read.
 const MAX_HEIGHT: f64 = 560.0;
@@ -61,11 +61,11 @@ impl Map<'_> {
         all.chunk_by(|&a, &b| self.entries[a].0 == self.entries[b].0).filter_map(square).collect()
     }
 
-    pub fn figure(&self, name: &str, setting: &Setting, quantity: &str) -> Option<Figure> {
+    pub fn figure(&self, name: &str, title: &str, quantity: &str) -> Option<Figure> {
         let width = self.grid.rows.first()?.chars().count().max(1);
         let height = self.grid.rows.len();
         let squares = self.squares();
-        let mut scene = Scene::titled(&setting.to_string());
+        let mut scene = Scene::titled(title);
         let largest = squares
             .values()
             .filter_map(|square| square.bias)

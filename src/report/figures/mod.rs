@@ -1,10 +1,9 @@
 //! Which pictures a result has, and what they show.
 
 pub(super) mod compare;
-pub(super) mod estimate;
+pub(super) mod estimates;
 mod map;
 pub(super) mod predict;
-pub(super) mod run;
 
 use super::plot::{Axis, Chart, Colour, Point, Scale, Scene, Series, Stroke};
 use crate::estimate::Interval;

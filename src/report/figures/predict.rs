@@ -17,7 +17,7 @@ pub(in crate::report) fn all(result: &Prediction) -> Vec<Figure> {
             status: &result.status,
             bias,
         };
-        map.figure(NAMES[1], &result.options, &format!("predicted bias at α = {}", smallest.alpha))
+        map.figure(NAMES[1], &result.title(), &format!("predicted bias at α = {}", smallest.alpha))
     });
     [by_step_size(result)].into_iter().chain(map).collect()
 }

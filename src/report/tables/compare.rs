@@ -2,8 +2,10 @@
 
 use std::fmt::Display;
 
-use super::{latex, text};
+use super::text;
 use crate::estimate::Interval;
+use crate::report::render::latex;
+use crate::report::sections::{Detail, Sections};
 use crate::study::{Comparison, Learner, Metric, RESULT_FILES, Row, value_text};
 
 pub(in crate::report) const NAMES: [&str; 5] =
@@ -15,7 +17,7 @@ pub(in crate::report) fn all(result: &Comparison) -> [Option<Vec<u8>>; 5] {
         Some(result.paired()),
         Some(result.curves()),
         result.options.episodes.as_ref().map(|_| result.episodes()),
-        Some(latex::tables(result).into_bytes()),
+        Some(latex::tables(&result.title(), &result.sections(Detail::Paper)).into_bytes()),
     ]
 }
 

@@ -1,13 +1,11 @@
-//! Results as tidy CSV: one observation to a line, and an empty field where a value does not exist. A comparison also
-//! has a LaTeX table.
+//! Results as tidy CSV: one observation to a line, and an empty field where a value does not exist.
 
 pub(super) mod compare;
-pub(super) mod estimate;
-mod latex;
+pub(super) mod estimates;
 pub(super) mod predict;
-pub(super) mod run;
 
 use crate::estimate::Interval;
+use crate::study::Status;
 
 /// A name from a user's file. A spreadsheet would run one that begins like a formula and is no plain number, so that gets an
 /// apostrophe first.
@@ -30,16 +28,32 @@ fn interval(interval: &Interval) -> [String; 3] {
     [Some(interval.value), interval.lower, interval.upper].map(number)
 }
 
-/// An entry's state, action and status, and then the numbers.
+/// An entry's state, action and status, and then the `fields`.
 fn entry(
     (state, action): &(String, String),
-    status: crate::study::Status,
-    numbers: &[Option<f64>],
+    status: Status,
+    fields: impl IntoIterator<Item = String>,
 ) -> Vec<String> {
-    [text(state), text(action), status.to_string()]
-        .into_iter()
-        .chain(numbers.iter().copied().map(number))
-        .collect()
+    [text(state), text(action), status.to_string()].into_iter().chain(fields).collect()
+}
+
+/// A line for each entry at each of the `levels`, with the further `fields` and their names.
+fn entry_table<Level: Copy>(
+    entries: &[(String, String)],
+    status: &[Status],
+    levels: impl IntoIterator<Item = Level>,
+    fields: impl Fn(Level, usize) -> Vec<(&'static str, String)>,
+) -> Vec<u8> {
+    let mut header = vec!["state,action,status"];
+    let mut records = Vec::new();
+    for level in levels {
+        for i in 0..entries.len() {
+            let (names, cells): (Vec<_>, Vec<_>) = fields(level, i).into_iter().unzip();
+            header.splice(1.., names);
+            records.push(entry(&entries[i], status[i], cells));
+        }
+    }
+    table(&header, records.into_iter())
 }
 
 fn table(header: &[&str], records: impl Iterator<Item = Vec<String>>) -> Vec<u8> {

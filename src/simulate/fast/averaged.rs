@@ -8,7 +8,8 @@ use super::learner::select;
 use super::shared::Shared;
 use crate::sa::Stream;
 use crate::simulate::counter::TransitionCounter;
-use crate::simulate::engine::{Learners, Task};
+use crate::simulate::driver::Learners;
+use crate::simulate::engine::{MdpLearners, Task};
 use crate::simulate::episodes::EpisodeRecorder;
 use crate::simulate::exploration::Exploration;
 use crate::simulate::history::Totals;
@@ -181,7 +182,9 @@ impl<V: Vectors, I: Isa> Learners for Averaged<'_, V, I> {
     fn reset_sums(&mut self) {
         self.shared.reset_sums();
     }
+}
 
+impl<V: Vectors, I: Isa> MdpLearners for Averaged<'_, V, I> {
     fn transition_counter(&self, replica: usize) -> &TransitionCounter {
         self.shared.transition_counter(replica)
     }

@@ -11,7 +11,8 @@ use super::updates::{BatchBackup, Step};
 use crate::sa::Stream;
 use crate::simulate::control::ControlVariate;
 use crate::simulate::counter::TransitionCounter;
-use crate::simulate::engine::{Learners, Task};
+use crate::simulate::driver::Learners;
+use crate::simulate::engine::{MdpLearners, Task};
 use crate::simulate::episodes::EpisodeRecorder;
 use crate::simulate::history::Totals;
 use crate::simulate::random::{BLOCK, RandomBuffer, StepDraws};
@@ -353,7 +354,9 @@ impl<V: Vectors, I: Isa> Learners for Independent<'_, V, I> {
             learner.reset_sums();
         }
     }
+}
 
+impl<V: Vectors, I: Isa> MdpLearners for Independent<'_, V, I> {
     fn transition_counter(&self, replica: usize) -> &TransitionCounter {
         &self.learners[replica * self.task.schedule.rates.len()].transitions
     }

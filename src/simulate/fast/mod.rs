@@ -10,7 +10,7 @@ mod learner;
 mod shared;
 mod updates;
 
-use super::engine::{Learners, Task};
+use super::engine::{MdpLearners, Task};
 use super::vector::{F64x4, Isa};
 use crate::sa::Stream;
 use averaged::Averaged;
@@ -35,7 +35,7 @@ pub(super) fn start<'a, I: Isa>(
     is_shared: bool,
     isa: I,
     streams: &[Stream],
-) -> Box<dyn Learners + 'a> {
+) -> Box<dyn MdpLearners + 'a> {
     if I::IS_COMMON {
         match (is_shared, task.problem.dynamics.widest_row()) {
             (true, ..=4) => return start_shared::<[F64x4; 4]>(task, isa, streams),
@@ -60,7 +60,7 @@ fn start_shared<'a, V: Vectors>(
     task: Task<'a>,
     isa: impl Isa,
     streams: &[Stream],
-) -> Box<dyn Learners + 'a> {
+) -> Box<dyn MdpLearners + 'a> {
     if task.problem.algorithm.is_averaged_greedy() {
         Box::new(Averaged::<V, _>::new(task, isa, streams))
     } else {

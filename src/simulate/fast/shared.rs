@@ -6,7 +6,8 @@ use std::ops::Range;
 use super::layout::{Row, Vectors};
 use crate::sa::Stream;
 use crate::simulate::counter::TransitionCounter;
-use crate::simulate::engine::{Learners, Task};
+use crate::simulate::driver::Learners;
+use crate::simulate::engine::{MdpLearners, Task};
 use crate::simulate::episodes::EpisodeRecorder;
 use crate::simulate::history::Totals;
 use crate::simulate::random::{BLOCK, RandomBuffer};
@@ -238,7 +239,9 @@ impl<V: Vectors, I: Isa> Learners for Shared<'_, V, I> {
             }
         }
     }
+}
 
+impl<V: Vectors, I: Isa> MdpLearners for Shared<'_, V, I> {
     fn transition_counter(&self, replica: usize) -> &TransitionCounter {
         &self.replicas[replica].transitions
     }

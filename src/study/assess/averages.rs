@@ -1,6 +1,7 @@
 //! The averages that every source provides, and the test for drift in them.
 
-use crate::estimate::{Samples, Summary, scales, student_quantile};
+use crate::estimate::{EstimateError, Samples, StepSizes, Summary, scales, student_quantile};
+use crate::simulate::Window;
 
 /// An error below this share of the largest value matters to nobody, even where the standard
 /// error is smaller still because the entry has no noise.
@@ -20,6 +21,22 @@ pub(in crate::study) struct Averages {
 impl Averages {
     pub fn new(samples: Samples, drifts: Option<Samples>) -> Self {
         Self { means: samples.levels(), samples, drifts }
+    }
+
+    /// From the windows by replica, then step size.
+    pub fn of_windows(
+        step_sizes: &StepSizes,
+        windows: &[Vec<Window>],
+    ) -> Result<Self, EstimateError> {
+        let samples_of = |table: fn(&Window) -> Vec<f64>| {
+            let tables =
+                windows.iter().map(|replica| replica.iter().map(table).collect()).collect();
+            Samples::new(step_sizes.clone(), tables)
+        };
+        Ok(Self::new(
+            samples_of(|window| window.mean.clone())?,
+            Some(samples_of(|window| window.drift.clone())?),
+        ))
     }
 
     /// For each entry, whether a t-test finds that its average still moves, at some step size.

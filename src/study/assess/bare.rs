@@ -1,7 +1,7 @@
 //! Averages of which neither the visits nor the transitions are known. Their only test of convergence is that of drift.
 
 use super::{AveragesSource, VisitCheck};
-use crate::study::advice::{Adviser, Length, MORE_STEPS, Suggestion};
+use crate::study::advice::{Adviser, MORE_STEPS, Suggestion};
 use crate::study::{PlugIn, Status, Warning, WarningKind};
 
 pub(in crate::study) struct BareAverages<'a> {
@@ -38,11 +38,11 @@ impl AveragesSource for BareAverages<'_> {
         let mut warnings = Vec::new();
         if !drifting.is_empty() {
             let warning = WarningKind::Unconverged.with_message(format!(
-                "The average still drifts in {}. That looks like bias, and extrapolation amplifies it.",
+                "The average still drifts in {}, which looks like bias.",
                 self.list(&drifting)
             ));
-            warnings.push(match self.adviser.length {
-                Length::Simulated { steps, burn_in } => {
+            warnings.push(match self.adviser {
+                Adviser::Simulated { steps, burn_in, .. } => {
                     let advice = self.adviser.lengths(0.0, MORE_STEPS * (steps + burn_in) as f64);
                     warning.with_advice("Try {} to let it settle.", advice)
                 }

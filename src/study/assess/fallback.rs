@@ -3,7 +3,7 @@
 use super::Averages;
 use crate::estimate::{Fallback, StepSizes};
 use crate::linalg::l2_norm;
-use crate::study::advice::{Advice, Adviser, MORE_STEPS};
+use crate::study::advice::{Adviser, Change, MORE_STEPS};
 use crate::study::{Warning, WarningKind};
 
 /// `ok` are the entries that are ok.
@@ -16,25 +16,20 @@ pub(super) fn not_extrapolated(
     let cause = match fallback {
         Fallback::OneStepSize => "there is only one step size",
         Fallback::TooClose => "the step sizes are too close together",
-        Fallback::NothingConverged => "no entry has converged; see the other warnings",
+        Fallback::NothingConverged => "no entry has converged",
         Fallback::WithinNoise => "the two smallest step sizes agree within noise",
-        Fallback::NothingToGain => "the correction that extrapolation would make is within noise",
-        Fallback::NotMonotone => {
-            "the averages change direction as α grows, so the bias does not follow a power of α here"
-        }
-        Fallback::TooSteep => {
-            "the bias grows much faster than α, as it does when the noise is just reaching an action gap, and that hides the part which could be removed"
-        }
+        Fallback::NothingToGain => "the correction would be within noise",
+        Fallback::NotMonotone => "the averages change direction as α grows",
+        Fallback::TooSteep => "the bias grows much faster than α",
     };
-    let warning = WarningKind::NotExtrapolated.with_message(format!(
-        "The extrapolated estimate is the plain average at the smallest step size, because {cause}."
-    ));
+    let warning = WarningKind::NotExtrapolated
+        .with_message(format!("The estimate is the plain average, because {cause}."));
     let step_sizes = averages.samples.step_sizes();
-    let if_there_is_a_bias = "If there is a bias to remove, more steps will show it: try {}.";
+    let if_there_is_a_bias = "To show any bias, try {}.";
     match fallback {
         Fallback::NothingConverged => warning,
         Fallback::OneStepSize | Fallback::TooClose => warning.with_advice(
-            "Extrapolation works best with four step sizes in ratio 2: try {}.",
+            "Try {}.",
             adviser.doubling_step_sizes(step_sizes.smallest(), step_sizes.len()),
         ),
         Fallback::WithinNoise => {
@@ -44,18 +39,17 @@ pub(super) fn not_extrapolated(
             if_there_is_a_bias,
             adviser.more_steps(growth_for_the_correction(averages, ok)),
         ),
-        Fallback::NotMonotone | Fallback::TooSteep => warning.with_advice(
-            "Smaller step sizes, with more steps, have less bias: try {}.",
-            smaller_step_sizes(step_sizes, adviser),
-        ),
+        Fallback::NotMonotone | Fallback::TooSteep => {
+            warning.with_advice("For less bias, try {}.", smaller_step_sizes(step_sizes, adviser))
+        }
     }
 }
 
-pub(super) fn smaller_step_sizes(step_sizes: &StepSizes, adviser: Adviser) -> Advice {
+pub(super) fn smaller_step_sizes(step_sizes: &StepSizes, adviser: Adviser) -> Change {
     /// This halves even a bias that grows like √α.
     const FACTOR: f64 = 4.0;
     let smaller = adviser.doubling_step_sizes(step_sizes.smallest() / FACTOR, step_sizes.len());
-    adviser.interface.together([smaller, adviser.longer(FACTOR)])
+    smaller.and(adviser.longer(FACTOR))
 }
 
 /// How many times the steps it takes for the correction to stand clear of the noise, which falls like 1/√steps.

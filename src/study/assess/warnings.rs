@@ -4,7 +4,8 @@ use super::fallback::{not_extrapolated, smaller_step_sizes};
 use super::{Averages, AveragesSource};
 use crate::estimate::{Doubts, Extrapolated, Extrapolation, Fallback, NoInterval};
 use crate::linalg::l2_norm;
-use crate::study::advice::{MORE_STEPS, two_digits};
+use crate::message::two_digits;
+use crate::study::advice::{Change, MORE_STEPS};
 use crate::study::plug_in::no_plug_in;
 use crate::study::{PlugIn, Warning, WarningKind};
 
@@ -35,8 +36,7 @@ impl<S: AveragesSource> EstimateCheck<'_, S> {
             warnings.extend(self.harm_warning());
         }
         if self.plug_in.is_none() && self.source.has_transitions() {
-            let consequence = "Any intervals rest on a heuristic instead.";
-            warnings.push(no_plug_in(consequence, self.source.adviser().interface));
+            warnings.push(no_plug_in("Any intervals rest on a heuristic."));
         }
         if self.plug_in.is_none() && !self.ok.is_empty() {
             warnings.extend(doubts.no_interval.and_then(|cause| self.no_interval_warning(cause)));
@@ -56,7 +56,7 @@ impl<S: AveragesSource> EstimateCheck<'_, S> {
                 adviser.doubling_step_sizes(step_sizes.smallest(), step_sizes.len()),
             ),
             NoInterval::NoCleanPower => (
-                "the averages follow no clean power of α, or their noise hides it, so nothing bounds the bias that is left",
+                "the averages follow no clean power of α beyond their noise",
                 smaller_step_sizes(step_sizes, adviser),
             ),
         };
@@ -94,18 +94,12 @@ impl<S: AveragesSource> EstimateCheck<'_, S> {
         let (error, half_width) = self.error_and_half_width(*missed.first()?)?;
         let warning = WarningKind::IntervalMisses.with_message(format!(
             "The interval misses the known fixed point in {}: the first is off by {}, where its interval says ±{}. Do not \
-             quote the intervals. Chance does this to one run in a hundred; otherwise the samples are too few to show the \
-             whole noise, as with rare rewards.",
+             quote the intervals.",
             self.source.list(missed),
             two_digits(error),
             two_digits(half_width),
         ));
-        Some(
-            warning.with_advice(
-                "Try {} for more samples.",
-                self.source.adviser().more_steps(MORE_STEPS),
-            ),
-        )
+        Some(warning.with_advice("Try {}.", self.source.adviser().more_steps(MORE_STEPS)))
     }
 
     /// Errors are measured from the fixed point if it is known, and otherwise from the plug-in estimate.
@@ -142,12 +136,12 @@ impl<S: AveragesSource> EstimateCheck<'_, S> {
             )
         } else if *self.how != Extrapolation::Auto {
             warning.with_advice(
-                "The bias does not follow the exponents that were given. With {} the samples choose them.",
-                adviser.interface.word("extrapolation", "auto"),
+                "The bias does not follow these exponents; try {}.",
+                Change::set("extrapolation", "auto"),
             )
         } else {
             warning.with_advice(
-                "The bias does not follow a power of α at these step sizes. Try {} for smaller ones.",
+                "The bias is no power of α at these step sizes; try {}.",
                 smaller_step_sizes(self.averages.samples.step_sizes(), adviser),
             )
         })

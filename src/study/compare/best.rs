@@ -1,8 +1,9 @@
 //! Which step size and estimator suit a learner's budget.
 
+use super::ComparisonSettings;
 use super::findings::{Estimate, Findings};
 use super::metric::Metric;
-use super::result::{BestStepSize, ComparisonSettings, Estimator, Learner, Row};
+use super::result::{BestStepSize, Estimator, Learner, Row};
 
 /// The estimates of a cell that get a row, from the best on. Of the extrapolations that begin at one step size, that is the
 /// best. One that kept the plain average stands only if all did.

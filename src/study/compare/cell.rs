@@ -1,8 +1,9 @@
 //! Running one cell.
 
+use super::ComparisonSettings;
 use super::episodes::curves;
 use super::findings::{Findings, Trajectories, mean_steps};
-use super::plan::{Cell, Plan};
+use super::plan::Cell;
 use super::result::Estimator;
 use super::score::Scorer;
 use crate::mdp::{Mdp, TransitionCounts};
@@ -35,7 +36,7 @@ impl Finished {
 
 /// Only a cancellation is an error; any other failure is the cell's outcome.
 pub(super) fn attempt(
-    plan: &Plan,
+    plan: &ComparisonSettings,
     mdp: &Mdp,
     cell: &Cell,
     workers: &WorkerPool<'_>,
@@ -49,7 +50,7 @@ pub(super) fn attempt(
 
 /// All cells use the same seed, so that their replicas share random numbers pair by pair.
 fn run_cell(
-    plan: &Plan,
+    plan: &ComparisonSettings,
     mdp: &Mdp,
     cell: &Cell,
     workers: &WorkerPool<'_>,
@@ -69,7 +70,7 @@ fn run_cell(
         leaders.push(follower.leader);
     }
     workers.expect(plan.samples.saturating_mul((plan.replicas * followers.len()) as u64));
-    let episode_log = EpisodeLog { episodes: plan.episodes, entry: cell.watched };
+    let episode_log = EpisodeLog { episodes: plan.recorded_episodes(), entry: cell.watched };
     let simulator = Simulator::new(&subject.problem);
     let plug_in_budgets = plan.plug_in_checkpoints(simulator.outcomes());
     let schedule = Schedule {
@@ -119,9 +120,7 @@ fn run_cell(
             Some(estimate) => findings.estimates.push(estimate),
             None => {
                 findings.warnings.retain(|warning| warning.kind != WarningKind::NoPlugIn);
-                findings
-                    .warnings
-                    .push(no_plug_in("The comparison has no row for it.", simulated.interface(1)));
+                findings.warnings.push(no_plug_in("The comparison has no row for it."));
             }
         }
     }
@@ -135,5 +134,5 @@ fn run_cell(
         curves(&simulated.histories, &plan.rates(), episode_log, plan.samples, mdp.dynamics());
     findings.episodes = episodes;
     findings.warnings.extend(few_episodes);
-    Ok(findings)
+    Ok(findings.with_fields())
 }

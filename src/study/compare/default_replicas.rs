@@ -1,6 +1,6 @@
 //! How many replicas a comparison runs when its experiment does not say.
 
-use super::plan::Plan;
+use super::ComparisonSettings;
 use crate::mdp::{Dynamics, Mdp, greedy_policy, visit_frequencies};
 use crate::sa::Simulation;
 
@@ -16,7 +16,7 @@ const MAX_DEFAULT_REPLICAS: usize = 2048;
 const PILOT_STEPS: u64 = 100_000;
 
 /// The largest power of two that the `plan` can afford on each of the `envs`, in an experiment of this many `cells`.
-pub(super) fn default_replicas(plan: &Plan, envs: &[&Mdp], cells: usize) -> usize {
+pub(super) fn default_replicas(plan: &ComparisonSettings, envs: &[&Mdp], cells: usize) -> usize {
     let mut updates_per_learner: f64 = 0.0;
     for mdp in envs {
         let mut steps = plan.samples as f64;

@@ -6,7 +6,7 @@ use super::result::{EpisodeCurve, EpisodeWindow};
 use crate::estimate::{Interval, Link, Statistic};
 use crate::mdp::Dynamics;
 use crate::simulate::{Episode, EpisodeLog, History};
-use crate::study::advice::{Interface, Suggestion};
+use crate::study::advice::{Change, Suggestion};
 use crate::study::{Warning, WarningKind};
 use crate::td::Rate;
 
@@ -105,19 +105,17 @@ pub(super) fn curves(
         }
     };
     let warning = (finished < episode_log.episodes).then(|| {
-        let interface =
-            Interface::Experiment { budget: samples, trajectories: 1, steps_per_episode: None };
         let suggestion = if finished == 0 {
             // Half of what would just do, so that rounding to two digits cannot make it too long.
             let limit = (samples / episode_log.episodes as u64 / 2).max(1);
             Suggestion::new(
                 "If episodes never end, {} cuts them off in time; otherwise raise `steps`.",
-                interface.count("time_limit", limit as f64),
+                Change::count("time_limit", limit as f64),
             )
         } else {
             // Twice as many as at this rate, since episodes vary in length.
             let needed = 2.0 * samples as f64 * episode_log.episodes as f64 / finished as f64;
-            let advice = interface.count("steps", needed.ceil()).costing(needed / samples as f64);
+            let advice = Change::count("steps", needed.ceil()).costing(needed / samples as f64);
             Suggestion::new("Try {} to finish them.", advice)
         };
         WarningKind::FewEpisodes.with_message(format!(

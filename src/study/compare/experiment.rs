@@ -7,14 +7,16 @@ use super::environments::Environments;
 use super::labelled::Labelled;
 use super::manifest::Manifest;
 use super::metric::Metric;
-use super::plan::{Cell, Plan};
+use super::plan::Cell;
 use super::reader::Reader;
-use super::result::{ComparisonSettings, SweepPoint};
+use super::result::SweepPoint;
+use super::settings::ComparisonSettings;
 use super::sweep::{Substitution, check_all_are_used, combinations};
 use super::syntax::{ExperimentError, Fields, File};
 use crate::mdp::PathStep::Field;
 use crate::mdp::{Mdp, Source, read_text};
 use crate::sa::Simulation;
+use crate::study::value_text;
 use crate::td::{Algorithm, SpecError};
 
 /// A comparison, ready to run: every file that it names has been read, and every option checked.
@@ -23,8 +25,6 @@ pub struct Experiment {
     pub(super) settings: ComparisonSettings,
     /// One for each combination of the swept values; without a sweep, just one.
     pub(super) points: Vec<SweepPoint>,
-    /// By point.
-    pub(super) plans: Vec<Plan>,
     pub(super) envs: Vec<Mdp>,
     pub(super) cells: Vec<Cell>,
     pub(super) source: Option<String>,
@@ -56,9 +56,11 @@ impl Experiment {
         Self::read(fields, Some(source), Path::new(""), "unnamed", models)
     }
 
-    /// The same from options that are not text.
+    /// The same from a JSON object with the keys of an experiment file.
     #[doc(hidden)]
-    pub fn from_fields(fields: Fields, models: &[(&str, &Mdp)]) -> Result<Self, ExperimentError> {
+    pub fn from_json(text: &str, models: &[(&str, &Mdp)]) -> Result<Self, ExperimentError> {
+        let fields =
+            serde_json::from_str(text).map_err(|error| ExperimentError::at(None, &[], error))?;
         Self::read(fields, None, Path::new(""), "unnamed", models)
     }
 
@@ -103,9 +105,8 @@ impl Experiment {
             return;
         }
         self.settings.replicas = replicas;
-        for (point, plan) in self.points.iter_mut().zip(&mut self.plans) {
+        for point in &mut self.points {
             point.options.replicas = replicas;
-            plan.replicas = replicas;
         }
     }
 
@@ -116,15 +117,14 @@ impl Experiment {
         default_name: &str,
         models: &[(&str, &Mdp)],
     ) -> Result<Self, ExperimentError> {
-        let name = written.name.clone().unwrap_or_else(|| default_name.to_owned());
+        let name = written.get("name").map_or_else(|| default_name.to_owned(), value_text);
         let mut environments = Environments::new(folder, models);
         let mentioned = RefCell::default();
         let mut points = Vec::new();
-        let mut plans = Vec::new();
         let mut cells = Vec::new();
         let mut assumptions = Vec::new();
-        let rank_by = match &written.rank_by {
-            Some(name) => name
+        let rank_by = match written.get("rank_by") {
+            Some(name) => value_text(name)
                 .parse()
                 .map_err(|cause| ExperimentError::at(source, &[Field("rank_by")], cause))?,
             None => Metric::default(),
@@ -132,18 +132,15 @@ impl Experiment {
         let combinations = combinations(&written, source)?;
         let combination_count = combinations.len();
         let has_default_replicas =
-            written.replicas.is_none() && !combinations[0].contains_key("replicas");
+            written.get("replicas").is_none() && !combinations[0].contains_key("replicas");
         for parameters in combinations {
             let substitution = Substitution { parameters: &parameters, mentioned: &mentioned };
-            let fields = substitution
-                .in_fields(&written)
-                .map_err(|cause| ExperimentError::at(source, &[Field("sweep")], cause))?;
+            let fields = substitution.in_fields(&written);
             let reader = Reader { source, folder, substitution, fields, combination_count };
-            let (options, plan, own_cells) =
+            let (options, own_cells) =
                 reader.read(name.clone(), points.len(), &mut environments)?;
-            assumptions = reader.assumptions(&plan);
+            assumptions = reader.assumptions(&options);
             cells.extend(own_cells);
-            plans.push(plan);
             points.push(SweepPoint { parameters, options });
         }
         check_all_are_used(&written, &mentioned.borrow(), source)?;
@@ -151,7 +148,6 @@ impl Experiment {
         Ok(Self {
             settings,
             points,
-            plans,
             envs: environments.loaded,
             cells,
             source: None,
@@ -164,15 +160,13 @@ impl Experiment {
 
 /// Those of the first point, but a name that differs between the points is given as it was written, with its `$`.
 fn settings_of_whole_sweep(points: &[SweepPoint], written: &Fields) -> ComparisonSettings {
-    let names = |option: &str,
-                 written: Option<&Vec<String>>,
-                 of: fn(&ComparisonSettings) -> &Vec<String>| {
+    let names = |option: &str, of: fn(&ComparisonSettings) -> &Vec<String>| {
         let mut names = of(&points[0].options).clone();
         for (i, name) in names.iter_mut().enumerate() {
             if points.iter().all(|point| of(&point.options)[i] == *name) {
                 continue;
             }
-            *name = match written {
+            *name = match written.texts(option) {
                 Some(written) if !points[0].parameters.contains_key(option) => written[i].clone(),
                 _ => format!("${option}"),
             };
@@ -180,14 +174,16 @@ fn settings_of_whole_sweep(points: &[SweepPoint], written: &Fields) -> Compariso
         names
     };
     let mut settings = ComparisonSettings {
-        envs: names("envs", Some(&written.envs), |options| &options.envs),
-        algorithms: names("algorithms", written.algorithms.as_ref(), |options| &options.algorithms),
-        policies: names("policies", written.policies.as_ref(), |options| &options.policies),
-        decay: names("decay", Some(&written.decay), |options| &options.decay),
+        envs: names("envs", |options| &options.envs),
+        algorithms: names("algorithms", |options| &options.algorithms),
+        policies: names("policies", |options| &options.policies),
+        decay: names("decay", |options| &options.decay),
         ..points[0].options.clone()
     };
     settings.labels.retain(|label, _| settings.algorithms.contains(label));
-    for (name, written) in settings.algorithms.iter().zip(written.algorithms.iter().flatten()) {
+    for (name, written) in
+        settings.algorithms.iter().zip(written.texts("algorithms").unwrap_or_default())
+    {
         if points
             .iter()
             .any(|point| point.options.labels.get(name) != points[0].options.labels.get(name))

@@ -149,10 +149,9 @@ impl ExternalTask {
             });
         }
         findings.warnings.push(WarningKind::NotPaired.with_message(
-            "This method draws its own random numbers, so its differences from other methods are not paired. Their intervals \
-             hold, but are wider. qbias sees only its tables: it has rows for the constant step sizes alone, no plug-in \
-             row and no episodes, and it counts as converged once it has left the initial table and no longer drifts.",
+            "This method draws its own random numbers, so its differences from other methods are not paired. qbias sees \
+             only its tables, at the constant step sizes.",
         ));
-        Ok(findings)
+        Ok(findings.with_fields())
     }
 }

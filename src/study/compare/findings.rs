@@ -4,20 +4,21 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+use super::ComparisonSettings;
 use super::metric::Metric;
-use super::plan::{Follower, Plan};
+use super::plan::Follower;
 use super::result::{Checkpoint, EpisodeCurve, Estimator, Metrics};
 use super::score::Scorer;
 use crate::estimate::{Extrapolation, Statistic};
 use crate::simulate::{History, Window};
-use crate::study::advice::Interface;
+use crate::study::advice::{Budget, Suggestion};
 use crate::study::assess::Assessment;
 use crate::study::convergence::{diagnose_decay, diagnose_progress};
 use crate::study::option_warnings::option_warnings;
 use crate::study::run::{ModelFacts, Replicas, Trial};
 use crate::study::subject::Subject;
 use crate::study::theory::Theory;
-use crate::study::{Error, PlugIn, RunSettings, Status, Warning};
+use crate::study::{Error, PlugIn, RunSettings, Status, Warning, WarningKind};
 use crate::td::Rate;
 
 /// What a cell found, with enough of each replica left in to pair it with other cells.
@@ -51,6 +52,17 @@ pub(super) struct Estimate {
     pub warnings: Vec<Warning>,
 }
 
+impl Findings {
+    /// With the advice in the fields of an experiment.
+    pub fn with_fields(mut self) -> Self {
+        let of_estimates = self.estimates.iter_mut().flat_map(|estimate| &mut estimate.warnings);
+        for warning in self.warnings.iter_mut().chain(of_estimates) {
+            *warning = warning.with_fields();
+        }
+        self
+    }
+}
+
 impl Estimate {
     /// With the errors against Q* that a cell does not save, because they follow from the others.
     pub fn completed(&self, distance_to_q_star: f64) -> Self {
@@ -76,7 +88,7 @@ impl Estimate {
 
 /// What the replicas of a cell did.
 pub(super) struct Trajectories<'a> {
-    pub plan: &'a Plan,
+    pub plan: &'a ComparisonSettings,
     pub subject: &'a Subject<'a>,
     /// `None` if they ran elsewhere. Their visits are then unknown, so only the tests of drift and of progress apply.
     pub facts: Option<ModelFacts<'a>>,
@@ -98,13 +110,13 @@ pub(super) fn mean_steps(histories: &[Vec<History>], stops: Range<u64>) -> u64 {
 
 impl Trajectories<'_> {
     /// For advice about an estimate whose budget so many `trajectories` share.
-    pub fn interface(&self, trajectories: usize) -> Interface {
+    fn budget(&self, trajectories: usize) -> Budget {
         // Episodes change in length as the learner improves, and further ones will be like the later ones.
         let tail = self.plan.tail(self.plan.samples);
         let length =
             mean_steps(&self.histories, tail.clone()) as f64 / (tail.end - tail.start) as f64;
-        Interface::Experiment {
-            budget: mean_steps(&self.histories, 0..self.plan.samples),
+        Budget {
+            steps: mean_steps(&self.histories, 0..self.plan.samples),
             trajectories: trajectories as u64,
             steps_per_episode: self.plan.in_episodes.then_some(length),
         }
@@ -113,11 +125,20 @@ impl Trajectories<'_> {
     /// The estimates from the learners' own tables, with their warnings.
     pub fn findings(&self) -> Result<Findings, Error> {
         let Self { plan, subject, .. } = *self;
-        let mut warnings = subject.warnings(self.interface(1));
+        let mut warnings = subject.warnings();
+        for warning in &mut warnings {
+            if warning.kind == WarningKind::Assumed
+                && warning.names_options()
+                && !subject.mdp.arguments().is_empty()
+            {
+                let remark = "An experiment has no such option: give it to `qbias convert`, and use the converted file.";
+                *warning = warning.clone().with_suggestion(Suggestion::in_words(remark));
+            }
+        }
         // The advice must do for an extrapolation's shorter trajectories too.
-        let interface = self.interface(plan.trajectory_counts(self.is_shared).pop().unwrap_or(1));
+        let budget = self.budget(plan.trajectory_counts(self.is_shared).pop().unwrap_or(1));
         let all_levels: Vec<usize> = (0..plan.alpha.len()).collect();
-        let whole = self.trial(&all_levels, &all_levels, 1, interface)?;
+        let whole = self.trial(&all_levels, &all_levels, 1, budget)?;
         let has_doubts = |trial: &Trial| !trial.assessment.status_warnings.is_empty();
         let is_any_in_doubt = whole.as_ref().is_some_and(has_doubts);
         warnings.extend(whole.into_iter().flat_map(|trial| trial.assessment.status_warnings));
@@ -129,7 +150,7 @@ impl Trajectories<'_> {
             let mut is_flagged = own_warning.is_some();
             if is_any_in_doubt && rate.constant().is_some() {
                 is_flagged |=
-                    self.trial(&[level], &[level], 1, interface)?.as_ref().is_some_and(has_doubts);
+                    self.trial(&[level], &[level], 1, budget)?.as_ref().is_some_and(has_doubts);
             }
             for estimate in self.plain_estimates(level, rate) {
                 estimates.push(Estimate { is_flagged, ..estimate });
@@ -149,7 +170,7 @@ impl Trajectories<'_> {
             estimate.is_flagged |= is_ambiguous || !subject.cut_off.is_empty();
         }
 
-        warnings.extend(option_warnings(plan.replicas, plan.init, self.interface(1)));
+        warnings.extend(option_warnings(plan.replicas, plan.init));
         Ok(Findings {
             distance_to_q_star: self.scorer.distance_to_q_star(),
             estimates,
@@ -205,20 +226,9 @@ impl Trajectories<'_> {
 
     /// The options of the run whose trajectories have this `budget`, burn-in included. They count steps in any case.
     fn settings(&self, budget: u64) -> RunSettings {
-        let plan = self.plan;
-        let tail = plan.tail(budget);
-        RunSettings {
-            setting: self.subject.setting(),
-            alpha: plan.alpha.clone(),
-            burn_in: mean_steps(&self.histories, 0..tail.start),
-            steps: mean_steps(&self.histories, tail),
-            replicas: plan.replicas,
-            seed: plan.seed,
-            init: plan.init,
-            extrapolation: plan.extrapolation.clone(),
-            predict: false,
-            tolerance: None,
-        }
+        let tail = self.plan.tail(budget);
+        let burn_in = mean_steps(&self.histories, 0..tail.start);
+        self.plan.of_run(self.subject.setting(), burn_in, mean_steps(&self.histories, tail))
     }
 
     /// The tail of a trajectory with this `budget`.
@@ -234,7 +244,7 @@ impl Trajectories<'_> {
         levels: &[usize],
         positions: &[usize],
         trajectories: usize,
-        interface: Interface,
+        budget: Budget,
     ) -> Result<Option<Trial>, Error> {
         let steps = self.plan.samples / trajectories as u64;
         if levels.is_empty() || steps == 0 {
@@ -251,8 +261,8 @@ impl Trajectories<'_> {
         }
         let replicas = Replicas::new(windows, &settings)?;
         let trial = match self.facts {
-            Some(facts) => Trial::new(facts, settings, interface, replicas, self.pooled_plug_in),
-            None => Trial::without_visits(self.subject, settings, interface, replicas),
+            Some(facts) => Trial::new(facts, settings, Some(budget), replicas, self.pooled_plug_in),
+            None => Trial::without_visits(self.subject, settings, Some(budget), replicas),
         };
         trial.map(Some)
     }
@@ -268,9 +278,9 @@ impl Trajectories<'_> {
             .iter()
             .map(|histories| self.window(&histories[level], self.plan.samples))
             .collect();
-        let of_decay = self
-            .facts
-            .and_then(|facts| diagnose_decay(facts, &settings, self.interface(1), &windows));
+        let of_decay = self.facts.and_then(|facts| {
+            diagnose_decay(facts, &settings, settings.adviser(Some(self.budget(1))), &windows)
+        });
         let warning =
             of_decay.or_else(|| diagnose_progress(self.subject, settings.init, &windows))?;
         Some(warning.about(&format!("With the step size {rate}")))
@@ -324,7 +334,7 @@ impl Trajectories<'_> {
             positions.push(follower.map_or(level, |index| self.plan.rates().len() + index));
         }
         let Some(trial) =
-            self.trial(levels, &positions, trajectories, self.interface(trajectories))?
+            self.trial(levels, &positions, trajectories, self.budget(trajectories))?
         else {
             return Ok(None);
         };
@@ -337,10 +347,7 @@ impl Trajectories<'_> {
             );
             warnings.extend(status_warnings.iter().map(|doubt| doubt.about(&context)));
         }
-        warnings.extend(theory.tie_warning(
-            self.subject,
-            "The errors in this comparison are measured, and hold all the same.",
-        ));
+        warnings.extend(theory.tie_warning(self.subject, false));
         warnings.extend(trial.estimate_warnings(self.subject, theory));
 
         let combine = |histories: &[History], steps: u64| {

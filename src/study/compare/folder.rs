@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::ComparisonSettings;
 use super::cell::Finished;
 use super::findings::Findings;
 use super::manifest::{CellId, Manifest};
-use super::result::ComparisonSettings;
 use crate::study::{Error, Lock, make_folder, sha256, write_atomically};
 
 const MANIFEST: &str = "experiment.json";

@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+use super::ComparisonSettings;
 use super::Experiment;
 use super::metric::Metric;
-use super::result::{ComparisonSettings, Learner, SweepPoint};
+use super::result::{Learner, SweepPoint};
 use crate::mdp::Mdp;
 use crate::study::hex;
 use crate::study::version::FORMAT;
@@ -130,7 +131,8 @@ fn differing_option(own: &ComparisonSettings, others: &ComparisonSettings) -> Op
 }
 
 /// A cell can repeat only one that has the same position within an earlier point.
-fn copies(Experiment { cells, plans, .. }: &Experiment) -> BTreeMap<usize, usize> {
+fn copies(Experiment { cells, points, .. }: &Experiment) -> BTreeMap<usize, usize> {
+    let plans: Vec<_> = points.iter().map(|point| point.options.without_names()).collect();
     let cells_per_point = cells.len() / plans.len();
     let mut copies = BTreeMap::new();
     for (index, cell) in cells.iter().enumerate() {

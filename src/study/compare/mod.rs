@@ -19,6 +19,7 @@ mod ranking;
 mod reader;
 mod result;
 mod score;
+mod settings;
 mod shard;
 mod sweep;
 mod syntax;
@@ -34,13 +35,13 @@ pub(crate) use folder::RESULT_FILES;
 pub use metric::Metric;
 pub use options::CompareOptions;
 pub use result::{
-    BestStepSize, CellReport, CellState, Checkpoint, Comparison, ComparisonSettings, Difference,
-    EpisodeCurve, EpisodeSettings, EpisodeWindow, Estimator, Learner, Metrics, Row, SweepPoint,
+    BestStepSize, CellReport, CellState, Checkpoint, Comparison, Difference, EpisodeCurve,
+    EpisodeWindow, Estimator, Learner, Metrics, Row, SweepPoint,
 };
+pub use settings::{ComparisonSettings, EpisodeSettings};
 pub use shard::Shard;
 pub(crate) use sweep::{Parameters, describe};
-pub(crate) use syntax::value_text;
-pub use syntax::{Episodes, ExperimentError, Fields, NumberOrText, Word};
+pub use syntax::ExperimentError;
 pub use task::run_task;
 
 use super::workers::WorkerPool;
@@ -67,14 +68,14 @@ pub fn compare_observed(
     let experiment = &campaign.experiment.clone();
     let due = campaign.due();
     for &index in &due {
-        workers.expect(experiment.plans[experiment.cells[index].point].updates_per_cell());
+        workers.expect(experiment.points[experiment.cells[index].point].options.updates_per_cell());
     }
     for index in due {
         let cell = &experiment.cells[index];
         campaign.record(
             index,
             cell::attempt(
-                &experiment.plans[cell.point],
+                &experiment.points[cell.point].options,
                 &experiment.envs[cell.env],
                 cell,
                 &workers,

@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use super::result::{ComparisonSettings, Estimator};
+use super::result::Estimator;
+use super::settings::ComparisonSettings;
 use crate::estimate::{Extrapolation, StepSizes};
 use crate::mdp::Mdp;
 use crate::simulate::Window;
-use crate::study::Init;
 use crate::study::run::MAX_REPLICAS;
 use crate::td::{Algorithm, Decay, Policy, Rate};
 
@@ -33,27 +33,6 @@ pub(super) struct Cell {
     pub watched: Option<usize>,
 }
 
-/// What the cells of one combination of swept values have in common.
-#[derive(Clone, Debug, PartialEq)]
-pub(super) struct Plan {
-    pub alpha: Vec<f64>,
-    pub decay: Vec<Decay>,
-    /// The transitions that every estimate may use.
-    pub samples: u64,
-    /// Those of them that a tail average leaves out.
-    pub burn_in: u64,
-    /// Whether those two, and every budget and stop here, count episodes instead.
-    pub in_episodes: bool,
-    /// Empty if all are wanted.
-    pub estimators: Vec<Estimator>,
-    pub replicas: usize,
-    pub seed: u64,
-    pub init: Init,
-    pub extrapolation: Extrapolation,
-    pub time_limit: Option<u64>,
-    pub episodes: usize,
-}
-
 /// With `averaged-greedy`, an extrapolation's larger step sizes learn from the trajectory of its smallest one. This is such a
 /// table. Both fields are positions in `alpha`.
 #[derive(Clone, Copy, PartialEq)]
@@ -62,49 +41,34 @@ pub(super) struct Follower {
     pub level: usize,
 }
 
-impl Plan {
-    /// The plan that these settings were written from; `None` if there is no such.
-    pub fn of(settings: &ComparisonSettings) -> Option<Self> {
-        let &ComparisonSettings { samples, burn_in, replicas, seed, time_limit, .. } = settings;
-        let is_ladder = settings.alpha.is_empty()
-            || StepSizes::new(settings.alpha.clone())
-                .is_ok_and(|sorted| sorted.as_slice() == settings.alpha);
-        (is_ladder && burn_in < samples && (1..=MAX_REPLICAS).contains(&(replicas as u64)))
-            .then_some(Self {
-                alpha: settings.alpha.clone(),
-                decay: settings
-                    .decay
-                    .iter()
-                    .map(|text| text.parse().ok())
-                    .collect::<Option<_>>()?,
-                samples,
-                burn_in,
-                in_episodes: settings.in_episodes,
-                estimators: settings.estimators.clone(),
-                replicas,
-                seed,
-                init: settings.init.parse().ok()?,
-                extrapolation: settings.extrapolation.parse().ok()?,
-                time_limit,
-                episodes: settings.episodes.as_ref().map_or(0, |episodes| episodes.count),
-            })
+/// Every budget and stop here counts episodes if the `samples` do.
+impl ComparisonSettings {
+    /// Whether settings that were read from a task can be those of an experiment.
+    pub(super) fn is_whole(&self) -> bool {
+        let is_ladder = self.alpha.is_empty()
+            || StepSizes::new(self.alpha.clone())
+                .is_ok_and(|sorted| sorted.as_slice() == self.alpha);
+        is_ladder
+            && self.burn_in < self.samples
+            && (1..=MAX_REPLICAS).contains(&(self.replicas as u64))
+            && self.rates().len() == self.alpha.len() + self.decay.len()
     }
 
     /// The constant step sizes, then the decaying ones.
-    pub fn rates(&self) -> Vec<Rate> {
-        self.alpha
-            .iter()
-            .copied()
-            .map(Rate::Constant)
-            .chain(self.decay.iter().copied().map(Rate::Decaying))
-            .collect()
+    pub(super) fn rates(&self) -> Vec<Rate> {
+        let decaying = self.decay.iter().filter_map(|text| text.parse::<Decay>().ok());
+        self.alpha.iter().copied().map(Rate::Constant).chain(decaying.map(Rate::Decaying)).collect()
     }
 
-    pub fn wants(&self, estimator: Estimator) -> bool {
+    pub(super) fn recorded_episodes(&self) -> usize {
+        self.episodes.as_ref().map_or(0, |episodes| episodes.count)
+    }
+
+    pub(super) fn wants(&self, estimator: Estimator) -> bool {
         self.estimators.is_empty() || self.estimators.contains(&estimator)
     }
 
-    pub fn updates_per_cell(&self) -> u64 {
+    pub(super) fn updates_per_cell(&self) -> u64 {
         self.samples.saturating_mul((self.replicas * self.rates().len()) as u64)
     }
 
@@ -112,7 +76,7 @@ impl Plan {
     ///
     /// From each step size on, these are the next larger ones, and those nearest to twice the one before. `auto` is tried on two,
     /// three and four of them, since fewer leave more samples for each. So adding step sizes to a grid takes no set away.
-    pub fn extrapolated_sets(&self) -> Vec<Vec<usize>> {
+    pub(super) fn extrapolated_sets(&self) -> Vec<Vec<usize>> {
         let most = self.extrapolation.levels_needed(self.alpha.len());
         if !self.wants(Estimator::Extrapolated) || most < 2 {
             return Vec::new();
@@ -136,7 +100,7 @@ impl Plan {
 
     /// The tables that the extrapolations of this `algorithm` need beside one for each rate. Those others stay learners of their
     /// own, so that a row does not depend on which other step sizes were tried.
-    pub fn followers(&self, algorithm: &Algorithm) -> Vec<Follower> {
+    pub(super) fn followers(&self, algorithm: &Algorithm) -> Vec<Follower> {
         let mut followers = Vec::new();
         if algorithm.is_averaged_greedy() {
             for set in self.extrapolated_sets() {
@@ -165,13 +129,13 @@ impl Plan {
         }
     }
 
-    pub fn step_sizes(&self, levels: &[usize]) -> Vec<f64> {
+    pub(super) fn step_sizes(&self, levels: &[usize]) -> Vec<f64> {
         levels.iter().map(|&level| self.alpha[level]).collect()
     }
 
     /// Each number of trajectories that some estimate shares its budget among, in ascending order. `is_shared` says whether
     /// one trajectory feeds all step sizes.
-    pub fn trajectory_counts(&self, is_shared: bool) -> Vec<usize> {
+    pub(super) fn trajectory_counts(&self, is_shared: bool) -> Vec<usize> {
         let mut counts = vec![1];
         if !is_shared {
             counts.extend(self.extrapolated_sets().iter().map(Vec::len));
@@ -183,7 +147,7 @@ impl Plan {
 
     /// The budgets at which errors are recorded, in ascending order, for an estimate that shares each
     /// among so many trajectories.
-    pub fn checkpoints(&self, trajectories: usize) -> Vec<u64> {
+    pub(super) fn checkpoints(&self, trajectories: usize) -> Vec<u64> {
         (0..CHECKPOINTS)
             .rev()
             .map(|k| self.samples >> k)
@@ -193,19 +157,19 @@ impl Plan {
 
     /// Those at which the plug-in is solved, for a model with so many `outcomes`. With fewer samples than that, solving
     /// would cost far more than simulating, so only the whole budget is kept.
-    pub fn plug_in_checkpoints(&self, outcomes: usize) -> Vec<u64> {
+    pub(super) fn plug_in_checkpoints(&self, outcomes: usize) -> Vec<u64> {
         let mut budgets = self.checkpoints(1);
         budgets.retain(|&budget| budget >= outcomes as u64 || budget == self.samples);
         budgets
     }
 
     /// The tail of a trajectory of so many steps: always the same share of it, and never empty.
-    pub fn tail(&self, steps: u64) -> Range<u64> {
+    pub(super) fn tail(&self, steps: u64) -> Range<u64> {
         (u128::from(steps) * u128::from(self.burn_in) / u128::from(self.samples)) as u64..steps
     }
 
     /// Every step at which an average begins or ends.
-    pub fn stops(&self, is_shared: bool) -> Vec<u64> {
+    pub(super) fn stops(&self, is_shared: bool) -> Vec<u64> {
         let mut stops = Vec::new();
         for trajectories in self.trajectory_counts(is_shared) {
             for budget in self.checkpoints(trajectories) {
@@ -221,12 +185,12 @@ impl Plan {
     }
 
     /// Whether it can be carried out on this environment.
-    pub fn check(&self, mdp: &Mdp) -> Result<(), String> {
+    pub(super) fn check(&self, mdp: &Mdp) -> Result<(), String> {
         let can_end = mdp.dynamics().all_outcomes().iter().any(|outcome| outcome.next.is_none());
         if self.in_episodes && !can_end && self.time_limit.is_none() {
             return Err("the budget is in episodes, and this environment never ends one; give a `time_limit`".to_owned());
         }
-        let records = self.stops(false).len() * mdp.entries().len() + self.episodes;
+        let records = self.stops(false).len() * mdp.entries().len() + self.recorded_episodes();
         let numbers =
             NUMBERS_PER_RECORD * records as f64 * (self.replicas * self.rates().len()) as f64;
         let gigabytes = |numbers: f64| (numbers * size_of::<f64>() as f64 / 1e9).ceil();

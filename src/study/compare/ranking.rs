@@ -189,8 +189,8 @@ fn release_warning(cells: &[CellReport]) -> Option<Warning> {
     }
     (!learners.is_empty()).then(|| {
         WarningKind::MixedReleases.with_message(format!(
-            "This is qbias {VERSION}, but qbias {} ran {}. Releases may differ in their numbers and their warnings. To have \
-             all cells from this one, run the experiment into a new folder.",
+            "This is qbias {VERSION}, but qbias {} ran {}, and releases may differ. To have all cells from this \
+             one, run the experiment into a new folder.",
             Vec::from_iter(versions).join(" or "),
             list_cells(&learners)
         ))

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::metric::Metric;
+use super::settings::ComparisonSettings;
 use crate::estimate::Interval;
 use crate::study::Warning;
 
@@ -60,65 +61,6 @@ pub struct SweepPoint {
     pub parameters: BTreeMap<String, Value>,
     /// The experiment with these values put in.
     pub options: ComparisonSettings,
-}
-
-/// An experiment with its defaults filled in, in the command line's spellings.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-#[allow(missing_docs)]
-pub struct ComparisonSettings {
-    pub name: String,
-    pub envs: Vec<String>,
-    /// Each method's label if it has one, and else its spelling. Cells and rows name it so.
-    pub algorithms: Vec<String>,
-    /// The spelling that each label stands for.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub labels: BTreeMap<String, String>,
-    pub policies: Vec<String>,
-    pub alpha: Vec<f64>,
-    pub decay: Vec<String>,
-    /// The transitions that every estimate may use, burn-in included.
-    pub samples: u64,
-    pub burn_in: u64,
-    /// Whether `samples` and `burn_in` count episodes, here and in the rows' curves.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub in_episodes: bool,
-    /// Those that have rows; empty for all.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub estimators: Vec<Estimator>,
-    pub replicas: usize,
-    pub seed: u64,
-    pub init: String,
-    pub discount: Option<f64>,
-    pub extrapolation: String,
-    pub time_limit: Option<u64>,
-    pub episodes: Option<EpisodeSettings>,
-}
-
-impl ComparisonSettings {
-    /// The same without the names and versions of the user's own code. Those decide which cells are reused, and not
-    /// whether it is the same experiment.
-    pub(super) fn without_code(&self) -> Self {
-        let mut settings = self.clone();
-        for spelling in settings.labels.values_mut() {
-            let words = spelling.split(' ');
-            let words = words.map(|word| if word.starts_with("custom:") { "custom" } else { word });
-            *spelling = words.collect::<Vec<_>>().join(" ");
-        }
-        settings
-    }
-}
-
-/// Which episodes are recorded.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct EpisodeSettings {
-    /// How many, from the first on.
-    pub count: usize,
-    /// The state of the entry whose share of the episodes is recorded.
-    pub state: Option<String>,
-    /// Its action.
-    pub action: Option<String>,
 }
 
 /// One method under one policy on one environment.
@@ -248,9 +190,6 @@ pub enum Estimator {
 }
 
 impl Estimator {
-    pub(super) const ALL: [Self; 5] =
-        [Self::Last, Self::Full, Self::Tail, Self::Extrapolated, Self::PlugIn];
-
     /// Whether it is the last iterate or an average of one learner.
     pub(crate) fn is_plain(self) -> bool {
         matches!(self, Self::Last | Self::Full | Self::Tail)

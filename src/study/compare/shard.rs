@@ -1,5 +1,6 @@
 //! One share of a comparison's cells.
 
+use std::fmt;
 use std::str::FromStr;
 
 use crate::study::Error;
@@ -17,6 +18,14 @@ impl Shard {
         (cell + 1) % self.count == self.index % self.count
     }
 }
+
+impl fmt::Display for Shard {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.index, self.count)
+    }
+}
+
+crate::text_form::as_text!(Shard);
 
 impl FromStr for Shard {
     type Err = Error;

@@ -5,9 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
-use super::syntax::{ExperimentError, Fields, NumberOrText, Word, value_text};
+use super::settings::KEYS;
+use super::syntax::{ExperimentError, Fields, Written};
 use crate::mdp::PathStep::{Field, Index};
 use crate::mdp::{Source, nearest};
+use crate::study::value_text;
 
 /// The value of each swept name, which is a number or a text.
 pub(crate) type Parameters = BTreeMap<String, Value>;
@@ -15,22 +17,8 @@ pub(crate) type Parameters = BTreeMap<String, Value>;
 /// Every combination is read and checked before any work starts, and is kept in the result.
 const MAX_COMBINATIONS: usize = 1000;
 
-/// The options that a swept name sets.
-const OPTIONS: [&str; 13] = [
-    "envs",
-    "algorithms",
-    "policies",
-    "alpha",
-    "decay",
-    "steps",
-    "burn_in",
-    "replicas",
-    "seed",
-    "init",
-    "discount",
-    "extrapolation",
-    "time_limit",
-];
+/// The options that all combinations share.
+const NEVER_SWEPT: [&str; 4] = ["name", "estimators", "rank_by", "sweep"];
 
 fn is_in_name(character: char) -> bool {
     character.is_alphanumeric() || character == '_'
@@ -68,14 +56,19 @@ pub(super) fn combinations(
             )));
         }
         let mut seen = BTreeSet::new();
-        for NumberOrText(value) in values {
+        for Written(value) in values {
+            if !value.is_number() && !value.is_string() {
+                return Err(fault(format!(
+                    "{name:?} has the value {value}, which is no number and no text"
+                )));
+            }
             if !seen.insert(value_text(value)) {
                 return Err(fault(format!("{name:?} has the value {value} twice")));
             }
         }
         let mut extended = Vec::new();
         for earlier in &combinations {
-            for NumberOrText(value) in values {
+            for Written(value) in values {
                 let mut parameters = earlier.clone();
                 parameters.insert(name.clone(), value.clone());
                 extended.push(parameters);
@@ -117,61 +110,33 @@ impl Substitution<'_> {
         result
     }
 
-    /// The experiment with its swept options set, and the values in its strings. An error is about a value of the sweep.
-    pub fn in_fields(&self, written: &Fields) -> Result<Fields, String> {
+    /// The experiment with its swept options set, and the values in its strings.
+    pub fn in_fields(&self, written: &Fields) -> Fields {
         let mut fields = written.clone();
-        for (name, value) in self.parameters {
-            set_option(&mut fields, name, value_text(value))?;
+        for (name, value) in self.parameters.iter().filter(|(name, _)| is_option(name)) {
+            fields.options.insert(name.clone(), value.clone());
         }
-        let mut texts: Vec<&mut String> = Vec::new();
-        texts.extend(&mut fields.envs);
-        texts.extend(fields.algorithms.iter_mut().flatten());
-        texts.extend(fields.policies.iter_mut().flatten());
-        texts.extend(&mut fields.decay);
-        let mut words: Vec<&mut Word> = Vec::new();
-        words.extend(&mut fields.steps);
-        words.extend(fields.burn_in.iter_mut().flatten());
-        words.extend(&mut fields.replicas);
-        words.extend(&mut fields.init);
-        words.extend(fields.extrapolation.iter_mut().flatten());
-        words.extend(&mut fields.time_limit);
-        if let Some(episodes) = &mut fields.episodes {
-            words.push(&mut episodes.count);
-            texts.extend(&mut episodes.state);
-            texts.extend(&mut episodes.action);
+        for (key, value) in &mut fields.options {
+            if !NEVER_SWEPT.contains(&key.as_str()) {
+                self.in_value(value);
+            }
         }
-        texts.extend(words.into_iter().map(|Word(text)| text));
-        for text in texts {
-            *text = self.in_text(text);
+        fields
+    }
+
+    fn in_value(&self, value: &mut Value) {
+        match value {
+            Value::String(text) => *text = self.in_text(text),
+            Value::Array(items) => items.iter_mut().for_each(|item| self.in_value(item)),
+            Value::Object(fields) => fields.values_mut().for_each(|field| self.in_value(field)),
+            _ => {}
         }
-        Ok(fields)
     }
 }
 
-/// Does nothing if the name is no option. An option that is a list gets a list of one.
-fn set_option(fields: &mut Fields, name: &str, value: String) -> Result<(), String> {
-    let no_number = format!("`{name}` cannot be {value:?}");
-    match name {
-        "envs" => fields.envs = vec![value],
-        "algorithms" => fields.algorithms = Some(vec![value]),
-        "policies" => fields.policies = Some(vec![value]),
-        "decay" => fields.decay = vec![value],
-        "alpha" => fields.alpha = Some(Some(vec![value.parse().map_err(|_| no_number)?])),
-        "seed" => fields.seed = Some(value.parse().map_err(|_| no_number)?),
-        "discount" => fields.discount = Some(value.parse().map_err(|_| no_number)?),
-        "steps" => fields.steps = Some(Word(value)),
-        "burn_in" => fields.burn_in = Some(Some(Word(value))),
-        "replicas" => fields.replicas = Some(Word(value)),
-        "init" => fields.init = Some(Word(value)),
-        "extrapolation" => fields.extrapolation = Some(Some(Word(value))),
-        "time_limit" => fields.time_limit = Some(Word(value)),
-        _ => {}
-    }
-    Ok(())
-}
-
+/// Whether a swept name sets the option of that name. `episodes` is no number or text, so that name is free for a `$episodes`.
 pub(super) fn is_option(name: &str) -> bool {
-    OPTIONS.contains(&name)
+    KEYS.contains(&name) && !NEVER_SWEPT.contains(&name) && name != "episodes"
 }
 
 /// A swept name that changes nothing is a mistake.
@@ -187,7 +152,8 @@ pub(super) fn check_all_are_used(
         let mut cause = format!(
             "{name:?} is no option that can be swept, and `${name}` is in no string of the experiment and in no file that it names"
         );
-        if let Some(near) = nearest(name, mentioned.iter().map(String::as_str).chain(OPTIONS)) {
+        let options = KEYS.iter().copied().filter(|key| is_option(key));
+        if let Some(near) = nearest(name, mentioned.iter().map(String::as_str).chain(options)) {
             cause += &format!("; did you mean {near:?}?");
         }
         return Err(ExperimentError::at(source, &[Field("sweep"), Index(i)], cause));

@@ -3,10 +3,12 @@
 use std::fmt;
 
 use serde::Deserialize;
-use serde::de::{self, Deserializer, Visitor};
-use serde_json::Value;
+use serde::de::{self, Deserializer, MapAccess, SeqAccess, Visitor};
+use serde_json::{Map, Value};
 
-use crate::mdp::{PathStep, Source, as_written, pairs};
+use super::settings::KEYS;
+use crate::mdp::{PathStep, Source, pairs};
+use crate::study::value_text;
 
 /// A mistake in an experiment file. It prints with the offending line.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -52,100 +54,124 @@ pub(super) enum File {
 }
 
 /// An experiment's options as they were given, before any is checked.
-#[derive(Clone, Default, Deserialize)]
-#[serde(deny_unknown_fields)]
-#[allow(missing_docs)]
-pub struct Fields {
-    pub name: Option<String>,
-    pub envs: Vec<String>,
-    pub algorithms: Option<Vec<String>>,
-    pub policies: Option<Vec<String>>,
-    #[serde(default, deserialize_with = "as_written")]
-    pub alpha: Option<Option<Vec<f64>>>,
-    #[serde(default)]
-    pub decay: Vec<String>,
-    pub steps: Option<Word>,
-    #[serde(default, deserialize_with = "as_written")]
-    pub burn_in: Option<Option<Word>>,
-    pub replicas: Option<Word>,
-    pub seed: Option<u64>,
-    pub init: Option<Word>,
-    pub discount: Option<f64>,
-    #[serde(default, deserialize_with = "as_written")]
-    pub extrapolation: Option<Option<Word>>,
-    pub time_limit: Option<Word>,
-    pub episodes: Option<Episodes>,
-    pub estimators: Option<Vec<String>>,
-    pub rank_by: Option<String>,
-    #[serde(default, deserialize_with = "pairs")]
-    pub sweep: Vec<(String, Vec<NumberOrText>)>,
+#[derive(Clone, Default)]
+pub(super) struct Fields {
+    /// By key, apart from the sweep. `None` is null.
+    pub options: Map<String, Value>,
+    pub sweep: Vec<(String, Vec<Written>)>,
 }
 
-/// Which episodes to record.
-#[derive(Clone, Deserialize)]
-#[serde(deny_unknown_fields)]
-#[allow(missing_docs)]
-pub struct Episodes {
-    pub count: Word,
-    pub state: Option<String>,
-    pub action: Option<String>,
-}
+impl Fields {
+    /// `None` if the option was left out, or was given as `None`.
+    pub fn get(&self, key: &str) -> Option<&Value> {
+        self.options.get(key).filter(|value| !value.is_null())
+    }
 
-/// A value as the command line would get it, which a file may give as a number or in quotes.
-#[derive(Clone, Deserialize)]
-#[serde(from = "NumberOrText")]
-pub struct Word(pub String);
-
-impl From<NumberOrText> for Word {
-    fn from(NumberOrText(value): NumberOrText) -> Self {
-        Self(value_text(&value))
+    /// The items of a list, each as it would be typed. A lone value is a list of one.
+    pub fn texts(&self, key: &str) -> Option<Vec<String>> {
+        Some(match self.get(key)? {
+            Value::Array(items) => items.iter().map(value_text).collect(),
+            value => vec![value_text(value)],
+        })
     }
 }
 
-/// A number or a text as it would be typed. A whole number has no decimal point, so that it can serve as a count.
-pub(crate) fn value_text(value: &Value) -> String {
-    match value {
-        Value::String(text) => text.clone(),
-        Value::Number(number) if number.is_f64() => number.as_f64().unwrap_or_default().to_string(),
-        other => other.to_string(),
-    }
-}
-
-/// A swept value.
-#[derive(Clone)]
-pub struct NumberOrText(pub Value);
-
-impl<'de> Deserialize<'de> for NumberOrText {
+impl<'de> Deserialize<'de> for Fields {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Any;
+        deserializer.deserialize_struct("Experiment", KEYS, Self::default())
+    }
+}
 
-        impl Visitor<'_> for Any {
-            type Value = Value;
+impl<'de> Visitor<'de> for Fields {
+    type Value = Self;
 
-            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str("a finite number, or text in double quotes")
-            }
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an experiment's options")
+    }
 
-            fn visit_str<E>(self, text: &str) -> Result<Value, E> {
-                Ok(text.into())
-            }
+    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
+        #[derive(Deserialize)]
+        #[serde(transparent)]
+        struct Sweep(#[serde(deserialize_with = "pairs")] Vec<(String, Vec<Written>)>);
 
-            fn visit_u64<E>(self, number: u64) -> Result<Value, E> {
-                Ok(number.into())
-            }
-
-            fn visit_i64<E>(self, number: i64) -> Result<Value, E> {
-                Ok(number.into())
-            }
-
-            fn visit_f64<E: de::Error>(self, number: f64) -> Result<Value, E> {
-                if !number.is_finite() {
-                    return Err(E::invalid_value(de::Unexpected::Float(number), &self));
-                }
-                Ok(number.into())
+        while let Some(Written(name)) = map.next_key()? {
+            let key = KEYS.iter().copied().find(|&key| name == key);
+            let key = key.ok_or_else(|| de::Error::unknown_field(&value_text(&name), KEYS))?;
+            if self.options.insert(key.to_owned(), Value::Null).is_some() {
+                return Err(de::Error::duplicate_field(key));
+            } else if key == "sweep" {
+                self.sweep = map.next_value::<Sweep>()?.0;
+            } else {
+                self.options[key] = map.next_value::<Written>()?.0;
             }
         }
+        if self.options.contains_key("envs") {
+            Ok(self)
+        } else {
+            Err(de::Error::missing_field("envs"))
+        }
+    }
+}
 
-        deserializer.deserialize_any(Any).map(Self)
+/// Any value in a file. JSON's own reader would take NaN, and a word without its quotes, as null, which means the default.
+#[derive(Clone, Default)]
+pub(super) struct Written(pub Value);
+
+impl<'de> Deserialize<'de> for Written {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(Self::default()).map(Self)
+    }
+}
+
+impl<'de> Visitor<'de> for Written {
+    type Value = Value;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a finite number, or text in double quotes")
+    }
+
+    fn visit_str<E>(self, text: &str) -> Result<Value, E> {
+        Ok(text.into())
+    }
+
+    fn visit_u64<E>(self, number: u64) -> Result<Value, E> {
+        Ok(number.into())
+    }
+
+    fn visit_i64<E>(self, number: i64) -> Result<Value, E> {
+        Ok(number.into())
+    }
+
+    fn visit_f64<E: de::Error>(self, number: f64) -> Result<Value, E> {
+        if !number.is_finite() {
+            return Err(E::invalid_value(de::Unexpected::Float(number), &self));
+        }
+        Ok(number.into())
+    }
+
+    fn visit_none<E>(self) -> Result<Value, E> {
+        Ok(Value::Null)
+    }
+
+    fn visit_some<D: Deserializer<'de>>(self, inner: D) -> Result<Value, D::Error> {
+        inner.deserialize_any(self)
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Value, A::Error> {
+        let mut items = Vec::new();
+        while let Some(Written(item)) = list.next_element()? {
+            items.push(item);
+        }
+        Ok(items.into())
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Value, A::Error> {
+        let mut fields = Map::new();
+        while let Some((Written(key), Written(value))) = map.next_entry()? {
+            if fields.insert(value_text(&key), value).is_some() {
+                return Err(de::Error::custom(format!("{key} is given twice")));
+            }
+        }
+        Ok(fields.into())
     }
 }

@@ -7,8 +7,8 @@ use super::cell::attempt;
 use super::findings::Findings;
 use super::folder::SavedCell;
 use super::manifest::{CellId, Manifest};
-use super::plan::{Cell, Plan};
-use super::result::ComparisonSettings;
+use super::plan::Cell;
+use super::settings::ComparisonSettings;
 use crate::mdp::Mdp;
 use crate::study::version::VERSION;
 use crate::study::workers::WorkerPool;
@@ -50,10 +50,9 @@ impl Task {
 
 /// A task that has been read and checked.
 pub(super) struct OpenTask {
-    pub plan: Plan,
+    pub plan: ComparisonSettings,
     pub mdp: Mdp,
     pub cell: Cell,
-    options: ComparisonSettings,
     id: CellId,
 }
 
@@ -76,17 +75,17 @@ impl OpenTask {
             policy,
             watched,
         };
-        let plan = Plan::of(&options)
-            .filter(|_| CellId::of(id.learner.clone(), &mdp, &cell.policy) == id)
-            .ok_or_else(|| Error::Json("the task is damaged".to_owned()))?;
-        Ok(Self { plan, mdp, cell, options, id })
+        if !options.is_whole() || CellId::of(id.learner.clone(), &mdp, &cell.policy) != id {
+            return Err(Error::Json("the task is damaged".to_owned()));
+        }
+        Ok(Self { plan: options, mdp, cell, id })
     }
 
     pub fn answer(&self, outcome: Result<Findings, String>) -> String {
         let saved = SavedCell {
             version: VERSION.to_owned(),
             outcome,
-            options: self.options.clone(),
+            options: self.plan.clone(),
             cell: self.id.clone(),
         };
         serde_json::to_string(&saved).expect("the keys of maps are text")

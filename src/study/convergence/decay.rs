@@ -4,7 +4,7 @@
 use super::stuck::starved_entries;
 use super::suggestions::Suggestions;
 use crate::simulate::Window;
-use crate::study::advice::Interface;
+use crate::study::advice::Adviser;
 use crate::study::run::ModelFacts;
 use crate::study::{RunSettings, Status, Warning, WarningKind};
 
@@ -15,7 +15,7 @@ const ENOUGH_VISITS: f64 = 200.0;
 pub(in crate::study) fn diagnose_decay(
     facts: ModelFacts<'_>,
     settings: &RunSettings,
-    interface: Interface,
+    adviser: Adviser,
     windows: &[Window],
 ) -> Option<Warning> {
     let ModelFacts { subject, pilot, .. } = facts;
@@ -25,7 +25,7 @@ pub(in crate::study) fn diagnose_decay(
     if starved.is_empty() && unvisited.is_empty() {
         return None;
     }
-    let suggestions = Suggestions::new(facts, settings, interface, windows);
+    let suggestions = Suggestions::new(facts, settings, adviser, windows);
     Some(if starved.is_empty() {
         WarningKind::Unvisited
             .with_message(format!(
@@ -34,10 +34,6 @@ pub(in crate::study) fn diagnose_decay(
             ))
             .with_suggestion(suggestions.for_few_visits(&unvisited, ENOUGH_VISITS))
     } else {
-        WarningKind::Stuck.with_message(format!(
-            "The learner is stuck on a worse policy: it underrates, and so hardly ever reaches, {} that the optimal \
-             policy plays often. Its error is not bias.",
-            subject.list_entries(&starved),
-)).with_suggestion(suggestions.for_being_stuck(None))
+        suggestions.stuck_warning(&starved, None)
     })
 }

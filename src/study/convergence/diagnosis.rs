@@ -6,7 +6,7 @@ use super::stuck::starved_entries;
 use super::visits::{MIN_RELAXATIONS, check_visits};
 use crate::estimate::scales;
 use crate::linalg::sup_norm;
-use crate::study::advice::{Adviser, Interface};
+use crate::study::advice::Adviser;
 use crate::study::assess::{AveragesSource, NEGLIGIBLE, VisitCheck};
 use crate::study::run::{Pilot, Replicas};
 use crate::study::subject::Subject;
@@ -28,7 +28,7 @@ pub(in crate::study) struct Diagnosis<'a> {
     pub linearised: Option<&'a Linearised<'a>>,
     pub pilot: &'a Pilot,
     pub settings: &'a RunSettings,
-    pub interface: Interface,
+    pub adviser: Adviser,
     pub replicas: &'a Replicas,
     pub plug_in: Option<&'a PlugIn>,
 }
@@ -39,7 +39,7 @@ impl AveragesSource for Diagnosis<'_> {
     }
 
     fn adviser(&self) -> Adviser {
-        self.settings.adviser(self.interface)
+        self.adviser
     }
 
     fn check_visits(&self) -> VisitCheck {

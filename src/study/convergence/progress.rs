@@ -35,8 +35,8 @@ pub(in crate::study) fn diagnose_progress(
     let needed = if is_moving_on { ENOUGH_PROGRESS } else { LEAST_PROGRESS };
     (progress < needed).then(|| {
         WarningKind::Unconverged.with_message(format!(
-            "The average has moved only {:.0}% of the distance from the initial table to the fixed point, so its error is \
-             mostly what is left of that table. A step size that is larger, or decays more slowly, moves it further.",
+            "The average has moved only {:.0}% of the distance from the initial table to the fixed point. A step size \
+             that is larger, or decays more slowly, moves it further.",
             100.0 * progress
         ))
     })

@@ -3,11 +3,12 @@
 use super::visits::MIN_RELAXATIONS;
 use crate::linalg::sup_norm;
 use crate::mdp::visit_frequencies;
+use crate::message::rounded;
 use crate::simulate::Window;
-use crate::study::advice::{Advice, Adviser, Interface, MORE_STEPS, Suggestion, rounded};
+use crate::study::advice::{Adviser, Change, MORE_STEPS, Suggestion};
 use crate::study::run::{ModelFacts, Pilot};
 use crate::study::subject::Subject;
-use crate::study::{Init, RunSettings, Status};
+use crate::study::{Init, RunSettings, Status, Warning, WarningKind};
 use crate::td::Sampling;
 
 /// The burn-in to suggest, in relaxation times of the slowest entry: e⁻²⁰ of the initial error is left.
@@ -24,7 +25,7 @@ pub(super) struct Suggestions<'a> {
     /// Each entry's updates while averaging, as a mean over replicas.
     visits: Vec<f64>,
     /// The options for a run under the uniform policy, if that would update the rare entries much more often.
-    uniform_policy: Option<Advice>,
+    uniform_policy: Option<Change>,
 }
 
 impl<'a> Suggestions<'a> {
@@ -32,7 +33,7 @@ impl<'a> Suggestions<'a> {
     pub fn new(
         facts: ModelFacts<'a>,
         settings: &'a RunSettings,
-        interface: Interface,
+        adviser: Adviser,
         windows: &[Window],
     ) -> Self {
         let ModelFacts { subject, pilot, .. } = facts;
@@ -41,24 +42,14 @@ impl<'a> Suggestions<'a> {
         };
         let visits: Vec<f64> = (0..subject.status.len()).map(mean_visits).collect();
         let uniform_policy = better_uniform_frequencies(subject, pilot, &visits, settings.steps)
-            .and_then(|frequencies| uniform_run(facts, settings, interface, &frequencies));
-        Self {
-            subject,
-            pilot,
-            settings,
-            adviser: settings.adviser(interface),
-            visits,
-            uniform_policy,
-        }
+            .and_then(|frequencies| uniform_run(facts, settings, adviser, &frequencies));
+        Self { subject, pilot, settings, adviser, visits, uniform_policy }
     }
 
     /// The `suggestion`, and after it the uniform policy if that helps too.
     pub fn or_exploring(&self, suggestion: Suggestion) -> Suggestion {
         match self.uniform_policy.clone() {
-            Some(advice) => suggestion.or(Suggestion::new(
-                "Or explore more, with {} (the bias is then that policy's).",
-                advice,
-            )),
+            Some(advice) => suggestion.or(Suggestion::new("Or explore more, with {}.", advice)),
             None => suggestion,
         }
     }
@@ -70,7 +61,7 @@ impl<'a> Suggestions<'a> {
         if entries.iter().any(|&entry| played[entry] == 0.0) {
             return Suggestion::new(
                 "The policy never plays some of them at the fixed point, so more steps will not help; {} does.",
-                self.adviser.interface.uniform_policy(),
+                Change::set("policy", "uniform"),
             );
         }
         let visits = |&entry: &usize| {
@@ -84,14 +75,19 @@ impl<'a> Suggestions<'a> {
         };
         let fewest = entries.iter().map(visits).fold(enough, f64::min);
         let steps = VISIT_MARGIN * enough / fewest * settings.steps as f64;
-        self.or_exploring(Suggestion::new(
-            "Try {} to update them often enough.",
-            self.adviser.lengths(steps, steps),
-        ))
+        self.or_exploring(Suggestion::new("Try {}.", self.adviser.lengths(steps, steps)))
     }
 
     /// `pace` is how far one visit moves the reported table, if the step size is constant.
-    pub fn for_being_stuck(&self, pace: Option<f64>) -> Suggestion {
+    pub fn stuck_warning(&self, starved: &[usize], pace: Option<f64>) -> Warning {
+        let warning = WarningKind::Stuck.with_message(format!(
+            "The learner is stuck on a worse policy: it underrates, and so avoids, {}.",
+            self.subject.list_entries(starved),
+        ));
+        warning.with_suggestion(self.for_being_stuck(pace))
+    }
+
+    fn for_being_stuck(&self, pace: Option<f64>) -> Suggestion {
         let began_at = match self.settings.init {
             Init::Constant(value) => value,
             Init::Zeros | Init::FixedPoint | Init::Normal(_) => 0.0,
@@ -100,21 +96,17 @@ impl<'a> Suggestions<'a> {
         if start <= began_at {
             let burn_in = MORE_STEPS * (self.settings.steps + self.settings.burn_in) as f64;
             return self.or_exploring(Suggestion::new(
-                "Give it more time to get out, with {} or more.",
+                "Give it more time to get out, with {}.",
                 self.adviser.lengths(0.0, burn_in),
             ));
         }
-        let mut parts = vec![self.adviser.interface.number("init", start)];
-        let mut sentence =
-            "Start just above the largest Q*, so that every action gets tried".to_owned();
+        let mut change = Change::set("init", start);
         if let Some(burn_in) = pace.map(|pace| self.forgetting_time() / pace)
             && burn_in > self.settings.burn_in as f64
         {
-            parts.push(self.adviser.lengths(0.0, burn_in));
-            sentence += ", and give the table time to come down";
+            change = change.and(self.adviser.lengths(0.0, burn_in));
         }
-        sentence += ": try {}.";
-        self.or_exploring(Suggestion::new(&sentence, self.adviser.interface.together(parts)))
+        self.or_exploring(Suggestion::new("Start just above the largest Q*, with {}.", change))
     }
 
     /// A round number just above the whole fixed point. A higher one would only take longer to forget.
@@ -152,10 +144,11 @@ impl<'a> Suggestions<'a> {
 fn uniform_run(
     facts: ModelFacts<'_>,
     settings: &RunSettings,
-    interface: Interface,
+    adviser: Adviser,
     frequencies: &[f64],
-) -> Option<Advice> {
-    let Some(smallest) = settings.alpha.first() else { return Some(interface.uniform_policy()) };
+) -> Option<Change> {
+    let uniform = Change::set("policy", "uniform");
+    let Some(smallest) = settings.alpha.first() else { return Some(uniform) };
     let pace = smallest / facts.subject.problem.algorithm.tables() as f64;
     let mut waits = vec![0.0; frequencies.len()];
     for entry in Status::Ok.positions_in(&facts.subject.status) {
@@ -163,8 +156,7 @@ fn uniform_run(
     }
     let steps = VISIT_MARGIN * MIN_RELAXATIONS * sup_norm(waits.iter().copied());
     let burn_in = SUGGESTED_RELAXATIONS * sup_norm(facts.linearised?.response(&waits).ok()?);
-    let lengths = settings.adviser(interface).lengths(steps, burn_in);
-    (!lengths.is_too_long()).then(|| interface.together([interface.uniform_policy(), lengths]))
+    Some(uniform.and(adviser.lengths(steps, burn_in))).filter(|change| !change.is_too_long)
 }
 
 /// The uniform policy's visit frequencies, if it would at least halve the mean wait of an entry for its next update. It need

@@ -12,7 +12,8 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::advice::Interface;
+use super::advice::Change;
+use super::subject_warnings::USUAL_DISCOUNT;
 use super::{Warning, WarningKind};
 use crate::mdp::{EmpiricalMdp, TransitionCounts};
 use crate::td::{Algorithm, Policy, Problem};
@@ -122,15 +123,10 @@ impl<'a> PlugInEstimator<'a> {
 }
 
 /// The warning for an empirical MDP that could not be solved.
-pub(super) fn no_plug_in(consequence: &str, interface: Interface) -> Warning {
-    /// The usual discount of long-horizon experiments.
-    const DISCOUNT: f64 = 0.99;
+pub(super) fn no_plug_in(consequence: &str) -> Warning {
     let warning = WarningKind::NoPlugIn.with_message(format!(
-        "There is no plug-in estimate, because the observed transitions give the method no fixed point. With a discount \
-         of 1, that happens if no episode was seen to end from the state, or if a loop seems to pay for ever. {consequence}"
+        "The observed transitions give the method no fixed point, as with a discount of 1 and no end in sight, so there is \
+         no plug-in estimate. {consequence}"
     ));
-    warning.with_advice(
-        "A smaller discount gives finite values: try {} instead.",
-        interface.number("discount", DISCOUNT),
-    )
+    warning.with_advice("Try {} instead.", Change::set("discount", USUAL_DISCOUNT))
 }

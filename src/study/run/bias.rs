@@ -1,13 +1,13 @@
 //! Measuring the bias at each step size.
 
-use super::{BiasEstimator, Level, Replicas};
+use super::Replicas;
 use crate::estimate::{Summary, student_quantile};
 use crate::linalg::l2_norm;
 use crate::study::advice::{Adviser, MORE_STEPS, Suggestion};
 use crate::study::subject::Subject;
 use crate::study::theory::Theory;
 use crate::study::warning::alphas;
-use crate::study::{Status, Warning, WarningKind};
+use crate::study::{Approximation, BiasEstimator, Level, Status, Warning, WarningKind};
 use crate::theory::{Linearised, control_variate};
 
 /// The chance that pure noise passes for bias somewhere in a table.
@@ -66,11 +66,6 @@ impl Measurement<'_> {
         let (bias, bias_stderr): (Vec<_>, Vec<_>) =
             entries().map(|entry| (bias_of(entry), stderr_of(entry))).unzip();
 
-        let predicted_bias = self.theory.bias(alpha);
-        let norm = |values: &[Option<f64>]| {
-            let values: Option<Vec<f64>> = ok.iter().map(|&entry| values[entry]).collect();
-            values.filter(|values| !values.is_empty()).map(l2_norm)
-        };
         Level {
             alpha,
             mean: mean.mean.clone(),
@@ -79,9 +74,7 @@ impl Measurement<'_> {
                 .as_ref()
                 .map(|stderr| stderr.iter().zip(&floors).map(|(s, &floor)| s.max(floor)).collect()),
             visits,
-            bias_norm: norm(&bias),
-            bias_stderr_norm: norm(&bias_stderr),
-            predicted_bias_norm: predicted_bias.as_deref().and_then(norm),
+
             bias,
             bias_stderr,
             bias_estimator: if controlled.is_some() {
@@ -89,9 +82,11 @@ impl Measurement<'_> {
             } else {
                 BiasEstimator::Plain
             },
-            predicted_bias,
+            predicted_bias: self.theory.bias(alpha),
             explanation: self.theory.explanation(self.subject, alpha),
+            ..Level::default()
         }
+        .with_norms(self.status)
     }
 
     /// θ̄ plus the control variate, which is built from the entries that are ok.
@@ -112,7 +107,11 @@ impl Measurement<'_> {
     /// Names the step sizes at which no entry's bias is significant.
     pub fn noise_warning(&self, levels: &[Level], adviser: Adviser) -> Option<Warning> {
         let ok = Status::Ok.positions_in(self.status);
-        if ok.iter().all(|&entry| self.is_noiseless[entry]) {
+        let is_exactly_zero = |level: &Level| {
+            level.explanation.approximation == Some(Approximation::Exact)
+                && level.predicted_bias_norm == Some(0.0)
+        };
+        if ok.iter().all(|&entry| self.is_noiseless[entry]) || levels.iter().all(is_exactly_zero) {
             return None;
         }
         let t = student_quantile(
@@ -139,7 +138,7 @@ impl Measurement<'_> {
         Some(
             WarningKind::BiasWithinNoise
                 .with_message(format!(
-                    "At {} the bias cannot be told from noise in any entry that is ok.",
+                    "At {} the bias cannot be told from noise in any entry.",
                     alphas(affected.iter().map(|level| level.alpha)),
                 ))
                 .with_suggestion(suggestion),

@@ -2,7 +2,7 @@
 
 use super::Trial;
 use crate::linalg::l2_norm;
-use crate::study::advice::Suggestion;
+use crate::study::advice::{Change, Suggestion};
 use crate::study::subject::Subject;
 use crate::study::theory::Theory;
 use crate::study::{Regime, Status, Warning, WarningKind};
@@ -29,14 +29,14 @@ pub(super) fn advise_averaged_greedy(
     }
     let largest = trial.settings.alpha[trial.settings.alpha.len() - 1];
     let warning = WarningKind::NearlyTiedActions.with_message(format!(
-        "In {} the noise in Q is as large as the gap between the best actions.",
+        "In {} the noise in Q reaches the action gap.",
         subject.list_states(&theory.contested_states(largest))
     ));
     warnings.push(warning.with_suggestion(suggestion));
 }
 
 fn suggestion(subject: &Subject<'_>, theory: &Theory, trial: &Trial) -> Option<Suggestion> {
-    let Trial { settings, assessment, interface, .. } = trial;
+    let Trial { settings, assessment, .. } = trial;
     let averaged = subject.problem.algorithm.clone().with("averaged-greedy").ok()?;
     let verdict = assessment.verdict?;
     let stderr = assessment.extrapolated.stderr.as_ref()?;
@@ -48,8 +48,8 @@ fn suggestion(subject: &Subject<'_>, theory: &Theory, trial: &Trial) -> Option<S
         && verdict.extrapolated_error > SIGNAL_TO_NOISE * noise;
     is_limited.then(|| {
         Suggestion::new(
-            "Close gaps limit the extrapolation. With {} the greedy action settles, and far less bias is left.",
-            interface.word("algorithm", &averaged.to_string()),
+            "Close gaps limit the extrapolation; try {}.",
+            Change::set("algorithm", averaged.to_string()),
         )
     })
 }

@@ -2,7 +2,7 @@
 
 use super::{Level, ModelFacts, Trial};
 use crate::estimate::student_quantile;
-use crate::study::advice::two_digits;
+use crate::message::two_digits;
 use crate::study::warning::alphas;
 use crate::study::{Status, Warning, WarningKind};
 
@@ -37,13 +37,12 @@ pub(super) fn disagreement_warning(
     let mut step_sizes: Vec<f64> = found.iter().map(|own| own.alpha).collect();
     step_sizes.dedup();
     let cause = if facts.subject.problem.algorithm.is_averaged_greedy() {
-        "The prediction is for greedy actions that have settled, which at close gaps takes a longer run"
+        "It takes the greedy actions to have settled, so quote"
     } else {
-        "The theory is an approximation"
+        "Quote"
     };
     Some(WarningKind::PredictionDisagrees.with_message(format!(
-        "At {} the predicted bias of {} differs from the measured one by more than their errors. For the first, at α = {:?}, \
-         {} is predicted and {} ± {} is measured. {cause}: quote the measured bias.",
+        "At {} the predicted bias of {} is off: at α = {:?} the first has {}, and {} ± {} is measured. {cause} the measured bias.",
         alphas(step_sizes),
         facts.subject.list_entries(&entries),
         worst.alpha,

@@ -7,7 +7,6 @@ mod disagreement;
 mod options;
 mod pilot;
 mod replicas;
-mod result;
 mod snapshots;
 mod tolerance;
 mod trial;
@@ -19,25 +18,24 @@ pub(super) use options::MAX_REPLICAS;
 pub use options::{Init, RunOptions, RunSettings};
 pub(super) use pilot::Pilot;
 pub(super) use replicas::Replicas;
-pub use result::{BiasEstimator, Level, RunResult};
 pub(super) use trial::{ModelFacts, Trial};
 
-use super::advice::Interface;
 use super::convergence::noiseless_entries;
 use super::option_warnings::option_warnings;
 use super::subject::Subject;
 use super::theory::{Depth, Theory};
 use super::workers::WorkerPool;
-use super::{Error, Observer};
-use crate::estimate::StepSizes;
+use super::{Error, Estimates, Level, Observer};
 use crate::mdp::Mdp;
 use crate::simulate::engine_for;
-use crate::study::version::{FORMAT, VERSION};
 use crate::theory::Linearised;
 use bias::Measurement;
 use close_gaps::advise_averaged_greedy;
 use disagreement::disagreement_warning;
 use trial::RunContext;
+
+/// The result of a run.
+pub type RunResult = Estimates<RunSettings>;
 
 /// Runs the learner at several step sizes, measures its bias, and extrapolates it away.
 ///
@@ -59,7 +57,7 @@ pub fn run_observed(
     let pilot = Pilot::new(&subject, linearised.as_ref(), u64::MAX);
     let facts = ModelFacts { subject: &subject, linearised: linearised.as_ref(), pilot: &pilot };
     let context = RunContext { facts, workers: &workers, has_details: options.details };
-    let settings = resolve(&subject, &pilot, options)?;
+    let settings = options.settings(subject.setting(), &pilot)?;
     let trial = match options.tolerance {
         Some(tolerance) => context.run_to_tolerance(tolerance, options, settings)?,
         None => context.trial(settings)?,
@@ -82,55 +80,24 @@ pub fn run_observed(
         linearised: linearised.as_ref().filter(|_| trial.settings.has_control_variate()),
     };
     let levels: Vec<Level> = (0..alphas.len()).map(|level| measurement.level(level)).collect();
-    let mut warnings = subject.warnings(Interface::Flags);
+    let mut warnings = subject.warnings();
     warnings.extend_from_slice(&trial.assessment.status_warnings);
     warnings.extend(theory.warnings(&subject, alphas));
     advise_averaged_greedy(&mut warnings, &subject, &theory, &trial);
-    warnings.extend(measurement.noise_warning(&levels, trial.settings.adviser(Interface::Flags)));
+    warnings.extend(measurement.noise_warning(&levels, trial.adviser));
     warnings.extend(disagreement_warning(facts, &trial, &levels));
     warnings.extend(trial.estimate_warnings(&subject, &theory));
-    warnings.extend(option_warnings(options.replicas, options.init, Interface::Flags));
+    warnings.extend(option_warnings(options.replicas, options.init));
 
     let details = options.details.then(|| Details::of(facts, &trial));
     let Trial { settings, assessment, .. } = trial;
     Ok(RunResult {
-        format: FORMAT,
-        version: VERSION.to_owned(),
-        options: settings,
-        entries: subject.entry_names(),
         fixed_point: fixed_point.clone(),
         target: subject.target(),
-        status: assessment.status,
-        levels,
-        extrapolated: assessment.extrapolated,
-        plug_in: assessment.plug_in,
-        verdict: assessment.verdict,
         warnings,
         grid: mdp.grid_map(),
         details,
         engine: Some(engine_for(&subject.problem)),
-    })
-}
-
-fn resolve(
-    subject: &Subject<'_>,
-    pilot: &Pilot,
-    options: &RunOptions,
-) -> Result<RunSettings, Error> {
-    let step_sizes = options.alpha.clone().map_or_else(|| pilot.step_sizes(), StepSizes::new)?;
-    // Exponents that do not suit the step sizes are refused before the work, not after it.
-    options.extrapolation.fixed_exponents(&step_sizes)?;
-    let steps = options.steps.unwrap_or_else(|| pilot.steps(&step_sizes));
-    Ok(RunSettings {
-        setting: subject.setting(),
-        alpha: step_sizes.as_slice().to_vec(),
-        steps,
-        burn_in: options.burn_in.unwrap_or_else(|| pilot.burn_in(&step_sizes, steps)),
-        replicas: options.replicas,
-        seed: options.seed,
-        init: options.init,
-        extrapolation: options.extrapolation.clone(),
-        predict: options.predict,
-        tolerance: options.tolerance,
+        ..Estimates::new(settings, subject.entry_names(), levels, assessment, Vec::new())
     })
 }

@@ -5,51 +5,80 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::estimate::Extrapolation;
+use super::Pilot;
+use crate::estimate::{Extrapolation, StepSizes};
 use crate::mdp::MAX_MAGNITUDE;
 use crate::sa::Simulation;
-use crate::study::advice::{Adviser, Interface, Length, MAX_STEPS};
+use crate::study::advice::{Adviser, Budget, MAX_STEPS};
+use crate::study::written::{count, number, numbers, parse_count, parse_number, word};
 use crate::study::{Error, Setting};
 use crate::td::{Algorithm, Policy};
 
 /// Far more than intervals need; more precision comes cheaper from more steps.
 pub(in crate::study) const MAX_REPLICAS: u64 = 100_000;
 
+// These fields are also the flags, with their comments as the help, and are filled by Python's keywords and an experiment's.
 /// The options of [`run`](super::run()). Start from `default()` and set the fields that matter.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::Args))]
+#[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct RunOptions {
-    /// The method.
+    /// The method, such as `sarsa`, `maxmin:2` or `formula:0.7*max(q)+0.3*mean(q)`; see `qbias algorithms`.
+    #[cfg_attr(feature = "cli", arg(long, value_name = "A", default_value_t))]
     pub algorithm: Algorithm,
-    /// The behaviour policy.
+    /// How actions are chosen: `epsilon-greedy:EPSILON`, `softmax:TEMPERATURE`, `uniform` or `table:FILE`.
+    #[cfg_attr(feature = "cli", arg(long, value_name = "P", default_value_t))]
     pub policy: Policy,
-    /// The steps after which an episode restarts, though its last update still bootstraps.
-    pub time_limit: Option<u64>,
-    /// The step sizes; by default four in ratio 2 that suit the model.
+    /// Step sizes in (0, 1], such as 0.05,0.1,0.2; by default four that suit the model.
+    #[cfg_attr(feature = "cli", arg(long, value_name = "LIST", value_delimiter = ',', value_parser = parse_number))]
+    #[serde(deserialize_with = "numbers")]
     pub alpha: Option<Vec<f64>>,
-    /// The averaged updates of one replica at one step size; by default as the model needs.
+    /// Updates to average over, for each replica and step size, such as 1e7; by default as the model needs.
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N", value_parser = parse_count))]
+    #[serde(deserialize_with = "count")]
     pub steps: Option<u64>,
-    /// The updates before averaging begins; by default as the model needs.
+    /// Updates before averaging begins; by default as the model needs.
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N", value_parser = parse_count))]
+    #[serde(deserialize_with = "count")]
     pub burn_in: Option<u64>,
-    /// The number of independent replicas; 16 by default.
+    /// Restart an episode after N steps; its last update still bootstraps.
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N", value_parser = parse_count))]
+    #[serde(deserialize_with = "count")]
+    pub time_limit: Option<u64>,
+    /// Independent repetitions of the run; standard errors are taken across them.
+    #[cfg_attr(feature = "cli", arg(long, value_name = "R", default_value_t = RunOptions::default().replicas))]
+    #[serde(deserialize_with = "count")]
     pub replicas: usize,
-    /// The seed; 1 by default.
+    /// The same seed gives the same result on any number of threads.
+    #[cfg_attr(feature = "cli", arg(long, value_name = "S", value_parser = parse_count, default_value_t = RunOptions::default().seed))]
+    #[serde(deserialize_with = "count")]
     pub seed: u64,
-    /// The number of threads, which does not affect the result; by default one for each core.
+    /// Threads to use, which do not affect the result; by default one for each core.
+    #[cfg_attr(feature = "cli", arg(long, value_name = "T"))]
+    #[serde(deserialize_with = "count")]
     pub threads: Option<usize>,
-    /// The table to start from.
+    /// The initial table: `zeros`, `fixed-point`, a number for every entry, or `normal:SD` for random entries.
+    #[cfg_attr(feature = "cli", arg(long, value_name = "TABLE", default_value_t))]
+    #[serde(deserialize_with = "word")]
     pub init: Init,
-    /// Which powers of α to remove.
+    /// The powers of α to remove from the bias: `auto`, `none`, or exponents such as 1,2 or 0.5,1.
+    #[cfg_attr(feature = "cli", arg(long, value_name = "HOW", default_value_t))]
+    #[serde(deserialize_with = "word")]
     pub extrapolation: Extrapolation,
-    /// Whether to predict the bias and use the control variate; true by default. It does not
-    /// affect the samples.
-    pub predict: bool,
-    /// If given, rounds with smaller step sizes and more steps follow until every interval is narrower than
-    /// ± this. Step sizes that are given stay, and `steps` and `burn_in` are those of the first round.
+    /// Choose step sizes and steps, in rounds, until every interval is narrower than ± this. Step sizes that are given stay.
+    #[cfg_attr(feature = "cli", arg(long, value_name = "X"))]
+    #[serde(deserialize_with = "number")]
     pub tolerance: Option<f64>,
-    /// The updates that those rounds may take together, over all replicas and step sizes; 10¹⁰ by default.
+    /// The most updates that those rounds may take in all; by default 1e10, about a minute.
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N", value_parser = parse_count, requires = "tolerance"))]
+    #[serde(deserialize_with = "count")]
     pub budget: Option<u64>,
+    /// The theory gives the predicted bias, and takes noise out of the measured one. Without it, the samples stay the same.
+    #[cfg_attr(feature = "cli", arg(long = "no-predict", action = clap::ArgAction::SetFalse))]
+    pub predict: bool,
     /// Whether to keep the errors over time and each replica's tables, which a report shows. It changes no other number.
+    #[cfg_attr(feature = "cli", arg(skip))]
     pub details: bool,
 }
 
@@ -76,11 +105,31 @@ impl Default for RunOptions {
 }
 
 impl RunOptions {
-    pub(super) fn check(&self) -> Result<(), Error> {
-        Error::check_count("steps", self.steps, 1, MAX_STEPS)?;
-        Error::check_count("burn-in", self.burn_in, 0, MAX_STEPS)?;
-        Error::check_count("replicas", Some(self.replicas as u64), 1, MAX_REPLICAS)?;
+    /// With the defaults that suit the model filled in.
+    pub(super) fn settings(&self, setting: Setting, pilot: &Pilot) -> Result<RunSettings, Error> {
+        let step_sizes = self.alpha.clone().map_or_else(|| pilot.step_sizes(), StepSizes::new)?;
+        // Exponents that do not suit the step sizes are refused before the work, not after it.
+        self.extrapolation.fixed_exponents(&step_sizes)?;
+        let steps = self.steps.unwrap_or_else(|| pilot.steps(&step_sizes));
+        Ok(RunSettings {
+            setting,
+            alpha: step_sizes.as_slice().to_vec(),
+            steps,
+            burn_in: self.burn_in.unwrap_or_else(|| pilot.burn_in(&step_sizes, steps)),
+            replicas: self.replicas,
+            seed: self.seed,
+            init: self.init,
+            extrapolation: self.extrapolation.clone(),
+            predict: self.predict,
+            tolerance: self.tolerance,
+        })
+    }
 
+    pub(in crate::study) fn check(&self) -> Result<(), Error> {
+        Error::check_count("steps", self.steps, 1, MAX_STEPS)?;
+        Error::check_count("burn_in", self.burn_in, 0, MAX_STEPS)?;
+        Error::check_count("replicas", Some(self.replicas as u64), 1, MAX_REPLICAS)?;
+        Error::check_count("time_limit", self.time_limit, 1, u64::MAX)?;
         Error::check_count("budget", self.budget, 1, u64::MAX)?;
         if let Some(value) = self.tolerance {
             if !(value > 0.0 && value.is_finite()) {
@@ -207,10 +256,7 @@ impl RunSettings {
             && self.setting.policy.epsilon_decay().is_none()
     }
 
-    pub(in crate::study) fn adviser(&self, interface: Interface) -> Adviser {
-        Adviser {
-            interface,
-            length: Length::Simulated { steps: self.steps, burn_in: self.burn_in },
-        }
+    pub(in crate::study) fn adviser(&self, budget: Option<Budget>) -> Adviser {
+        Adviser::Simulated { steps: self.steps, burn_in: self.burn_in, budget }
     }
 }

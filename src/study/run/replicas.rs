@@ -2,7 +2,7 @@
 
 use super::RunSettings;
 use super::snapshots::SnapshotPlan;
-use crate::estimate::{Samples, StepSizes};
+use crate::estimate::StepSizes;
 use crate::mdp::TransitionCounts;
 use crate::simulate::{EpisodeLog, History, Schedule, Simulator, Snapshot, Window};
 use crate::study::Error;
@@ -66,13 +66,7 @@ impl Replicas {
 
     /// From the windows by replica, then level.
     pub fn new(replicas: Vec<Vec<Window>>, settings: &RunSettings) -> Result<Self, Error> {
-        let samples_of = |table: fn(&Window) -> Vec<f64>| {
-            let tables =
-                replicas.iter().map(|windows| windows.iter().map(table).collect()).collect();
-            Samples::new(StepSizes::new(settings.alpha.clone())?, tables)
-        };
-        let means = samples_of(|window| window.mean.clone())?;
-        let drifts = samples_of(|window| window.drift.clone())?;
+        let averages = Averages::of_windows(&StepSizes::new(settings.alpha.clone())?, &replicas)?;
         let mut windows = vec![Vec::new(); settings.alpha.len()];
         for replica in replicas {
             for (level, window) in windows.iter_mut().zip(replica) {
@@ -81,11 +75,6 @@ impl Replicas {
         }
         let tables = settings.setting.algorithm.tables() as f64;
         let paces = settings.alpha.iter().map(|alpha| alpha / tables).collect();
-        Ok(Self {
-            averages: Averages::new(means, Some(drifts)),
-            windows,
-            paces,
-            snapshots: Vec::new(),
-        })
+        Ok(Self { averages, windows, paces, snapshots: Vec::new() })
     }
 }

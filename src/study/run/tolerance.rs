@@ -5,7 +5,8 @@
 
 use super::trial::{RunContext, Trial};
 use super::{RunOptions, RunSettings};
-use crate::study::advice::{Interface, MAX_STEPS, MORE_STEPS, Suggestion, two_digits};
+use crate::message::{Message, message, option, rounded, two_digits};
+use crate::study::advice::{Change, MAX_STEPS, MORE_STEPS, Suggestion};
 use crate::study::{Error, Status, Warning, WarningKind};
 
 /// About a minute on two cores.
@@ -93,12 +94,12 @@ impl RunContext<'_> {
                 }
                 Ok(next) => {
                     let sentences = format!(
-                        "The next round would take {} updates, and more may follow. Raise the tolerance, or allow more with {{}}; the run stops as soon as the tolerance is met.",
+                        "The next round would take {} updates. Raise the tolerance, or allow more with {{}}.",
                         two_digits(cost(&next)),
                     );
                     let ample = (MORE_STEPS * (budget + cost(&next)))
                         .clamp(DEFAULT_BUDGET as f64, MAX_BUDGET);
-                    Suggestion::new(&sentences, Interface::Flags.count("budget", ample))
+                    Suggestion::new(&sentences, Change::count("budget", ample))
                 }
                 Err(obstacle) => Suggestion::in_words(obstacle),
             };
@@ -136,10 +137,8 @@ impl RunContext<'_> {
             subject.list_entries(&too_far),
         ));
         Some(
-            warning.with_advice(
-                "Try {} instead.",
-                Interface::Flags.number("tolerance", tolerance / 2.0),
-            ),
+            warning
+                .with_advice("Try {} instead.", Change::set("tolerance", rounded(tolerance / 2.0))),
         )
     }
 
@@ -178,7 +177,7 @@ impl RunContext<'_> {
         lacks: &Shortfall,
         tolerance: f64,
         options: &RunOptions,
-    ) -> Option<&'static str> {
+    ) -> Option<Message> {
         let played = self.facts.subject.problem.behaviour();
         let is_shut_out = |&entry: &usize| {
             played[entry] == 0.0 && trial.assessment.status[entry] == Status::Unvisited
@@ -187,11 +186,13 @@ impl RunContext<'_> {
             || lacks.doubtful.iter().any(is_shut_out)
             || trial.assessment.status.contains(&Status::Stuck)
         {
-            Some("More steps would not help. Follow the advice of the other warnings.")
+            Some("More steps would not help. Follow the advice of the other warnings.".into())
         } else if options.alpha.is_some() && lacks.remainder > tolerance.max(2.0 * lacks.noise) {
-            Some(
-                "The remainder shrinks only with the step sizes; leave out --alpha, or give smaller ones.",
-            )
+            Some(message![
+                "The remainder shrinks only with the step sizes; leave out ",
+                option("alpha"),
+                ", or give smaller ones."
+            ])
         } else {
             None
         }

@@ -1,7 +1,7 @@
 //! One simulation with its estimate and statuses, before any theory.
 
 use super::{Pilot, Replicas, RunSettings};
-use crate::study::advice::Interface;
+use crate::study::advice::{Adviser, Budget};
 use crate::study::assess::{Assessment, BareAverages, assess};
 use crate::study::convergence::Diagnosis;
 use crate::study::plug_in::PlugInEstimator;
@@ -29,7 +29,7 @@ pub(super) struct RunContext<'a> {
 
 pub(in crate::study) struct Trial {
     pub settings: RunSettings,
-    pub interface: Interface,
+    pub adviser: Adviser,
     pub replicas: Replicas,
     pub assessment: Assessment,
 }
@@ -40,7 +40,7 @@ impl RunContext<'_> {
         let (replicas, transitions) =
             Replicas::simulate(problem, &settings, self.workers, self.has_details)?;
         let plug_in = PlugInEstimator::for_problem(problem).estimate(&transitions);
-        Trial::new(self.facts, settings, Interface::Flags, replicas, plug_in.as_ref())
+        Trial::new(self.facts, settings, None, replicas, plug_in.as_ref())
     }
 }
 
@@ -48,50 +48,47 @@ impl Trial {
     pub fn new(
         ModelFacts { subject, linearised, pilot }: ModelFacts<'_>,
         settings: RunSettings,
-        interface: Interface,
+        budget: Option<Budget>,
         replicas: Replicas,
         plug_in: Option<&PlugIn>,
     ) -> Result<Self, Error> {
+        let adviser = settings.adviser(budget);
         let source = Diagnosis {
             subject,
             linearised,
             pilot,
             settings: &settings,
-            interface,
+            adviser,
             replicas: &replicas,
             plug_in,
         };
         let assessment = assess(&replicas.averages, &settings.extrapolation, &source)?;
-        Ok(Self { settings, interface, replicas, assessment })
+        Ok(Self { settings, adviser, replicas, assessment })
     }
 
     /// For replicas that ran elsewhere.
     pub fn without_visits(
         subject: &Subject<'_>,
         settings: RunSettings,
-        interface: Interface,
+        budget: Option<Budget>,
         replicas: Replicas,
     ) -> Result<Self, Error> {
+        let adviser = settings.adviser(budget);
         let source = BareAverages {
             status: subject.status.clone(),
             list: &|entries| subject.list_entries(entries),
-            adviser: settings.adviser(interface),
+            adviser,
             fixed_point: Some(&subject.problem.fixed_point),
         };
         let assessment = assess(&replicas.averages, &settings.extrapolation, &source)?;
-        Ok(Self { settings, interface, replicas, assessment })
+        Ok(Self { settings, adviser, replicas, assessment })
     }
 
     /// The warnings about the estimates, with the one that takes the theory's knowledge of ties.
     pub fn estimate_warnings(&self, subject: &Subject<'_>, theory: &Theory) -> Vec<Warning> {
         let exponents = &self.assessment.extrapolated.exponents;
         let mut warnings = Vec::new();
-        warnings.extend(theory.exponent_warning(
-            subject,
-            exponents,
-            &self.settings.alpha,
-            self.interface,
-        ));
+        warnings.extend(theory.exponent_warning(subject, exponents, &self.settings.alpha));
         warnings.extend(self.epsilon_warning(subject));
         warnings.extend_from_slice(&self.assessment.estimate_warnings);
         warnings
@@ -101,14 +98,12 @@ impl Trial {
         /// Advice is rounded to two digits, which may take 5% off.
         const MARGIN: f64 = 1.1;
         let warning = WarningKind::DecayingEpsilon.with_message(
-            "ε was still decaying while the iterates were averaged. Their bias mixes those of several policies, and depends \
-             on the number of steps.",
+            "ε was still decaying while the iterates were averaged, so their bias mixes those of several policies.",
         );
         match subject.problem.epsilon_decay()? {
             EpsilonDecay::Visits { .. } => Some(warning),
             EpsilonDecay::Linear { steps, .. } if steps > self.settings.burn_in => {
-                let advice =
-                    self.settings.adviser(self.interface).lengths(0.0, MARGIN * steps as f64);
+                let advice = self.adviser.lengths(0.0, MARGIN * steps as f64);
                 Some(warning.with_advice("To average under the final ε alone, use {}.", advice))
             }
             EpsilonDecay::Linear { .. } => None,

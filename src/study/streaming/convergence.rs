@@ -7,7 +7,8 @@ use super::batches::MAX_BATCHES;
 use super::entries::Growth;
 use super::unexplored::Exploration;
 use crate::mdp::best_two;
-use crate::study::advice::{Adviser, Interface, Length, MORE_STEPS, Suggestion};
+use crate::message::{Message, message, option_with};
+use crate::study::advice::{Adviser, MORE_STEPS, Suggestion};
 use crate::study::assess::{AveragesSource, VisitCheck};
 use crate::study::convergence::MIN_RELAXATIONS;
 use crate::study::plug_in::MIN_VISITS;
@@ -22,7 +23,6 @@ const MAX_MEMORY: f64 = 1e-4;
 /// Entries are numbered here as in the result.
 pub(super) struct Trajectory<'a> {
     pub estimator: &'a StreamingEstimator,
-    pub interface: Interface,
     pub states: &'a [String],
     pub actions: &'a [String],
     pub entries: &'a [(String, String)],
@@ -46,10 +46,7 @@ impl AveragesSource for Trajectory<'_> {
     }
 
     fn adviser(&self) -> Adviser {
-        Adviser {
-            interface: self.interface,
-            length: Length::Observed { steps: self.estimator.steps },
-        }
+        Adviser::Observed { steps: self.estimator.steps }
     }
 
     fn check_visits(&self) -> VisitCheck {
@@ -129,10 +126,9 @@ impl Trajectory<'_> {
             return None;
         }
         let suggestion = if self.estimator.growth == Growth::Nothing {
-            "That is right for a terminal state. For an action that a state lacks, give the estimator an action mask. \
-             Otherwise explore more: until then, each state is worth its best action among those that were tried."
+            "Unless the state is terminal, explore more, or give an action mask if it lacks the action."
         } else {
-            "Explore more: until then, each state is worth its best action among those that were tried."
+            "Explore more."
         };
         let message = format!(
             "In {}, nothing was observed while averaging. {suggestion}",
@@ -145,9 +141,8 @@ impl Trajectory<'_> {
         let fewest = entries.iter().map(|&entry| self.visits[entry]).min()?;
         let enough = (MIN_RELAXATIONS / self.estimator.alpha[0]).max(MIN_VISITS);
         let warning = WarningKind::RarelyVisited.with_message(format!(
-            "In {}, there were too few updates to forget the initial value: at α = {:?} that takes about {enough:.0}.{}",
+            "In {}, there were fewer than the {enough:.0} updates that an average needs.{}",
             self.list(entries),
-            self.estimator.alpha[0],
             self.plug_in_remark(entries)
         ));
         Some(warning.with_advice(
@@ -171,8 +166,7 @@ impl Trajectory<'_> {
         let needed = (RELAXATIONS_PER_BATCH * relaxation * MAX_BATCHES as f64)
             .max(2.0 * self.estimator.steps as f64);
         let warning = WarningKind::Unconverged.with_message(format!(
-            "In {}, the average still drifts, its batches are too short to forget each other, or it rests on a value that \
-             was never learnt.{}",
+            "In {}, the average has not converged.{}",
             self.list(entries),
             self.plug_in_remark(entries)
         ));
@@ -186,7 +180,7 @@ impl Trajectory<'_> {
     fn plug_in_remark(&self, entries: &[usize]) -> &'static str {
         match self.plug_in {
             Some(plug_in) if entries.iter().any(|&entry| plug_in.interval(entry).is_some()) => {
-                " The plug-in estimate does not rest on the averages, and its intervals can be used."
+                " The plug-in estimate and its intervals can be used."
             }
             _ => "",
         }
@@ -251,29 +245,29 @@ impl Trajectory<'_> {
             )
         };
         Some(WarningKind::UntriedActions.with_message(format!(
-            "Q* has no upper end in {}. From there a policy can reach {cause}, and such an action may be the best one. Explore there.",
+            "The value has no upper end in {}. Those can lead to {cause}. Explore there.",
             self.list(unbounded)
         )))
     }
 
     /// What no estimate from these transitions can know.
-    pub fn coverage_warnings(&self) -> Vec<Warning> {
+    pub fn coverage_warnings(&self, is_log: bool) -> Vec<Warning> {
         let mut warnings = Vec::new();
         let never_left = self.never_left();
         if !never_left.is_empty() {
             let names =
                 never_left.iter().map(|&state| self.states[state].escape_debug().to_string());
-            let flag = if self.interface == Interface::Flags {
-                ", or give --terminal never-left"
+            let or_option = if is_log {
+                message![", or give ", option_with("terminal", "never-left")]
             } else {
-                ""
+                Message::default()
             };
-            warnings.push(WarningKind::NeverLeft.with_message(format!(
-                "The transitions reach {} but never go on from there, so nothing is known of the value there. Entries that \
-                 take more than 1% of their value from such states have no interval. If episodes end there, mark those \
-                 transitions as terminated{flag}.",
+            let finding = format!(
+                "The transitions reach {} but never go on from there, so entries that lead there have no interval. If episodes \
+                 end there, mark those transitions as terminated",
                 counted("state", "states", names)
-            )));
+            );
+            warnings.push(WarningKind::NeverLeft.with_message(message![finding, or_option, "."]));
         }
 
         let rows =
@@ -287,8 +281,7 @@ impl Trajectory<'_> {
                 actions.map(|action| entry_name(state, &self.actions[action]))
             });
             warnings.push(WarningKind::UntriedActions.with_message(format!(
-                "Some actions were tried in other states, but never in {}. If those states lack those actions, all is well. \
-                 If they have them, the estimates are those of the best actions that were tried, and Q* may be higher.",
+                "Some actions were tried in other states, but never in {}. If those states have them, the values may be higher.",
                 counted_lazily("entry", "entries", untried, names)
             )));
         }

@@ -3,26 +3,57 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
+use super::StreamingEstimator;
 use super::batches::{Batch, MAX_BATCHES};
 use super::convergence::Trajectory;
 use super::entries::Growth;
 use super::unexplored::Exploration;
-use super::{EstimateResult, EstimateSettings, EstimatedLevel, StreamingEstimator};
-use crate::estimate::{Extrapolated, Samples, StepSizes, Summary};
-use crate::linalg::l2_norm;
-use crate::study::advice::Interface;
+use crate::estimate::{Extrapolated, Extrapolation, Samples, StepSizes};
 use crate::study::assess::{Assessment, Averages, assess};
 use crate::study::plug_in::PlugInEstimator;
-use crate::study::version::{FORMAT, VERSION};
-use crate::study::{Error, PlugIn, Status, Warning};
+use crate::study::{Error, Estimates, Level, PlugIn, Status, Warning};
+use crate::td::backup::Properties;
 use crate::td::{Algorithm, Policy};
 
 /// One batch in this many is burn-in, so at least four.
 const BURN_IN_SHARE: usize = 4;
 
-/// What a [`StreamingEstimator`] has learnt so far.
+/// The estimates from one trajectory. Batches of it stand in for replicas, and the bias is taken from the plug-in estimate.
+pub type EstimateResult = Estimates<EstimateSettings>;
+
+/// Everything that an [`EstimateResult`] depends on, beside the transitions.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct EstimateSettings {
+    /// The log's path, and the flags that it was read with; empty if the transitions came from no file.
+    pub source: Vec<String>,
+    /// γ.
+    pub discount: f64,
+    /// The method.
+    #[serde(default)]
+    pub algorithm: Algorithm,
+    /// The policy whose values it learns, if it reads one.
+    #[serde(default)]
+    pub policy: Policy,
+    /// The step sizes, in ascending order.
+    pub alpha: Vec<f64>,
+    /// The value that every entry started from.
+    pub init: f64,
+    /// Which powers of α were to be removed.
+    pub extrapolation: Extrapolation,
+    /// All the transitions.
+    pub transitions: u64,
+    /// Those before averaging began.
+    pub burn_in: u64,
+    /// Those that were averaged: the whole batches after the burn-in.
+    pub steps: u64,
+    /// The number of those batches.
+    pub batches: usize,
+}
+
+/// The main parts of an [`EstimateResult`], for states and actions that have numbers and no names.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct StreamEstimate {
@@ -72,7 +103,11 @@ impl StreamingEstimator {
 
     /// The same as a result that can be printed and saved, with a name for each state and each action.
     pub fn result(&self, states: &[String], actions: &[String]) -> Result<EstimateResult, Error> {
-        self.result_for(states, actions, Interface::Fields)
+        let result = self.result_for(states, actions, false)?;
+        Ok(EstimateResult {
+            warnings: result.warnings.iter().map(Warning::with_fields).collect(),
+            ..result
+        })
     }
 
     /// The most actions that a state has.
@@ -84,7 +119,7 @@ impl StreamingEstimator {
         &self,
         states: &[String],
         actions: &[String],
-        interface: Interface,
+        is_log: bool,
     ) -> Result<EstimateResult, Error> {
         Error::check_count("transitions", Some(self.steps), MAX_BATCHES as u64 / 2, u64::MAX)?;
         for (what, names, needed) in
@@ -111,12 +146,11 @@ impl StreamingEstimator {
             .iter()
             .map(|&entry| batches.iter().map(|batch| batch.visits[entry]).sum())
             .collect();
-        // Q-learning's fixed point does not depend on the policy.
         let estimator = PlugInEstimator {
             rows: rows.clone(),
             discount: self.discount,
-            algorithm: &Algorithm::default(),
-            policy: &Policy::default(),
+            algorithm: &self.algorithm,
+            policy: &self.policy,
         };
         let counts = self.transitions.of_entries(order.iter().copied());
         let mut plug_in = estimator.estimate(&counts);
@@ -124,12 +158,12 @@ impl StreamingEstimator {
             counts: &counts,
             rows: &rows,
             discount: self.discount,
+            is_greedy: self.algorithm.method.is_maximum(),
             possible_actions: (self.growth == Growth::StatesAndActions).then_some(actions.len()),
         };
         let unbounded = plug_in.as_mut().map(|own| exploration.withhold_ends(own));
         let trajectory = Trajectory {
             estimator: self,
-            interface,
             states,
             actions,
             entries: &entries,
@@ -142,35 +176,25 @@ impl StreamingEstimator {
         };
         let assessment = assess(&averages, &self.extrapolation, &trajectory)?;
 
-        let mut levels = Vec::new();
-        for (&alpha, mean) in self.alpha.iter().zip(&averages.means) {
-            levels.push(level(alpha, mean, &visits, &assessment));
-        }
-        let mut warnings = trajectory.coverage_warnings();
+        let levels = (0..self.alpha.len())
+            .map(|position| level(&averages, position, &visits, &assessment))
+            .collect();
+        let mut warnings = trajectory.coverage_warnings(is_log);
         warnings.extend(trajectory.unbounded_warning(&unbounded.unwrap_or_default(), &exploration));
-        warnings.extend(assessment.status_warnings);
-        warnings.extend(assessment.estimate_warnings);
-        Ok(EstimateResult {
-            format: FORMAT,
-            version: VERSION.to_owned(),
-            options: EstimateSettings {
-                source: Vec::new(),
-                discount: self.discount,
-                alpha: self.alpha.clone(),
-                init: self.init,
-                extrapolation: self.extrapolation.clone(),
-                transitions: self.steps,
-                burn_in: self.batches.length * burn_in_batches as u64,
-                steps: self.batches.length * batches.len() as u64,
-                batches: batches.len(),
-            },
-            entries,
-            status: assessment.status,
-            levels,
-            extrapolated: assessment.extrapolated,
-            plug_in: assessment.plug_in,
-            warnings,
-        })
+        let options = EstimateSettings {
+            source: Vec::new(),
+            discount: self.discount,
+            algorithm: self.algorithm.clone(),
+            policy: self.policy.clone(),
+            alpha: self.alpha.clone(),
+            init: self.init,
+            extrapolation: self.extrapolation.clone(),
+            transitions: self.steps,
+            burn_in: self.batches.length * burn_in_batches as u64,
+            steps: self.batches.length * batches.len() as u64,
+            batches: batches.len(),
+        };
+        Ok(Estimates::new(options, entries, levels, assessment, warnings))
     }
 
     /// The entries in the order of the result, and where in that order each state's entries are. States and actions are
@@ -218,30 +242,16 @@ impl StreamingEstimator {
     }
 }
 
-fn level(alpha: f64, mean: &Summary, visits: &[u64], assessment: &Assessment) -> EstimatedLevel {
-    let mut bias = vec![None; visits.len()];
-    let mut bias_stderr = vec![None; visits.len()];
+fn level(averages: &Averages, position: usize, visits: &[u64], assessment: &Assessment) -> Level {
+    let mut level = Level { visits: visits.to_vec(), ..Level::of(averages, position) };
     if let Some(plug_in) = &assessment.plug_in {
         for entry in (0..visits.len()).filter(|&entry| visits[entry] > 0) {
             if let (Some(estimate), Some(stderr)) = (plug_in.mean[entry], plug_in.stderr[entry]) {
-                bias[entry] = Some(mean.mean[entry] - estimate);
-                bias_stderr[entry] = Some(mean.noise(entry).hypot(stderr));
+                level.bias[entry] = Some(level.mean[entry] - estimate);
+                level.bias_stderr[entry] =
+                    Some(averages.means[position].noise(entry).hypot(stderr));
             }
         }
     }
-    let ok = Status::Ok.positions_in(&assessment.status);
-    let norm = |values: &[Option<f64>]| {
-        let values: Vec<f64> = ok.iter().filter_map(|&entry| values[entry]).collect();
-        (!values.is_empty()).then(|| l2_norm(values))
-    };
-    EstimatedLevel {
-        alpha,
-        mean: mean.mean.clone(),
-        stderr: (0..visits.len()).map(|entry| mean.noise(entry)).collect(),
-        visits: visits.to_vec(),
-        bias_norm: norm(&bias),
-        bias_stderr_norm: norm(&bias_stderr),
-        bias,
-        bias_stderr,
-    }
+    level.with_norms(&assessment.status)
 }

@@ -3,37 +3,61 @@
 use std::ops::ControlFlow;
 use std::path::Path;
 
+use serde::Deserialize;
+
 use super::{EstimateResult, StreamOptions, StreamingEstimator};
 use crate::estimate::Extrapolation;
 use crate::mdp::{LoadOptions, Log, LogOptions, NamedArray};
-use crate::study::advice::Interface;
+use crate::study::written::{count, number, numbers, parse_count, parse_number, word};
 use crate::study::{Error, Observer, Progress, WarningKind};
+use crate::td::{Algorithm, Policy};
 
 /// The options of [`estimate()`]. Start from `default()` and set the fields that matter.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::Args))]
+#[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct EstimateOptions {
-    /// The step sizes; 0.025, 0.05, 0.1 and 0.2 by default.
+    /// The method: any with one table that needs no next action, also `with averaged-greedy`.
+    #[cfg_attr(feature = "cli", arg(long, value_name = "A", default_value_t))]
+    pub algorithm: Algorithm,
+    /// The policy whose values a method such as `expected-sarsa` learns. It need not be the one that acted.
+    #[cfg_attr(feature = "cli", arg(long, value_name = "P", default_value_t))]
+    pub policy: Policy,
+    /// Step sizes in (0, 1].
+    #[cfg_attr(feature = "cli", arg(long, value_name = "LIST", value_delimiter = ',', value_parser = parse_number, default_value = "0.025,0.05,0.1,0.2"))]
+    #[serde(deserialize_with = "numbers")]
     pub alpha: Vec<f64>,
-    /// The value that every entry starts from; 0 by default.
+    /// The value that every entry starts from.
+    #[cfg_attr(feature = "cli", arg(long, value_name = "X", default_value_t))]
+    #[serde(deserialize_with = "number")]
     pub init: f64,
-    /// Which powers of α to remove.
+    /// The powers of α to remove from the bias: `auto`, `none`, or exponents such as 1,2 or 0.5,1.
+    #[cfg_attr(feature = "cli", arg(long, value_name = "HOW", default_value_t))]
+    #[serde(deserialize_with = "word")]
     pub extrapolation: Extrapolation,
-    /// States that end an episode, whatever the column `terminated` says. `never-left` stands for all that the log
-    /// reaches and never leaves.
+    /// States that end an episode whatever the log says, such as 5,7, or `never-left` for all that it never leaves.
+    #[cfg_attr(feature = "cli", arg(long, value_name = "STATES"))]
     pub terminal: Vec<String>,
-    /// `point` or `comma`, where the rewards leave a doubt about the decimal mark.
+    /// The decimal mark, where the rewards leave a doubt: `point` or `comma`.
+    #[cfg_attr(feature = "cli", arg(long, value_name = "MARK"))]
     pub decimal: Option<String>,
     /// How a vector environment's resets were logged: `next-step`, `same-step` or `disabled`. By default the log shows it.
+    #[cfg_attr(feature = "cli", arg(long, value_name = "MODE"))]
     pub autoreset: Option<String>,
     /// The step of an episode at which `done` is true even without a termination. By default the log shows it.
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N", value_parser = parse_count))]
+    #[serde(deserialize_with = "count")]
     pub time_limit: Option<u64>,
 }
 
 impl Default for EstimateOptions {
     fn default() -> Self {
-        let StreamOptions { alpha, init, extrapolation } = StreamOptions::default();
+        let StreamOptions { algorithm, policy, alpha, init, extrapolation } =
+            StreamOptions::default();
         Self {
+            algorithm,
+            policy,
             alpha,
             init,
             extrapolation,
@@ -47,7 +71,7 @@ impl Default for EstimateOptions {
 
 impl EstimateOptions {
     fn reading(&self) -> Result<LogOptions, Error> {
-        Error::check_count("time-limit", self.time_limit, 2, u64::MAX)?;
+        Error::check_count("time_limit", self.time_limit, 2, u64::MAX)?;
         let Self { terminal, decimal, autoreset, time_limit, .. } = self.clone();
         Ok(LogOptions { terminal, decimal, autoreset, time_limit })
     }
@@ -101,8 +125,8 @@ fn estimate_from(
     options: &EstimateOptions,
     observer: &dyn Observer,
 ) -> Result<EstimateResult, Error> {
-    let EstimateOptions { alpha, init, extrapolation, .. } = options.clone();
-    let options = StreamOptions { alpha, init, extrapolation };
+    let EstimateOptions { algorithm, policy, alpha, init, extrapolation, .. } = options.clone();
+    let options = StreamOptions { algorithm, policy, alpha, init, extrapolation };
     let (estimator, summary) = loop {
         let mut estimator = StreamingEstimator::growing(None, discount, &options)?;
         let summary = log.read(|transitions, (done, total)| {
@@ -126,14 +150,13 @@ fn estimate_from(
         }
     };
 
-    let mut result = estimator.result_for(&summary.states, &summary.actions, Interface::Flags)?;
+    let mut result = estimator.result_for(&summary.states, &summary.actions, true)?;
     let mut warnings: Vec<_> =
         summary.assumptions.into_iter().map(|own| WarningKind::Assumed.with_message(own)).collect();
     if let Some(share) = summary.broken_share {
         warnings.push(WarningKind::NoTrajectory.with_message(format!(
-            "The rows are no trajectory: {:.0}% of them are not followed by their next state, as when they are shuffled or \
-             interleaved. The estimates of Q* hold. The bias is that of learning from the rows in this order, as from a replay \
-             buffer, and not that of a learner in the environment. For that, restore the order, or add a column `env`.",
+            "The rows are no trajectory: {:.0}% of them are not followed by their next state. The estimates of Q* hold, but \
+             the bias is that of learning in this order. Restore the order, or add a column `env`.",
             100.0 * share
         )));
     }

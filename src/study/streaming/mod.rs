@@ -1,25 +1,30 @@
 //! Extrapolated Q-learning from one real trajectory, without a model.
 
 mod batches;
+mod bootstrap;
 mod convergence;
 mod entries;
 mod estimate;
 #[cfg(feature = "import")]
 mod log;
 mod ranked_rows;
-mod result;
 mod saved;
 mod unexplored;
 
-pub use estimate::StreamEstimate;
+pub use estimate::{EstimateResult, EstimateSettings, StreamEstimate};
 #[cfg(feature = "import")]
 pub use log::{EstimateOptions, estimate, estimate_from_arrays, estimate_observed};
-pub use result::{EstimateResult, EstimateSettings, EstimatedLevel};
+
+use serde::Deserialize;
 
 use super::Error;
+use super::written::{number, numbers, word};
 use crate::estimate::{Extrapolation, MAX_LEVELS, Moments, StepSizes};
 use crate::mdp::{MAX_MAGNITUDE, TransitionCounts};
+use crate::td::divergence::has_diverged;
+use crate::td::{Algorithm, Policy};
 use batches::Batches;
+use bootstrap::{RunningAverage, check_method};
 use entries::{Growth, StateRow};
 use ranked_rows::{Ranked, RankedRows, WIDE};
 
@@ -27,24 +32,38 @@ use ranked_rows::{Ranked, RankedRows, WIDE};
 const MAX_VALUES: u64 = 10_000_000;
 
 /// The options of a [`StreamingEstimator`]. Start from `default()` and set the fields that matter.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct StreamOptions {
+    /// The method: any with one table that needs no next action, also `with averaged-greedy`. Q-learning by default.
+    pub algorithm: Algorithm,
+    /// The policy whose values a method such as `expected-sarsa` learns. It need not be the one that acts.
+    pub policy: Policy,
     /// The step sizes; 0.025, 0.05, 0.1 and 0.2 by default.
+    #[serde(deserialize_with = "numbers")]
     pub alpha: Vec<f64>,
     /// The value that every entry starts from; 0 by default.
+    #[serde(deserialize_with = "number")]
     pub init: f64,
     /// Which powers of α to remove.
+    #[serde(deserialize_with = "word")]
     pub extrapolation: Extrapolation,
 }
 
 impl Default for StreamOptions {
     fn default() -> Self {
-        Self { alpha: vec![0.025, 0.05, 0.1, 0.2], init: 0.0, extrapolation: Extrapolation::Auto }
+        Self {
+            algorithm: Algorithm::default(),
+            policy: Policy::default(),
+            alpha: vec![0.025, 0.05, 0.1, 0.2],
+            init: 0.0,
+            extrapolation: Extrapolation::Auto,
+        }
     }
 }
 
-/// Q-learning at several step sizes on one trajectory, and the plug-in estimate from its transitions. Memory grows with
+/// Q-learning, or another method, at several step sizes on one trajectory, and the plug-in estimate from its transitions. Memory grows with
 /// the number of distinct transitions, and not with the number of steps.
 ///
 /// If the actions do not depend on these tables, each table is exactly Q-learning at its own step size.
@@ -71,6 +90,9 @@ impl Default for StreamOptions {
 /// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct StreamingEstimator {
+    algorithm: Algorithm,
+    policy: Policy,
+    running_average: Option<RunningAverage>,
     /// In ascending order.
     alpha: Vec<f64>,
     init: f64,
@@ -148,7 +170,11 @@ impl StreamingEstimator {
         options.extrapolation.fixed_exponents(&step_sizes)?;
         require((0.0..=1.0).contains(&discount), "the discount", discount, "between 0 and 1")?;
         require(options.init.abs() <= MAX_MAGNITUDE, "the initial value", options.init, FINITE)?;
+        check_method(&options.algorithm, &options.policy)?;
         Ok(Self {
+            algorithm: options.algorithm.clone(),
+            policy: options.policy.clone(),
+            running_average: options.algorithm.is_averaged_greedy().then(RunningAverage::default),
             alpha: step_sizes.as_slice().to_vec(),
             init: options.init,
             extrapolation: options.extrapolation.clone(),
@@ -193,11 +219,14 @@ impl StreamingEstimator {
         self.values.extend(std::iter::repeat_n(self.init, self.alpha.len()));
         self.memories.push(1.0);
         self.batches.add_entry(self.init);
+        if let Some(running) = &mut self.running_average {
+            running.add_entry(self.init);
+        }
         self.rank(state, entry, true);
         entry
     }
 
-    /// Updates every table. After an error nothing has changed.
+    /// Updates every table. After an error nothing has been learnt.
     ///
     /// `terminated` means that no value lies beyond this step, and `next_state` is then ignored. An episode
     /// that a time limit cuts off has not terminated: pass `false` and the state that it reached.
@@ -212,7 +241,7 @@ impl StreamingEstimator {
         let next = (!terminated).then_some(next_state);
         self.check(state, action, reward, next)?;
         let entry = self.grow_to(state, action, next);
-        self.update(state, entry, reward, next);
+        self.update(state, entry, reward, next)?;
         self.transitions.add(entry, next, Moments::of(reward));
         self.steps += 1;
         self.terminations += u64::from(terminated);
@@ -282,28 +311,31 @@ impl StreamingEstimator {
         self.rows[state].entry_of(action).unwrap_or_else(|| self.add_entry(state, action))
     }
 
-    /// Q(s, a) += α (r + γ max Q(s′, ·) − Q(s, a)) at each step size (Watkins, 1989).
-    fn update(&mut self, state: usize, entry: usize, reward: f64, next: Option<usize>) {
+    /// Q(s, a) += α (r + γ v − Q(s, a)) at each step size.
+    fn update(
+        &mut self,
+        state: usize,
+        entry: usize,
+        reward: f64,
+        next: Option<usize>,
+    ) -> Result<(), Error> {
+        let levels = self.alpha.len();
+        let mut targets = [reward; MAX_LEVELS];
+        let mut inherited = 0.0;
         if let Some(next) = next {
             self.rank_if_wide(next);
-        }
-        let levels = self.alpha.len();
-        let mut targets = [0.0; MAX_LEVELS];
-        // A state without entries has the initial value, and so all of its memory.
-        let mut inherited = f64::from(next.is_some());
-        for (level, target) in targets[..levels].iter_mut().enumerate() {
-            let best = next.and_then(|next| self.best_entry(next, level));
-            if level == 0
-                && let Some(best) = best
-            {
-                inherited = self.memories[best];
+            for level in (0..levels).rev() {
+                let onward = self.bootstrap(next, level);
+                targets[level] += self.discount * onward.re;
+                inherited = onward.eps.abs().min(1.0);
+                if has_diverged(&[onward.re]) {
+                    let step_size = self.alpha[level].to_string();
+                    return Err(Error::Diverged {
+                        algorithm: self.algorithm.to_string(),
+                        step_size,
+                    });
+                }
             }
-            let onward = match best {
-                Some(best) => self.values[best * levels + level],
-                None if next.is_some() => self.init,
-                None => 0.0,
-            };
-            *target = reward + self.discount * onward;
         }
 
         self.rank(state, entry, false);
@@ -319,6 +351,10 @@ impl StreamingEstimator {
         }
         self.rank(state, entry, true);
         self.batches.end_step(entry, &self.values);
+        if let Some(running) = &mut self.running_average {
+            running.follow(state, &self.rows[state], entry, self.values[entry * levels]);
+        }
+        Ok(())
     }
 
     fn ranked(&self, entry: usize, level: usize) -> Ranked {
@@ -362,8 +398,8 @@ impl StreamingEstimator {
         }
     }
 
-    /// A state's current values at the smallest step size, for a policy to act on. An action that the state does not have
-    /// has −∞.
+    /// A state's current values at the smallest step size, for a policy to act on; with `averaged-greedy`, their running
+    /// average. An action that the state does not have has −∞.
     pub fn values(&self, state: usize) -> Result<Vec<f64>, Error> {
         self.check_state("state", state)?;
         let Some(row) = self.rows.get(state) else {
@@ -374,7 +410,10 @@ impl StreamingEstimator {
         };
         let mut values = vec![f64::NEG_INFINITY; row.width];
         for &(action, entry) in &row.entries {
-            values[action] = self.values[entry * self.alpha.len()];
+            values[action] = match &self.running_average {
+                Some(running) => running.copy[entry],
+                None => self.values[entry * self.alpha.len()],
+            };
         }
         Ok(values)
     }

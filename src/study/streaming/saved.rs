@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::batches::Batches;
+use super::bootstrap::RunningAverage;
 use super::entries::{Growth, StateRow};
 use super::ranked_rows::RankedRows;
 use super::{MAX_VALUES, StreamOptions, StreamingEstimator};
@@ -10,11 +11,18 @@ use crate::estimate::Extrapolation;
 use crate::mdp::TransitionCounts;
 use crate::study::Error;
 use crate::study::version::FORMAT;
+use crate::td::{Algorithm, Policy};
 
 /// The estimator's fields once more, so that it cannot be deserialised without the checks below.
 #[derive(Serialize, Deserialize)]
 #[serde(remote = "StreamingEstimator")]
 struct Fields {
+    #[serde(default)]
+    algorithm: Algorithm,
+    #[serde(default)]
+    policy: Policy,
+    #[serde(default)]
+    running_average: Option<RunningAverage>,
     alpha: Vec<f64>,
     init: f64,
     extrapolation: Extrapolation,
@@ -50,6 +58,8 @@ impl StreamingEstimator {
         let Saved { estimator, .. } =
             serde_json::from_str(text).map_err(|error| Error::Json(error.to_string()))?;
         let options = StreamOptions {
+            algorithm: estimator.algorithm.clone(),
+            policy: estimator.policy.clone(),
             alpha: estimator.alpha.clone(),
             init: estimator.init,
             extrapolation: estimator.extrapolation.clone(),
@@ -80,6 +90,8 @@ impl StreamingEstimator {
             Growth::StatesAndActions => true,
         };
         can_observe
+            && self.running_average.as_ref().map(|own| own.fits(entries))
+                == self.algorithm.is_averaged_greedy().then_some(true)
             && numbers.into_iter().eq(0..entries)
             && self.values.len() == entries * self.alpha.len()
             && self.batches.fit(entries, self.alpha.len(), self.steps)

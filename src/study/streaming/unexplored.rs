@@ -24,6 +24,8 @@ pub(super) struct Exploration<'a> {
     /// The entries of each state.
     pub rows: &'a [Range<usize>],
     pub discount: f64,
+    /// Whether a state's value rests on its best action alone.
+    pub is_greedy: bool,
     /// All the actions, if a state may have some that it has no entry for.
     pub possible_actions: Option<usize>,
 }
@@ -43,7 +45,7 @@ impl Exploration<'_> {
             self.weights(|state| if is_open[state] { 0..0 } else { self.rows[state].clone() });
         let below = self.weights(|state| {
             let row = self.rows[state].clone();
-            if row.is_empty() {
+            if row.is_empty() || !self.is_greedy {
                 row
             } else {
                 let best = best_two(&table, row).0;

@@ -39,10 +39,25 @@ pub(crate) struct AveragedTable {
     states: Vec<State>,
 }
 
-#[derive(Clone, Copy)]
-struct Average {
-    value: f64,
-    updates: f64,
+/// One entry of G.
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+pub(crate) struct Average {
+    pub value: f64,
+    pub updates: f64,
+}
+
+impl Average {
+    /// Takes in `q`, the entry's value just after its update.
+    #[inline(always)]
+    pub fn follow(&mut self, q: f64) {
+        self.updates += 1.0;
+        self.value += RECENCY / (self.updates + (RECENCY - 1.0)) * (q - self.value);
+    }
+
+    /// The visits to a state at which its copy of G is next renewed, if that is done now.
+    pub fn next_renewal(visits: u64) -> u64 {
+        visits + visits / RENEWAL
+    }
 }
 
 struct State {
@@ -73,9 +88,7 @@ impl AveragedTable {
     /// Takes in `q`, the value of an `entry` of this `state` just after its update.
     #[inline(always)]
     pub fn follow(&mut self, policy: &Policy, state: usize, entry: usize, q: f64) {
-        let average = &mut self.averages[entry];
-        average.updates += 1.0;
-        average.value += RECENCY / (average.updates + (RECENCY - 1.0)) * (q - average.value);
+        self.averages[entry].follow(q);
         let own = &mut self.states[state];
         own.visits += 1;
         if own.visits >= own.next_renewal {
@@ -86,7 +99,7 @@ impl AveragedTable {
     #[cold]
     fn renew(&mut self, policy: &Policy, state: usize) {
         let own = &mut self.states[state];
-        own.next_renewal = own.visits + own.visits / RENEWAL;
+        own.next_renewal = Average::next_renewal(own.visits);
         for entry in own.entries.clone() {
             self.copy[entry] = self.averages[entry].value;
         }

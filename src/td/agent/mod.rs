@@ -12,7 +12,7 @@ mod traces;
 
 use std::borrow::Borrow;
 
-pub(crate) use averaged_greedy::AveragedTable;
+pub(crate) use averaged_greedy::{Average, AveragedTable};
 pub(crate) use modifiers::Modifiers;
 pub(crate) use one_step::{OneStep, table_and_tie_break};
 pub use rng::AgentRng;

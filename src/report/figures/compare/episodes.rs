@@ -4,7 +4,7 @@ use super::BY_EPISODE;
 use super::learners::{Learners, MAX_SHOWN, step_size_label};
 use crate::report::figures::{Figure, chart, with_interval};
 use crate::report::plot::{Panel, Point, Scale, Series};
-use crate::report::text::table::text;
+use crate::report::sections::text;
 use crate::study::EpisodeCurve;
 
 /// No more than one to a pixel.

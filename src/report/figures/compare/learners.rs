@@ -2,7 +2,7 @@
 
 use crate::report::plot::{Colour, Marker, Point, Series, Stroke, nth_style};
 use crate::report::ranking::{Ranking, is_constant};
-use crate::report::text::table::text;
+use crate::report::sections::text;
 use crate::study::{CellReport, ComparisonSettings, Row, describe};
 
 /// As many as there are colours, and as fill a page in three columns of panels.

@@ -4,7 +4,7 @@ use super::BY_SPREAD;
 use super::learners::{DoubtMarks, Learners, Shown};
 use crate::report::figures::{Figure, chart, with_interval};
 use crate::report::plot::{Colour, Marker, Panel, Point, Scale, Series, Stroke};
-use crate::report::text::table::text;
+use crate::report::sections::text;
 use crate::study::{Estimator, Metric, Row};
 
 /// Beyond so many points in one frame their labels find no room, and each learner gets a panel.

@@ -7,7 +7,7 @@ use super::{OVERESTIMATION_BY_SWEEP, RMSE_BY_SWEEP};
 use crate::report::figures::{Figure, chart, with_interval, zero_line};
 use crate::report::plot::{Axis, Panel, Scale, Scene, Series};
 use crate::report::ranking::{Ranking, learner_label};
-use crate::report::text::table::text;
+use crate::report::sections::text;
 use crate::study::{Metric, Parameters, Row, describe, value_text};
 
 /// The swept name on the horizontal axis, which is the one with the most values.

@@ -1,11 +1,9 @@
-//! A comparison's tables for a paper. They need the package booktabs, and nothing else.
+//! A result's tables for a paper. They need the package booktabs, and nothing else.
 
 use std::ops::Range;
 
 use crate::report::number::MISSING;
-use crate::report::ranking::Ranking;
-use crate::report::ranking_table::{Column, ColumnKind, RankingTable};
-use crate::study::Comparison;
+use crate::report::sections::{Section, Table};
 
 /// A `tabular` cannot break across pages, and a page holds about so many lines.
 const MAX_LINES: usize = 40;
@@ -120,78 +118,52 @@ fn number(text: &str, is_best: bool) -> String {
     if is_best { format!("{{\\boldmath${math}$}}") } else { format!("${math}$") }
 }
 
-pub(super) fn tables(result: &Comparison) -> String {
+pub(in crate::report) fn tables(title: &str, sections: &[Section]) -> String {
     let mut lines = vec![
-        format!("% {}", escaped(&result.title())),
+        format!("% {}", escaped(title)),
         "% Put \\usepackage{booktabs} in the preamble, and \\input this file or copy a table from it.".to_owned(),
         "% Intervals are at 95%. Bold marks the best row of its group, the plug-in aside.".to_owned(),
     ];
-    let has_one_learner = result.cells.len() == result.options.envs.len();
-    let select = if has_one_learner {
-        Ranking::best_of_each_estimator
-    } else {
-        Ranking::best_of_each_learner
-    };
-    for (env, rankings) in result.options.envs.iter().zip(result.rankings()) {
-        let Some(table) = RankingTable::new(env, &rankings, select) else { continue };
-        for start in (0..table.lines.len()).step_by(MAX_LINES) {
+    for section in sections {
+        let Section::Table(table) = section else { continue };
+        for start in (0..table.rows()).step_by(MAX_LINES) {
             lines.push(String::new());
-            lines.extend(tabular(&table, start..(start + MAX_LINES).min(table.lines.len())));
+            lines.extend(tabular(table, start..(start + MAX_LINES).min(table.rows())));
         }
     }
     lines.join("\n") + "\n"
 }
 
-fn tabular(table: &RankingTable<'_>, shown: Range<usize>) -> Vec<String> {
-    let columns: Vec<&Column> =
-        table.columns.iter().filter(|column| column.kind != ColumnKind::Detail).collect();
-    let alignment: String = columns
-        .iter()
-        .map(|column| if column.kind == ColumnKind::Error { 'r' } else { 'l' })
-        .collect();
+fn tabular(table: &Table, shown: Range<usize>) -> Vec<String> {
+    let columns = &table.columns;
+    let alignment: String =
+        columns.iter().map(|column| if column.is_number { 'r' } else { 'l' }).collect();
     let across = |text: &str| format!("\\multicolumn{{{}}}{{l}}{{{text}}} \\\\", columns.len());
-    let mut heading = table.heading.clone();
-    for column in table.constant_columns.iter().filter(|column| column.kind == ColumnKind::Estimate)
-    {
-        heading += &format!("; {} {}", column.title, column.texts[0]);
-    }
     let titles: Vec<String> = columns.iter().map(|column| escaped(&column.title)).collect();
     let mut lines = vec![
         format!("\\begin{{tabular}}{{{alignment}}}"),
-        across(&escaped(&heading)),
+        across(&escaped(&table.heading)),
         "\\toprule".to_owned(),
         format!("{} \\\\", titles.join(" & ")),
     ];
-    let last_label =
-        columns.iter().rposition(|column| column.kind != ColumnKind::Error).unwrap_or(0);
-    for i in shown.clone() {
-        if i == shown.start || table.lines[i].ranking != table.lines[i - 1].ranking {
+    for row in shown.clone() {
+        if row == shown.start || table.groups.contains(&row) {
             lines.push("\\midrule".to_owned());
         }
         let mut fields = Vec::new();
-        for column in &columns {
-            let is_number = column.kind == ColumnKind::Error;
-            fields.push(if is_number {
-                number(&column.texts[i], column.is_ranked && table.lines[i].is_best)
+        for (cell, column) in table.cells(row).iter().zip(columns) {
+            fields.push(if column.is_number {
+                number(cell, column.best.contains(&row))
             } else {
-                escaped(&column.texts[i])
+                escaped(cell)
             });
-        }
-        if table.is_marked(i) {
-            fields[last_label] += "$^\\dagger$";
         }
         lines.push(format!("{} \\\\", fields.join(" & ")));
     }
     lines.push("\\bottomrule".to_owned());
-    if table.are_all_flagged() {
-        lines.push(across(
-            "\\footnotesize In every row, the error is not all stationary bias and noise.",
-        ));
-    } else if shown.into_iter().any(|i| table.is_marked(i)) {
-        lines.push(across(
-            "\\footnotesize $^\\dagger$The error is not all stationary bias and noise.",
-        ));
-    }
+    lines.extend(
+        table.notes.iter().map(|note| across(&format!("\\footnotesize {}", escaped(note)))),
+    );
     lines.push("\\end{tabular}".to_owned());
     lines
 }

@@ -1,19 +1,25 @@
-//! The pictures of a run.
+//! The pictures of a run, a log or a recursion.
 
 use super::map::Map;
 use super::{Figure, chart, floor_line, guides, step_size_chart, with_interval};
+use crate::report::number::element;
+use crate::report::origin::AnyEstimates;
 use crate::report::plot::{Chart, Colour, Marker, Point, Scale, Series, Stroke, nth_style};
-use crate::report::text::predict::element;
-use crate::study::{Details, Estimator, Level, RunResult, Status};
+use crate::study::{BiasEstimator, Details, Estimator, Level, PlugIn, Status};
 
-pub(in crate::report) const NAMES: [&str; 4] =
-    ["bias-by-step-size", "error-by-samples", "predicted-by-measured", "bias-map"];
+pub(in crate::report) const NAMES: [&str; 5] = [
+    "bias-by-step-size",
+    "error-by-samples",
+    "predicted-by-measured",
+    "bias-map",
+    "estimates-by-value",
+];
 
 /// More step sizes than this would crowd a picture, so some are skipped.
 const MAX_LEVELS: usize = 5;
-const NONE_OK: &str = "No entry is ok, so there is no bias to show. See the warnings.";
+const NONE_OK: &str = "There is no bias to show. See the warnings.";
 
-pub(in crate::report) fn all(result: &RunResult) -> Vec<Figure> {
+pub(in crate::report) fn all(result: &AnyEstimates) -> Vec<Figure> {
     let smallest = &result.levels[0];
     let map = result.grid.as_ref().and_then(|grid| {
         let map = Map {
@@ -23,29 +29,28 @@ pub(in crate::report) fn all(result: &RunResult) -> Vec<Figure> {
             status: &result.status,
             bias: &smallest.bias,
         };
-        map.figure(
-            NAMES[3],
-            &result.options.setting,
-            &format!("measured bias at α = {}", smallest.alpha),
-        )
+        map.figure(NAMES[3], &result.title(), &format!("measured bias at α = {}", smallest.alpha))
     });
     let details = result.details.as_ref().map(|details| by_samples(result, details));
-    [Some(by_step_size(result)), details, result.options.predict.then(|| by_entry(result)), map]
+    let has_theory = result.levels.iter().any(|level| level.predicted_bias.is_some());
+    let plug_in = result.plug_in.as_ref().filter(|_| result.fixed_point.is_empty());
+    let by_value = plug_in.map(|plug_in| by_value(result, plug_in));
+    [Some(by_step_size(result)), details, has_theory.then(|| by_entry(result)), map, by_value]
         .into_iter()
         .flatten()
         .collect()
 }
 
 /// Evenly spaced among them, from the smallest on.
-fn shown_levels(result: &RunResult) -> impl Iterator<Item = &Level> {
+fn shown_levels(result: &AnyEstimates) -> impl Iterator<Item = &Level> {
     result.levels.iter().step_by(result.levels.len().div_ceil(MAX_LEVELS))
 }
 
-fn theory(result: &RunResult) -> &'static str {
+fn theory(result: &AnyEstimates) -> &'static str {
     super::predicted(result.levels.iter().map(|level| &level.explanation))
 }
 
-fn by_step_size(result: &RunResult) -> Figure {
+fn by_step_size(result: &AnyEstimates) -> Figure {
     let measured = |level: &Level| {
         let norm = level.bias_norm?;
         Some(Point {
@@ -66,9 +71,14 @@ fn by_step_size(result: &RunResult) -> Figure {
         .verdict
         .filter(|_| !result.extrapolated.exponents.is_empty())
         .map(|verdict| Point::at(result.levels[0].alpha, verdict.extrapolated_error));
+    let measure = match result.levels[0].bias_estimator {
+        BiasEstimator::Plain | BiasEstimator::ControlVariate => "measured",
+        BiasEstimator::PlugIn => "average less plug-in",
+        BiasEstimator::Extrapolated => "average less extrapolation",
+    };
     let mut series = vec![
         Series::new(theory(result), Colour::VERMILION, predicted.clone()).stroked(Stroke::Solid),
-        Series::new("measured", Colour::BLUE, points.clone()).marked(Marker::Circle),
+        Series::new(measure, Colour::BLUE, points.clone()).marked(Marker::Circle),
         Series::new("error after extrapolation", Colour::GREEN, left)
             .stroked(Stroke::Solid)
             .extended(0.0),
@@ -82,7 +92,7 @@ fn by_step_size(result: &RunResult) -> Figure {
     series.extend(guides(&points).into_iter().filter(|_| is_real && points.len() > 1));
     let title = format!(
         "{}{}",
-        result.options.setting,
+        result.title(),
         if is_real || points.is_empty() { "" } else { ". No bias stands out of the noise." }
     );
     let label = match (Status::Ok.positions_in(&result.status).len(), result.entries.len()) {
@@ -92,7 +102,7 @@ fn by_step_size(result: &RunResult) -> Figure {
 
     let scene = step_size_chart(
         title,
-        result.options.alpha.clone(),
+        result.levels.iter().map(|level| level.alpha).collect(),
         (&label, if is_real { Scale::Log } else { Scale::Linear }),
         series,
         NONE_OK,
@@ -104,7 +114,7 @@ fn by_step_size(result: &RunResult) -> Figure {
     )
 }
 
-fn by_samples(result: &RunResult, details: &Details) -> Figure {
+fn by_samples(result: &AnyEstimates, details: &Details) -> Figure {
     let smallest = result.levels[0].alpha;
     let series =
         |estimator: Estimator, alpha: f64, label: String, colour: Colour, stroke: Stroke| {
@@ -169,7 +179,7 @@ fn by_samples(result: &RunResult, details: &Details) -> Figure {
         "The error is 0 throughout."
     };
     let scene = chart(
-        result.options.setting.to_string(),
+        result.title(),
         Scale::Log,
         labels,
         tails.chain(others).flatten().collect(),
@@ -184,7 +194,7 @@ fn by_samples(result: &RunResult, details: &Details) -> Figure {
     Figure::new(NAMES[1], scene, caption)
 }
 
-fn by_entry(result: &RunResult) -> Figure {
+fn by_entry(result: &AnyEstimates) -> Figure {
     let ok = Status::Ok.positions_in(&result.status);
     let level = |(i, level): (usize, &Level)| {
         let point = |&entry: &usize| {
@@ -217,7 +227,7 @@ fn by_entry(result: &RunResult) -> Figure {
     let otherwise =
         if ok.is_empty() { NONE_OK } else { "The theory gives no bias here. See the warnings." };
     let chart = chart(
-        result.options.setting.to_string(),
+        result.title(),
         Scale::Linear,
         ["measured bias", &format!("bias {}", theory(result))],
         series,
@@ -227,5 +237,41 @@ fn by_entry(result: &RunResult) -> Figure {
         NAMES[2],
         Chart { is_square: true, ..chart }.scene(),
         "Predicted against measured bias, one point for each entry that is ok. Horizontal bars are one standard error, and vertical ones the uncertainty of the prediction. They are left out if there are many points.",
+    )
+}
+
+fn by_value(result: &AnyEstimates, plug_in: &PlugIn) -> Figure {
+    let level = &result.levels[0];
+    let mut intervals = Vec::new();
+    let mut averages = Vec::new();
+    let mut extrapolations = Vec::new();
+    for entry in 0..result.entries.len() {
+        let Some((value, half_width)) = plug_in.interval(entry) else { continue };
+        intervals.push(Point { y_bar: Some((-half_width, half_width)), ..Point::at(value, 0.0) });
+        if result.status[entry] == Status::Ok {
+            averages.push(Point::at(value, level.mean[entry] - value));
+            extrapolations.push(Point::at(value, result.extrapolated.mean[entry] - value));
+        }
+    }
+    let mut series = vec![
+        Series::new("plug-in, with its interval", Colour::GREY, intervals)
+            .marked(Marker::Circle)
+            .hollow(),
+        Series::new(format!("average, α = {}", level.alpha), Colour::BLUE, averages)
+            .marked(Marker::Circle),
+    ];
+    if !result.extrapolated.exponents.is_empty() {
+        series.push(
+            Series::new("extrapolated", Colour::GREEN, extrapolations).marked(Marker::Diamond),
+        );
+    }
+    series.retain(|series| !series.points.is_empty());
+    let labels = ["plug-in estimate", "estimate less the plug-in"];
+    let otherwise = "The plug-in estimate has no interval. See the warnings.";
+    let caption = "How far the average and the extrapolation are from the plug-in estimate, for each entry that is ok. The true value lies within the bars, which are left out if there are many points.";
+    Figure::new(
+        NAMES[4],
+        chart(result.title(), Scale::Linear, labels, series, otherwise).scene(),
+        caption,
     )
 }

@@ -1,9 +1,12 @@
 //! What happens along a run.
 
-use ndarray::{Array1, Array2, aview1, s};
+use std::ops::ControlFlow;
 
-use super::flow::{check_size, recurrence};
-use super::{Model, ModelError, Recursion, Simulation};
+use ndarray::{Array2, s};
+
+use super::walks;
+use crate::sa::{Model, ModelError, Recursion, Simulation, check_size, recurrence};
+use crate::simulate::Snapshot;
 
 /// One run at one step size, with a row for each step that was asked for.
 #[derive(Clone, Debug, PartialEq)]
@@ -30,13 +33,10 @@ pub fn trajectories(
     stops.sort_unstable();
     stops.dedup();
     let index = |n: u64| stops.partition_point(|&stop| stop < n);
-    simulation.walks(recursion, theta, |mut walk, _| {
-        let mut lasts = vec![theta.to_vec()];
-        let mut sums = vec![Array1::<f64>::zeros(theta.len())];
-        for (i, segment) in stops.windows(2).map(|ends| ends[1] - ends[0]).enumerate() {
-            sums.push(&sums[i] + Array1::from(walk.advance(segment)?) * segment as f64);
-            lasts.push(walk.theta.clone());
-        }
+    let end = stops[stops.len() - 1];
+    walks(recursion, theta, simulation, end, &|_| ControlFlow::Continue(()), |mut walk, report| {
+        let mut seen = vec![Snapshot { last: theta.to_vec(), sum: vec![0.0; theta.len()] }];
+        seen.extend(walk.run(&[end], &stops[1..], report)?.snapshots);
         let table = |value: &dyn Fn(u64, usize) -> f64| {
             Array2::from_shape_fn((at.len(), theta.len()), |(row, i)| value(at[row], i))
         };
@@ -44,11 +44,11 @@ pub fn trajectories(
             if n == 0 {
                 theta[i]
             } else {
-                (sums[index(n)][i] - sums[index(from)][i]) / (n - from) as f64
+                (seen[index(n)].sum[i] - seen[index(from)].sum[i]) / (n - from) as f64
             }
         };
         Ok(Trajectory {
-            last: table(&|n, i| lasts[index(n)][i]),
+            last: table(&|n, i| seen[index(n)].last[i]),
             average: table(&|n, i| mean(0, n, i)),
             tail_average: table(&|n, i| mean(n / 2, n, i)),
         })
@@ -73,13 +73,23 @@ pub fn hybrid(
         steps.saturating_add(1),
         theta.len(),
     ])?;
-    simulation.walks(model, theta, |mut walk, alpha| {
-        let mut path = Array2::zeros((steps + 1, theta.len()));
-        for n in 0..k {
-            path.row_mut(n).assign(&aview1(&walk.theta));
-            walk.advance(1)?;
+    let at: Vec<u64> = (0..=k as u64).collect();
+    let mut replicas = Vec::new();
+    for random in trajectories(model, theta, simulation, &at)? {
+        let mut paths = Vec::new();
+        for (Trajectory { last, .. }, &alpha) in random.iter().zip(simulation.step_sizes.as_slice())
+        {
+            let mut path = Array2::zeros((steps + 1, theta.len()));
+            path.slice_mut(s![..=k, ..]).assign(last);
+            path.slice_mut(s![k.., ..]).assign(&recurrence(
+                model,
+                &last.row(k).to_vec(),
+                alpha,
+                steps - k,
+            )?);
+            paths.push(path);
         }
-        path.slice_mut(s![k.., ..]).assign(&recurrence(model, &walk.theta, alpha, steps - k)?);
-        Ok(path)
-    })
+        replicas.push(paths);
+    }
+    Ok(replicas)
 }

@@ -1,0 +1,258 @@
+//! What a [`Comparison`] says.
+
+use super::{Column, Detail, Section, Sections, Table, ranking, text};
+use crate::report::number::{grouped, optional, with_margin};
+use crate::report::ranking::{Ranking, estimate_in_words};
+use crate::study::{BestStepSize, CellReport, CellState, Comparison, Estimator, Row, describe};
+
+/// The winners of a larger sweep are better read from its table.
+const MAX_WINNERS: usize = 4;
+
+/// The episodes shown: the first, and each further 1, 3 and 10 of a decade.
+const EPISODES: [usize; 11] = [1, 3, 10, 30, 100, 300, 1000, 3000, 10_000, 30_000, 100_000];
+
+const METRIC_NOTES: [&str; 3] = [
+    "Errors are those of one replica's estimate, over all recurrent entries. RMSE² = bias² + sd².",
+    "Overestimation is the largest Q at the start less V* there. A number has no ± if too few replicas differ in it.",
+    "The plug-in is the model-based baseline: it solves the MDP that the samples define. The best is the best of the others.",
+];
+
+impl Sections for Comparison {
+    fn sections(&self, detail: Detail) -> Vec<Section> {
+        let mut answer = Vec::new();
+        let missing = self.count(CellState::Missing);
+        if missing > 0 {
+            let cells = self.cells.len();
+            answer.push(format!(
+                "{} of {cells} cells are in. `qbias merge` gives the result once all shards have run.",
+                cells - missing
+            ));
+            if matches!(detail, Detail::Brief | Detail::All) {
+                return vec![Section::Answer(answer)];
+            }
+        }
+        let mut sections = Vec::new();
+        let mut shown = 0;
+        for (env, rankings) in self.options.envs.iter().zip(self.rankings()) {
+            let Some(table) = ranking::table(env, &rankings, detail) else { continue };
+            if rankings.len() <= MAX_WINNERS {
+                answer.extend(rankings.iter().flat_map(Ranking::winner));
+            } else {
+                answer.push(format!(
+                    "On {}, {} combinations of values were tried.",
+                    text(env),
+                    rankings.len()
+                ));
+            }
+            shown += table.rows();
+            sections.push(Section::Table(table));
+            if detail == Detail::All || detail == Detail::Page && self.sweep.is_empty() {
+                sections.push(Section::Remarks(
+                    rankings.iter().flat_map(Ranking::best_step_sizes).collect(),
+                ));
+            }
+        }
+        if detail == Detail::Page {
+            answer.extend(self.cells.iter().filter_map(|cell| {
+                Some(format!("{} failed: {}", cell.learner, cell.error.as_ref()?))
+            }));
+        } else if detail != Detail::Paper {
+            sections.extend(self.episode_table().map(Section::Table));
+        }
+        sections.insert(0, Section::Answer(answer));
+        sections.push(Section::Remarks(self.remarks(detail, shown)));
+        sections
+    }
+}
+
+impl Ranking<'_> {
+    /// The best estimate, and how it stands to the best of another learner, if there is one.
+    fn winner(&self) -> Vec<String> {
+        let result = self.comparison;
+        let described =
+            |row: &Row| format!("{} ({})", self.label(&row.learner), estimate_in_words(row));
+        let learnt = self.learnt();
+        let Some(best) = learnt.first().map(|&position| &result.rows[position]) else {
+            return Vec::new();
+        };
+        let mut place = text(&best.learner.env);
+        if !self.parameters().is_empty() {
+            place += &format!(" with {}", text(&describe(self.parameters())));
+        }
+        let metric = result.ranked_metric();
+        let mut sentences = vec![format!(
+            "On {place}, {} has the least {}, {}{}.",
+            described(best),
+            metric.title(),
+            with_margin(best.metrics.get(metric)),
+            if best.is_flagged { ", with a warning" } else { "" }
+        )];
+        if let Some(&second) = learnt.iter().find(|&&i| result.rows[i].learner != best.learner) {
+            let difference =
+                result.difference(second, learnt[0]).and_then(|own| own.metrics.get(metric));
+            let judgement = match difference.and_then(|own| own.lower.zip(own.upper)) {
+                Some((lower, upper)) if lower > 0.0 || upper < 0.0 => "which is clearly behind",
+                Some(_) => "which is within the noise of that",
+                None => "and the replicas cannot tell them apart",
+            };
+            sentences.push(format!("Next is {}, {judgement}.", described(&result.rows[second])));
+        }
+        let own = self.cells.iter().find(|cell| cell.learner == best.learner);
+        sentences.extend(own.map(|cell| self.doubts(cell)).filter(|doubts| !doubts.is_empty()));
+        sentences
+    }
+
+    /// For each learner, which step size and estimator suit the budget.
+    fn best_step_sizes(&self) -> Vec<String> {
+        self.cells
+            .iter()
+            .filter_map(|cell| Some(self.best_step_size(cell, cell.best.as_ref()?)))
+            .collect()
+    }
+
+    fn best_step_size(&self, cell: &CellReport, best: &BestStepSize) -> String {
+        let rows = &self.comparison.rows;
+        let plain = &rows[best.plain_row];
+        let winner =
+            &rows[best.extrapolated_row.map_or(best.plain_row, |row| row.min(best.plain_row))];
+        let mut name = self.label(&cell.learner);
+        if !self.parameters().is_empty() {
+            name += &format!(" with {}", text(&describe(self.parameters())));
+        }
+        let metric = self.comparison.ranked_metric();
+        let mut line = format!(
+            "{name}: best is {}, whose {} is {}{}.",
+            estimate_in_words(winner),
+            metric.title(),
+            with_margin(winner.metrics.get(metric)),
+            if winner.is_flagged { ", with a warning" } else { "" }
+        );
+        if winner.is_extrapolated() {
+            line += &format!(" Without extrapolating it is {}.", estimate_in_words(plain));
+        }
+        format!("{line} {}", self.doubts(cell)).trim_end().to_owned()
+    }
+
+    /// Whether another step size might suit a learner better, and whether extrapolating paid.
+    fn doubts(&self, cell: &CellReport) -> String {
+        let Some(best) = &cell.best else { return String::new() };
+        let plain = &self.comparison.rows[best.plain_row];
+        let mut line = String::new();
+        if best.is_at_edge {
+            let is_smallest = plain.step_size.parse().ok().as_ref() == self.options.alpha.first();
+            let (edge, beyond) =
+                if is_smallest { ("smallest", "smaller") } else { ("largest", "larger") };
+            line += &format!(
+                "α = {} is the {edge} tried, and a {beyond} one may be better.",
+                text(&plain.step_size)
+            );
+        }
+        let has_tried =
+            self.rows_of(&cell.learner).any(|row| row.estimator == Estimator::Extrapolated);
+        if has_tried {
+            line += &self.extrapolation_verdict(best);
+        }
+        line.trim_start().to_owned()
+    }
+
+    fn extrapolation_verdict(&self, best: &BestStepSize) -> String {
+        if best.extrapolated_row.is_none() {
+            return " Extrapolating did not pay: it kept the plain average.".to_owned();
+        }
+        let Some(difference) = best.extrapolated_less_plain else { return String::new() };
+        let verdict = match (difference.lower.zip(difference.upper), best.improving_row) {
+            (None, _) => "The replicas cannot tell whether extrapolating paid".to_owned(),
+            (Some((_, upper)), _) if upper < 0.0 => "Extrapolating paid".to_owned(),
+            (Some((lower, _)), _) if lower <= 0.0 => {
+                "Extrapolating made no clear difference".to_owned()
+            }
+            (Some(_), Some(row)) => format!(
+                "Extrapolating improves on α = {}, but not on the best step size",
+                text(&self.comparison.rows[row].step_size)
+            ),
+            (Some(_), None) => "Extrapolating did not pay".to_owned(),
+        };
+        let title = self.comparison.ranked_metric().title();
+        format!(" {verdict}: it changed the {title} by {}.", with_margin(Some(&difference)))
+    }
+}
+
+impl Comparison {
+    /// The name, and those options that no sweep changes.
+    pub(in crate::report) fn title(&self) -> String {
+        let mut parts = Vec::new();
+        if let Some((count, in_episodes)) =
+            self.common(|options| (options.samples, options.in_episodes))
+        {
+            parts.push(format!(
+                "{} {} for every estimate",
+                grouped(count),
+                if in_episodes { "episodes" } else { "samples" }
+            ));
+        }
+        parts.extend(
+            self.common(|options| options.replicas)
+                .map(|count| format!("{} replicas", grouped(count as u64))),
+        );
+        parts.extend(self.common(|options| options.seed).map(|seed| format!("seed {seed}")));
+        format!("{}: {}", text(&self.options.name), parts.join(", "))
+    }
+
+    /// What the numbers and the labels stand for, and what is left out beside so many rows that are `shown`.
+    fn remarks(&self, detail: Detail, shown: usize) -> Vec<String> {
+        let mut notes = vec![format!(
+            "{}. ± is a 95% interval, and differences are paired by replica.",
+            self.title()
+        )];
+        if self.differences.iter().any(|difference| difference.is_unpaired) {
+            notes.push(
+                "Differences from a method that draws its own random numbers are not paired."
+                    .to_owned(),
+            );
+        }
+        if detail != Detail::Brief {
+            notes.extend(METRIC_NOTES.map(str::to_owned));
+            for (label, spelling) in &self.options.labels {
+                notes.push(format!("{} is {}.", text(label), text(spelling)));
+            }
+        }
+        if shown < self.rows.len() {
+            let rest = if detail == Detail::Brief { "--all" } else { "results.csv" };
+            notes.push(format!(
+                "Each row is at its best step size. {rest} shows all {} rows.",
+                self.rows.len()
+            ));
+        }
+        notes
+    }
+
+    fn episode_table(&self) -> Option<Table> {
+        let wanted = self.options.episodes.as_ref()?;
+        let heading = match wanted.state.as_ref().zip(wanted.action.as_ref()) {
+            Some((state, action)) => format!(
+                "Share of the replicas that play {}/{}, by episode",
+                text(state),
+                text(action)
+            ),
+            None => "Mean reward, by episode".to_owned(),
+        };
+        let counts =
+            self.sweep.iter().filter_map(|point| Some(point.options.episodes.as_ref()?.count));
+        let last = counts.fold(wanted.count, usize::max);
+        let curves = || {
+            self.cells.iter().flat_map(|cell| cell.episodes.iter().map(move |curve| (cell, curve)))
+        };
+        let mut columns = vec![
+            Column::labels("learner", curves().map(|(cell, _)| cell.learner.to_string())),
+            Column::labels("step size", curves().map(|(_, curve)| text(&curve.step_size))),
+        ];
+        for episode in EPISODES.into_iter().filter(|&episode| episode < last).chain([last]) {
+            let cells = curves().map(|(_, curve)| {
+                let values = if wanted.state.is_some() { &curve.share } else { &curve.reward };
+                optional(values.get(episode - 1).map(|own| own.value), 3)
+            });
+            columns.push(Column::numbers(episode.to_string(), cells));
+        }
+        Some(Table::new(heading, columns))
+    }
+}

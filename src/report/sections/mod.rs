@@ -1,0 +1,160 @@
+//! What a result says, as one list of sections. The terminal, the web page and LaTeX each render it.
+
+mod check;
+mod compare;
+mod estimates;
+mod predict;
+mod ranking;
+
+use crate::study::Status;
+
+/// A table of up to this many entries is shown whole in brief; of a larger one, the `WORST`.
+const WHOLE: usize = 8;
+const WORST: usize = 5;
+
+/// How much the reader wants.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Detail {
+    /// The answer, and one small table.
+    Brief,
+    /// All that there is.
+    All,
+    /// The same, less what the pictures show better.
+    Page,
+    /// The tables that a paper has room for.
+    Paper,
+}
+
+pub(super) trait Sections {
+    /// The answer comes first.
+    fn sections(&self, detail: Detail) -> Vec<Section>;
+}
+
+pub(super) enum Section {
+    /// The verdict, a sentence to a line.
+    Answer(Vec<String>),
+    Table(Table),
+    Remarks(Vec<String>),
+}
+
+#[derive(Default)]
+pub(super) struct Table {
+    pub heading: String,
+    pub columns: Vec<Column>,
+    /// The rows at which a new group begins.
+    pub groups: Vec<usize>,
+    /// The rows that have a mark, which a note explains.
+    pub marked: Vec<usize>,
+    pub notes: Vec<String>,
+}
+
+#[derive(Default)]
+pub(super) struct Column {
+    pub title: String,
+    /// By row.
+    pub cells: Vec<String>,
+    /// Numbers stand to the right.
+    pub is_number: bool,
+    /// The rows that are the best of their group.
+    pub best: Vec<usize>,
+}
+
+impl Column {
+    fn labels(title: impl Into<String>, cells: impl IntoIterator<Item = String>) -> Self {
+        Self { title: title.into(), cells: cells.into_iter().collect(), ..Self::default() }
+    }
+
+    fn numbers(title: impl Into<String>, cells: impl IntoIterator<Item = String>) -> Self {
+        Self { is_number: true, ..Self::labels(title, cells) }
+    }
+
+    /// The cell of every row, if there are several rows and all have the same.
+    fn constant(&self) -> Option<&str> {
+        let (first, others) = self.cells.split_first()?;
+        (!others.is_empty() && others.iter().all(|cell| cell == first)).then_some(first)
+    }
+}
+
+impl Table {
+    /// A column that is empty is left out, and a label that all rows share is said once.
+    fn new(heading: impl Into<String>, columns: Vec<Column>) -> Self {
+        let mut table = Self { heading: heading.into(), ..Self::default() };
+        let mut shared = Vec::new();
+        for column in columns {
+            if column.cells.iter().all(|cell| cell == super::number::MISSING) {
+                continue;
+            }
+            match column.constant() {
+                Some(label) if !column.is_number => {
+                    shared.push(format!("{} {label}", column.title))
+                }
+                _ => table.columns.push(column),
+            }
+        }
+        if !shared.is_empty() {
+            table.notes.push(format!("In every row: {}.", shared.join("; ")));
+        }
+        table
+    }
+
+    pub fn rows(&self) -> usize {
+        self.columns.first().map_or(0, |column| column.cells.len())
+    }
+
+    /// One row. Its mark, if it has one, follows its last label.
+    pub fn cells(&self, row: usize) -> Vec<String> {
+        let mut cells: Vec<String> =
+            self.columns.iter().map(|column| column.cells[row].clone()).collect();
+        if self.marked.contains(&row) {
+            cells[self.columns.iter().rposition(|column| !column.is_number).unwrap_or(0)] += " †";
+        }
+        cells
+    }
+
+    fn has(&self, title: &str) -> bool {
+        self.columns.iter().any(|column| column.title == title)
+    }
+}
+
+/// A name from a user's file, with anything that a terminal would act on made visible.
+pub(super) fn text(name: &str) -> String {
+    let escape = |c: char| {
+        if matches!(c, '"' | '\'' | '\\') { c.to_string() } else { c.escape_debug().to_string() }
+    };
+    name.chars().map(escape).collect()
+}
+
+/// The names of the `shown` entries, and their statuses unless all of them are ok.
+fn entry_columns(entries: &[(String, String)], status: &[Status], shown: &[usize]) -> Vec<Column> {
+    let name = |&i: &usize| format!("{}/{}", text(&entries[i].0), text(&entries[i].1));
+    let mut columns = vec![Column::labels("entry", shown.iter().map(name))];
+    if shown.iter().any(|&i| status[i] != Status::Ok) {
+        columns.push(Column::labels("status", shown.iter().map(|&i| status[i].to_string())));
+    }
+    columns
+}
+
+/// The entries to show. A short table and `--all` keep their order. Otherwise those that are ok come first, because only their
+/// error is bias, and then those of the largest `size`.
+fn shown_entries(status: &[Status], detail: Detail, size: impl Fn(usize) -> f64) -> Vec<usize> {
+    let mut shown: Vec<usize> = (0..status.len()).collect();
+    if status.len() > WHOLE && detail != Detail::All {
+        let is_ok = |entry: usize| status[entry] == Status::Ok;
+        shown.sort_by(|&a, &b| is_ok(b).cmp(&is_ok(a)).then(size(b).total_cmp(&size(a))));
+        if detail == Detail::Brief {
+            shown.truncate(WORST);
+        }
+    }
+    shown
+}
+
+/// The last line of a brief text, with what `--all` adds to the entries that are `shown`.
+fn where_the_rest_is(shown: usize, entries: usize, more: &str) -> Section {
+    Section::Remarks(vec![if shown < entries {
+        format!(
+            "These {shown} of {entries} entries have the largest bias. --all shows every one, and {more}."
+        )
+    } else {
+        format!("--all shows {more}, and --out DIR writes a report with pictures.")
+    }])
+}
