@@ -114,11 +114,20 @@ pub(crate) fn flag(name: &str, value: &Value) -> String {
     }
 }
 
-/// Quoted for a POSIX shell, unless it is plain.
+/// Quoted for a POSIX shell, unless it is plain. What a terminal would act on is spelt out.
 pub(crate) fn shell_word(text: &str) -> String {
     let is_plain =
         !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || "-_./:,=+@".contains(c));
-    if is_plain { text.to_owned() } else { format!("'{}'", text.replace('\'', r"'\''")) }
+    let quoted = |c: char| match c {
+        '\'' => r"'\''".to_owned(),
+        _ if c.is_control() => c.escape_debug().to_string(),
+        _ => c.to_string(),
+    };
+    if is_plain {
+        text.to_owned()
+    } else {
+        format!("'{}'", text.chars().map(quoted).collect::<String>())
+    }
 }
 
 fn keyword(name: &str, value: &Value) -> String {

@@ -104,7 +104,7 @@ fn both_compare_as_the_built_ins_that_they_equal() {
             "{own}"
         );
     }
-    assert!(comparison.to_string().contains("mine is custom:crossed."));
+    assert!(format!("{comparison:#}").contains("mine is custom:crossed."));
     assert!(experiment.with_algorithm("mine", crossed()).is_err());
 }
 

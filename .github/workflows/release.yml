@@ -30,8 +30,8 @@ jobs:
       TARGET: ${{ matrix.target }}
       BINARY: qbias${{ matrix.suffix }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
 
@@ -55,8 +55,16 @@ jobs:
           python -m pip install wheels/*.whl
           python -c "import qbias; assert all(qbias.run('machine').status == 'ok')"
           cp wheels/*.whl dist
+      - name: Build and try the source distribution
+        if: matrix.runner == 'ubuntu-24.04'
+        run: |
+          python -m pip install "maturin>=1.14"
+          maturin sdist --manifest-path python/Cargo.toml --out sources
+          python -m pip install --force-reinstall --no-deps sources/*.tar.gz
+          python -c "import qbias; assert all(qbias.run('machine').status == 'ok')"
+          cp sources/*.tar.gz dist
 
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: ${{ matrix.target }}
           path: dist
@@ -68,7 +76,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v7
         with:
           path: dist
           merge-multiple: true

@@ -221,16 +221,14 @@ fn garnets(policy: &str) -> Outcome<Vec<(String, String)>> {
     let largest = |values: &[f64]| values.iter().copied().fold(0.0, f64::max);
 
     let prediction = |(errors, alpha): (&Vec<f64>, f64)| {
-        (
-            format!("prediction's error at α = {alpha}: median, worst"),
-            format!("{}, {}", percent(median(errors.clone())), percent(largest(errors))),
-        )
+        [
+            (format!("prediction's median error at α = {alpha}"), percent(median(errors.clone()))),
+            ("its worst".to_owned(), percent(largest(errors))),
+        ]
     };
     let estimate = [
-        (
-            "error cut: median, worst",
-            format!("{:.2}×, {:.2}×", median(all(|s| s.cut)), least(all(|s| s.cut))),
-        ),
+        ("median error cut", format!("{:.2}×", median(all(|s| s.cut)))),
+        ("its worst", format!("{:.2}×", least(all(|s| s.cut)))),
         ("`not-extrapolated`", count(|s| s.warnings.contains(&WarningKind::NotExtrapolated))),
         ("more than 1.25 times worse without that warning", count(|s| s.cut * HARM < 1.0)),
         ("every interval holds", count(|s| s.covered == s.entries)),
@@ -243,7 +241,7 @@ fn garnets(policy: &str) -> Outcome<Vec<(String, String)>> {
     Ok(errors
         .iter()
         .zip(ALPHAS)
-        .map(prediction)
+        .flat_map(prediction)
         .chain(estimate.map(|(name, figure)| (name.to_owned(), figure)))
         .collect())
 }

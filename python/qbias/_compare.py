@@ -75,7 +75,9 @@ def compare(
         fields["sweep"] = {swept: items(values) for swept, values in sweep.items()}
     given = as_json(fields, "experiment", "out", "shard", "threads", "executor")
     if (envs is None) if experiment is None else (given != "{}"):
-        raise ValueError("give either an experiment's file, or `envs` and the other options as keywords")
+        raise ValueError(
+            "give either an experiment's file, or `envs` and the other options as keywords"
+        )
     options = as_json({"shard": shard, "threads": threads})
     campaign = _native.Campaign(experiment, given, models, options, out)
     threads = None if threads is None else int(threads)
@@ -95,7 +97,6 @@ def compare(
 def merge(folders: Path | Iterable[Path], *, out: Path | None = None) -> Comparison:
     """Puts together the cells that the shards of one experiment left in their folders."""
     return _conclude(Comparison(_native.merge(items(folders), out)), out)
-
 
 
 def _methods(algorithms: Any) -> tuple[list[str], dict[str, Method]]:

@@ -83,7 +83,9 @@ def _columns(log: Any, others: tuple[Any, ...]) -> Mapping[Any, Any]:
     return {name: log[name] for name in names}
 
 
-def _from_columns(columns: Mapping[Any, Any], discount: float, options: str, out: Path | None) -> StreamEstimate:
+def _from_columns(
+    columns: Mapping[Any, Any], discount: float, options: str, out: Path | None
+) -> StreamEstimate:
     labels = Labels("value")
     arrays = []
     for name, column in columns.items():

@@ -119,7 +119,9 @@ class Mdp(Tabular):
             model = _native.Model.from_transitions(name, listed, options)
         else:
             options = load_options(start, terminal, discount=discount, axes=axes)
-            model = _native.Model.from_arrays(name, *_arrays.from_dense(transitions, rewards), options)
+            model = _native.Model.from_arrays(
+                name, *_arrays.from_dense(transitions, rewards), options
+            )
         mdp = cls(model)
         issue(assumed(assumptions))
         # An action that no state has still takes a column.

@@ -1,6 +1,7 @@
 """A Python function as a method of a comparison."""
 
 import inspect
+import json
 import traceback
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
@@ -104,9 +105,9 @@ def _unwrapped(function: Any) -> Any:
     return inspect.unwrap(getattr(function, "func", function))
 
 
-def _model_arrays(task: _native.External) -> ModelArrays:
+def _model_arrays(facts: dict[str, Any]) -> ModelArrays:
     state, action, following, probability, reward, shape, scale = map(
-        np.array, zip(*task.outcomes(), strict=True)
+        np.array, zip(*facts["outcomes"], strict=True)
     )
     size = (state.max() + 1, action.max() + 1)
     # Outcomes come entry by entry, so this counts them within their entry.
@@ -121,10 +122,9 @@ def _model_arrays(task: _native.External) -> ModelArrays:
     is_entry = np.zeros(size, bool)
     is_entry[state, action] = True
     start = np.zeros(size[0])
-    for first, chance in task.start():
+    for first, chance in facts["start"]:
         start[first] = chance
-    discount, policy, time_limit = task.setting()
-    name, _, argument = policy.partition(":")
+    name, _, argument = facts["policy"].partition(":")
     epsilon = {"epsilon-greedy": argument, "uniform": "1"}.get(name, "nan")
     return ModelArrays(
         probability=padded(probability),
@@ -134,11 +134,11 @@ def _model_arrays(task: _native.External) -> ModelArrays:
         noise_shape=padded(shape),
         actions=is_entry.sum(axis=1),
         start=start,
-        discount=discount,
+        discount=facts["discount"],
         init=np.where(is_entry, 0.0, -np.inf),
-        policy=policy,
+        policy=facts["policy"],
         epsilon=np.nan if ":" in epsilon else float(epsilon),
-        time_limit=time_limit or 0,
+        time_limit=facts["time_limit"] or 0,
         temperature=float(argument) if name == "softmax" else 0.0,
     )
 
@@ -162,10 +162,11 @@ def answer(task: _native.External, method: Method) -> str:
 
 
 def _tables(task: _native.External, method: Method) -> Floats:
-    model = _model_arrays(task)
+    facts = json.loads(task.describe())
+    model = _model_arrays(facts)
     method.check_policy(model)
     function = method.function
-    alphas, budgets, seeds = task.calls()
+    alphas, budgets, seeds = facts["alpha"], facts["budgets"], facts["seeds"]
     if not alphas:
         raise ValueError("a function gets constant step sizes alone, and `alpha` is empty")
     is_entry = np.isfinite(model.init)

@@ -71,7 +71,9 @@ def run(
         no_predict: Leaves out the theory.
         out: A folder to `save` the result in.
     """
-    options = as_json({**locals(), "predict": not no_predict}, "env", "discount", "no_predict", "out")
+    options = as_json(
+        {**locals(), "predict": not no_predict}, "env", "discount", "no_predict", "out"
+    )
     if budget is not None and tolerance is None:
         raise ValueError("`budget` limits the work for a `tolerance`, so give that too")
     mdp = _subject(env, discount)

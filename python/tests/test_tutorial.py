@@ -25,7 +25,8 @@ def test_every_step_of_the_tutorial_works(command, tmp_path):
             assert runs[-1].returncode == 0, runs[-1].stderr
 
     _check, measured, too_short, _compare, estimated = runs
-    assert "Entries: 4 ok." in measured.stdout
+    assert measured.stdout.startswith("Extrapolation cut the error")
+    assert "nearly-tied-actions" in measured.stderr
     assert "unconverged" in too_short.stderr
     assert "unconverged" in estimated.stderr
     assert command("check", "lake.ron").returncode == 0

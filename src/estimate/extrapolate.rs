@@ -46,7 +46,7 @@ pub struct Extrapolated {
     pub lower: Vec<Option<f64>>,
     /// The interval's upper end.
     pub upper: Vec<Option<f64>>,
-    /// Where the remainder and the interval come from. Results of release 0.1.0 do not say, and have the heuristic.
+    /// Where the remainder and the interval come from. A saved result that does not say has the heuristic.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub remainder_source: Option<RemainderSource>,
 }

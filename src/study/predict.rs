@@ -30,7 +30,7 @@ pub struct PredictOptions {
     #[cfg_attr(feature = "cli", arg(long, value_name = "P", default_value_t))]
     pub policy: Policy,
     /// Step sizes in (0, 1], such as 0.05,0.1,0.2; by default four that suit the model.
-    #[cfg_attr(feature = "cli", arg(long, value_name = "LIST", value_delimiter = ',', value_parser = parse_number))]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "LIST", value_delimiter = ',', allow_hyphen_values = true, value_parser = parse_number))]
     #[serde(deserialize_with = "numbers")]
     pub alpha: Option<Vec<f64>>,
     /// Give only the first-order bias, α times the coefficient V, which holds for small step sizes.

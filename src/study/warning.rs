@@ -74,7 +74,7 @@ impl Warning {
     }
 }
 
-/// One warning for each cause: the first that has advice, or else the first. How well the bias extrapolates is left out as well
+/// One warning for each cause: the first that has advice, or else the first. How well the bias extrapolates and is predicted is left out
 /// while there is advice for a learner that has not converged, since that comes first.
 pub(crate) fn one_for_each_cause(warnings: &[Warning]) -> Vec<&Warning> {
     let mut shown: Vec<&Warning> = Vec::new();
@@ -92,7 +92,9 @@ pub(crate) fn one_for_each_cause(warnings: &[Warning]) -> Vec<&Warning> {
         .iter()
         .any(|own| own.kind.cause() == Some(Cause::TooFewUpdates) && !own.advice.is_empty())
     {
-        shown.retain(|own| own.kind.cause() != Some(Cause::NoPowerOfAlpha));
+        shown.retain(|own| {
+            !matches!(own.kind.cause(), Some(Cause::NoPowerOfAlpha | Cause::BeyondTheTheory))
+        });
     }
     shown
 }
@@ -206,7 +208,7 @@ impl WarningKind {
             Stuck | Unvisited | RarelyVisited | Unconverged => Some(Cause::TooFewUpdates),
             TiedActions | TiedTables | NearlyTiedActions | DoubtfulExponent | BiasWithinNoise
             | NotExtrapolated | ExtrapolationWorse => Some(Cause::NoPowerOfAlpha),
-            NoPrediction | NoClosure | PredictionDisagrees => Some(Cause::BeyondTheTheory),
+            NoPrediction | NoClosure => Some(Cause::BeyondTheTheory),
             _ => None,
         }
     }

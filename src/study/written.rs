@@ -23,6 +23,12 @@ pub(super) fn parse_number(text: &str) -> Result<f64, String> {
     number.ok_or_else(|| format!("{text:?} is not a finite number"))
 }
 
+/// The variant of an enum that has this name in the JSON.
+pub(super) fn named<T: DeserializeOwned>(text: &str) -> Result<T, String> {
+    T::deserialize(Value::from(text.escape_debug().to_string()))
+        .map_err(|error| error.to_string().replacen("variant", "name", 1))
+}
+
 /// A value as it would be typed after its flag. A whole number has no decimal point, so that it can serve as a count.
 pub(crate) fn value_text(value: &Value) -> String {
     match value {

@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 
+use super::greedy::greedy_shares;
 use super::next_state::NextState;
 use super::policy::Policy;
 use super::rows::Rows;
@@ -60,10 +61,13 @@ pub(crate) trait Properties: Backup {
         false
     }
 
-    /// The derivative of v by each value of `row`, when every table has that row. The default takes one pass over the row
-    /// for each action; a formula takes one in all.
+    /// The derivative of v by each value of `row`, when every table has that row. A rule whose fixed point is always Q* is
+    /// then the maximum. For any other the default takes one pass over the row for each action, where a formula takes one in all.
     fn slopes(&self, first_entry: usize, row: &[f64], policy: &Policy) -> Vec<f64> {
-        differentiate(self, first_entry, row, policy)
+        match self.target(policy) {
+            Target::QStar => greedy_shares(row),
+            _ => differentiate(self, first_entry, row, policy),
+        }
     }
 }
 

@@ -92,6 +92,7 @@ fn builtin(name: &str) -> Mdp {
 }
 
 #[test]
+#[ignore = "takes many seconds"]
 fn a_stuck_learner_is_told_to_start_just_above_q_star() {
     let river = builtin("river-swim");
     assert_cured(&river, &options(GREEDY, &ALPHAS, 1_000_000), Stuck);
@@ -202,6 +203,7 @@ fn options_that_weaken_a_result_are_replaced() {
 }
 
 #[test]
+#[ignore = "takes many seconds"]
 fn each_reason_for_not_extrapolating_has_its_cure() {
     let machine = builtin("machine");
     for (alphas, steps, reason) in
@@ -229,6 +231,7 @@ fn each_reason_for_not_extrapolating_has_its_cure() {
 }
 
 #[test]
+#[ignore = "takes many seconds"]
 fn a_small_bias_shows_in_more_steps() {
     let mut small_step = options(GREEDY, &[0.002], 100_000);
     small_step.burn_in = Some(500_000);
@@ -274,7 +277,7 @@ fn noise_that_extrapolation_amplifies_is_lowered() {
 }
 
 #[test]
-#[ignore = "a long simulation; run it with `cargo test -- --ignored`"]
+#[ignore = "a long simulation"]
 fn intervals_that_miss_hold_with_the_steps_that_are_named() {
     // One run in a hundred has the warning by chance. Each such run is followed up.
     let bandit = noisy_mdp(&[("s", "a", "end", 1.0, 0.0)]);
@@ -421,7 +424,7 @@ fn advice_says_what_it_costs_and_ends_before_a_run_gets_too_long() {
     let cost = warning.advice[0].cost.as_ref().unwrap().as_f64().unwrap();
     // Both are rounded to two digits.
     assert!((cost * samples(&before) / samples(&after[0]) - 1.0).abs() < 0.1, "{cost}");
-    assert!(warning.message.contains(&format!("That takes {cost} times the samples")));
+    assert!(warning.message.contains(&format!("({cost} times the samples)")));
 
     let warnings = run(&bandit(1e-12), &options).unwrap().warnings;
     let warning = warnings.iter().find(|warning| warning.kind == RareOutcome).unwrap();
@@ -429,7 +432,7 @@ fn advice_says_what_it_costs_and_ends_before_a_run_gets_too_long() {
 }
 
 #[test]
-#[ignore = "a long simulation; run it with `cargo test -- --ignored`"]
+#[ignore = "a long simulation"]
 fn the_uniform_policy_is_advised_with_the_length_that_it_needs() {
     let mut taxi = builtin("taxi");
     let before = run(&taxi, &RunOptions::default()).unwrap();

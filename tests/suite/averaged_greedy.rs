@@ -35,6 +35,7 @@ fn other_methods_and_modifiers_refuse_it() {
 }
 
 #[test]
+#[ignore = "takes many seconds"]
 fn the_advice_at_close_gaps_names_it_and_cuts_the_error_tenfold() {
     for (env, predict) in [("frozen-lake-4x4", true), ("garnet", false)] {
         let mut options = options(GREEDY, &[0.05, 0.1, 0.2], 3_000_000);

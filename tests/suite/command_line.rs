@@ -96,8 +96,7 @@ fn predict_json_has_its_documented_fields() {
 fn text_goes_to_standard_output_and_warnings_to_standard_error() {
     let output = qbias("run twins --steps 2e5");
     assert!(
-        output.out.contains("fork/play")
-            && output.out.lines().nth_back(1).unwrap().starts_with("Extrapolation cut"),
+        output.out.contains("fork/play") && output.out.starts_with("Extrapolation cut"),
         "{}",
         output.out
     );
@@ -105,9 +104,36 @@ fn text_goes_to_standard_output_and_warnings_to_standard_error() {
 }
 
 #[test]
+fn warnings_with_one_cause_are_one_unless_all_are_asked_for() {
+    let warnings = |arguments: &str| qbias(arguments).err.lines().count();
+    let short = "run frozen-lake-4x4 --steps 2e4 --burn-in 0 --no-predict";
+    assert_eq!(warnings(short), 1);
+    assert!(warnings(&format!("{short} --all")) > 1);
+}
+
+#[test]
+#[ignore = "a minute of simulation"]
+fn a_default_run_of_every_builtin_is_short_and_begins_with_the_answer() {
+    for builtin in qbias::builtins() {
+        let output = qbias(&format!("run {}", builtin.name));
+        let all = output.out + &output.err;
+        assert!(all.lines().count() <= 30 && all.split_whitespace().count() <= 300, "{all}");
+        let answers = [
+            "Extrapolation ",
+            "Nothing was extrapolated",
+            "This learner has no",
+            "These numbers are not",
+        ];
+        assert!(answers.iter().any(|answer| all.starts_with(answer)), "{all}");
+        assert!(!all.contains("e-1"), "{all}");
+    }
+}
+
+#[test]
 fn a_large_table_shows_its_worst_entries_unless_all_are_asked_for() {
-    let rows =
-        |arguments: &str| qbias(arguments).out.lines().filter(|line| line.contains(" ok ")).count();
+    let is_entry =
+        |line: &&str| line.split_whitespace().next().is_some_and(|word| word.contains('/'));
+    let rows = |arguments: &str| qbias(arguments).out.lines().filter(is_entry).count();
     assert_eq!(
         (rows("predict garnet --first-order"), rows("predict garnet --first-order --all")),
         (5, 24)

@@ -205,3 +205,25 @@ pub fn lottery() -> Mdp {
         ("choice", "lottery", "end", 0.001, 500.0),
     ])
 }
+
+/// An extrapolation's interval contains the plug-in's, so it holds even round a wrong estimate. This checks the estimate
+/// itself: it combines the averages with weights that keep a constant and remove each power.
+#[track_caller]
+pub fn assert_extrapolates(result: &RunResult) {
+    let qbias::Extrapolated { weights, exponents, mean, .. } = &result.extrapolated;
+    let combined = |term: &dyn Fn(&qbias::Level) -> f64| {
+        weights.iter().zip(&result.levels).map(|(weight, level)| weight * term(level)).sum::<f64>()
+    };
+    assert_close(&[combined(&|_| 1.0)], &[1.0], 1e-9, "the sum of the weights");
+    for &power in exponents {
+        assert_close(
+            &[combined(&|level| level.alpha.powf(power))],
+            &[0.0],
+            1e-9,
+            "a removed power",
+        );
+    }
+    let expected: Vec<f64> =
+        (0..mean.len()).map(|entry| combined(&|level| level.mean[entry])).collect();
+    assert_close(mean, &expected, 1e-9, "the estimate");
+}

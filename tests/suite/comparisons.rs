@@ -107,7 +107,7 @@ fn pairing_narrows_the_interval_of_a_difference() {
 }
 
 #[test]
-#[ignore = "a long simulation; run it with `cargo test -- --ignored`"]
+#[ignore = "a long simulation"]
 fn figure_6_5_has_its_known_shape() {
     let experiment = Experiment::load(
         Path::new(env!("CARGO_MANIFEST_DIR")).join("experiments/sutton-barto-6-5.ron"),
@@ -190,7 +190,9 @@ fn a_mistake_is_shown_with_its_line() {
         (r#"extrapolation: "1,2,3,4""#, "at least 5 step sizes"),
         (r#"episodes: (count: 5, state: "good", action: "runn")"#, r#"did you mean "run""#),
         (r#"episodes: (count: 5, state: "good")"#, "together"),
-        (r#"estimators: ["tale"]"#, "none of `last`"),
+        ("extrapolation: auto", "text in double quotes"),
+        ("discount: NaN", "a finite number"),
+        (r#"estimators: ["tale"]"#, "unknown name `tale`, expected one of `last`"),
         (r#"estimators: ["plug-in"]"#, "must have `last`"),
         (r#"burn_in: "5 episodes""#, "both count"),
         (r#"init: "normal:-1""#, "initial table"),

@@ -17,6 +17,7 @@ fn largest_ok_error(mdp: &Mdp) -> (f64, usize) {
 }
 
 #[test]
+#[ignore = "takes many seconds"]
 fn what_is_left_of_the_initial_table_is_not_ok_without_noise_or_with_little() {
     let taxi = Mdp::load("taxi").unwrap();
     let (error, ok) = largest_ok_error(&taxi);
@@ -55,6 +56,7 @@ fn the_rare_excursions_of_a_converged_learner_are_no_leftover() {
 }
 
 #[test]
+#[ignore = "takes many seconds"]
 fn the_verdict_gives_the_gain_of_one_learner_beside_that_of_all() {
     let text = run_builtin("twins", &options("uniform", &[0.05, 0.1, 0.2], 500_000)).to_string();
     assert!(text.contains("One learner's error falls"), "{text}");

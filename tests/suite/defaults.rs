@@ -2,10 +2,10 @@
 
 use qbias::{RunOptions, Status, WarningKind, builtins};
 
-use crate::common::{kinds, run_builtin};
+use crate::common::{assert_extrapolates, kinds, run_builtin};
 
 #[test]
-#[ignore = "a minute of simulation; run it with `cargo test -- --ignored`"]
+#[ignore = "a minute of simulation"]
 fn every_builtin_gives_intervals_that_hold() {
     for name in builtins().iter().map(|builtin| builtin.name) {
         let mut options = RunOptions::default();
@@ -29,11 +29,12 @@ fn every_builtin_gives_intervals_that_hold() {
             .iter()
             .filter(|&&entry| interval(entry).contains(&result.fixed_point[entry]))
             .count();
-        assert!(
-            !ok.is_empty() && 10 * covered >= 9 * ok.len(),
-            "{name}: {covered} of {}",
-            ok.len()
-        );
+        assert!(!ok.is_empty() && covered == ok.len(), "{name}: {covered} of {}", ok.len());
+        assert_extrapolates(&result);
+        // The README's least gain where the gaps are wide, or actions tie.
+        if ["machine", "ladder", "twins", "sutton-barto-6-7", "noisy-bandit"].contains(&name) {
+            assert!(result.verdict.unwrap().cut.unwrap() >= 10.0, "{name}");
+        }
         if ["machine", "ladder", "twins", "frozen-lake-4x4", "river-swim"].contains(&name) {
             assert_eq!(ok.len(), result.status.len(), "{name}");
         }

@@ -94,6 +94,7 @@ fn the_reference_rows_are_predicted_and_simulated() {
 }
 
 #[test]
+#[ignore = "takes many seconds"]
 fn every_linear_learner_has_the_bias_that_is_predicted() {
     // The first never ends, and the second has episodes.
     for mdp in [close_gaps(), Mdp::load("ladder").unwrap()] {

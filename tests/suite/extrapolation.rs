@@ -93,8 +93,10 @@ fn gaps_that_do_not_pass_for_a_tie_get_an_interval_that_holds_or_none() {
     let given: Vec<&Extrapolated> =
         others.iter().filter(|estimate| estimate.lower[0].is_some()).collect();
     let covered = given.iter().filter(|estimate| covers(estimate, 0)).count();
-    // The widest gaps leave only the linear term.
-    assert!(given.len() > 20 && 100 * covered >= 93 * given.len(), "{covered} of {}", given.len());
+    assert!(100 * covered >= 95 * given.len(), "{covered} of {}", given.len());
+    // Five deviations of the noise leave only the linear term, so intervals must not simply be withheld, or be wide.
+    let wide = with_gap(5.0 * 0.4_f64.sqrt());
+    assert!(covers(&wide, 0) && wide.upper[0].unwrap() - LIMIT < 0.1 * 0.05, "{wide:?}");
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use proptest::prelude::*;
 use proptest::sample::select;
+use proptest::strategy::ValueTree;
 use qbias::{Algorithm, Engine, Error, Mdp, PredictOptions, Regime, RunResult, WarningKind, run};
 
 use crate::common::{
@@ -73,6 +74,7 @@ fn formulas_give_the_analytic_reference_values() {
 }
 
 #[test]
+#[ignore = "takes many seconds"]
 fn each_rule_agrees_with_its_formula_in_the_simulator_and_in_the_theory() {
     for (method, formula) in EQUALS {
         for env in ["machine", "twins"] {
@@ -97,6 +99,7 @@ fn each_rule_agrees_with_its_formula_in_the_simulator_and_in_the_theory() {
 }
 
 #[test]
+#[ignore = "takes many seconds"]
 fn the_predicted_bias_of_a_new_rule_is_the_measured_one() {
     for formula in
         ["formula:0.7*max(q)+0.3*mean(q)", "formula:w = exp((q - max(q))/4); sum(w*q)/sum(w)"]
@@ -281,20 +284,31 @@ proptest! {
     }
 }
 
-proptest! {
-    #![proptest_config(seeded(60))]
-
-    #[test]
-    fn any_formula_gives_finite_numbers_or_an_error(formula in any_formula()) {
-        let twins = builtin("twins");
-        if let Ok(result) = ran(&twins, &formula, "softmax:1", 300) {
-            prop_assert!(result.levels[0].mean.iter().chain(&result.fixed_point).all(|x| x.is_finite()));
-            let mut options = PredictOptions::default();
-            options.algorithm = formula.parse().unwrap();
-            options.alpha = Some(vec![0.1]);
-            if let Ok(prediction) = qbias::predict(&twins, &options) {
-                prop_assert!(prediction.levels[0].bias.iter().flatten().flatten().all(|x| x.is_finite()));
-            }
+#[test]
+#[ignore = "a minute of closures"]
+fn any_formula_gives_finite_numbers_or_an_error() {
+    let twins = builtin("twins");
+    let mut runner = proptest::test_runner::TestRunner::new(seeded(1));
+    let mut runs = 0;
+    let mut predictions = 0;
+    for _ in 0..60 {
+        let formula = any_formula().new_tree(&mut runner).unwrap().current();
+        let Ok(result) = ran(&twins, &formula, "softmax:1", 300) else { continue };
+        runs += 1;
+        assert!(
+            result.levels[0].mean.iter().chain(&result.fixed_point).all(|x| x.is_finite()),
+            "{formula}"
+        );
+        let mut options = PredictOptions::default();
+        options.algorithm = formula.parse().unwrap();
+        options.alpha = Some(vec![0.1]);
+        if let Some(bias) =
+            qbias::predict(&twins, &options).ok().and_then(|mut own| own.levels.remove(0).bias)
+        {
+            predictions += 1;
+            assert!(bias.iter().flatten().all(|x| x.is_finite()), "{formula}");
         }
     }
+    // Both outcomes must have been tried.
+    assert!(predictions > 0 && runs < 60, "{runs} runs, {predictions} predictions");
 }

@@ -208,3 +208,40 @@ fn a_recursion_that_can_only_be_sampled_is_extrapolated() {
     );
     assert_eq!(simulate(&BlackBox, &[1.0], &short), simulate(&Exponential, &[1.0], &short));
 }
+
+#[test]
+fn a_models_run_has_json_a_report_and_progress_and_can_be_cancelled() {
+    use std::ops::ControlFlow::{Break, Continue};
+    use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+    let mut simulation = simulation(&[0.05, 0.1, 0.2], 100_000);
+    let how = Extrapolation::Auto;
+    let done = AtomicU64::new(0);
+    let observer = |progress: qbias::Progress| {
+        done.fetch_max(progress.done, Relaxed);
+        Continue(())
+    };
+    let run = qbias::run_model_observed(&BlackBox, &[1.0], &simulation, &how, &observer).unwrap();
+    assert_eq!(done.into_inner(), 16 * 3 * 110_000);
+    assert_close(
+        &[run.levels[0].bias[0].unwrap()],
+        &[run.levels[0].mean[0] - run.extrapolated.mean[0]],
+        1e-9,
+        "bias",
+    );
+    assert!(run.to_string().starts_with("The average at α = 0.05 has a bias of"), "{run}");
+
+    let folder = tempfile::tempdir().unwrap();
+    run.save(folder.path()).unwrap();
+    let json = std::fs::read_to_string(folder.path().join("model.json")).unwrap();
+    assert_eq!(qbias::ModelRun::from_json(&json).unwrap(), run);
+    assert!(
+        std::fs::read_to_string(qbias::redraw(folder.path()).unwrap()).unwrap().contains("θ/0")
+    );
+
+    simulation.threads = Some(1);
+    assert_eq!(run_model(&BlackBox, &[1.0], &simulation, &how).unwrap(), run);
+    simulation.steps = 1 << 60;
+    let stopped = qbias::run_model_observed(&BlackBox, &[1.0], &simulation, &how, &|_| Break(()));
+    assert_eq!(stopped, Err(ModelError::Cancelled));
+}

@@ -89,8 +89,9 @@ fn every_way_of_saving_it_gives_the_same() {
         german,
     ];
     let utf16 = format!("\u{feff}{CLEAN}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let western = CLEAN.chars().map(|c| c as u8).collect();
-    for bytes in texts.map(String::into_bytes).into_iter().chain([utf16, western]) {
+    let western: Vec<u8> = CLEAN.chars().map(|c| c as u8).collect();
+    assert_says(load_bytes(&western, |_| ()), "save it in UTF-8");
+    for bytes in texts.map(String::into_bytes).into_iter().chain([utf16]) {
         assert_eq!(
             with_home(&bytes),
             with_home(CLEAN.as_bytes()),

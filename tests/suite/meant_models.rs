@@ -93,7 +93,6 @@ fn none_on_a_tile_means_none() {
         let theory = crate::common::predicted(mdp, "soft-q:1", "uniform");
         theory.stationary_variance.unwrap()[4].unwrap() > 0.0
     };
-    // `Some(None)` is what `convert` writes.
     for fields in ["reward: None, noise: None", "reward: 0, noise: Some(None)"] {
         let mdp = grid(fields);
         assert!(mdp.q_star() == quiet.q_star() && !goal_is_noisy(&mdp), "{fields}");

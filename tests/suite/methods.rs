@@ -14,7 +14,7 @@ const SMOOTH: [&str; 6] =
 const POLICIES: [&str; 3] = ["uniform", "epsilon-greedy:0.3", "softmax:3"];
 
 #[test]
-#[ignore = "a long simulation; run it with `cargo test -- --ignored`"]
+#[ignore = "a long simulation"]
 fn the_measured_bias_agrees_with_the_prediction() {
     for (algorithm, policy) in SMOOTH.iter().flat_map(|a| POLICIES.map(|p| (a, p))) {
         let mut options = options(policy, &[0.025], 500_000);
@@ -42,7 +42,7 @@ fn the_measured_bias_agrees_with_the_prediction() {
 }
 
 #[test]
-#[ignore = "a long simulation; run it with `cargo test -- --ignored`"]
+#[ignore = "a long simulation"]
 fn the_fast_engine_agrees_with_the_generic_simulator() {
     // At α = 0.4 the bias is many standard errors, so a different process would show.
     let cases = [("machine", "softmax:3"), ("ladder", "uniform"), ("twins", "epsilon-greedy:0.3")];

@@ -36,7 +36,7 @@ fn one_line_says_which_step_size_suits_the_budget() {
             &["tail average at α = 0.03"],
         ),
     ] {
-        let text = compared(fields).to_string();
+        let text = format!("{:#}", compared(fields));
         let line = text.lines().find(|line| line.starts_with("q-learning: best is")).unwrap();
         assert!(phrases.iter().all(|phrase| line.contains(phrase)), "{line}");
         assert_eq!(line.contains("tried"), phrases.len() > 1, "{line}");
@@ -112,7 +112,7 @@ fn the_intervals_of_episodes_stay_within_what_an_episode_can_give() {
 }
 
 #[test]
-#[ignore = "needs pdflatex with booktabs, and pdftotext; run it with `cargo test -- --ignored`"]
+#[ignore = "needs pdflatex with booktabs, and pdftotext"]
 fn the_latex_compiles_and_both_it_and_the_pictures_keep_their_text() {
     let labels = [r"a_b % & \\ α", r"[x] #1 $y {z} ^ ~", "*é ß 中 <>|", "Łukasz’s Q–λ ±1 “ę” — č"];
     let methods = labels.map(|label| format!(r#""q-learning as {label}""#)).join(", ");

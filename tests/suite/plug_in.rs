@@ -3,7 +3,8 @@
 use qbias::{Estimator, Mdp, RemainderSource, RunOptions, RunResult, Status, run};
 
 use crate::common::{
-    WITHIN_ERRORS, assert_within_errors, case, compared, noisy_mdp, options, whole,
+    WITHIN_ERRORS, assert_extrapolates, assert_within_errors, case, compared, noisy_mdp, options,
+    whole,
 };
 
 const ALPHAS: [f64; 3] = [0.05, 0.1, 0.2];
@@ -17,6 +18,7 @@ fn without_theory(policy: &str, steps: u64) -> RunOptions {
 #[track_caller]
 fn assert_covered(result: &RunResult) {
     assert!(result.status.iter().all(|&status| status == Status::Ok), "{:#?}", result.warnings);
+    assert_extrapolates(result);
     let verdict = result.verdict.unwrap();
     assert_eq!(
         (verdict.covered, verdict.plug_in_covered),
@@ -49,7 +51,7 @@ fn it_estimates_each_methods_own_fixed_point() {
 }
 
 #[test]
-#[ignore = "a long simulation; run it with `cargo test -- --ignored`"]
+#[ignore = "a long simulation"]
 fn its_standard_errors_are_the_spread_over_seeds() {
     const RUNS: u64 = 400;
     let machine = Mdp::load("machine").unwrap();
@@ -77,9 +79,10 @@ fn its_standard_errors_are_the_spread_over_seeds() {
 }
 
 #[test]
-#[ignore = "a long simulation; run it with `cargo test -- --ignored`"]
+#[ignore = "a long simulation"]
 fn all_intervals_hold_at_once_at_ties_and_with_rare_rewards() {
-    const RUNS: u64 = 300;
+    // Intervals that hold in only 90% then miss three standard deviations more often than the limit below allows.
+    const RUNS: u64 = 1500;
     let names: Vec<String> = (0..10).map(|action| action.to_string()).collect();
     let ties: Vec<_> = names.iter().map(|action| ("s", action.as_str(), "s", 1.0, 0.0)).collect();
     let rare = [
@@ -128,17 +131,10 @@ fn the_extrapolation_stays_a_combination_of_the_averages_and_its_remainder_is_me
     let extrapolated = &result.extrapolated;
     assert_eq!(extrapolated.remainder_source, Some(RemainderSource::PlugIn));
     assert!(extrapolated.weights.len() > 1);
+    assert_extrapolates(&result);
     for (entry, plug_in) in whole(&result.plug_in.unwrap().mean).into_iter().enumerate() {
-        let terms = extrapolated
-            .weights
-            .iter()
-            .zip(&result.levels)
-            .map(|(weight, level)| weight * level.mean[entry]);
-        let combination: f64 = terms.sum();
-        assert!((extrapolated.mean[entry] - combination).abs() < 1e-9);
-        assert!(
-            (extrapolated.remainder[entry].unwrap() - (combination - plug_in).abs()).abs() < 1e-9
-        );
+        let distance = (extrapolated.mean[entry] - plug_in).abs();
+        assert!((extrapolated.remainder[entry].unwrap() - distance).abs() < 1e-9);
     }
 }
 

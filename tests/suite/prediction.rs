@@ -176,15 +176,12 @@ fn a_tie_that_nothing_depends_on_is_harmless() {
 }
 
 #[test]
-fn a_near_tie_names_the_step_sizes_that_it_affects() {
+fn a_near_tie_names_the_step_size_below_which_it_is_none() {
     // The difference has variance α, so a gap of 0.8 is three deviations at α = 0.071.
     let bandit = noisy_mdp(&[("s", "a", "end", 1.0, 0.0), ("s", "b", "end", 1.0, 0.8)]);
     let warnings = predicted(&bandit, "q-learning", "epsilon-greedy:0.3").warnings;
     assert_eq!(kinds(&warnings), [WarningKind::NearlyTiedActions]);
-    assert!(
-        warnings[0].message.contains("at α = 0.1. It becomes so below α ≈ 0.071"),
-        "{warnings:?}"
-    );
+    assert!(warnings[0].message.contains("only below α ≈ 0.071"), "{warnings:?}");
 }
 
 #[test]

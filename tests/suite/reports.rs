@@ -136,7 +136,7 @@ fn names_stay_text() {
 }
 
 #[test]
-#[ignore = "a long simulation; run it with `cargo test -- --ignored`"]
+#[ignore = "a long simulation"]
 fn odd_results_draw() {
     let still = "Table(discount: 0.5, start: {\"a\": 1}, transitions: [(state: \"a\", action: \"b\", next: \"a\", prob: 1)])";
     let large = "Garnet(discount: 0.5, states: 2500, actions: 4, branching: 9, seed: 1)";
@@ -189,6 +189,36 @@ fn the_last_point_of_a_curve_is_the_error_of_the_replicas_tables() {
     assert_eq!(RunResult::from_json(&result.to_json()).unwrap(), result);
 }
 
+/// Later releases may add fields, and nothing else.
+fn assert_is_kept(old: &serde_json::Value, new: &serde_json::Value) {
+    use serde_json::Value::{Array, Object};
+    match (old, new) {
+        (Object(old), _) => {
+            old.iter().for_each(|(field, value)| assert_is_kept(value, &new[field]))
+        }
+        (Array(old), Array(new)) if old.len() == new.len() => {
+            old.iter().zip(new).for_each(|(old, new)| assert_is_kept(old, new))
+        }
+        _ => assert_eq!(old, new),
+    }
+}
+
+#[test]
+fn a_log_and_an_estimator_that_were_saved_before_they_had_a_method_open_whole() {
+    let saved = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/saved/format-1");
+    let read = |name: &str| fs::read_to_string(saved.join(name)).unwrap();
+    let [result, estimator] = ["results/estimate.json", "estimator.json"].map(read);
+    for (old, new) in [
+        (&result, qbias::EstimateResult::from_json(&result).unwrap().to_json()),
+        (&estimator, qbias::StreamingEstimator::from_json(&estimator).unwrap().to_json()),
+    ] {
+        let [old, new] = [old, &new].map(|text| serde_json::from_str(text).unwrap());
+        assert_is_kept(&old, &new);
+    }
+    let text = qbias::EstimateResult::from_json(&result).unwrap().to_string();
+    assert!(text.contains("q-learning") && text.contains("plug-in"), "{text}");
+}
+
 #[test]
 fn results_of_the_first_release_open_whole() {
     let saved = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/saved/format-1/results");
@@ -199,10 +229,8 @@ fn results_of_the_first_release_open_whole() {
         (&run, RunResult::from_json(&run).unwrap().to_json()),
         (&prediction, Prediction::from_json(&prediction).unwrap().to_json()),
     ] {
-        let [old, mut new] =
-            [old, &new].map(|text| serde_json::from_str::<serde_json::Value>(text).unwrap());
-        new["options"].as_object_mut().unwrap().remove("source");
-        assert!(old.as_object().unwrap().iter().all(|(field, value)| new[field] == *value));
+        let [old, new] = [old, &new].map(|text| serde_json::from_str(text).unwrap());
+        assert_is_kept(&old, &new);
     }
     // It kept no receipt for its files.
     let folder = tempfile::tempdir().unwrap();

@@ -60,7 +60,7 @@ fn twins_has_the_reference_bias() {
 }
 
 #[test]
-#[ignore = "a long simulation; run it with `cargo test -- --ignored`"]
+#[ignore = "a long simulation"]
 fn frozen_lake_has_the_reference_bias() {
     assert_agrees_with_reference("frozen-lake-4x4", 2_000_000);
 }

@@ -5,7 +5,7 @@ use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-use crate::common::{WITHIN_ERRORS, assert_within_errors, kinds};
+use crate::common::{WITHIN_ERRORS, assert_close, assert_within_errors, kinds, noisy_mdp, whole};
 
 /// `twins` under the uniform policy, with Q* = (2, 0, 0, 0). State 2 is terminal.
 fn twins(seed: u64, steps: usize, extrapolation: &str) -> StreamingEstimator {
@@ -158,4 +158,95 @@ fn an_estimator_that_grows_agrees_with_one_that_knew_the_states() {
     let known = known.estimate().unwrap();
     let growing = growing.estimate().unwrap();
     assert_eq!((growing.averages, growing.plug_in), (known.averages, known.plug_in));
+}
+
+/// Two states that pay 0 and 1, with unit noise. Action 1 pays 0.2 more, and switches the state more often.
+fn sticky(algorithm: &str, steps: usize) -> StreamingEstimator {
+    let mut options = StreamOptions::default();
+    options.algorithm = algorithm.parse().unwrap();
+    options.policy = "uniform".parse().unwrap();
+    options.alpha = vec![0.1, 0.2];
+    let mut estimator = StreamingEstimator::new(2, 2, 0.9, &options).unwrap();
+    let mut rng = Xoshiro256PlusPlus::seed_from_u64(1);
+    let mut state = 0;
+    for _ in 0..steps {
+        let action = rng.random_range(0..2);
+        let next = state ^ usize::from(rng.random_bool([0.1, 0.3][action]));
+        let noise: f64 = rng.sample(StandardNormal);
+        estimator
+            .observe(state, action, state as f64 + 0.2 * action as f64 + noise, next, false)
+            .unwrap();
+        state = next;
+    }
+    estimator
+}
+
+#[test]
+fn other_methods_have_their_own_fixed_point_and_the_bias_that_theory_gives() {
+    let mut transitions = Vec::new();
+    for (state, other, pay) in [("0", "1", 0.0), ("1", "0", 1.0)] {
+        for (action, switch, extra) in [("0", 0.1, 0.0), ("1", 0.3, 0.2)] {
+            transitions.push((state, action, other, switch, pay + extra));
+            transitions.push((state, action, state, 1.0 - switch, pay + extra));
+        }
+    }
+    let mdp = noisy_mdp(&transitions);
+    for algorithm in [
+        "q-learning with averaged-greedy",
+        "expected-sarsa with averaged-greedy",
+        "formula:0.5*mean(q)",
+    ] {
+        let mut options = qbias::PredictOptions::default();
+        options.algorithm = algorithm.parse().unwrap();
+        options.policy = "uniform".parse().unwrap();
+        options.alpha = Some(vec![0.1]);
+        let theory = qbias::predict(&mdp, &options).unwrap();
+        let bias = whole(theory.levels[0].bias.as_ref().unwrap());
+        let names = ["0", "1"].map(str::to_owned);
+        let result = sticky(algorithm, 1_500_000).result(&names, &names).unwrap();
+        let (level, plug_in) = (&result.levels[0], result.plug_in.as_ref().unwrap());
+        for (entry, &exact) in theory.fixed_point.iter().enumerate() {
+            let average = (level.mean[entry], level.stderr.as_ref().unwrap()[entry]);
+            assert_within_errors(average, (exact + bias[entry], 0.0), algorithm);
+            let estimate = (plug_in.mean[entry].unwrap(), plug_in.stderr[entry].unwrap());
+            assert_within_errors(estimate, (exact, 0.0), algorithm);
+        }
+    }
+    let [formula, built_in] =
+        ["formula:max(q)", "q-learning"].map(|own| sticky(own, 5000).estimate().unwrap());
+    assert_close(&formula.averages[1], &built_in.averages[1], 1e-12, "the maximum as a formula");
+}
+
+#[test]
+fn the_running_average_is_saved_and_is_what_a_policy_acts_on() {
+    let mut estimator = sticky("q-learning with averaged-greedy", 50_000);
+    let mut copy = StreamingEstimator::from_json(&estimator.to_json()).unwrap();
+    let before = estimator.values(0).unwrap();
+    for own in [&mut estimator, &mut copy] {
+        own.observe(0, 0, 100.0, 1, false).unwrap();
+    }
+    assert_eq!(estimator, copy);
+    // The table itself has just risen by 10.
+    assert!((estimator.values(0).unwrap()[0] - before[0]).abs() < 1.0);
+}
+
+#[test]
+fn a_method_that_needs_more_than_one_transition_and_one_table_is_refused() {
+    for (algorithm, policy, cause) in [
+        ("double-q", "uniform", "one table"),
+        ("q-learning with target:10", "uniform", "one table"),
+        ("sarsa", "uniform", "expected-sarsa"),
+        ("synchronous-q", "uniform", "no sweep"),
+        ("expected-sarsa", "table:policy.ron", "a fixed ε"),
+    ] {
+        let mut options = StreamOptions::default();
+        options.algorithm = algorithm.parse().unwrap();
+        options.policy = policy.parse().unwrap();
+        let message = StreamingEstimator::new(2, 2, 0.9, &options).unwrap_err().to_string();
+        assert!(message.contains(cause), "{message}");
+    }
+    let mut options = StreamOptions::default();
+    options.algorithm = "formula:log(max(q))".parse().unwrap();
+    let mut estimator = StreamingEstimator::new(1, 1, 0.9, &options).unwrap();
+    assert!(matches!(estimator.observe(0, 0, 1.0, 0, false), Err(qbias::Error::Diverged { .. })));
 }

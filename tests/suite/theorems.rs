@@ -111,7 +111,7 @@ fn theorem_1_the_mean_follows_the_flow_within_order_alpha_at_all_times() {
 }
 
 #[test]
-#[ignore = "a long simulation; run it with `cargo test -- --ignored`"]
+#[ignore = "a long simulation"]
 fn theorem_2_the_bias_is_alpha_v_up_to_order_two_and_extrapolation_leaves_that() {
     let model = LinearSa::new(
         array![[0.9, 0.1], [0.1, 0.9]],
@@ -151,7 +151,7 @@ fn theorem_2_the_bias_is_alpha_v_up_to_order_two_and_extrapolation_leaves_that()
 }
 
 #[test]
-#[ignore = "a long simulation; run it with `cargo test -- --ignored`"]
+#[ignore = "a long simulation"]
 fn theorem_3_single_long_runs_concentrate_at_the_biased_limit() {
     let alpha = 0.2;
     let at = [200, 500_000];
@@ -194,7 +194,7 @@ fn on_a_periodic_chain_the_last_iterate_oscillates_and_the_average_converges() {
 }
 
 #[test]
-#[ignore = "a long simulation; run it with `cargo test -- --ignored`"]
+#[ignore = "a long simulation"]
 fn example_a2_has_its_known_bias_at_finite_step_sizes() {
     // Simulated independently, with standard errors up to 0.3.
     let alphas = [0.00125, 0.0025, 0.005, 0.01, 0.02];

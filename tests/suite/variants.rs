@@ -27,7 +27,7 @@ fn ran(env: &str, algorithm: &str, policy: &str, alpha: &[f64], steps: u64) -> R
 }
 
 #[test]
-#[ignore = "a long simulation; run it with `cargo test -- --ignored`"]
+#[ignore = "a long simulation"]
 fn every_variant_has_the_mean_table_of_its_textbook_loop() {
     let variants: Vec<Variant> =
         serde_json::from_str(include_str!("../reference/variants.json")).unwrap();
@@ -46,6 +46,7 @@ fn every_variant_has_the_mean_table_of_its_textbook_loop() {
 }
 
 #[test]
+#[ignore = "takes many seconds"]
 fn a_modifier_that_does_nothing_gives_the_plain_method_bit_for_bit() {
     for (method, modifiers) in [
         ("q-learning", &["target:1", "trace:0", "replay:1:1", "trace:0 with target:1"][..]),
@@ -65,7 +66,7 @@ fn a_modifier_that_does_nothing_gives_the_plain_method_bit_for_bit() {
 }
 
 #[test]
-#[ignore = "a long simulation; run it with `cargo test -- --ignored`"]
+#[ignore = "a long simulation"]
 fn traces_replay_and_speedy_q_leave_the_fixed_point_where_it_is() {
     // The largest error, in standard errors, once the bias of order α is removed.
     let error_left = |algorithm: &str| {

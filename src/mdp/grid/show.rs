@@ -21,9 +21,8 @@ impl Grid {
                 if let Some(reward) = tile.own_reward() {
                     fields += &format!(", reward: {reward:?}");
                 }
-                // With `Some`, because release 0.1.0 takes a bare `None` as the grid's noise.
                 if let Some(own) = tile.own_noise() {
-                    fields += &format!(", noise: Some({})", noise(own));
+                    fields += &format!(", noise: {}", noise(own));
                 }
             }
             format!("{symbol:?}: ({fields})")

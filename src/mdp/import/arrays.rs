@@ -87,7 +87,7 @@ impl Arrays {
                 raw.rows.push(RawTransition { transition, ends, span: 0..0 });
             }
         }
-        raw.assumptions.push("The transitions were taken as the next state of each (state, action), with -1 for the end of the episode.".to_owned().into());
+        raw.assume("The transitions were taken as the next state of each (state, action), with -1 for the end of the episode.");
         Ok(raw)
     }
 

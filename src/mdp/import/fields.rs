@@ -6,7 +6,7 @@ use super::number::{Decimal, Evidence, detect_decimal_mark};
 use super::records::Records;
 use super::{malformed, needs_option};
 use crate::mdp::{LoadOptions, MdpError, Source};
-use crate::message::{message, option, option_with};
+use crate::message::{message, option_with};
 
 pub(super) struct CsvTable<'a> {
     pub source: Source<'a>,
@@ -115,10 +115,7 @@ impl CsvTable<'_> {
             Some("point" | ".") => return Ok(Decimal::Point),
             Some("comma" | ",") => return Ok(Decimal::Comma),
             Some(other) => {
-                return Err(malformed(message![
-                    option("decimal"),
-                    format!(" is {other:?}, but must be point or comma")
-                ]));
+                return Err(super::wrong_option("decimal", other, "point or comma"));
             }
             None => {}
         }

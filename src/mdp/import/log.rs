@@ -107,10 +107,7 @@ impl<'a> Log<'a> {
         if let Some(mode) =
             autoreset.filter(|mode| !["next-step", "same-step", "disabled"].contains(mode))
         {
-            return Err(malformed(message![
-                option("autoreset"),
-                format!(" is {mode:?}, but must be next-step, same-step or disabled")
-            ]));
+            return Err(super::wrong_option("autoreset", mode, "next-step, same-step or disabled"));
         }
         let conventions = Conventions {
             has_reset_rows: autoreset == Some("next-step"),

@@ -9,7 +9,7 @@ use super::fields::{CsvTable, check_distinct, no_column};
 use super::number::Decimal;
 use super::pieces::Pieces;
 use super::records::{Contents, Records, has_header};
-use super::{costs_were_negated, listed, malformed};
+use super::{costs_were_negated, malformed};
 use crate::mdp::{MdpError, MdpErrorKind, Source};
 use crate::message::Message;
 
@@ -98,11 +98,7 @@ impl LogColumns {
         }
         let ignored: Vec<&String> =
             self.unknown.iter().map(|&column| &self.names[column]).collect();
-        if !ignored.is_empty() {
-            assumptions.push(
-                format!("These columns were taken not to matter: {}.", listed(&ignored)).into(),
-            );
-        }
+        assumptions.extend(super::were_ignored("columns", &ignored));
         assumptions
     }
 }

@@ -70,6 +70,12 @@ fn never_paid(entries: &[String]) -> Message {
     message![text, option("terminal"), "."]
 }
 
+/// What is said of the `names` of columns or arrays that are not read, if there are such.
+fn were_ignored(what: &str, names: &[impl std::fmt::Debug]) -> Option<Message> {
+    (!names.is_empty())
+        .then(|| format!("These {what} were taken not to matter: {}.", listed(names)).into())
+}
+
 /// What is said of a column or an array of costs.
 fn costs_were_negated(name: &str) -> Message {
     format!(

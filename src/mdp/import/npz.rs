@@ -139,11 +139,7 @@ pub(in crate::mdp) fn read_archive(
         raw.terminal.extend(given.iter().map(f64::to_string));
         raw.knows_terminal = true;
     }
-    if !archive.names.is_empty() {
-        raw.assumptions.push(
-            format!("These arrays were taken not to matter: {}.", listed(&archive.names)).into(),
-        );
-    }
+    raw.assumptions.extend(super::were_ignored("arrays", &archive.names));
     Ok(raw)
 }
 

@@ -34,6 +34,10 @@ pub(in crate::mdp) struct RawMdp {
 }
 
 impl RawMdp {
+    pub(super) fn assume(&mut self, assumption: impl Into<Message>) {
+        self.assumptions.push(assumption.into());
+    }
+
     pub fn of(mdp: &Mdp) -> Self {
         let dynamics = mdp.dynamics();
         let (terminal, mut ends) = mdp.ends();

@@ -78,10 +78,10 @@ impl RawMdp {
             if is_overfull(renamed.iter()) {
                 return;
             }
-            self.assumptions.push(
-                format!("{merged}: {}. If they are different ones, rename them.", listed(&lost))
-                    .into(),
-            );
+            self.assume(format!(
+                "{merged}: {}. If they are different ones, rename them.",
+                listed(&lost)
+            ));
         }
         for (row, transition) in self.rows.iter_mut().zip(renamed) {
             row.transition = transition;

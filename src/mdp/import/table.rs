@@ -43,7 +43,7 @@ pub(in crate::mdp) fn read_table(
     let payments = chosen.iter().filter_map(|record| table.field(record, table.payment()));
     let grouped = distinct(payments.filter(is_doubtful));
     if !grouped.is_empty() && options.decimal.is_none() {
-        raw.assumptions.push(format!("The mark in these rewards was taken to group thousands, since other numbers have the other mark: {}.", listed(&grouped)).into());
+        raw.assume(format!("The mark in these rewards was taken to group thousands, since other numbers have the other mark: {}.", listed(&grouped)));
     }
     if table.column(ColumnRole::Count).is_some() {
         raw.divide_counts();
@@ -54,11 +54,7 @@ pub(in crate::mdp) fn read_table(
         if is_overfull(raw.rows.iter().map(|row| &row.transition)) {
             return Err(table.lacks(ColumnRole::Probability).with_advice(IF_IT_IS_A_LOG));
         }
-        raw.assumptions.push(
-            "There is no column `prob`, so every transition was taken as certain."
-                .to_owned()
-                .into(),
-        );
+        raw.assume("There is no column `prob`, so every transition was taken as certain.");
     }
     Ok(raw)
 }
@@ -91,11 +87,7 @@ impl CsvTable<'_> {
                 Some(_) => {}
             }
         }
-        if !ignored.is_empty() {
-            assumptions.push(
-                format!("These columns were taken not to matter: {}.", listed(&ignored)).into(),
-            );
-        }
+        assumptions.extend(super::were_ignored("columns", &ignored));
         assumptions.extend_from_slice(&self.records.assumptions);
         assumptions
     }

@@ -138,11 +138,11 @@ impl RawMdp {
         let paying = dropped.iter().map(|row| &row.transition).filter(|t| t.reward != 0.0);
         let paying = distinct(paying.map(|t| t.state.as_str()));
         if !paying.is_empty() {
-            self.assumptions.push(format!(
+            self.assume(format!(
                 "No action is played in a terminal state, so the rewards in {} are never paid. If they should count, do not \
                  make these states terminal, or add what they are worth to the transitions that enter them.",
                 listed(&paying)
-            ).into());
+            ));
         }
         Ok(())
     }

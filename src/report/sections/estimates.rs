@@ -21,7 +21,7 @@ impl Sections for AnyEstimates {
         ];
         if detail == Detail::Brief {
             sections.push(where_the_rest_is(shown.len(), self.entries.len(), "each step size"));
-        } else if level.bias_norm.is_some() {
+        } else if self.has_bias() {
             sections.push(Section::Table(self.norms()));
         }
         if detail == Detail::All {
@@ -35,6 +35,11 @@ impl AnyEstimates {
     /// What to call the fixed point.
     pub(in crate::report) fn reference(&self) -> &'static str {
         if self.target.distance == 0.0 { self.options.limit() } else { "the method's fixed point" }
+    }
+
+    fn has_bias(&self) -> bool {
+        self.levels[0].bias_norm.is_some()
+            && !self.verdict.is_some_and(|verdict| verdict.is_noiseless)
     }
 
     fn answer(&self, detail: Detail) -> Vec<String> {
@@ -126,7 +131,8 @@ impl AnyEstimates {
         let errors =
             verdict.plain_error_of_one_replica.zip(verdict.extrapolated_error_of_one_replica);
         if let (Some(errors), Some(_)) = (errors, &level.stderr) {
-            scope += &format!(", with the replicas pooled. One learner's {}", self.change(errors));
+            sentences.push(scope + ", with the replicas pooled.");
+            scope = format!("One learner's error {}", self.change(errors));
         }
         sentences.push(scope + ".");
         sentences
@@ -215,7 +221,7 @@ impl AnyEstimates {
         let mut columns = self.first_columns(shown);
         let extrapolated = &self.extrapolated;
         let is_extrapolated = !extrapolated.exponents.is_empty();
-        let has_bias = level.bias_norm.is_some();
+        let has_bias = self.has_bias();
         if has_bias {
             columns.push(self.measured(format!("bias at α = {:?}", level.alpha), shown, |i| {
                 (level.bias[i], level.bias_stderr[i])
@@ -242,14 +248,21 @@ impl AnyEstimates {
             }
             columns.push(column);
         }
+        let has_intervals =
+            columns.iter().rev().take(2).flat_map(|own| &own.cells).any(|cell| cell.contains('±'));
         let mut table = Table::new(self.options.title(), columns);
         if has_bias {
-            table.notes.push(self.bias_note(level));
+            let order =
+                if shown.len() < self.entries.len() { " The largest are shown." } else { "" };
+            table.notes.push(self.bias_note(level) + order);
         }
-        table.notes.push(match extrapolated.remainder_source {
-            Some(RemainderSource::PlugIn) => "Estimates: from the samples alone. All their ± hold at once, with a chance of 95%.",
-            _ => "Estimates: from the samples alone. ± allows for the noise, and by a heuristic for the bias that is left.",
-        }.to_owned());
+        if has_intervals {
+            let promise = match extrapolated.remainder_source {
+                Some(RemainderSource::PlugIn) => "All their ± hold at once, with a chance of 95%",
+                _ => "± allows for the noise, and by a heuristic for the bias that is left",
+            };
+            table.notes.push(format!("Estimates: from the samples alone. {promise}."));
+        }
         if detail != Detail::Brief {
             table.notes.push(self.options.length());
             table.notes.extend(is_extrapolated.then(|| self.weights_note()));
@@ -266,7 +279,7 @@ impl AnyEstimates {
         let from = match level.bias_estimator {
             BiasEstimator::Plain => self.reference().to_owned(),
             BiasEstimator::ControlVariate => {
-                format!("{}, with noise taken out by a control variate", self.reference())
+                format!("{}, with a control variate against noise", self.reference())
             }
             BiasEstimator::PlugIn => "the plug-in estimate".to_owned(),
             BiasEstimator::Extrapolated => "the extrapolated estimate".to_owned(),
@@ -295,10 +308,7 @@ impl AnyEstimates {
                 .explanation
                 .shown_norm(level.predicted_bias_norm, Status::Ok.positions_in(&self.status))
         };
-        let is_noiseless = self.verdict.is_some_and(|verdict| verdict.is_noiseless);
-        let measured = |level: &Level| {
-            with_error(level.bias_norm, level.bias_stderr_norm.filter(|_| !is_noiseless))
-        };
+        let measured = |level: &Level| with_error(level.bias_norm, level.bias_stderr_norm);
         let columns = vec![
             Column::labels("α", cells(&|level| format!("{:?}", level.alpha))),
             Column::labels("regime", cells(&|level| or_missing(level.explanation.regime))),

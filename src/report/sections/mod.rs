@@ -124,11 +124,12 @@ pub(super) fn text(name: &str) -> String {
     name.chars().map(escape).collect()
 }
 
-/// The names of the `shown` entries, and their statuses unless all of them are ok.
+/// The names of the `shown` entries, and their statuses unless they are all ok, or all entries have the same.
 fn entry_columns(entries: &[(String, String)], status: &[Status], shown: &[usize]) -> Vec<Column> {
     let name = |&i: &usize| format!("{}/{}", text(&entries[i].0), text(&entries[i].1));
     let mut columns = vec![Column::labels("entry", shown.iter().map(name))];
-    if shown.iter().any(|&i| status[i] != Status::Ok) {
+    if shown.iter().any(|&i| status[i] != Status::Ok) && status.iter().any(|&own| own != status[0])
+    {
         columns.push(Column::labels("status", shown.iter().map(|&i| status[i].to_string())));
     }
     columns
@@ -151,9 +152,7 @@ fn shown_entries(status: &[Status], detail: Detail, size: impl Fn(usize) -> f64)
 /// The last line of a brief text, with what `--all` adds to the entries that are `shown`.
 fn where_the_rest_is(shown: usize, entries: usize, more: &str) -> Section {
     Section::Remarks(vec![if shown < entries {
-        format!(
-            "These {shown} of {entries} entries have the largest bias. --all shows every one, and {more}."
-        )
+        format!("--all shows all {entries} entries, and {more}.")
     } else {
         format!("--all shows {more}, and --out DIR writes a report with pictures.")
     }])

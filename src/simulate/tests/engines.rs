@@ -220,7 +220,7 @@ proptest! {
     #![proptest_config(Config { cases: 100, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
 
     #[test]
-    #[ignore = "a long simulation; run it with `cargo test -- --ignored`"]
+    #[ignore = "a long simulation"]
     fn the_engines_agree_on_many_random_models(mdp in random_mdp(), protocol in random_protocol()) {
         assert_engines_agree_in_every_setting(&mdp, &protocol);
     }
@@ -245,7 +245,7 @@ fn assert_engines_agree_for_every_method(mdp: &Mdp) {
 }
 
 #[test]
-#[ignore = "a long simulation; run it with `cargo test -- --ignored`"]
+#[ignore = "a long simulation"]
 fn the_engines_agree_on_models_that_outgrow_the_cache() {
     for (states, actions) in [(2500, 3), (1000, 7), (700, 11)] {
         let mdp = Mdp::from_ron(&format!(

@@ -8,7 +8,7 @@ use crate::linalg::l2_norm;
 use crate::study::PlugIn;
 
 /// The errors of the estimates: over the entries that are ok, and with the replicas pooled, unless a name says otherwise.
-/// Results of release 0.1.0 lack the fields after `cut`.
+/// A saved result may lack the fields after `cut`.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Verdict {

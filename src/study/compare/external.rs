@@ -2,11 +2,11 @@
 
 use ndarray::{ArrayView5, s};
 use rand::Rng;
+use serde_json::json;
 
 use super::findings::{Findings, Trajectories};
 use super::score::Scorer;
 use super::task::OpenTask;
-use crate::mdp::Mdp;
 use crate::sa::{Noise, replica_streams};
 use crate::simulate::{History, initial_values};
 use crate::study::subject::Subject;
@@ -31,33 +31,46 @@ impl ExternalTask {
         &self.0.cell.name
     }
 
-    pub fn mdp(&self) -> &Mdp {
-        &self.0.mdp
-    }
-
-    pub fn start(&self) -> &[(usize, f64)] {
-        &self.0.mdp.dynamics().start
-    }
-
-    /// The state and action by number, the next state unless the episode ends, the probability, the mean reward and its noise.
-    pub fn outcomes(&self) -> impl Iterator<Item = (usize, usize, Option<usize>, f64, f64, Noise)> {
-        let dynamics = self.0.mdp.dynamics();
-        (0..dynamics.entries()).flat_map(move |entry| {
+    /// As JSON: all that the function and its caller need, apart from the initial tables.
+    pub fn describe(&self) -> String {
+        let OpenTask { plan, mdp, cell, .. } = &self.0;
+        let dynamics = mdp.dynamics();
+        let mut outcomes = Vec::new();
+        for entry in 0..dynamics.entries() {
             let state = dynamics.state_of(entry);
             let action = entry - dynamics.row(state).start;
-            dynamics
-                .outcomes(entry)
-                .iter()
-                .map(move |o| (state, action, o.next, o.probability, o.reward, o.noise))
-        })
-    }
-
-    pub fn policy(&self) -> String {
-        self.0.cell.policy.to_string()
-    }
-
-    pub fn time_limit(&self) -> Option<u64> {
-        self.0.plan.time_limit
+            for outcome in dynamics.outcomes(entry) {
+                let (shape, scale) = match outcome.noise {
+                    Noise::None => (0, 0.0),
+                    Noise::Normal { sd } => (0, sd),
+                    Noise::Uniform { half_width } => (1, half_width),
+                    Noise::Coin { size } => (2, size),
+                };
+                let next = outcome.next.map_or(-1, |next| next as i64);
+                outcomes.push((
+                    state,
+                    action,
+                    next,
+                    outcome.probability,
+                    outcome.reward,
+                    shape,
+                    scale,
+                ));
+            }
+        }
+        // The seeds are distinct, and fit a signed integer of 32 bits.
+        let first_seed = replica_streams(plan.seed, 1).remove(0).next_u32() / 4;
+        let description = json!({
+            "outcomes": outcomes,
+            "start": dynamics.start,
+            "discount": dynamics.discount,
+            "policy": cell.policy,
+            "time_limit": plan.time_limit,
+            "alpha": plan.alpha,
+            "budgets": self.budgets(),
+            "seeds": (first_seed..).take(plan.replicas).collect::<Vec<_>>(),
+        });
+        description.to_string()
     }
 
     /// One for each replica. A random one is that of the other methods' first table.
@@ -74,21 +87,11 @@ impl ExternalTask {
             .collect())
     }
 
-    pub fn alpha(&self) -> &[f64] {
-        &self.0.plan.alpha
-    }
-
     /// The numbers of steps after which tables are wanted, in ascending order.
-    pub fn budgets(&self) -> Vec<u64> {
+    fn budgets(&self) -> Vec<u64> {
         let mut stops = self.0.plan.stops(IS_SHARED);
         stops.retain(|&stop| stop > 0);
         stops
-    }
-
-    /// One for each replica. They are distinct, and fit a signed integer of 32 bits.
-    pub fn seeds(&self) -> Vec<u32> {
-        let first = replica_streams(self.0.plan.seed, 1).remove(0).next_u32() / 4;
-        (first..).take(self.0.plan.replicas).collect()
     }
 
     /// The answer to deliver. `tables` are replicas × step sizes × (the last iterate, the mean of all) × budgets × entries.

@@ -1,7 +1,6 @@
 //! The measures of error by name, and what each is measured from.
 
 use std::fmt;
-use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
@@ -82,14 +81,10 @@ impl fmt::Display for Metric {
     }
 }
 
-impl FromStr for Metric {
+impl std::str::FromStr for Metric {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let found = Self::ALL.into_iter().find(|metric| metric.to_string() == text);
-        found.ok_or_else(|| {
-            let names = Self::ALL.map(|metric| format!("`{metric}`"));
-            format!("{text:?} is none of the metrics {}", names.join(", "))
-        })
+        crate::study::written::named(text)
     }
 }

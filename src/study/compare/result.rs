@@ -21,7 +21,7 @@ pub struct Comparison {
     pub version: String,
     /// What was compared. In a sweep, a name that varies is given as it was written, and a swept option has its first value.
     pub options: ComparisonSettings,
-    /// The metric that orders the rows. `None` in results up to release 0.2.0, which `rmse` ordered.
+    /// The metric that orders the rows. A saved result without one was ordered by `rmse`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rank_by: Option<Metric>,
     /// Every combination of the swept values; empty without a sweep.
@@ -105,7 +105,7 @@ pub struct CellReport {
     pub learner: Learner,
     /// How far it has come.
     pub state: CellState,
-    /// The release of qbias that ran it; `None` if it has not run, and in results of release 0.1.0.
+    /// The release of qbias that ran it; `None` if it has not run, or a saved result does not say.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub version: Option<String>,
     /// Why it failed.
@@ -225,7 +225,7 @@ pub struct Metrics<T = Interval> {
     /// V* less the value of the estimate's greedy policy, at the start. It does not exist if γ = 1 and
     /// some replica's policy may never end the episode.
     pub value_lost: Option<T>,
-    /// `bias` against Q*, with rmse_to_q_star² = bias_to_q_star² + sd². Results up to release 0.2.0 lack it and the next two.
+    /// `bias` against Q*, with rmse_to_q_star² = bias_to_q_star² + sd². A saved result may lack it and the next two.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub bias_to_q_star: Option<T>,
     /// `sup_error` against Q*.
@@ -329,7 +329,7 @@ pub struct Checkpoint {
     pub sup_error: Interval,
     /// As in [`Metrics`].
     pub overestimation: Option<Interval>,
-    /// As in [`Metrics`]; `None` if a release up to 0.2.0 ran the cell.
+    /// As in [`Metrics`]; a saved cell may lack it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rmse_to_q_star: Option<Interval>,
 }

@@ -11,7 +11,7 @@ use super::syntax::ExperimentError;
 use crate::estimate::{Extrapolation, StepSizes};
 use crate::mdp::PathStep::Field;
 use crate::mdp::check_fraction;
-use crate::study::written::{count, number, word};
+use crate::study::written::{count, named, number, word};
 use crate::study::{Error, Init, RunOptions, RunSettings, Setting, value_text};
 use crate::td::{Decay, Rate};
 
@@ -220,8 +220,7 @@ impl Reader<'_> {
     /// Empty if all are wanted.
     fn estimators(&self) -> Result<Vec<Estimator>, ExperimentError> {
         let Some(texts) = self.fields.texts("estimators") else { return Ok(Vec::new()) };
-        let estimators =
-            self.list("estimators", &texts, |text| Estimator::deserialize(Value::from(text)))?;
+        let estimators = self.list("estimators", &texts, named::<Estimator>)?;
         if !estimators.iter().any(|estimator| estimator.is_plain()) {
             let cause = "`estimators` must have `last`, `full` or `tail` among them";
             return Err(self.fault(&[Field("estimators")], cause));

@@ -31,7 +31,7 @@ pub struct RunOptions {
     #[cfg_attr(feature = "cli", arg(long, value_name = "P", default_value_t))]
     pub policy: Policy,
     /// Step sizes in (0, 1], such as 0.05,0.1,0.2; by default four that suit the model.
-    #[cfg_attr(feature = "cli", arg(long, value_name = "LIST", value_delimiter = ',', value_parser = parse_number))]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "LIST", value_delimiter = ',', allow_hyphen_values = true, value_parser = parse_number))]
     #[serde(deserialize_with = "numbers")]
     pub alpha: Option<Vec<f64>>,
     /// Updates to average over, for each replica and step size, such as 1e7; by default as the model needs.

@@ -69,21 +69,26 @@ impl StreamingEstimator {
     pub(super) fn bootstrap(&self, next: usize, level: usize) -> Dual64 {
         let entries = &self.rows[next].entries;
         let value_of = |entry: usize| {
-            Dual64::new(self.values[entry * self.alpha.len() + level], self.memories[entry])
+            Dual64::new(self.values[entry * self.options.alpha.len() + level], self.memories[entry])
         };
         // A state without entries has the initial value, and so all of its memory.
-        if entries.is_empty() || self.algorithm.is_q_learning() {
-            return self.best_entry(next, level).map_or(Dual64::new(self.init, 1.0), value_of);
+        if entries.is_empty() || self.options.algorithm.is_q_learning() {
+            return self
+                .best_entry(next, level)
+                .map_or(Dual64::new(self.options.init, 1.0), value_of);
         }
         let row: Vec<Dual64> = entries.iter().map(|&(_, entry)| value_of(entry)).collect();
         let Some(running) = &self.running_average else {
             let rows = Rows::new(&row, 0..row.len(), 1);
-            return mean_value(&self.algorithm.method, NextState::new(rows, 0, &self.policy));
+            return mean_value(
+                &self.options.algorithm.method,
+                NextState::new(rows, 0, &self.options.policy),
+            );
         };
         let averages: Vec<f64> = entries.iter().map(|&(_, entry)| running.copy[entry]).collect();
         let mut weights = greedy_shares(&averages);
-        if self.algorithm.is_expected_sarsa() {
-            self.policy.probabilities(0, &averages, &mut weights);
+        if self.options.algorithm.is_expected_sarsa() {
+            self.options.policy.probabilities(0, &averages, &mut weights);
         }
         row.into_iter().zip(weights).map(|(q, weight)| q * weight).sum()
     }

@@ -101,7 +101,7 @@ impl AveragesSource for Trajectory<'_> {
 impl Trajectory<'_> {
     /// The time 1/(α · visits) in which an entry forgets its own past, as a share of the averaged steps.
     fn wait(&self, entry: usize) -> f64 {
-        (1.0 / (self.estimator.alpha[0] * self.visits[entry] as f64)).min(1.0)
+        (1.0 / (self.estimator.options.alpha[0] * self.visits[entry] as f64)).min(1.0)
     }
 
     /// How long an entry waits for those that it bootstraps from: the horizon, times the mean wait of the
@@ -139,7 +139,7 @@ impl Trajectory<'_> {
 
     fn rarely_visited_warning(&self, entries: &[usize]) -> Option<Warning> {
         let fewest = entries.iter().map(|&entry| self.visits[entry]).min()?;
-        let enough = (MIN_RELAXATIONS / self.estimator.alpha[0]).max(MIN_VISITS);
+        let enough = (MIN_RELAXATIONS / self.estimator.options.alpha[0]).max(MIN_VISITS);
         let warning = WarningKind::RarelyVisited.with_message(format!(
             "In {}, there were fewer than the {enough:.0} updates that an average needs.{}",
             self.list(entries),
@@ -189,8 +189,9 @@ impl Trajectory<'_> {
     /// The entries that were not played, but whose initial value is the maximum of a state that was visited. No number of
     /// steps corrects what bootstraps from them.
     fn untried_best_actions(&self) -> Vec<usize> {
-        let value =
-            |entry: usize| self.estimator.values[self.order[entry] * self.estimator.alpha.len()];
+        let value = |entry: usize| {
+            self.estimator.values[self.order[entry] * self.estimator.options.alpha.len()]
+        };
         let mut untried = Vec::new();
         for row in self.rows {
             let tried = row.clone().filter(|&entry| self.visits[entry] > 0);

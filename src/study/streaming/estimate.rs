@@ -149,8 +149,8 @@ impl StreamingEstimator {
         let estimator = PlugInEstimator {
             rows: rows.clone(),
             discount: self.discount,
-            algorithm: &self.algorithm,
-            policy: &self.policy,
+            algorithm: &self.options.algorithm,
+            policy: &self.options.policy,
         };
         let counts = self.transitions.of_entries(order.iter().copied());
         let mut plug_in = estimator.estimate(&counts);
@@ -158,7 +158,7 @@ impl StreamingEstimator {
             counts: &counts,
             rows: &rows,
             discount: self.discount,
-            is_greedy: self.algorithm.method.is_maximum(),
+            is_greedy: self.options.algorithm.method.is_maximum(),
             possible_actions: (self.growth == Growth::StatesAndActions).then_some(actions.len()),
         };
         let unbounded = plug_in.as_mut().map(|own| exploration.withhold_ends(own));
@@ -174,9 +174,9 @@ impl StreamingEstimator {
             visits: &visits,
             plug_in: plug_in.as_ref(),
         };
-        let assessment = assess(&averages, &self.extrapolation, &trajectory)?;
+        let assessment = assess(&averages, &self.options.extrapolation, &trajectory)?;
 
-        let levels = (0..self.alpha.len())
+        let levels = (0..self.options.alpha.len())
             .map(|position| level(&averages, position, &visits, &assessment))
             .collect();
         let mut warnings = trajectory.coverage_warnings(is_log);
@@ -184,11 +184,11 @@ impl StreamingEstimator {
         let options = EstimateSettings {
             source: Vec::new(),
             discount: self.discount,
-            algorithm: self.algorithm.clone(),
-            policy: self.policy.clone(),
-            alpha: self.alpha.clone(),
-            init: self.init,
-            extrapolation: self.extrapolation.clone(),
+            algorithm: self.options.algorithm.clone(),
+            policy: self.options.policy.clone(),
+            alpha: self.options.alpha.clone(),
+            init: self.options.init,
+            extrapolation: self.options.extrapolation.clone(),
             transitions: self.steps,
             burn_in: self.batches.length * burn_in_batches as u64,
             steps: self.batches.length * batches.len() as u64,
@@ -227,7 +227,7 @@ impl StreamingEstimator {
     /// The batches stand in for replicas. For the test of drift, each batch of the later half is paired with one of the
     /// earlier half.
     fn averages(&self, batches: &[Batch], order: &[usize]) -> Result<Averages, Error> {
-        let levels = self.alpha.len();
+        let levels = self.options.alpha.len();
         let by_level = |value: &dyn Fn(usize) -> f64| -> Vec<Vec<f64>> {
             (0..levels)
                 .map(|level| order.iter().map(|entry| value(entry * levels + level)).collect())
@@ -236,7 +236,7 @@ impl StreamingEstimator {
         let means = batches.iter().map(|batch| by_level(&|i| batch.means[i]));
         let pairs = batches.iter().zip(&batches[batches.len().div_ceil(2)..]);
         let drifts = pairs.map(|(early, late)| by_level(&|i| late.means[i] - early.means[i]));
-        let step_sizes = StepSizes::new(self.alpha.clone())?;
+        let step_sizes = StepSizes::new(self.options.alpha.clone())?;
         let means = Samples::new(step_sizes.clone(), means.collect())?;
         Ok(Averages::new(means, Some(Samples::new(step_sizes, drifts.collect())?)))
     }

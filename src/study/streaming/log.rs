@@ -25,7 +25,7 @@ pub struct EstimateOptions {
     #[cfg_attr(feature = "cli", arg(long, value_name = "P", default_value_t))]
     pub policy: Policy,
     /// Step sizes in (0, 1].
-    #[cfg_attr(feature = "cli", arg(long, value_name = "LIST", value_delimiter = ',', value_parser = parse_number, default_value = "0.025,0.05,0.1,0.2"))]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "LIST", value_delimiter = ',', allow_hyphen_values = true, value_parser = parse_number, default_value = "0.025,0.05,0.1,0.2"))]
     #[serde(deserialize_with = "numbers")]
     pub alpha: Vec<f64>,
     /// The value that every entry starts from.

@@ -15,7 +15,7 @@ pub use estimate::{EstimateResult, EstimateSettings, StreamEstimate};
 #[cfg(feature = "import")]
 pub use log::{EstimateOptions, estimate, estimate_from_arrays, estimate_observed};
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::Error;
 use super::written::{number, numbers, word};
@@ -32,7 +32,7 @@ use ranked_rows::{Ranked, RankedRows, WIDE};
 const MAX_VALUES: u64 = 10_000_000;
 
 /// The options of a [`StreamingEstimator`]. Start from `default()` and set the fields that matter.
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct StreamOptions {
@@ -90,13 +90,9 @@ impl Default for StreamOptions {
 /// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct StreamingEstimator {
-    algorithm: Algorithm,
-    policy: Policy,
+    /// With the step sizes in ascending order.
+    options: StreamOptions,
     running_average: Option<RunningAverage>,
-    /// In ascending order.
-    alpha: Vec<f64>,
-    init: f64,
-    extrapolation: Extrapolation,
     discount: f64,
     growth: Growth,
     /// By state.
@@ -172,12 +168,8 @@ impl StreamingEstimator {
         require(options.init.abs() <= MAX_MAGNITUDE, "the initial value", options.init, FINITE)?;
         check_method(&options.algorithm, &options.policy)?;
         Ok(Self {
-            algorithm: options.algorithm.clone(),
-            policy: options.policy.clone(),
+            options: StreamOptions { alpha: step_sizes.as_slice().to_vec(), ..options.clone() },
             running_average: options.algorithm.is_averaged_greedy().then(RunningAverage::default),
-            alpha: step_sizes.as_slice().to_vec(),
-            init: options.init,
-            extrapolation: options.extrapolation.clone(),
             discount,
             growth,
             rows: Vec::new(),
@@ -210,17 +202,22 @@ impl StreamingEstimator {
     }
 
     fn check_entries(&self, entries: usize) -> Result<(), Error> {
-        Error::check_count("entries", Some(entries as u64), 1, MAX_VALUES / self.alpha.len() as u64)
+        Error::check_count(
+            "entries",
+            Some(entries as u64),
+            1,
+            MAX_VALUES / self.options.alpha.len() as u64,
+        )
     }
 
     fn add_entry(&mut self, state: usize, action: usize) -> usize {
         let entry = self.memories.len();
         self.rows[state].add(action, entry);
-        self.values.extend(std::iter::repeat_n(self.init, self.alpha.len()));
+        self.values.extend(std::iter::repeat_n(self.options.init, self.options.alpha.len()));
         self.memories.push(1.0);
-        self.batches.add_entry(self.init);
+        self.batches.add_entry(self.options.init);
         if let Some(running) = &mut self.running_average {
-            running.add_entry(self.init);
+            running.add_entry(self.options.init);
         }
         self.rank(state, entry, true);
         entry
@@ -319,7 +316,7 @@ impl StreamingEstimator {
         reward: f64,
         next: Option<usize>,
     ) -> Result<(), Error> {
-        let levels = self.alpha.len();
+        let levels = self.options.alpha.len();
         let mut targets = [reward; MAX_LEVELS];
         let mut inherited = 0.0;
         if let Some(next) = next {
@@ -329,9 +326,9 @@ impl StreamingEstimator {
                 targets[level] += self.discount * onward.re;
                 inherited = onward.eps.abs().min(1.0);
                 if has_diverged(&[onward.re]) {
-                    let step_size = self.alpha[level].to_string();
+                    let step_size = self.options.alpha[level].to_string();
                     return Err(Error::Diverged {
-                        algorithm: self.algorithm.to_string(),
+                        algorithm: self.options.algorithm.to_string(),
                         step_size,
                     });
                 }
@@ -341,9 +338,9 @@ impl StreamingEstimator {
         self.rank(state, entry, false);
         let memory = &mut self.memories[entry];
         // Kept off the subnormal numbers, which are slow.
-        *memory =
-            (*memory + self.alpha[0] * (self.discount * inherited - *memory)).max(f64::EPSILON);
-        for (level, alpha) in self.alpha.iter().enumerate() {
+        *memory = (*memory + self.options.alpha[0] * (self.discount * inherited - *memory))
+            .max(f64::EPSILON);
+        for (level, alpha) in self.options.alpha.iter().enumerate() {
             let index = entry * levels + level;
             let old = self.values[index];
             self.values[index] += alpha * (targets[level] - old);
@@ -358,7 +355,11 @@ impl StreamingEstimator {
     }
 
     fn ranked(&self, entry: usize, level: usize) -> Ranked {
-        Ranked::new(self.values[entry * self.alpha.len() + level], self.memories[entry], entry)
+        Ranked::new(
+            self.values[entry * self.options.alpha.len() + level],
+            self.memories[entry],
+            entry,
+        )
     }
 
     /// Among equal values the best known counts, so that an action which is never tried does not.
@@ -380,7 +381,7 @@ impl StreamingEstimator {
         }
         let of_level =
             |level| entries.iter().map(|&(_, entry)| self.ranked(entry, level)).collect();
-        let by_level = (0..self.alpha.len()).map(of_level).collect();
+        let by_level = (0..self.options.alpha.len()).map(of_level).collect();
         self.ranked_rows.0.resize(self.rows.len(), Vec::new());
         self.ranked_rows.0[state] = by_level;
     }
@@ -404,7 +405,7 @@ impl StreamingEstimator {
         self.check_state("state", state)?;
         let Some(row) = self.rows.get(state) else {
             return Ok(match self.growth {
-                Growth::States { actions } => vec![self.init; actions],
+                Growth::States { actions } => vec![self.options.init; actions],
                 Growth::Nothing | Growth::StatesAndActions => Vec::new(),
             });
         };
@@ -412,7 +413,7 @@ impl StreamingEstimator {
         for &(action, entry) in &row.entries {
             values[action] = match &self.running_average {
                 Some(running) => running.copy[entry],
-                None => self.values[entry * self.alpha.len()],
+                None => self.values[entry * self.options.alpha.len()],
             };
         }
         Ok(values)

@@ -7,25 +7,17 @@ use super::bootstrap::RunningAverage;
 use super::entries::{Growth, StateRow};
 use super::ranked_rows::RankedRows;
 use super::{MAX_VALUES, StreamOptions, StreamingEstimator};
-use crate::estimate::Extrapolation;
 use crate::mdp::TransitionCounts;
 use crate::study::Error;
 use crate::study::version::FORMAT;
-use crate::td::{Algorithm, Policy};
 
 /// The estimator's fields once more, so that it cannot be deserialised without the checks below.
 #[derive(Serialize, Deserialize)]
 #[serde(remote = "StreamingEstimator")]
 struct Fields {
-    #[serde(default)]
-    algorithm: Algorithm,
-    #[serde(default)]
-    policy: Policy,
-    #[serde(default)]
+    #[serde(flatten)]
+    options: StreamOptions,
     running_average: Option<RunningAverage>,
-    alpha: Vec<f64>,
-    init: f64,
-    extrapolation: Extrapolation,
     discount: f64,
     growth: Growth,
     rows: Vec<StateRow>,
@@ -57,15 +49,9 @@ impl StreamingEstimator {
     pub fn from_json(text: &str) -> Result<Self, Error> {
         let Saved { estimator, .. } =
             serde_json::from_str(text).map_err(|error| Error::Json(error.to_string()))?;
-        let options = StreamOptions {
-            algorithm: estimator.algorithm.clone(),
-            policy: estimator.policy.clone(),
-            alpha: estimator.alpha.clone(),
-            init: estimator.init,
-            extrapolation: estimator.extrapolation.clone(),
-        };
-        let fresh = Self::empty(estimator.growth, estimator.discount, &options)?;
-        if fresh.alpha == estimator.alpha && estimator.is_whole() {
+
+        let fresh = Self::empty(estimator.growth, estimator.discount, &estimator.options)?;
+        if fresh.options == estimator.options && estimator.is_whole() {
             Ok(estimator)
         } else {
             Err(Error::Json("the estimator's parts do not fit each other".to_owned()))
@@ -91,10 +77,10 @@ impl StreamingEstimator {
         };
         can_observe
             && self.running_average.as_ref().map(|own| own.fits(entries))
-                == self.algorithm.is_averaged_greedy().then_some(true)
+                == self.options.algorithm.is_averaged_greedy().then_some(true)
             && numbers.into_iter().eq(0..entries)
-            && self.values.len() == entries * self.alpha.len()
-            && self.batches.fit(entries, self.alpha.len(), self.steps)
+            && self.values.len() == entries * self.options.alpha.len()
+            && self.batches.fit(entries, self.options.alpha.len(), self.steps)
             && self.transitions.fit(self.rows.len())
     }
 }

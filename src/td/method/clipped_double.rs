@@ -4,7 +4,7 @@
 use crate::sa::Scalar;
 use crate::td::NextState;
 use crate::td::backup::{Backup, Kinks, Properties, Target};
-use crate::td::greedy::{greedy_shares, maximum};
+use crate::td::greedy::maximum;
 use crate::td::policy::Policy;
 use crate::td::registry::Spec;
 
@@ -32,10 +32,6 @@ impl Properties for ClippedDouble {
 
     fn kinks(&self) -> Kinks {
         Kinks::AtEqualTables
-    }
-
-    fn slopes(&self, _: usize, row: &[f64], _: &Policy) -> Vec<f64> {
-        greedy_shares(row)
     }
 }
 

@@ -4,7 +4,7 @@
 use crate::sa::Scalar;
 use crate::td::NextState;
 use crate::td::backup::{Backup, Kinks, Properties, Target};
-use crate::td::greedy::{greedy_shares, maximum_of};
+use crate::td::greedy::maximum_of;
 use crate::td::policy::Policy;
 use crate::td::registry::{Spec, table_count};
 
@@ -41,10 +41,6 @@ impl Properties for Maxmin {
 
     fn is_maximum(&self) -> bool {
         true
-    }
-
-    fn slopes(&self, _: usize, row: &[f64], _: &Policy) -> Vec<f64> {
-        greedy_shares(row)
     }
 }
 

@@ -10,7 +10,7 @@ use crate::sa::Scalar;
 use crate::td::NextState;
 use crate::td::agent::{Agent, AgentRng, Experience, StepSize, Tables};
 use crate::td::backup::{Backup, Kinks, Properties, Sampling, Target};
-use crate::td::greedy::{greedy_shares, maximum};
+use crate::td::greedy::maximum;
 use crate::td::policy::Policy;
 use crate::td::registry::Spec;
 
@@ -83,10 +83,6 @@ impl Properties for SpeedyQ {
 
     fn is_maximum(&self) -> bool {
         true
-    }
-
-    fn slopes(&self, _: usize, row: &[f64], _: &Policy) -> Vec<f64> {
-        greedy_shares(row)
     }
 }
 

@@ -4,7 +4,7 @@
 use crate::sa::Scalar;
 use crate::td::NextState;
 use crate::td::backup::{Backup, Kinks, Properties, Sampling, Target};
-use crate::td::greedy::{greedy_shares, maximum};
+use crate::td::greedy::maximum;
 use crate::td::policy::Policy;
 use crate::td::registry::Spec;
 
@@ -33,10 +33,6 @@ impl Properties for SynchronousQ {
 
     fn is_maximum(&self) -> bool {
         true
-    }
-
-    fn slopes(&self, _: usize, row: &[f64], _: &Policy) -> Vec<f64> {
-        greedy_shares(row)
     }
 }
 

@@ -5,7 +5,6 @@
 use crate::sa::Scalar;
 use crate::td::NextState;
 use crate::td::backup::{Backup, Kinks, Properties, Target};
-use crate::td::greedy::greedy_shares;
 use crate::td::policy::Policy;
 use crate::td::registry::{Spec, temperature};
 
@@ -37,10 +36,6 @@ impl Properties for WeightedDouble {
 
     fn kinks(&self) -> Kinks {
         Kinks::AtTiedActions
-    }
-
-    fn slopes(&self, _: usize, row: &[f64], _: &Policy) -> Vec<f64> {
-        greedy_shares(row)
     }
 }
 

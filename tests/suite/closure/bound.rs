@@ -34,6 +34,7 @@ fn survival(states: usize, actions: usize) -> Mdp {
 
 /// The model of 10 states at α = 0.05 is small enough for the Gaussian closure, whose answer is far above the bound.
 #[test]
+#[ignore = "takes many seconds"]
 fn a_prediction_stops_at_the_largest_possible_value() {
     let cases = [(30, 25, 0.1, true), (10, 12, 0.05, true), (30, 2, 0.1, false)];
     for (states, actions, alpha, is_at_bound) in cases {

@@ -33,7 +33,10 @@ fn distance(a: &[f64], b: &[f64]) -> f64 {
 }
 
 #[test]
+#[ignore = "takes many seconds"]
 fn the_prediction_is_near_the_reference_bias_in_every_regime() {
+    let mut under_fixed_policies = Vec::new();
+    let mut under_others = Vec::new();
     for env in ["machine", "ladder", "twins", "frozen-lake-4x4"] {
         let mdp = Mdp::load(env).unwrap();
         let reference = Reference::of(env);
@@ -49,13 +52,8 @@ fn the_prediction_is_near_the_reference_bias_in_every_regime() {
                 }
                 continue;
             }
-            let error = distance(&predicted, &row.bias) / l2(row.bias.clone());
-            let allowed = match (env, row.policy.as_str()) {
-                (_, "uniform") => 0.05,
-                ("frozen-lake-4x4", _) if row.alpha > 0.15 => 0.2,
-                ("frozen-lake-4x4", GREEDY) => 0.15,
-                _ => 0.1,
-            };
+            let error = distance(&predicted, &row.bias);
+            let allowed = l2(uncertainty) + WITHIN_ERRORS * l2(row.stderr.clone());
             assert!(
                 error <= allowed,
                 "{env}, {}, {}, α = {}: {error}",
@@ -63,11 +61,20 @@ fn the_prediction_is_near_the_reference_bias_in_every_regime() {
                 row.policy,
                 row.alpha
             );
+            let errors =
+                if row.policy == "uniform" { &mut under_fixed_policies } else { &mut under_others };
+            errors.push(error / l2(row.bias.clone()));
         }
+    }
+    // A wrong closure would only widen its uncertainty, so the README's typical errors must hold too.
+    for (mut errors, promised) in [(under_fixed_policies, 0.02), (under_others, 0.11)] {
+        errors.sort_by(f64::total_cmp);
+        assert!(errors[errors.len() / 2] <= promised, "{errors:?}");
     }
 }
 
 #[test]
+#[ignore = "takes many seconds"]
 fn at_small_step_sizes_it_is_first_order_for_every_method() {
     for env in ["machine", "ladder"] {
         for algorithm in

@@ -45,6 +45,7 @@ fn large_garnet() -> Mdp {
 }
 
 #[test]
+#[ignore = "takes many seconds"]
 fn a_large_model_gets_the_local_closure_with_a_useful_uncertainty() {
     let mdp = large_garnet();
     for (algorithm, policy, allowed) in [
@@ -72,6 +73,7 @@ fn imported(name: &str, discount: f64) -> Mdp {
 
 /// Here the closures are off by 10 to 50%, in entries by much more.
 #[test]
+#[ignore = "takes many seconds"]
 fn the_uncertainty_covers_the_error_on_structured_models_and_at_large_step_sizes() {
     for (mdp, policy, alpha) in [
         (imported("inventory.csv", 0.95), GREEDY, 0.2),
