@@ -2,11 +2,11 @@
 
 use serde::Serialize;
 
+use super::predict::theory::Theory;
 use super::subject::Subject;
-use super::theory::Theory;
 use super::{Status, Warning};
 use crate::mdp::{GridMap, Mdp, Role};
-use crate::study::version::{FORMAT, VERSION};
+use crate::study::storage::version::{FORMAT, VERSION};
 use crate::td::Problem;
 
 /// What an environment is like. It prints as text for people, without its warnings.

@@ -1,35 +1,24 @@
 //! Runs and predictions: options in, plain serialisable results and typed warnings out.
 
-mod advice;
 mod assess;
 mod check;
 mod compare;
 mod convergence;
 mod error;
-mod explanation;
-mod files;
-mod lock;
 mod observer;
-mod option_warnings;
 mod plug_in;
-mod precision;
 mod predict;
-mod prediction_check;
 mod recursion;
 mod result;
 mod run;
 mod status;
+mod storage;
 mod streaming;
 mod subject;
-mod subject_warnings;
-mod theory;
-mod theory_warnings;
-mod version;
-mod warning;
+mod warnings;
 mod workers;
 mod written;
 
-pub use advice::Advice;
 pub use assess::Verdict;
 pub use check::{Check, check};
 pub use compare::{
@@ -40,12 +29,9 @@ pub use compare::{
 };
 pub(crate) use compare::{Parameters, RESULT_FILES, describe};
 pub use error::Error;
-pub use explanation::{Approximation, BiasParts, Explanation, Regime};
-pub(crate) use files::{hex, make_folder, sha256, write_atomically};
-pub(crate) use lock::Lock;
-pub use lock::ReservedFolder;
 pub use observer::{Observer, Progress};
 pub use plug_in::PlugIn;
+pub use predict::explanation::{Approximation, BiasParts, Explanation, Regime};
 pub use predict::{PredictOptions, PredictedLevel, Prediction, predict, predict_observed};
 pub use recursion::{
     ModelRun, ModelSettings, Trajectory, extrapolate_with_drift, extrapolate_with_warnings, hybrid,
@@ -54,13 +40,17 @@ pub use recursion::{
 pub use result::{BiasEstimator, Estimates, Level};
 pub use run::{Details, ErrorCurve, Init, RunOptions, RunResult, RunSettings, run, run_observed};
 pub use status::Status;
+pub(crate) use storage::files::{hex, make_folder, sha256, write_atomically};
+pub(crate) use storage::lock::Lock;
+pub use storage::lock::ReservedFolder;
 #[cfg(feature = "import")]
 pub use streaming::{EstimateOptions, estimate, estimate_from_arrays, estimate_observed};
 pub use streaming::{
     EstimateResult, EstimateSettings, StreamEstimate, StreamOptions, StreamingEstimator,
 };
 pub use subject::{Setting, Target};
-pub use warning::{Warning, WarningKind};
-pub(crate) use warning::{counted, one_for_each_cause};
+pub use warnings::advice::Advice;
+pub use warnings::{Warning, WarningKind};
+pub(crate) use warnings::{counted, one_for_each_cause};
 pub use written::parse_count;
 pub(crate) use written::value_text;

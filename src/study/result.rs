@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::assess::{Assessment, Averages};
-use super::version::{FORMAT, VERSION};
+use super::storage::version::{FORMAT, VERSION};
 use super::{Details, Explanation, PlugIn, Status, Target, Verdict, Warning};
 use crate::estimate::Extrapolated;
 use crate::linalg::l2_norm;

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::warning::counted;
+use super::warnings::counted;
 use super::{Error, Status};
 use crate::linalg::l2_norm;
 use crate::mdp::{Mdp, Role, Structure, has_endless_optimum, steps_from_start};

@@ -1,7 +1,7 @@
 //! Averages of which neither the visits nor the transitions are known. Their only test of convergence is that of drift.
 
 use super::{AveragesSource, VisitCheck};
-use crate::study::advice::{Adviser, MORE_STEPS, Suggestion};
+use crate::study::warnings::advice::{Adviser, MORE_STEPS, Suggestion};
 use crate::study::{PlugIn, Status, Warning, WarningKind};
 
 pub(in crate::study) struct BareAverages<'a> {

@@ -3,7 +3,7 @@
 use super::Averages;
 use crate::estimate::{Fallback, StepSizes};
 use crate::linalg::l2_norm;
-use crate::study::advice::{Adviser, Change, MORE_STEPS};
+use crate::study::warnings::advice::{Adviser, Change, MORE_STEPS};
 use crate::study::{Warning, WarningKind};
 
 /// `ok` are the entries that are ok.

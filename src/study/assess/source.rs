@@ -1,6 +1,6 @@
 //! What is known of some averages beside their values.
 
-use crate::study::advice::Adviser;
+use crate::study::warnings::advice::Adviser;
 use crate::study::{PlugIn, Status, Warning};
 
 /// Where averages come from: a simulated model, a real trajectory, or a recursion of which nothing else is known.

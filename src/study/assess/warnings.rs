@@ -5,8 +5,8 @@ use super::{Averages, AveragesSource};
 use crate::estimate::{Doubts, Extrapolated, Extrapolation, Fallback, NoInterval};
 use crate::linalg::l2_norm;
 use crate::message::two_digits;
-use crate::study::advice::{Change, MORE_STEPS};
 use crate::study::plug_in::no_plug_in;
+use crate::study::warnings::advice::{Change, MORE_STEPS};
 use crate::study::{PlugIn, Warning, WarningKind};
 
 /// A 95% interval misses by this factor in at most one run of a hundred: 1.3 · 1.96 is the normal 99% quantile.

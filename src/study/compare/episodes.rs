@@ -6,7 +6,7 @@ use super::result::{EpisodeCurve, EpisodeWindow};
 use crate::estimate::{Interval, Link, Statistic};
 use crate::mdp::Dynamics;
 use crate::simulate::{Episode, EpisodeLog, History};
-use crate::study::advice::{Change, Suggestion};
+use crate::study::warnings::advice::{Change, Suggestion};
 use crate::study::{Warning, WarningKind};
 use crate::td::Rate;
 

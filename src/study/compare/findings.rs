@@ -11,13 +11,13 @@ use super::result::{Checkpoint, EpisodeCurve, Estimator, Metrics};
 use super::score::Scorer;
 use crate::estimate::{Extrapolation, Statistic};
 use crate::simulate::{History, Window};
-use crate::study::advice::{Budget, Suggestion};
 use crate::study::assess::Assessment;
 use crate::study::convergence::{diagnose_decay, diagnose_progress};
-use crate::study::option_warnings::option_warnings;
+use crate::study::predict::theory::Theory;
 use crate::study::run::{ModelFacts, Replicas, Trial};
 use crate::study::subject::Subject;
-use crate::study::theory::Theory;
+use crate::study::warnings::advice::{Budget, Suggestion};
+use crate::study::warnings::options::option_warnings;
 use crate::study::{Error, PlugIn, RunSettings, Status, Warning, WarningKind};
 use crate::td::Rate;
 

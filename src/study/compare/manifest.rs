@@ -11,7 +11,7 @@ use super::metric::Metric;
 use super::result::{Learner, SweepPoint};
 use crate::mdp::Mdp;
 use crate::study::hex;
-use crate::study::version::FORMAT;
+use crate::study::storage::version::FORMAT;
 use crate::td::Policy;
 
 /// The options, and the contents of the files that they name. Paths and the version of

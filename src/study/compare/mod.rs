@@ -46,7 +46,7 @@ pub use task::run_task;
 
 use super::workers::WorkerPool;
 use super::{Error, Observer};
-use crate::study::version::VERSION;
+use crate::study::storage::version::VERSION;
 use folder::CellFolder;
 use ranking::assemble;
 

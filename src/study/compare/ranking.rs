@@ -9,8 +9,8 @@ use super::manifest::Manifest;
 use super::result::{CellReport, CellState, Comparison, Difference, Estimator, Learner, Row};
 use super::sweep::describe;
 use crate::estimate::Statistic;
-use crate::study::version::{FORMAT, VERSION};
-use crate::study::warning::counted;
+use crate::study::storage::version::{FORMAT, VERSION};
+use crate::study::warnings::counted;
 use crate::study::{Warning, WarningKind};
 
 /// Up to so many methods are all paired with each other. That is a paper's largest table, and pairs grow with the square.

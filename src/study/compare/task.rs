@@ -10,7 +10,7 @@ use super::manifest::{CellId, Manifest};
 use super::plan::Cell;
 use super::settings::ComparisonSettings;
 use crate::mdp::Mdp;
-use crate::study::version::VERSION;
+use crate::study::storage::version::VERSION;
 use crate::study::workers::WorkerPool;
 use crate::study::{Error, Observer};
 use crate::td::{Algorithm, Policy};

@@ -4,8 +4,8 @@
 use super::stuck::starved_entries;
 use super::suggestions::Suggestions;
 use crate::simulate::Window;
-use crate::study::advice::Adviser;
 use crate::study::run::ModelFacts;
+use crate::study::warnings::advice::Adviser;
 use crate::study::{RunSettings, Status, Warning, WarningKind};
 
 /// As many updates as a constant step size of 0.05 needs to learn an entry.

@@ -5,9 +5,9 @@ use crate::linalg::sup_norm;
 use crate::mdp::visit_frequencies;
 use crate::message::rounded;
 use crate::simulate::Window;
-use crate::study::advice::{Adviser, Change, MORE_STEPS, Suggestion};
 use crate::study::run::{ModelFacts, Pilot};
 use crate::study::subject::Subject;
+use crate::study::warnings::advice::{Adviser, Change, MORE_STEPS, Suggestion};
 use crate::study::{Init, RunSettings, Status, Warning, WarningKind};
 use crate::td::Sampling;
 

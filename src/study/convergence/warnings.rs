@@ -4,8 +4,8 @@ use super::Diagnosis;
 use super::diagnosis::MIN_DRAWS;
 use super::suggestions::{SUGGESTED_RELAXATIONS, Suggestions};
 use super::visits::MIN_RELAXATIONS;
-use crate::study::advice::{MORE_STEPS, Suggestion};
 use crate::study::run::ModelFacts;
+use crate::study::warnings::advice::{MORE_STEPS, Suggestion};
 use crate::study::{Status, Warning, WarningKind};
 
 impl Diagnosis<'_> {

@@ -12,8 +12,8 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::advice::Change;
-use super::subject_warnings::USUAL_DISCOUNT;
+use super::warnings::advice::Change;
+use super::warnings::subject::USUAL_DISCOUNT;
 use super::{Warning, WarningKind};
 use crate::mdp::{EmpiricalMdp, TransitionCounts};
 use crate::td::{Algorithm, Policy, Problem};

@@ -9,10 +9,10 @@ use serde::{Deserialize, Serialize};
 
 pub use trajectory::{Trajectory, hybrid, trajectories};
 
-use super::advice::Adviser;
 use super::assess::{Averages, BareAverages, assess};
-use super::option_warnings::option_warnings;
-use super::warning::{alphas, counted};
+use super::warnings::advice::Adviser;
+use super::warnings::options::option_warnings;
+use super::warnings::{alphas, counted};
 use super::workers::WorkerPool;
 use super::{BiasEstimator, Estimates, Init, Level, Observer, Status, Warning, WarningKind};
 use crate::estimate::{EstimateError, Extrapolation, Samples, Summary};

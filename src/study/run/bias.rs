@@ -3,10 +3,10 @@
 use super::Replicas;
 use crate::estimate::{Summary, student_quantile};
 use crate::linalg::l2_norm;
-use crate::study::advice::{Adviser, MORE_STEPS, Suggestion};
+use crate::study::predict::theory::Theory;
 use crate::study::subject::Subject;
-use crate::study::theory::Theory;
-use crate::study::warning::alphas;
+use crate::study::warnings::advice::{Adviser, MORE_STEPS, Suggestion};
+use crate::study::warnings::alphas;
 use crate::study::{Approximation, BiasEstimator, Level, Status, Warning, WarningKind};
 use crate::theory::{Linearised, control_variate};
 

@@ -2,9 +2,9 @@
 
 use super::Trial;
 use crate::linalg::l2_norm;
-use crate::study::advice::{Change, Suggestion};
+use crate::study::predict::theory::Theory;
 use crate::study::subject::Subject;
-use crate::study::theory::Theory;
+use crate::study::warnings::advice::{Change, Suggestion};
 use crate::study::{Regime, Status, Warning, WarningKind};
 
 /// An extrapolation that cuts the error this much leaves little to gain.

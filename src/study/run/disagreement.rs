@@ -3,7 +3,7 @@
 use super::{Level, ModelFacts, Trial};
 use crate::estimate::student_quantile;
 use crate::message::two_digits;
-use crate::study::warning::alphas;
+use crate::study::warnings::alphas;
 use crate::study::{Status, Warning, WarningKind};
 
 /// The chance that pure noise passes for a disagreement somewhere, over all entries and step sizes.

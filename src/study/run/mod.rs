@@ -21,9 +21,9 @@ pub(super) use replicas::Replicas;
 pub(super) use trial::{ModelFacts, Trial};
 
 use super::convergence::noiseless_entries;
-use super::option_warnings::option_warnings;
+use super::predict::theory::{Depth, Theory};
 use super::subject::Subject;
-use super::theory::{Depth, Theory};
+use super::warnings::options::option_warnings;
 use super::workers::WorkerPool;
 use super::{Error, Estimates, Level, Observer};
 use crate::mdp::Mdp;

@@ -9,7 +9,7 @@ use super::Pilot;
 use crate::estimate::{Extrapolation, StepSizes};
 use crate::mdp::MAX_MAGNITUDE;
 use crate::sa::Simulation;
-use crate::study::advice::{Adviser, Budget, MAX_STEPS};
+use crate::study::warnings::advice::{Adviser, Budget, MAX_STEPS};
 use crate::study::written::{count, number, numbers, parse_count, parse_number, word};
 use crate::study::{Error, Setting};
 use crate::td::{Algorithm, Policy};

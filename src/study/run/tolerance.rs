@@ -6,7 +6,7 @@
 use super::trial::{RunContext, Trial};
 use super::{RunOptions, RunSettings};
 use crate::message::{Message, message, option, rounded, two_digits};
-use crate::study::advice::{Change, MAX_STEPS, MORE_STEPS, Suggestion};
+use crate::study::warnings::advice::{Change, MAX_STEPS, MORE_STEPS, Suggestion};
 use crate::study::{Error, Status, Warning, WarningKind};
 
 /// About a minute on two cores.

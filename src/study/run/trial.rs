@@ -1,12 +1,12 @@
 //! One simulation with its estimate and statuses, before any theory.
 
 use super::{Pilot, Replicas, RunSettings};
-use crate::study::advice::{Adviser, Budget};
 use crate::study::assess::{Assessment, BareAverages, assess};
 use crate::study::convergence::Diagnosis;
 use crate::study::plug_in::PlugInEstimator;
+use crate::study::predict::theory::Theory;
 use crate::study::subject::Subject;
-use crate::study::theory::Theory;
+use crate::study::warnings::advice::{Adviser, Budget};
 use crate::study::workers::WorkerPool;
 use crate::study::{Error, PlugIn, Warning, WarningKind};
 use crate::td::policy::EpsilonDecay;

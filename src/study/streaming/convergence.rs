@@ -8,11 +8,11 @@ use super::entries::Growth;
 use super::unexplored::Exploration;
 use crate::mdp::best_two;
 use crate::message::{Message, message, option_with};
-use crate::study::advice::{Adviser, MORE_STEPS, Suggestion};
 use crate::study::assess::{AveragesSource, VisitCheck};
 use crate::study::convergence::MIN_RELAXATIONS;
 use crate::study::plug_in::MIN_VISITS;
-use crate::study::warning::{counted, counted_lazily};
+use crate::study::warnings::advice::{Adviser, MORE_STEPS, Suggestion};
+use crate::study::warnings::{counted, counted_lazily};
 use crate::study::{PlugIn, Status, Warning, WarningKind};
 
 /// Batches this many relaxation times long are correlated by about a tenth, and the burn-in leaves e⁻²⁰ of the start.

@@ -9,7 +9,7 @@ use super::ranked_rows::RankedRows;
 use super::{MAX_VALUES, StreamOptions, StreamingEstimator};
 use crate::mdp::TransitionCounts;
 use crate::study::Error;
-use crate::study::version::FORMAT;
+use crate::study::storage::version::FORMAT;
 
 /// The estimator's fields once more, so that it cannot be deserialised without the checks below.
 #[derive(Serialize, Deserialize)]

@@ -1,21 +1,21 @@
 //! What can be said against a model before anything is run.
 
-use super::advice::Change;
-use super::precision::precision_warning;
-use super::subject::Subject;
-use super::{Status, Warning, WarningKind};
 use crate::linalg::{l2_norm, sup_norm};
 use crate::mdp::{Role, steps_from_start};
 use crate::message::two_digits;
+use crate::study::subject::Subject;
+use crate::study::warnings::advice::Change;
+use crate::study::warnings::precision::precision_warning;
+use crate::study::{Status, Warning, WarningKind};
 
 /// A learner that explores takes several times the shortest path to a state.
 const SHORTEST_PATH_FACTOR: f64 = 10.0;
 /// That of most long-horizon experiments.
-pub(super) const USUAL_DISCOUNT: f64 = 0.99;
+pub(in crate::study) const USUAL_DISCOUNT: f64 = 0.99;
 const RESTART: &str = "To learn every entry, let a run restart its episodes with {}.";
 
 impl Subject<'_> {
-    pub(super) fn warnings(&self) -> Vec<Warning> {
+    pub(in crate::study) fn warnings(&self) -> Vec<Warning> {
         let assumed = self.mdp.assumed().iter();
         let mut warnings: Vec<Warning> =
             assumed.map(|own| WarningKind::Assumed.with_message(own.clone())).collect();
@@ -30,7 +30,7 @@ impl Subject<'_> {
     }
 
     /// A time limit within which episodes reach every state that they can.
-    pub(super) fn ample_time_limit(&self) -> Change {
+    pub(in crate::study) fn ample_time_limit(&self) -> Change {
         let farthest = steps_from_start(self.mdp.dynamics()).into_iter().flatten().max();
         Change::count("time_limit", SHORTEST_PATH_FACTOR * (farthest.unwrap_or(0) + 1) as f64)
     }

@@ -1,10 +1,10 @@
 //! The warnings about options that weaken any result.
 
-use super::advice::Change;
-use super::{Init, Warning, WarningKind};
 use crate::sa::Simulation;
+use crate::study::warnings::advice::Change;
+use crate::study::{Init, Warning, WarningKind};
 
-pub(super) fn option_warnings(replicas: usize, init: Init) -> Vec<Warning> {
+pub(in crate::study) fn option_warnings(replicas: usize, init: Init) -> Vec<Warning> {
     let mut warnings = Vec::new();
     if replicas == 1 {
         let usual = Simulation::DEFAULT_REPLICAS as f64;

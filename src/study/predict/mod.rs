@@ -1,21 +1,25 @@
 //! The bias from theory.
 
+mod check;
+pub(super) mod explanation;
+pub(super) mod theory;
+
 use std::ops::ControlFlow;
 
 use serde::{Deserialize, Serialize};
 
 use super::run::Pilot;
 use super::subject::Subject;
-use super::theory::{Depth, Theory};
 use super::workers::WorkerPool;
 use super::written::{count, numbers, parse_number};
 use super::{Error, Explanation, Observer, Setting, Status, Target, Warning};
 use crate::estimate::StepSizes;
 use crate::linalg::l2_norm;
 use crate::mdp::{GridMap, Mdp};
-use crate::study::version::{FORMAT, VERSION};
+use crate::study::storage::version::{FORMAT, VERSION};
 use crate::td::{Algorithm, Policy};
 use crate::theory::{Closures, Linearised};
+use theory::{Depth, Theory};
 
 /// The options of [`predict`]. Start from `default()` and set the fields that matter.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]

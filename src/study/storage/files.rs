@@ -6,7 +6,7 @@ use std::path::Path;
 
 use sha2::{Digest, Sha256};
 
-use super::Error;
+use crate::study::Error;
 
 /// A file has such a name, with random letters between the two, until it is whole.
 const TEMPORARY_PREFIX: &str = ".qbias-";
@@ -44,7 +44,7 @@ pub(crate) fn write_atomically(path: &Path, bytes: &[u8]) -> Result<(), Error> {
 }
 
 /// One that cannot be removed does no harm, and stays.
-pub(super) fn remove_temporary_files(folder: &Path) {
+pub(in crate::study) fn remove_temporary_files(folder: &Path) {
     for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
         let name = entry.file_name();
         let name = name.to_string_lossy();

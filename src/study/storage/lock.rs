@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use same_file::Handle;
 
-use super::Error;
-use super::files::{make_folder, remove_temporary_files};
+use crate::study::Error;
+use crate::study::storage::files::{make_folder, remove_temporary_files};
 
 /// Held for the moment in which a result's files are written.
 const WRITING: &str = ".qbias-writing";

@@ -4,10 +4,10 @@ use std::ops::ControlFlow;
 
 use rayon::prelude::*;
 
-use super::Status;
-use super::explanation::{Approximation, BiasParts, Explanation, Regime};
-use super::prediction_check::{self, MeasuredBias};
-use super::subject::Subject;
+use crate::study::Status;
+use crate::study::predict::check::{self, MeasuredBias};
+use crate::study::predict::explanation::{Approximation, BiasParts, Explanation, Regime};
+use crate::study::subject::Subject;
 use crate::theory::{
     ActionGap, ClosureKind, Closures, ExactBias, Expansion, Linearised, TheoryError, action_gaps,
     exact_biases, has_tied_tables, is_linear, linear_coefficient,
@@ -15,11 +15,11 @@ use crate::theory::{
 
 /// A vector over all entries: `None` as a whole where the theory does not apply, and for single
 /// entries that are not recurrent.
-pub(super) type Predicted = Option<Vec<Option<f64>>>;
+pub(in crate::study) type Predicted = Option<Vec<Option<f64>>>;
 
 /// How much of the first-order theory to compute.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
-pub(super) enum Depth {
+pub(in crate::study) enum Depth {
     /// Only whether noisy actions tie, which the fixed point shows.
     Ties,
     Bias,
@@ -27,7 +27,7 @@ pub(super) enum Depth {
 }
 
 #[derive(Default)]
-pub(super) struct Theory {
+pub(in crate::study) struct Theory {
     pub coefficient: Predicted,
     pub stationary_variance: Predicted,
     pub asymptotic_variance: Predicted,
@@ -46,7 +46,7 @@ pub(super) struct Theory {
 }
 
 /// The bias at one step size by one approximation.
-pub(super) struct PredictedBias {
+pub(in crate::study) struct PredictedBias {
     pub approximation: Approximation,
     bias: Vec<Option<f64>>,
     uncertainty: Option<Vec<Option<f64>>>,
@@ -54,7 +54,7 @@ pub(super) struct PredictedBias {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum NoPrediction {
+pub(in crate::study) enum NoPrediction {
     /// No approximation has an answer.
     Failed(TheoryError),
     /// The check showed every answer to be far off.
@@ -169,7 +169,7 @@ impl Theory {
         let all: Vec<_> = alphas.par_iter().with_max_len(1).map(solve).collect();
         let mut measured = None;
         if all.iter().any(Result::is_ok) {
-            measured = prediction_check::measure(linearised, alphas, &|| on_rounds(0));
+            measured = check::measure(linearised, alphas, &|| on_rounds(0));
         }
         let movable = linearised.movable_entries();
         let mut predictions = Vec::new();

@@ -44,7 +44,7 @@ const NEGLIGIBLE_ERROR: f64 = 0.01;
 const LARGEST_DRIFT: f64 = 0.2;
 
 /// The bias at one step size as the check measures it, by entry.
-pub(super) struct MeasuredBias {
+pub(in crate::study) struct MeasuredBias {
     bias: Vec<f64>,
     stderr: Vec<f64>,
     /// Whether the burn-in updated it often enough for its measurement to count.
@@ -56,7 +56,7 @@ pub(super) struct MeasuredBias {
 }
 
 /// One measurement for each of the `alphas`, on the current threads. `None` if `go_on` stopped it, or a learner diverged.
-pub(super) fn measure(
+pub(in crate::study) fn measure(
     linearised: &Linearised<'_>,
     alphas: &[f64],
     go_on: &(dyn Fn() -> ControlFlow<()> + Sync),

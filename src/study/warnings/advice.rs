@@ -9,14 +9,14 @@ use crate::message::{Message, message, rounded, two_digits};
 
 /// Where nothing says how many more steps are needed, ten times as many are the next thing to try. They leave a third of
 /// the noise.
-pub(super) const MORE_STEPS: f64 = 10.0;
+pub(in crate::study) const MORE_STEPS: f64 = 10.0;
 /// A step's number must be exact as a double, which it is up to 9·10¹⁵.
-pub(super) const MAX_STEPS: u64 = 1_000_000_000_000_000;
+pub(in crate::study) const MAX_STEPS: u64 = 1_000_000_000_000_000;
 
 /// No longer run is advised, so advice ends. With 16 replicas and four step sizes, this takes some minutes.
 const MAX_ADVISED_STEPS: f64 = 5e8;
 
-/// A change of options that a [`Warning`](super::Warning) suggests.
+/// A change of options that a [`Warning`](crate::study::Warning) suggests.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Advice {
@@ -37,7 +37,7 @@ impl fmt::Display for Advice {
 
 /// What to do differently, before it is put into a sentence.
 #[derive(Clone)]
-pub(super) struct Change {
+pub(in crate::study) struct Change {
     options: Map<String, Value>,
     /// What no option sets, such as the length of a log.
     words: Option<String>,
@@ -76,7 +76,7 @@ impl Change {
 
 /// How long the trajectories were, which advice on their length starts from.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Adviser {
+pub(in crate::study) enum Adviser {
     /// qbias simulated them, and the options `steps` and `burn_in` set their length.
     Simulated { steps: u64, burn_in: u64, budget: Option<Budget> },
     /// The user gave so many transitions.
@@ -87,7 +87,7 @@ pub(super) enum Adviser {
 
 /// In an experiment, `steps` and `burn_in` add up to a budget that several trajectories may share.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Budget {
+pub(in crate::study) struct Budget {
     pub steps: u64,
     pub trajectories: u64,
     /// If the budget is given in episodes.
@@ -166,7 +166,7 @@ impl Adviser {
 
 /// Sentences that say what to do, and the advice in them.
 #[derive(Clone)]
-pub(super) struct Suggestion {
+pub(in crate::study) struct Suggestion {
     pub sentences: Message,
     pub advice: Vec<Advice>,
 }

@@ -1,12 +1,18 @@
 //! Warnings, and the phrases that they share.
 
+pub(super) mod advice;
+pub(super) mod options;
+pub(super) mod precision;
+pub(super) mod subject;
+mod theory;
+
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::advice::{Advice, Change, Suggestion};
 use crate::message::{Dialect, Message, message};
+use advice::{Advice, Change, Suggestion};
 
 /// A reason to doubt a result, with its cause and what to try. It prints with its advice as Rust statements, where
 /// `message` has the flags of the command line.

@@ -1,19 +1,23 @@
 //! Where the theory does not apply, in words.
 
-use super::advice::Change;
-use super::explanation::Regime;
-use super::subject::Subject;
-use super::theory::{NoPrediction, Theory};
-use super::warning::alphas;
-use super::{Warning, WarningKind};
 use crate::message::two_digits;
+use crate::study::predict::explanation::Regime;
+use crate::study::predict::theory::{NoPrediction, Theory};
+use crate::study::subject::Subject;
+use crate::study::warnings::advice::Change;
+use crate::study::warnings::alphas;
+use crate::study::{Warning, WarningKind};
 use crate::td::{Kinks, Properties, QDependence};
 use crate::theory::{ActionGap, TheoryError};
 
 const RELY_ON_A_RUN: &str = "A run can still measure the bias.";
 
 impl Theory {
-    pub(super) fn warnings(&self, subject: &Subject<'_>, step_sizes: &[f64]) -> Vec<Warning> {
+    pub(in crate::study) fn warnings(
+        &self,
+        subject: &Subject<'_>,
+        step_sizes: &[f64],
+    ) -> Vec<Warning> {
         let is_predicted = self.coefficient.is_some() || self.has_prediction_at(step_sizes);
         let largest = step_sizes.last().copied().filter(|_| is_predicted);
         let all = [
@@ -32,7 +36,11 @@ impl Theory {
 
     /// With `averaged-greedy` a tie matters only if the prediction `is_missing` for it. An exact one covers every choice with its
     /// uncertainty, and the extrapolation holds for any.
-    pub(super) fn tie_warning(&self, subject: &Subject<'_>, is_missing: bool) -> Option<Warning> {
+    pub(in crate::study) fn tie_warning(
+        &self,
+        subject: &Subject<'_>,
+        is_missing: bool,
+    ) -> Option<Warning> {
         let algorithm = &subject.problem.algorithm;
         if self.has_tied_tables {
             return Some(WarningKind::TiedTables.with_message(format!(
@@ -89,7 +97,7 @@ impl Theory {
 
     /// A gap well inside the noise takes about half of itself off a tie's bias, at every step size alike. So the
     /// samples cannot show it, and only the model can.
-    pub(super) fn exponent_warning(
+    pub(in crate::study) fn exponent_warning(
         &self,
         subject: &Subject<'_>,
         exponents: &[f64],

@@ -1,10 +1,10 @@
 //! Whether double precision can tell a model's values apart.
 
-use super::subject::Subject;
-use super::{Warning, WarningKind};
 use crate::linalg::sup_norm;
 use crate::mdp::best_two;
 use crate::message::two_digits;
+use crate::study::subject::Subject;
+use crate::study::{Warning, WarningKind};
 
 /// Values tie within 10⁻¹² of their size, and TD errors below 10⁻¹¹ of it count as rounding. A difference needs to be a
 /// hundred times that for neither to matter.
@@ -13,7 +13,7 @@ const RESOLVED: f64 = 1e-9;
 const SAME: f64 = 8.0 * f64::EPSILON;
 
 /// Warns if the optimal actions' noise, or the whole range of their rewards, is lost beside their values.
-pub(super) fn precision_warning(subject: &Subject<'_>) -> Option<Warning> {
+pub(in crate::study) fn precision_warning(subject: &Subject<'_>) -> Option<Warning> {
     let dynamics = subject.mdp.dynamics();
     let q = subject.mdp.q_star();
     let mut optimal = Vec::new();
