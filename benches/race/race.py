@@ -194,9 +194,8 @@ def logs(folder: Path) -> None:
         row(f"{rows:,}", f"{1e6 * finished.cpu / rows:.1f}", f"{finished.megabytes:.0f}")
 
 
-def two_cores(env: str) -> list[tuple[float, float]]:
-    """The gain from two threads, and from two processes with half the replicas each: the median over the rounds, and
-    that of the fastest runs, which a load on the host has slowed least."""
+def two_cores(env: str) -> list[float]:
+    """The median gain from two threads, and from two processes with half the replicas each."""
     with ThreadPoolExecutor() as pool:
         rounds = [
             (
@@ -207,7 +206,7 @@ def two_cores(env: str) -> list[tuple[float, float]]:
             for _ in range(THREAD_ROUNDS)
         ]
     alone, *shared = np.array(rounds).T
-    return [(median(alone / walls), alone.min() / walls.min()) for walls in shared]
+    return [median(alone / walls) for walls in shared]
 
 
 def control_variate() -> float:
@@ -237,31 +236,30 @@ def write_garnet(folder: Path, states: int, actions: int, branching: int) -> str
 def scaling(folder: Path) -> None:
     table("measurement", "ratio")
     lake, large = "frozen-lake-4x4", write_garnet(folder, 2000, 8, 10)
-    threads, apart = (f"{middle:.2f}, {best:.2f}" for middle, best in two_cores(lake))
-    row("wall time, one thread over two: median, fastest runs", threads)
+    threads, apart = (f"{gain:.2f}" for gain in two_cores(lake))
+    row("wall time, one thread over two", threads)
     row("the same for two separate processes, which the machine bounds", apart)
     row("time to measure the bias of `machine`, Numba over qbias", f"{control_variate():.0f}")
     medium = write_garnet(folder, 500, 4, 5)
     short, long = run(medium, STEPS, replicas=4), run(medium, 10 * STEPS, replicas=4)
-    row(
-        "ten times the steps: time, memory",
-        f"{long.cpu / short.cpu:.1f}, {long.megabytes / short.megabytes:.2f}",
-    )
+    row("time for ten times the steps", f"{long.cpu / short.cpu:.1f}")
+    row("memory for ten times the steps", f"{long.megabytes / short.megabytes:.2f}")
     peaks = [
         run(write_garnet(folder, states, 4, 5), 100_000, replicas=16).megabytes
         for states in (1000, 10_000, 100_000)
     ]
+    row("memory for 10⁴ states over 10³", f"{peaks[1] / peaks[0]:.1f}")
     row(
-        "ten times the states: memory, to 10⁴ and to 10⁵",
-        f"{peaks[1] / peaks[0]:.1f}, {peaks[2] / peaks[1]:.1f} ({peaks[2]:.0f} MiB)",
+        f"memory for 10⁵ states, which is {peaks[2]:.0f} MiB, over 10⁴",
+        f"{peaks[2] / peaks[1]:.1f}",
     )
     theory = qbias(["predict", large, "--first-order"])
     updates = run(large, BILLION_UPDATES_STEPS)
     if theory.result["coefficient"] is None:
         raise SystemExit("there is no V for the large Garnet")
     row(
-        "V for Garnet 2000×8, over 10⁹ updates",
-        f"{theory.cpu / updates.cpu:.2f} ({theory.cpu:.1f} s, {theory.megabytes:.0f} MiB)",
+        "time for V of Garnet 2000×8, over that for 10⁹ updates",
+        f"{theory.cpu / updates.cpu:.2f}",
     )
 
 
@@ -274,7 +272,8 @@ def share_of_predicting(name: str) -> float:
 
 
 def predicting(folder: Path) -> None:
-    table("policy", "10³ states", "10⁴ states", "10⁴ over 10³: time, memory", "over 10⁹ updates")
+    sizes = [f"{unit}, {size} states" for unit in ("seconds", "MiB") for size in ("10³", "10⁴")]
+    table("policy", *sizes, "over 10⁹ updates")
     paths = [write_garnet(folder, states, 4, 5) for states in (1000, 10_000)]
     for policy in ("uniform", GREEDY):
         flags = ["--policy", policy, "--alpha", "0.1", "--threads", "1"]
@@ -282,8 +281,8 @@ def predicting(folder: Path) -> None:
         updates = run(paths[1], BILLION_UPDATES_STEPS, f"--policy {policy}")
         row(
             policy,
-            *(f"{each.cpu:.1f} s, {each.megabytes:.0f} MiB" for each in (small, large)),
-            f"{large.cpu / small.cpu:.1f}, {large.megabytes / small.megabytes:.1f}",
+            *(f"{each.cpu:.1f}" for each in (small, large)),
+            *(f"{each.megabytes:.0f}" for each in (small, large)),
             f"{large.cpu / updates.cpu:.2f}",
         )
 
