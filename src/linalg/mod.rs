@@ -33,3 +33,15 @@ pub(crate) fn sup_norm(x: impl IntoIterator<Item = f64>) -> f64 {
 pub(crate) fn l2_norm(x: impl IntoIterator<Item = f64>) -> f64 {
     x.into_iter().fold(0.0, f64::hypot)
 }
+
+/// A stable sort by a number. All callers share one compiled sort, since each of the standard library's takes half a second to build.
+pub(crate) fn sort_by_number<T>(items: &mut Vec<T>, number: impl Fn(&T) -> f64) {
+    fn ascending(numbers: Vec<f64>) -> Vec<usize> {
+        let mut order: Vec<usize> = (0..numbers.len()).collect();
+        order.sort_by(|&a, &b| numbers[a].total_cmp(&numbers[b]));
+        order
+    }
+    let order = ascending(items.iter().map(number).collect());
+    let mut unsorted: Vec<Option<T>> = items.drain(..).map(Some).collect();
+    items.extend(order.into_iter().filter_map(|position| unsorted[position].take()));
+}

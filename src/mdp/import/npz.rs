@@ -14,6 +14,7 @@ use super::raw_mdp::RawMdp;
 use super::{
     costs_were_negated, counts_were_divided, listed, malformed, needs_option, wrong_option,
 };
+use crate::linalg::sort_by_number;
 use crate::mdp::{LoadOptions, MdpError, MdpErrorKind};
 use crate::message::{message, option, option_with};
 
@@ -258,7 +259,7 @@ impl<R: Read + Seek> Archive<R> {
                     .map(|header| (header.shape, name)),
             );
         }
-        shapes.sort_by_key(|(shape, _)| shape.len());
+        sort_by_number(&mut shapes, |(shape, _)| shape.len() as f64);
         let only_among = |names: &str| {
             let mut found =
                 shapes.iter().map(|(_, name)| name).filter(|name| is_among(name, names));

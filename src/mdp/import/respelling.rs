@@ -6,6 +6,7 @@ use super::listed;
 use super::names::{is_missing, is_overfull, whole_number, without_zero_fraction};
 use super::number::Decimal;
 use super::raw_mdp::{RawMdp, RawTransition};
+use crate::linalg::sort_by_number;
 use crate::mdp::Transition;
 
 /// The names of one kind in a row. A row that ends the episode may have no next state.
@@ -34,13 +35,8 @@ impl RawMdp {
                 &respelt,
                 &format!("These {what} were taken as others that are the same number"),
             );
-            let mut keyed: Vec<(Option<i64>, RawTransition)> = self
-                .rows
-                .drain(..)
-                .map(|mut row| (whole(kind(&mut row.transition)[0]), row))
-                .collect();
-            keyed.sort_by_key(|(key, _)| *key);
-            self.rows = keyed.into_iter().map(|(_, row)| row).collect();
+            let first = |row: &RawTransition| whole(kind(&mut row.transition.clone())[0]);
+            sort_by_number(&mut self.rows, |row| first(row).unwrap_or(0) as f64);
         }
     }
 

@@ -6,6 +6,7 @@ mod estimates;
 mod predict;
 mod ranking;
 
+use crate::linalg::sort_by_number;
 use crate::study::Status;
 
 /// A table of up to this many entries is shown whole in brief; of a larger one, the `WORST`.
@@ -140,8 +141,8 @@ fn entry_columns(entries: &[(String, String)], status: &[Status], shown: &[usize
 fn shown_entries(status: &[Status], detail: Detail, size: impl Fn(usize) -> f64) -> Vec<usize> {
     let mut shown: Vec<usize> = (0..status.len()).collect();
     if status.len() > WHOLE && detail != Detail::All {
-        let is_ok = |entry: usize| status[entry] == Status::Ok;
-        shown.sort_by(|&a, &b| is_ok(b).cmp(&is_ok(a)).then(size(b).total_cmp(&size(a))));
+        sort_by_number(&mut shown, |&entry| -size(entry));
+        sort_by_number(&mut shown, |&entry| f64::from(status[entry] != Status::Ok));
         if detail == Detail::Brief {
             shown.truncate(WORST);
         }

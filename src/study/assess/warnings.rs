@@ -4,6 +4,7 @@ use super::fallback::{not_extrapolated, smaller_step_sizes};
 use super::{Averages, AveragesSource};
 use crate::estimate::{Doubts, Extrapolated, Extrapolation, Fallback, NoInterval};
 use crate::linalg::l2_norm;
+use crate::linalg::sort_by_number;
 use crate::message::two_digits;
 use crate::study::plug_in::no_plug_in;
 use crate::study::warnings::advice::{Change, MORE_STEPS};
@@ -76,7 +77,7 @@ impl<S: AveragesSource> EstimateCheck<'_, S> {
                 missed.push((entry, error));
             }
         }
-        missed.sort_by(|a, b| b.1.total_cmp(&a.1));
+        sort_by_number(&mut missed, |&(_, size)| -size);
         missed.into_iter().map(|(entry, _)| entry).collect()
     }
 

@@ -4,13 +4,14 @@ use super::ComparisonSettings;
 use super::findings::{Estimate, Findings};
 use super::metric::Metric;
 use super::result::{BestStepSize, Estimator, Learner, Row};
+use crate::linalg::sort_by_number;
 
 /// The estimates of a cell that get a row, from the best on. Of the extrapolations that begin at one step size, that is the
 /// best. One that kept the plain average stands only if all did.
 pub(super) fn estimates_with_rows(findings: &Findings, metric: Metric) -> Vec<Estimate> {
     let mut all: Vec<Estimate> =
         findings.estimates.iter().map(|own| own.completed(findings.distance_to_q_star)).collect();
-    all.sort_by(|a, b| a.error(metric).total_cmp(&b.error(metric)));
+    sort_by_number(&mut all, |estimate| estimate.error(metric));
     let stands = |(position, estimate): &(usize, &Estimate)| {
         let is_rival = |other: &Estimate| {
             other.estimator == estimate.estimator && other.step_size == estimate.step_size

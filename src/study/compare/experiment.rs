@@ -58,9 +58,12 @@ impl Experiment {
 
     /// The same from a JSON object with the keys of an experiment file.
     #[doc(hidden)]
-    pub fn from_json(text: &str, models: &[(&str, &Mdp)]) -> Result<Self, ExperimentError> {
-        let fields =
-            serde_json::from_str(text).map_err(|error| ExperimentError::at(None, &[], error))?;
+    pub fn from_json(
+        text: impl AsRef<str>,
+        models: &[(&str, &Mdp)],
+    ) -> Result<Self, ExperimentError> {
+        let fields = serde_json::from_str(text.as_ref())
+            .map_err(|error| ExperimentError::at(None, &[], error))?;
         Self::read(fields, None, Path::new(""), "unnamed", models)
     }
 

@@ -9,6 +9,7 @@ use super::manifest::Manifest;
 use super::result::{CellReport, CellState, Comparison, Difference, Estimator, Learner, Row};
 use super::sweep::describe;
 use crate::estimate::Statistic;
+use crate::linalg::sort_by_number;
 use crate::study::storage::version::{FORMAT, VERSION};
 use crate::study::warnings::counted;
 use crate::study::{Warning, WarningKind};
@@ -45,7 +46,7 @@ pub(super) fn assemble(manifest: &Manifest, finished: &[Option<Finished>]) -> Co
                 unpaired.push(&id.learner);
             }
         }
-        ranked.sort_by(|(_, a), (_, b)| a.error(metric).total_cmp(&b.error(metric)));
+        sort_by_number(&mut ranked, |(_, estimate)| estimate.error(metric));
         for (worse, better) in pairs(&ranked, &options.algorithms) {
             let [one, other] = [worse, better].map(|place| &ranked[place].0.learner);
             differences.push(Difference {

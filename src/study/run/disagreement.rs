@@ -2,6 +2,7 @@
 
 use super::{Level, ModelFacts, Trial};
 use crate::estimate::student_quantile;
+use crate::linalg::sort_by_number;
 use crate::message::two_digits;
 use crate::study::warnings::alphas;
 use crate::study::{Status, Warning, WarningKind};
@@ -32,7 +33,7 @@ pub(super) fn disagreement_warning(
     let worst = found.iter().max_by(|a, b| size(a).total_cmp(&size(b)))?;
 
     let mut entries: Vec<usize> = found.iter().map(|own| own.entry).collect();
-    entries.sort_unstable_by_key(|&entry| (entry != worst.entry, entry));
+    sort_by_number(&mut entries, |&entry| if entry == worst.entry { -1.0 } else { entry as f64 });
     entries.dedup();
     let mut step_sizes: Vec<f64> = found.iter().map(|own| own.alpha).collect();
     step_sizes.dedup();

@@ -11,6 +11,7 @@ use super::convergence::Trajectory;
 use super::entries::Growth;
 use super::unexplored::Exploration;
 use crate::estimate::{Extrapolated, Extrapolation, Samples, StepSizes};
+use crate::linalg::sort_by_number;
 use crate::study::assess::{Assessment, Averages, assess};
 use crate::study::plug_in::PlugInEstimator;
 use crate::study::{Error, Estimates, Level, PlugIn, Status, Warning};
@@ -211,13 +212,13 @@ impl StreamingEstimator {
         let state_keys = sort_keys(states);
         let action_keys = sort_keys(actions);
         let mut sorted_states: Vec<usize> = (0..states.len()).collect();
-        sorted_states.sort_by_key(|&state| state_keys[state]);
+        sort_by_number(&mut sorted_states, |&state| state_keys[state] as f64);
 
         let mut order = Vec::new();
         let mut rows = vec![0..0; states.len()];
         for state in sorted_states {
             let mut own = self.rows[state].entries.clone();
-            own.sort_by_key(|&(action, _)| action_keys[action]);
+            sort_by_number(&mut own, |&(action, _)| action_keys[action] as f64);
             rows[state] = order.len()..order.len() + own.len();
             order.extend(own.into_iter().map(|(_, entry)| entry));
         }

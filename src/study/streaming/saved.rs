@@ -40,12 +40,14 @@ struct Saved {
 
 impl StreamingEstimator {
     /// All that it has learnt. [`from_json`](Self::from_json) gives an estimator that goes on exactly as this one would.
+    #[inline] // These two are then compiled only into the programs that call them.
     pub fn to_json(&self) -> String {
         serde_json::to_string(&Saved { format: FORMAT, estimator: self.clone() })
             .expect("an estimator holds no maps and no fallible serialisers")
     }
 
     /// Reads what [`to_json`](Self::to_json) wrote.
+    #[inline]
     pub fn from_json(text: &str) -> Result<Self, Error> {
         let Saved { estimator, .. } =
             serde_json::from_str(text).map_err(|error| Error::Json(error.to_string()))?;

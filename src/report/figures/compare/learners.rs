@@ -1,5 +1,6 @@
 //! Which learners a picture shows, and how each looks.
 
+use crate::linalg::sort_by_number;
 use crate::report::plot::{Colour, Marker, Point, Series, Stroke, nth_style};
 use crate::report::ranking::{Ranking, is_constant};
 use crate::report::sections::text;
@@ -61,7 +62,11 @@ pub(super) struct Learners<'a> {
 pub(super) fn choose(cells: &[CellReport], rank: impl Fn(usize) -> Option<usize>) -> Vec<usize> {
     let q_learning = cells.iter().position(|cell| cell.learner.algorithm == "q-learning");
     let mut positions: Vec<usize> = (0..cells.len()).filter(|&i| rank(i).is_some()).collect();
-    positions.sort_by_cached_key(|&i| (i != 0 && Some(i) != q_learning, rank(i)));
+    let is_baseline = |i: usize| i == 0 || Some(i) == q_learning;
+    sort_by_number(
+        &mut positions,
+        |&i| if is_baseline(i) { -1.0 } else { rank(i).unwrap_or(0) as f64 },
+    );
     positions.truncate(MAX_SHOWN);
     positions.sort_unstable();
     positions

@@ -2,6 +2,7 @@
 
 use super::learners::{DoubtMarks, Learners, LineStyle, MAX_SHOWN, Shown, step_size_label};
 use super::{OVERESTIMATION_BY_SAMPLES, RMSE_BY_SAMPLES};
+use crate::linalg::sort_by_number;
 use crate::report::figures::{Figure, chart, floor_line, with_interval, zero_line};
 use crate::report::plot::{Colour, Panel, Point, Scale, Series, Stroke, nth_style};
 use crate::report::ranking::is_constant;
@@ -45,7 +46,7 @@ fn curves_by_step_size<'a>(learner: &Shown<'a>, step_sizes: &[String]) -> Vec<Cu
         ));
     }
     if curves.len() > MAX_SHOWN {
-        curves.sort_by_key(|(row, ..)| row.rank);
+        sort_by_number(&mut curves, |(row, ..)| row.rank as f64);
         curves.truncate(MAX_SHOWN);
     }
     if let Some(&row) = learner.rows.iter().find(|row| row.is_extrapolated()) {

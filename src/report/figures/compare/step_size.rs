@@ -2,6 +2,7 @@
 
 use super::BY_STEP_SIZE;
 use super::learners::{DoubtMarks, Learners, Shown};
+use crate::linalg::sort_by_number;
 use crate::report::figures::{Figure, chart, with_interval};
 use crate::report::plot::{Colour, Marker, Panel, Point, Scale, Series, Stroke};
 use crate::report::ranking::is_constant;
@@ -17,7 +18,7 @@ fn by_step_size<'a>(learner: &Shown<'a>) -> Vec<(f64, &'a Row)> {
     {
         rows.extend(row.step_size.parse::<f64>().map(|alpha| (alpha, row)));
     }
-    rows.sort_by(|a, b| a.0.total_cmp(&b.0));
+    sort_by_number(&mut rows, |&(alpha, _)| alpha);
     rows
 }
 

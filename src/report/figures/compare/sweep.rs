@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use super::learners::{DoubtMarks, LineStyle, MAX_SHOWN, choose, title};
 use super::{OVERESTIMATION_BY_SWEEP, RMSE_BY_SWEEP};
+use crate::linalg::sort_by_number;
 use crate::report::figures::{Figure, chart, with_interval, zero_line};
 use crate::report::plot::{Axis, Panel, Scale, Scene, Series};
 use crate::report::ranking::{Ranking, learner_label};
@@ -103,9 +104,7 @@ fn groups<'a>(rankings: &'a [Ranking<'a>], swept: &Swept<'_>) -> Vec<Group<'a>> 
         }
     }
     for group in &mut groups {
-        group
-            .rankings
-            .sort_by(|a, b| swept.place(a.parameters()).total_cmp(&swept.place(b.parameters())));
+        sort_by_number(&mut group.rankings, |own| swept.place(own.parameters()));
     }
     groups
 }

@@ -4,6 +4,7 @@ use faer::Mat;
 use faer::linalg::solvers::Solve;
 
 use super::links::sums_by_index;
+use crate::linalg::sort_by_number;
 use crate::linalg::{IllConditioned, Resolvent};
 use crate::mdp::Dynamics;
 
@@ -59,7 +60,7 @@ impl Chain {
         }
         let mut incoming = Vec::with_capacity(states + 1);
         for mut flows in flows {
-            flows.sort_by(|a, b| b.1.total_cmp(&a.1));
+            sort_by_number(&mut flows, |&(_, flow)| -flow);
             incoming.push(flows.into_iter().take(NEIGHBOURHOOD).map(|(node, _)| node).collect());
         }
         Ok(Self { outgoing, incoming, stationary })
