@@ -100,7 +100,9 @@ fn text_goes_to_standard_output_and_warnings_to_standard_error() {
         "{}",
         output.out
     );
-    assert!(output.err.starts_with("warning[tied-actions]") && !output.out.contains("warning["));
+    assert!(
+        output.err.starts_with("warning[doubtful-exponent]") && !output.out.contains("warning[")
+    );
 }
 
 #[test]
@@ -164,7 +166,7 @@ fn bad_input_exits_with_2_and_names_the_cause() {
         ("envs nothing", "no built-in"),
         ("run machine --alpha 0", "outside (0, 1]"),
         ("run machine --alpha -0.1,0.2", "outside (0, 1]"),
-        ("predict machine --alpha NaN", "outside (0, 1]"),
+        ("predict machine --alpha NaN", "not a finite number"),
         ("run machine --alpha 0.1,0.10", "repeated"),
         ("run machine --discount 1.01", "between 0 and 1"),
         ("run machine --discount -0.1", "between 0 and 1"),

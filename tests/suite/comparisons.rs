@@ -198,7 +198,7 @@ fn a_mistake_is_shown_with_its_line() {
         (r#"init: "normal:-1""#, "initial table"),
         (r#"sweep: {"discont": [0.5]}"#, r#"did you mean "discount""#),
         (r#"sweep: {"discount": [0.5, 2]}"#, "with discount = 2"),
-        (r#"sweep: {"discount": ["high"]}"#, "cannot be"),
+        (r#"sweep: {"discount": ["high"]}"#, "not a finite number"),
         (r#"sweep: {"seed": []}"#, "no values"),
         (r#"sweep: {"seed": [1, 1.0]}"#, "twice"),
         (r#"sweep: {"$w": [1]}"#, "leave out the `$`"),

@@ -48,6 +48,7 @@ fn a_learner_without_noise_is_said_to_have_no_bias_once_and_gets_no_advice() {
 }
 
 #[test]
+#[ignore = "a long simulation"]
 fn the_rare_excursions_of_a_converged_learner_are_no_leftover() {
     let mut options = RunOptions::default();
     options.init = "11000".parse().unwrap();

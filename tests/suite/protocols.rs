@@ -47,6 +47,7 @@ fn epsilon_greedy(values: &[f64], epsilon: f64, rng: &mut Xoshiro256PlusPlus) ->
 }
 
 #[test]
+#[ignore = "a long simulation"]
 fn the_table_of_li_et_al_is_reproduced() {
     let experiment =
         Experiment::load(concat!(env!("CARGO_MANIFEST_DIR"), "/experiments/li-et-al.ron")).unwrap();

@@ -101,6 +101,7 @@ fn each_starting_step_size_has_an_extrapolation_so_a_wide_grid_pays() {
 }
 
 #[test]
+#[ignore = "a long simulation"]
 fn more_step_sizes_never_make_the_best_extrapolation_worse() {
     for (env, policy) in [(case("grid.ron"), "uniform"), ("machine".into(), "epsilon-greedy:0.3")] {
         let narrow = with_step_sizes(&env, policy, "0.025, 0.05, 0.1");

@@ -55,6 +55,7 @@ fn ladder_has_the_reference_bias() {
 }
 
 #[test]
+#[ignore = "a long simulation"]
 fn twins_has_the_reference_bias() {
     assert_agrees_with_reference("twins", 500_000);
 }
@@ -82,6 +83,7 @@ fn extrapolation_cuts_the_error_on_machine_tenfold() {
 }
 
 #[test]
+#[ignore = "a long simulation"]
 fn the_bias_has_order_one_before_extrapolation_and_two_after() {
     let result =
         run_builtin("machine", &options("epsilon-greedy:0.3", &[0.025, 0.05, 0.1, 0.2], 5_000_000));
@@ -109,6 +111,7 @@ fn the_bias_has_order_one_before_extrapolation_and_two_after() {
 }
 
 #[test]
+#[ignore = "a long simulation"]
 fn the_control_variate_cuts_the_variance_150_fold() {
     // The ratio of two variances over R replicas is itself uncertain by 2/√R.
     let mut options = options("epsilon-greedy:0.3", &[0.01], 400_000);

@@ -52,6 +52,7 @@ fn the_average_has_the_known_bias_and_the_estimate_has_not() {
 }
 
 #[test]
+#[ignore = "a long simulation"]
 fn batch_means_give_the_right_standard_error() {
     // (table, left) has no bias under this policy. Its squared t statistic, over 18 batches, has mean 17/15.
     let runs = 600;

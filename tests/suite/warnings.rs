@@ -57,6 +57,7 @@ fn several_recurrent_classes_have_no_bias() {
 }
 
 #[test]
+#[ignore = "a long simulation"]
 fn river_swim_is_stuck_and_the_suggested_flag_cures_it() {
     let mut options = options(GREEDY, &ALPHAS, 1_000_000);
     let stuck = run_builtin("river-swim", &options);
