@@ -28,8 +28,11 @@ def as_json(keywords: Mapping[str, object], *others: str) -> str:
 
 
 def _plain(keyword: str, value: object) -> object:
-    if isinstance(value, np.generic | np.ndarray):
-        value = value.tolist()
+    if isinstance(value, np.ndarray):
+        value = list(value) if value.ndim else value[()]
+    if isinstance(value, np.generic):
+        # The shortest decimal, so that a 32-bit 0.1 is 0.1.
+        value = float(str(value)) if isinstance(value, np.floating) else value.item()
     if isinstance(value, Mapping):
         given = ((str(name), item) for name, item in value.items() if item is not None)
         return {name: _plain(keyword or name, item) for name, item in given}

@@ -73,6 +73,23 @@ def test_blackjack_with_its_tuples(tmp_path):
     assert "(20, 10, 0)" in (tmp_path / "report.html").read_text()
 
 
+def test_a_log_and_a_loop_take_another_method():
+    rows = play("FrozenLake-v1", 20_000)
+    options = {"discount": 0.9, "alpha": [0.2, 0.4]}
+    arrays = list(map(np.array, zip(*rows, strict=True)))
+    plain = qbias.estimate(*arrays, **options)
+    for algorithm in ["q-learning with averaged-greedy", "formula:0.5*max(q)+0.5*mean(q)"]:
+        estimator = qbias.StreamingEstimator(16, 4, algorithm=algorithm, **options)
+        estimator.observe_batch(*arrays)
+        result = pickle.loads(pickle.dumps(estimator)).estimate()
+        assert result == estimator.estimate()
+        assert algorithm in str(result)
+        of_log = qbias.estimate(*arrays, algorithm=algorithm, **options)
+        assert not np.array_equal(of_log.estimate, plain.estimate, equal_nan=True)
+    with pytest.raises(ValueError, match="double-q"):
+        qbias.StreamingEstimator(16, 4, algorithm="double-q", **options)
+
+
 def test_batches_and_pickling_change_nothing():
     rows = play("Blackjack-v1", 3000)
     one_by_one = qbias.StreamingEstimator(discount=1)

@@ -61,7 +61,7 @@ def test_messages_name_keywords(tmp_path):
         qbias.Mdp.load(tmp_path / "list.csv")
     with pytest.raises(ValueError, match="`time_limit` is 0"):
         qbias.run("machine", time_limit=0)
-    with pytest.raises(ValueError, match="`burn_in` is -1"):
+    with pytest.raises(ValueError, match='`burn_in`: "-1" is not a whole number'):
         qbias.run("machine", burn_in=-1)
     with pytest.raises(ValueError, match="^in `policies`: .*greedy") as caught:
         qbias.compare(envs="machine", policies="greedy")
