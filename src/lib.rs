@@ -25,6 +25,7 @@
 //! | to | use |
 //! |---|---|
 //! | get an environment | [`Mdp::load`], [`Mdp::builder`], [`Garnet`] |
+//! | learn it with linear features | [`Mdp::with_features`], [`Mdp::with_feature_matrix`] |
 //! | study a learner on it | [`run()`], [`predict()`], [`check()`] |
 //! | bring your own method | a formula in an [`Algorithm`]; a [`Backup`]; an [`Agent`] |
 //! | learn from a real trajectory, without a model | [`StreamingEstimator`]; from a log in a file, [`estimate()`] |
@@ -100,7 +101,7 @@ pub use study::{
 };
 #[cfg(feature = "import")]
 pub use study::{EstimateOptions, estimate, estimate_observed};
-pub use study::{EstimateResult, EstimateSettings, Estimates};
+pub use study::{EstimateResult, EstimateSettings, Estimates, Weights};
 pub use study::{ModelSettings, Trajectory, hybrid, run_model_observed, simulate, trajectories};
 pub use td::{
     Agent, AgentRng, Algorithm, Backup, Experience, NextState, Policy, ProblemError, SpecError,
@@ -112,7 +113,9 @@ pub use {ndarray, num_dual};
 #[doc(hidden)]
 pub mod bindings {
     #[cfg(feature = "import")]
-    pub use crate::mdp::{Array, NamedArray, mdp_from_arrays, mdp_from_transitions};
+    pub use crate::mdp::{
+        Array, NamedArray, mdp_from_arrays, mdp_from_transitions, mdp_with_feature_array,
+    };
     #[cfg(feature = "report")]
     pub use crate::report::Document;
     #[cfg(feature = "import")]

@@ -22,6 +22,7 @@ def compare(
     experiment: Path | None = None,
     *,
     envs: Mdp | Path | Iterable[Mdp | Path] | None = None,
+    features: Path | Iterable[Path] | None = None,
     algorithms: Algorithm | Iterable[Algorithm] | Mapping[str, Algorithm] | None = None,
     policies: str | Iterable[str] | None = None,
     alpha: Numbers | None = None,
@@ -49,6 +50,8 @@ def compare(
     Give an experiment's file, or else its options as keywords, from `envs` to `name`.
 
     Args:
+        features: Each environment is learnt with each of these, such as "tabular", "groups:4" or a file. For an array,
+            put `mdp.with_features(array)` among the `envs`.
         algorithms: Built-ins such as "double-q with target:20", formulas such as "formula:0.7*max(q)+0.3*mean(q)", and
             functions, as `Method` describes them. A dict gives each a label for tables and legends.
         steps: The budget, in steps or as "300 episodes".

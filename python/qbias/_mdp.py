@@ -1,6 +1,8 @@
 """Environments."""
 
+import copy
 import json
+import os
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
@@ -12,6 +14,14 @@ from . import _arrays, _gymnasium, _native
 from ._layout import Floats, Layout, Tabular, axis
 from ._options import Path, States, items, load_options
 from ._warnings import assumed, issue
+
+
+def _used(names: Sequence[str], used: set[str]) -> list[int]:
+    """The positions of the `used` names on an axis, in the order that the library has them in."""
+    positions = [position for position, name in enumerate(names) if name in used]
+    if all(name.removeprefix("-").isdecimal() for name in used):
+        positions.sort(key=lambda position: int(names[position]))
+    return positions
 
 
 class Mdp(Tabular):
@@ -142,6 +152,26 @@ class Mdp(Tabular):
         mdp = cls(model, table.states, table.time_limit)
         issue(assumed(table.assumptions))
         return mdp._check_start(start)
+
+    def with_features(self, features: Path | ArrayLike) -> "Mdp":
+        """The same MDP, to be learnt with linear features: Q(s, a) = φ(s, a)ᵀθ.
+
+        `features` is a CSV or .npy file, "groups:N", "random:D:SEED" or "tabular". Or it is an array, dense or sparse:
+        (S, A, d) in the layout of `table`, (S, d) for features of the state with weights for each action, or a row for
+        each of the `entries`.
+        """
+        mdp = copy.copy(self)
+        if isinstance(features, str | os.PathLike):
+            mdp._model = self._model.with_features(os.fspath(features))
+            return mdp
+        array = _arrays.filled(features, np.nan)
+        # The layout may have rows and columns that no entry uses.
+        if array.ndim > 1 and len(array) == len(self.states):
+            array = array[_used(self.states, {state for state, _ in self.entries})]
+            if array.ndim == 3 and array.shape[1] == len(self.actions):
+                array = array[:, _used(self.actions, {action for _, action in self.entries})]
+        mdp._model = self._model.with_feature_array(_arrays.as_buffer(array))
+        return mdp
 
     def to_ron(self) -> str:
         """The text of a RON file that gives the very same numbers, here or on the command line."""

@@ -48,7 +48,9 @@ class Study(Document, Tabular):
     alpha: Floats
     """The step sizes, ascending. They are the first axis of an array that has one row for each."""
     fixed_point: Floats
-    """What the bias is taken from: Q* for Q-learning, and the method's own fixed point for some others."""
+    """What the bias is taken from: Q* for Q-learning, and the method's own fixed point for some others, or with features."""
+    weights: dict[str, Floats] | None = None
+    """With features, the θ of "fixed_point", "coefficient", "mean", "extrapolated" and "plug_in", as far as it has them."""
     q_star: Floats
     status: NDArray[np.str_]
     """ "ok", or why an entry's numbers are not to be trusted."""
@@ -58,10 +60,10 @@ class Study(Document, Tabular):
         self._layout = layout
         self.entries = [(state, action) for state, action in data["entries"]]
         self.alpha = np.array([level["alpha"] for level in data["levels"]])
-        self.fixed_point, self.q_star = (
-            np.array(data["fixed_point"]),
-            np.array(data["target"]["q_star"]),
-        )
+        self.fixed_point = floats(data.get("fixed_point") or None, len(self.entries))
+        self.q_star = np.array(data["target"]["q_star"])
+        if "weights" in data:
+            self.weights = {name: np.array(own) for name, own in data["weights"].items() if own}
         self.status = np.array(data["status"])
         return data
 
@@ -162,9 +164,12 @@ class Prediction(Study):
     """An entry's iterates have a variance of about α times this."""
     asymptotic_variance: Floats
     """An average over n steps has a variance of about this over n."""
+    max_step_size: float | None = None
+    """For a linear learner with features, the largest step size at which it is stable."""
 
     def __init__(self, text: str, layout: Layout) -> None:
         data = self._read_study(text, layout)
+        self.max_step_size = data.get("max_step_size")
         self.bias, self.uncertainty = self._by_level(data, "bias uncertainty")
         self.coefficient, self.stationary_variance, self.asymptotic_variance = self._vectors(
             data, "coefficient stationary_variance asymptotic_variance"

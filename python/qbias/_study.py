@@ -4,6 +4,8 @@ import os
 import pathlib
 from typing import TypeVar
 
+from numpy.typing import ArrayLike
+
 from . import _native
 from ._mdp import Mdp
 from ._options import Numbers, Path, as_json
@@ -13,7 +15,9 @@ from ._warnings import issue
 Result = TypeVar("Result", RunResult, Prediction)
 
 
-def _subject(env: Mdp | Path, discount: float | None) -> Mdp:
+def _subject(env: Mdp | Path, discount: float | None, features: Path | ArrayLike | None) -> Mdp:
+    if features is not None:
+        return _subject(env, discount, None).with_features(features)
     if isinstance(env, str | os.PathLike):
         return Mdp.load(env, discount=discount)
     if not isinstance(env, Mdp):
@@ -34,6 +38,7 @@ def _conclude(result: Result) -> Result:
 def run(
     env: Mdp | Path,
     *,
+    features: Path | ArrayLike | None = None,
     algorithm: str | None = None,
     policy: str | None = None,
     alpha: Numbers | None = None,
@@ -58,6 +63,7 @@ def run(
 
     Args:
         env: An `Mdp`, a file, or a built-in's name.
+        features: Linear features in place of a table, as for `Mdp.with_features`.
         algorithm: "q-learning" (the default), "sarsa", "expected-sarsa", "double-q", "q-learning with averaged-greedy",
             "formula:0.7*max(q)+0.3*mean(q)", …; `qbias algorithms` lists them.
         policy: "epsilon-greedy:0.3" (the default), "softmax:3", "uniform" or "table:FILE".
@@ -72,17 +78,18 @@ def run(
         out: A folder to `save` the result in.
     """
     options = as_json(
-        {**locals(), "predict": not no_predict}, "env", "discount", "no_predict", "out"
+        {**locals(), "predict": not no_predict}, "env", "features", "discount", "no_predict", "out"
     )
     if budget is not None and tolerance is None:
         raise ValueError("`budget` limits the work for a `tolerance`, so give that too")
-    mdp = _subject(env, discount)
+    mdp = _subject(env, discount, features)
     return _conclude(RunResult(mdp._model.run(options, out), mdp._layout))
 
 
 def predict(
     env: Mdp | Path,
     *,
+    features: Path | ArrayLike | None = None,
     algorithm: str | None = None,
     policy: str | None = None,
     alpha: Numbers | None = None,
@@ -95,8 +102,8 @@ def predict(
 
     The options are as for `run`. `first_order` gives only the first-order bias, α times the coefficient V.
     """
-    options = as_json(locals(), "env", "discount", "out")
-    mdp = _subject(env, discount)
+    options = as_json(locals(), "env", "features", "discount", "out")
+    mdp = _subject(env, discount, features)
     return _conclude(Prediction(mdp._model.predict(options, out), mdp._layout))
 
 

@@ -6,7 +6,9 @@ use std::sync::Arc;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
-use qbias::bindings::{Array, Document, mdp_from_arrays, mdp_from_transitions};
+use qbias::bindings::{
+    Array, Document, mdp_from_arrays, mdp_from_transitions, mdp_with_feature_array,
+};
 use qbias::{Dialect, Error, Mdp, Observer, RunOptions, Transition};
 
 use crate::options::read;
@@ -97,6 +99,17 @@ impl Model {
     fn with_discount(&self, py: Python<'_>, discount: f64) -> PyResult<Self> {
         let mdp = self.0.clone();
         interruptibly(py, move |_| Ok(Self(mdp.with_discount(discount)?.into())))
+    }
+
+    fn with_features(&self, py: Python<'_>, spelling: String) -> PyResult<Self> {
+        let mdp = self.0.clone();
+        interruptibly(py, move |_| Ok(Self(mdp.with_features(&spelling)?.into())))
+    }
+
+    fn with_feature_array(&self, py: Python<'_>, features: Buffer) -> PyResult<Self> {
+        let mdp = self.0.clone();
+        let features = array("`features`", features)?;
+        interruptibly(py, move |_| Ok(Self(mdp_with_feature_array(&mdp, &features)?.into())))
     }
 
     /// From what `__getnewargs__` gave.

@@ -27,8 +27,8 @@ def test_every_step_of_the_tutorial_works(command, tmp_path):
     _check, measured, too_short, _compare, estimated = runs
     assert measured.stdout.startswith("Extrapolation cut the error")
     assert "nearly-tied-actions" in measured.stderr
-    assert "unconverged" in too_short.stderr
-    assert "unconverged" in estimated.stderr
+    assert "Try --burn-in" in too_short.stderr
+    assert "The averages need about" in estimated.stderr
     assert command("check", "lake.ron").returncode == 0
     files = re.findall(r"`(\w+/[\w-]+\.\w+)`", page)
     assert len(files) == 5

@@ -62,6 +62,27 @@ pub(crate) fn euler_limit(a: MatRef<'_, f64>) -> Result<f64, IllConditioned> {
     Ok(eigenvalues.iter().map(|z| -2.0 * z.re / z.norm_sqr()).fold(f64::INFINITY, f64::min))
 }
 
+/// The orthogonal projector on the null space of a Gram matrix ΦᵀΦ; `None` if the columns of Φ are independent.
+pub(crate) fn null_projector(gram: MatRef<'_, f64>) -> Result<Option<Mat<f64>>, IllConditioned> {
+    /// With the columns scaled to length 1. Those that depend on each other but for the rounding of six printed digits are
+    /// below this.
+    const DEPENDENT: f64 = 1e-11;
+    let n = gram.nrows();
+    let scales: Vec<f64> = (0..n)
+        .map(|i| if gram[(i, i)] > 0.0 { gram[(i, i)].sqrt().recip() } else { 1.0 })
+        .collect();
+    let scaled = Mat::from_fn(n, n, |i, j| gram[(i, j)] * scales[i] * scales[j]);
+    let eigen = scaled.self_adjoint_eigen(Side::Lower).map_err(|_| IllConditioned)?;
+    // The eigenvalues ascend.
+    let count = eigen.S().column_vector().iter().filter(|&&value| value < DEPENDENT).count();
+    if count == 0 {
+        return Ok(None);
+    }
+    let basis = Mat::from_fn(n, count, |i, k| eigen.U()[(i, k)] * scales[i]);
+    let coordinates = Lu::new((basis.transpose() * &basis).as_ref()).solve(basis.transpose())?;
+    Ok(Some(basis * coordinates))
+}
+
 /// Vectors lₖ with W = Σ lₖ lₖᵀ. A covariance may be singular, which rules out Cholesky, and its
 /// zero eigenvalues may come out slightly negative, so those are dropped.
 pub(crate) fn square_root_factors(w: MatRef<'_, f64>) -> Result<Vec<Vec<f64>>, IllConditioned> {

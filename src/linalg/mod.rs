@@ -6,13 +6,15 @@ mod dense;
 mod graph;
 mod lyapunov;
 mod resolvent;
+mod sparse_chain;
 
 pub(crate) use anderson::Anderson;
 pub(crate) use chain::{ChainError, Ergodic};
-pub(crate) use dense::{Lu, euler_limit, spectral_abscissa, square_root_factors};
+pub(crate) use dense::{Lu, euler_limit, null_projector, spectral_abscissa, square_root_factors};
 pub(crate) use graph::Graph;
 pub(crate) use lyapunov::{Lyapunov, solve_lyapunov};
 pub(crate) use resolvent::Resolvent;
+pub(crate) use sparse_chain::{Move, SparseChain};
 
 /// Double precision did not suffice: a system is singular, or so nearly that its solution failed
 /// the residual check.
@@ -27,6 +29,11 @@ const RESIDUAL_TOLERANCE: f64 = 1e-10;
 pub(crate) fn sup_norm(x: impl IntoIterator<Item = f64>) -> f64 {
     x.into_iter()
         .fold(0.0, |norm: f64, v| if v.abs() > norm || v.is_nan() { v.abs() } else { norm })
+}
+
+/// max |aᵢ − bᵢ|.
+pub(crate) fn sup_distance(first: &[f64], second: &[f64]) -> f64 {
+    sup_norm(first.iter().zip(second).map(|(a, b)| a - b))
 }
 
 /// √Σ xᵢ².

@@ -42,5 +42,7 @@ pub fn builtins() -> &'static [Builtin] {
         "cliff-walking-slippery",
         "taxi",
         "taxi-rainy",
+        "boyan-chain",
+        "diverging",
     ]
 }

@@ -13,6 +13,10 @@ use crate::sa::Noise;
 pub(crate) struct TransitionCounts {
     /// By entry, in ascending order of the next state. That is `None` where the episode ended.
     observed: Vec<Vec<(Option<usize>, Moments)>>,
+    /// By state: the episodes that began there. Only a learner with features counts them, since a table's values do not
+    /// depend on where episodes start.
+    #[serde(skip)]
+    pub starts: Vec<f64>,
 }
 
 /// The MDP in which each transition has its observed frequency and its mean observed reward.
@@ -42,6 +46,10 @@ impl TransitionCounts {
     }
 
     pub fn pool(&mut self, other: &Self) {
+        self.starts.resize(self.starts.len().max(other.starts.len()), 0.0);
+        for (own, other) in self.starts.iter_mut().zip(&other.starts) {
+            *own += other;
+        }
         for (entry, observed) in other.observed.iter().enumerate() {
             for &(next, rewards) in observed {
                 self.add(entry, next, rewards);
@@ -60,13 +68,39 @@ impl TransitionCounts {
 
     /// The same counts with the `entries` renumbered from 0, in that order.
     pub fn of_entries(&self, entries: impl Iterator<Item = usize>) -> Self {
-        Self { observed: entries.map(|entry| self.after(entry).to_vec()).collect() }
+        Self {
+            observed: entries.map(|entry| self.after(entry).to_vec()).collect(),
+            starts: Vec::new(),
+        }
     }
 
     /// Whether these could be the counts of an MDP with so many `states`.
     pub fn fit(&self, states: usize) -> bool {
         let mut all = self.observed.iter().flatten();
         all.all(|(next, rewards)| next.is_none_or(|next| next < states) && rewards.count >= 1.0)
+    }
+
+    /// The empirical MDP with all entries, of which each state has these `rows`, and with the observed starts. An entry that was
+    /// never tried ends the episode.
+    pub fn with_all_entries(&self, rows: &[Range<usize>], discount: f64) -> Dynamics {
+        let episodes: f64 = self.starts.iter().sum();
+        let starts = self.starts.iter().map(|count| count / episodes).enumerate();
+        let mut dynamics = Dynamics::new(discount, starts.filter(|&(_, p)| p > 0.0).collect());
+        let end = Outcome { probability: 1.0, reward: 0.0, noise: Noise::None, next: None };
+        for row in rows {
+            for entry in row.clone() {
+                let visits = self.visits(entry);
+                let observed = self.after(entry).iter().map(|&(next, rewards)| Outcome {
+                    probability: rewards.count / visits,
+                    reward: rewards.mean,
+                    next,
+                    ..end
+                });
+                dynamics.push_entry(observed.chain((visits == 0.0).then_some(end)));
+            }
+            dynamics.end_state();
+        }
+        dynamics
     }
 
     /// `rows` are the entries of each state. `None` if nothing was observed.

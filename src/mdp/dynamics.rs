@@ -110,6 +110,17 @@ impl Dynamics {
         outcome.next.map(|state| (state, 1.0)).into_iter().chain(restart.iter().copied())
     }
 
+    /// xᵀP for a vector x over the entries: what arrives in each state, and last what ends an episode.
+    pub fn arrivals(&self, masses: &[f64]) -> Vec<f64> {
+        let mut arrivals = vec![0.0; self.states() + 1];
+        for (entry, mass) in masses.iter().enumerate() {
+            for outcome in self.outcomes(entry) {
+                arrivals[outcome.next.unwrap_or(self.states())] += mass * outcome.probability;
+            }
+        }
+        arrivals
+    }
+
     pub fn mean_reward(&self, entry: usize) -> f64 {
         self.outcomes(entry).iter().map(|outcome| outcome.probability * outcome.reward).sum()
     }

@@ -36,6 +36,8 @@ pub struct Garnet {
     /// The noise on every reward; none by default.
     #[serde(default)]
     pub noise: Noise,
+    #[serde(default)]
+    pub(super) features: Option<super::features::WrittenFeatures>,
 }
 
 fn unit_scale() -> f64 {
@@ -54,6 +56,7 @@ impl Garnet {
             seed: 0,
             reward_scale: unit_scale(),
             noise: Noise::None,
+            features: None,
         }
     }
 

@@ -7,6 +7,7 @@ mod counts;
 mod dynamics;
 mod endless;
 mod error;
+mod features;
 mod fields;
 mod file;
 mod garnet;
@@ -31,13 +32,16 @@ pub(crate) use dynamics::{Dynamics, Outcome};
 pub(crate) use endless::has_endless_optimum;
 pub use error::{MdpError, MdpErrorKind};
 pub(crate) use error::{PathStep, nearest};
+pub(crate) use features::{Features, MAX_FEATURES, Term, terms_of};
 pub(crate) use fields::pairs;
 pub use file::LoadOptions;
 pub(crate) use file::{Source, read_policy, read_saved, read_text};
 pub use garnet::Garnet;
 pub(crate) use greedy::{greedy_policy, value_lost};
 #[cfg(feature = "import")]
-pub use import::{Array, NamedArray, mdp_from_arrays, mdp_from_transitions};
+pub use import::{
+    Array, NamedArray, mdp_from_arrays, mdp_from_transitions, mdp_with_feature_array,
+};
 #[cfg(feature = "import")]
 pub(crate) use import::{Log, LogOptions};
 pub(crate) use limits::{MAX_MAGNITUDE, check_fraction};

@@ -1,11 +1,13 @@
 //! The MDP as users see it: dynamics, names and Q*.
 
+use std::sync::Arc;
+
 use super::best_actions::best_two;
 use super::error::MdpError;
 use super::limits::{check_fraction, check_scale};
 use super::origin::{GridMap, Origin, unused_end};
 use super::solve::{SolveError, solve};
-use super::{Dynamics, MdpErrorKind};
+use super::{Dynamics, Features, MdpErrorKind};
 use crate::message::Message;
 
 /// A validated tabular MDP with a finite Q*.
@@ -20,6 +22,8 @@ pub struct Mdp {
     actions: Vec<String>,
     dynamics: Dynamics,
     q_star: Vec<f64>,
+    /// `None` if it is learnt with a table.
+    pub(crate) features: Option<Arc<Features>>,
     pub(super) origin: Origin,
 }
 
@@ -28,6 +32,7 @@ impl PartialEq for Mdp {
     fn eq(&self, other: &Self) -> bool {
         (&self.name, &self.states, &self.actions, &self.dynamics)
             == (&other.name, &other.states, &other.actions, &other.dynamics)
+            && self.features == other.features
     }
 }
 
@@ -51,7 +56,15 @@ impl Mdp {
             }
             .in_field("discount")
         })?;
-        Ok(Self { name, states, actions, dynamics, q_star, origin: Origin::default() })
+        Ok(Self {
+            name,
+            states,
+            actions,
+            dynamics,
+            q_star,
+            features: None,
+            origin: Origin::default(),
+        })
     }
 
     /// The name that the environment gives itself.

@@ -10,7 +10,9 @@ impl Mdp {
     /// The same model with another discount, which is checked as on loading.
     pub fn with_discount(&self, discount: f64) -> Result<Self, MdpError> {
         let options = LoadOptions { discount: Some(discount), ..LoadOptions::default() };
-        let mdp = Self::from_bytes(self.to_ron().as_bytes(), ".ron", &options)?;
+        let mut mdp =
+            Self::from_bytes(self.without_features_to_ron().as_bytes(), ".ron", &options)?;
+        mdp.features = self.features.clone();
         Ok(mdp.loaded_as(self.origin.arguments.clone(), self.origin.assumptions.clone()))
     }
 

@@ -33,6 +33,8 @@ pub(super) struct Taxi {
     /// The probability that a move which is not blocked goes at a right angle instead, half to each side.
     #[serde(default)]
     slip: f64,
+    #[serde(default)]
+    pub features: Option<super::features::WrittenFeatures>,
 }
 
 #[derive(Clone, Copy)]

@@ -72,7 +72,11 @@ const ENV_FILE: (&str, &str) = (
 
 impl fmt::Display for Setting {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}, γ = {}: {}", text(&self.env), self.discount, self.algorithm)?;
+        write!(f, "{}, γ = {}", text(&self.env), self.discount)?;
+        if let Some(count) = self.features {
+            write!(f, ", {count} feature{}", if count == 1 { "" } else { "s" })?;
+        }
+        write!(f, ": {}", self.algorithm)?;
         if self.algorithm.sampling() != Sampling::Sweep {
             write!(f, " under {}", text(&self.policy.to_string()))?;
         }
@@ -108,7 +112,7 @@ impl Origin for RunSettings {
     }
 
     fn command(&self) -> Command {
-        command("run", self, &["env", "tolerance"], ENV_FILE)
+        command("run", self, &["env", "features", "tolerance"], ENV_FILE)
     }
 
     fn tolerance(&self) -> Option<f64> {
@@ -194,7 +198,7 @@ impl Prediction {
         let mut options = json!(self.options);
         options["alpha"] = self.levels.iter().map(|level| level.alpha).collect();
         options["first_order"] = self.first_order.into();
-        command("predict", options, &["env"], ENV_FILE)
+        command("predict", options, &["env", "features"], ENV_FILE)
     }
 }
 

@@ -43,13 +43,21 @@ pub(super) fn estimates(result: &AnyEstimates) -> bool {
             })
     };
     are_all(own.into_iter().map(Some), entries)
+        && result.weights.as_ref().is_none_or(|weights| {
+            weights.mean.len() == levels && result.target.q_star.len() == entries
+        })
         && (1..=levels).contains(&weights.len())
         && result.levels.iter().all(is_level)
         && result.details.as_ref().is_none_or(are_details)
 }
 
 pub(super) fn predict(result: &Prediction) -> bool {
-    let own = [result.fixed_point.len(), result.target.q_star.len(), result.status.len()].map(Some);
+    let has_none = result.fixed_point.is_empty() && result.grid.is_none();
+    let own = [
+        (!has_none).then_some(result.fixed_point.len()),
+        Some(result.target.q_star.len()),
+        Some(result.status.len()),
+    ];
     let theory =
         [&result.coefficient, &result.stationary_variance, &result.asymptotic_variance].map(length);
     let of_level = |level: &PredictedLevel| {

@@ -21,6 +21,8 @@ pub(super) struct TransitionCounter {
     /// The slots and noises that are still to be counted, as a ring. It begins with slots that do not exist.
     waiting: [(usize, f64); DELAY],
     oldest: usize,
+    /// By state: the episodes that began there. Empty unless they are counted.
+    starts: Vec<f64>,
 }
 
 impl TransitionCounter {
@@ -30,6 +32,20 @@ impl TransitionCounter {
             is_delayed: sampler.is_large(),
             waiting: [(usize::MAX, 0.0); DELAY],
             oldest: 0,
+            starts: Vec::new(),
+        }
+    }
+
+    /// If it counts at all, it then counts where episodes start too, from the first on.
+    pub fn count_starts_from(&mut self, states: usize, first_state: usize) {
+        self.starts = vec![0.0; if self.power_sums.is_empty() { 0 } else { states }];
+        self.count_start(first_state, true);
+    }
+
+    #[inline(always)]
+    pub fn count_start(&mut self, state: usize, is_start: bool) {
+        if let Some(count) = self.starts.get_mut(state) {
+            *count += f64::from(is_start);
         }
     }
 
@@ -60,6 +76,7 @@ impl TransitionCounter {
             whole.add(Portable, self.waiting[(self.oldest + age) % DELAY]);
         }
         let mut counts = TransitionCounts::default();
+        counts.starts = whole.starts;
         for (slot, &PowerSums(sums)) in whole.power_sums.iter().enumerate() {
             if sums[0] > 0.0 {
                 let (entry, mean_reward, next) = sampler.outcome_in(slot);

@@ -1,13 +1,17 @@
 //! What an engine is given, and what it must do.
 
+use std::sync::OnceLock;
+
 use serde::{Deserialize, Serialize};
 
 use super::control::ControlVariate;
 use super::counter::TransitionCounter;
 use super::driver::Learners;
 use super::episodes::{EpisodeLog, EpisodeRecorder};
-use super::initial::initial_values;
+use super::features::Layout;
+use super::initial::{initial_values, initial_weights};
 use super::sampler::Sampler;
+use crate::mdp::Features;
 use crate::sa::Stream;
 use crate::td::{Decay, Problem, Rate, StepSize};
 
@@ -16,7 +20,7 @@ const BATCH: u64 = 1 << 17;
 /// The same for a learner with a state of its own, whose step may be a thousand updates.
 const SLOW_BATCH: u64 = 1 << 11;
 
-/// The loop that simulated the learners. All give the same numbers.
+/// The loop that simulated the learners. Those for tables all give the same numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
@@ -27,6 +31,8 @@ pub enum Engine {
     FastIndependent,
     /// The fast engine, with one trajectory for all step sizes.
     FastShared,
+    /// The engine for linear features.
+    Features,
 }
 
 /// What each replica is to do.
@@ -59,6 +65,8 @@ pub(super) struct Task<'a> {
     pub problem: &'a Problem<'a>,
     pub sampler: &'a Sampler,
     pub control: Option<&'a ControlVariate>,
+    /// The first task that needs it makes it.
+    pub feature_layout: &'a OnceLock<Layout>,
     pub schedule: Schedule<'a>,
 }
 
@@ -86,6 +94,10 @@ impl Task<'_> {
             table_sd,
             replica,
         )
+    }
+
+    pub fn initial_weights(&self, features: &Features, replica: &Stream) -> Vec<f64> {
+        initial_weights(features, self.schedule.table, self.schedule.table_sd, replica)
     }
 
     /// For the learner of the rate with this number.

@@ -238,6 +238,13 @@ impl History {
         self.segments.iter().any(|segment| has_diverged(&segment.mean))
     }
 
+    /// The largest size of an average between two stops.
+    pub(super) fn largest_mean(&self) -> f64 {
+        crate::linalg::sup_norm(
+            self.segments.iter().flat_map(|segment| segment.mean.iter().copied()),
+        )
+    }
+
     /// Σ weight · vector over the segments within `steps`.
     fn sum(&self, steps: Range<u64>, term: impl Fn(&Segment) -> (f64, &[f64])) -> Vec<f64> {
         let mut sum = vec![0.0; self.segments.first().map_or(0, |first| term(first).1.len())];

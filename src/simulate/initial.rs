@@ -3,7 +3,7 @@
 use rand::{Rng, RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 
-use crate::mdp::Dynamics;
+use crate::mdp::{Dynamics, Features};
 use crate::sa::Stream;
 use crate::td::rows::{coordinate, entries_of_coordinates};
 
@@ -33,4 +33,20 @@ pub(crate) fn initial_values(
         }
     }
     values
+}
+
+/// The weights whose values are nearest to the table `mean`, each plus normal noise with this `sd`.
+pub(super) fn initial_weights(
+    features: &Features,
+    mean: &[f64],
+    sd: f64,
+    replica: &Stream,
+) -> Vec<f64> {
+    // A problem is made only of features that can be fitted.
+    let mut weights = features.weights_of(mean).unwrap_or_else(|_| vec![0.0; features.dimension()]);
+    let mut stream = Stream::seed_from_u64(replica.clone().next_u64());
+    for weight in &mut weights {
+        *weight += sd * stream.sample::<f64, _>(StandardNormal);
+    }
+    weights
 }

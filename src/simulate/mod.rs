@@ -12,6 +12,7 @@ mod episode_budget;
 mod episodes;
 mod exploration;
 mod fast;
+mod features;
 mod history;
 mod initial;
 mod normal;

@@ -1,14 +1,17 @@
 //! Choosing the engine for an MDP, and the learners that it runs together.
 
+use std::sync::OnceLock;
+
 use super::control::ControlVariate;
 use super::driver::{Course, Report, drive};
 use super::engine::{Engine, MdpLearners, Schedule, Task};
 use super::episode_budget::follow_episodes;
-use super::fast;
 use super::history::History;
 use super::reference::Reference;
 use super::sampler::Sampler;
-use super::vector::{Instructions, Portable};
+use super::vector::{Instructions, Isa, Portable};
+use super::{fast, features};
+use crate::linalg::sup_norm;
 use crate::sa::Stream;
 use crate::td::rows::entries_of_coordinates;
 use crate::td::{Algorithm, Problem, QDependence, Rate, Sampling};
@@ -17,6 +20,7 @@ pub(crate) struct Simulator<'a> {
     problem: &'a Problem<'a>,
     sampler: Sampler,
     control: Option<ControlVariate>,
+    feature_layout: OnceLock<features::Layout>,
     pub(super) engine: Engine,
     pub(super) instructions: Instructions,
 }
@@ -25,6 +29,7 @@ pub(crate) struct Simulator<'a> {
 pub(crate) fn engine_for(problem: &Problem<'_>) -> Engine {
     let algorithm = &problem.algorithm;
     match (problem.q_dependence(), algorithm.sampling()) {
+        _ if problem.features.is_some() => Engine::Features,
         _ if algorithm.has_own_state() => Engine::Reference,
         _ if algorithm.is_averaged_greedy() => Engine::FastShared,
         // The samples do not depend on the table, so one trajectory or sweep serves all step sizes.
@@ -40,6 +45,7 @@ impl<'a> Simulator<'a> {
             problem,
             sampler: Sampler::new(&problem.dynamics),
             control: None,
+            feature_layout: OnceLock::new(),
             engine: engine_for(problem),
             instructions: Instructions::detect(),
         }
@@ -56,12 +62,29 @@ impl<'a> Simulator<'a> {
         let task = self.task(Schedule { rates, ..*schedule });
         match self.engine {
             Engine::Reference => 1,
+            Engine::Features => features::replicas_at_once(task),
             fast => fast::replicas_at_once(task, fast == Engine::FastShared),
         }
     }
 
     pub fn algorithm(&self) -> &Algorithm {
         &self.problem.algorithm
+    }
+
+    /// Whether some value of a learner became NaN or grew without bound. With features and too large a step size the weights may
+    /// also burst out and come back, which leaves a finite average that means nothing.
+    pub fn has_diverged(&self, schedule: &Schedule<'_>, history: &History) -> bool {
+        /// Times the largest value, reward or initial value.
+        const BURST: f64 = 1e4;
+        let Problem { dynamics, fixed_point, features, .. } = self.problem;
+        let Some(features) = features else { return history.has_diverged() };
+        let rewards =
+            dynamics.all_outcomes().iter().map(|o| o.reward.abs() + o.noise.variance().sqrt());
+        let initial = schedule.table_sd * features.largest_squared_length().sqrt();
+        let size = sup_norm(
+            fixed_point.iter().chain(schedule.table).copied().chain(rewards).chain([initial]),
+        );
+        history.has_diverged() || history.largest_mean() > BURST * size
     }
 
     /// The most distinct transitions that a replica can count.
@@ -110,7 +133,7 @@ impl<'a> Simulator<'a> {
         /// The step sizes in a vector.
         const WIDTH: usize = 4;
         let levels: Vec<usize> = (0..schedule.rates.len()).collect();
-        if !self.algorithm().is_averaged_greedy() {
+        if !(self.algorithm().is_averaged_greedy() && self.problem.has_shared_trajectory()) {
             let is_constant = |&level: &usize| schedule.rates[level].constant().is_some();
             let kinds = levels.chunk_by(|a, b| is_constant(a) == is_constant(b));
             return kinds.flat_map(|levels| levels.chunks(WIDTH)).map(Vec::from).collect();
@@ -133,6 +156,7 @@ impl<'a> Simulator<'a> {
             problem: self.problem,
             sampler: &self.sampler,
             control: self.control.as_ref(),
+            feature_layout: &self.feature_layout,
             schedule,
         }
     }
@@ -141,11 +165,22 @@ impl<'a> Simulator<'a> {
         if self.engine == Engine::Reference {
             return Box::new(Reference::new(task, streams));
         }
-        let is_shared = self.engine == Engine::FastShared;
         match self.instructions {
-            Instructions::Portable => fast::start(task, is_shared, Portable, streams),
+            Instructions::Portable => self.start_with(Portable, task, streams),
             #[cfg(target_arch = "x86_64")]
-            Instructions::Avx2(avx2) => fast::start(task, is_shared, avx2, streams),
+            Instructions::Avx2(avx2) => self.start_with(avx2, task, streams),
+        }
+    }
+
+    fn start_with<'b>(
+        &self,
+        isa: impl Isa,
+        task: Task<'b>,
+        streams: &[Stream],
+    ) -> Box<dyn MdpLearners + 'b> {
+        match &task.problem.features {
+            Some(own) => features::start(task, own, isa, streams),
+            None => fast::start(task, self.engine == Engine::FastShared, isa, streams),
         }
     }
 }

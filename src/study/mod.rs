@@ -16,6 +16,7 @@ mod storage;
 mod streaming;
 mod subject;
 mod warnings;
+mod weights;
 mod workers;
 mod written;
 
@@ -52,5 +53,6 @@ pub use subject::{Setting, Target};
 pub use warnings::advice::Advice;
 pub use warnings::{Warning, WarningKind};
 pub(crate) use warnings::{counted, one_for_each_cause};
+pub use weights::Weights;
 pub use written::parse_count;
 pub(crate) use written::value_text;

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::assess::{Assessment, Averages};
 use super::storage::version::{FORMAT, VERSION};
-use super::{Details, Explanation, PlugIn, Status, Target, Verdict, Warning};
+use super::{Details, Explanation, PlugIn, Status, Target, Verdict, Warning, Weights};
 use crate::estimate::Extrapolated;
 use crate::linalg::l2_norm;
 use crate::mdp::GridMap;
@@ -21,7 +21,7 @@ pub struct Estimates<Settings: ?Sized> {
     pub version: String,
     /// The (state, action) names, in the order of every vector here. A recursion has ("θ", the coordinate's number).
     pub entries: Vec<(String, String)>,
-    /// The method's fixed point: Q* for Q-learning. Empty without a model.
+    /// The method's fixed point: Q* for Q-learning with a table. Empty without a model, or if features leave none.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub fixed_point: Vec<f64>,
     /// How that stands to Q*. Empty without a model.
@@ -40,6 +40,9 @@ pub struct Estimates<Settings: ?Sized> {
     pub plug_in: Option<PlugIn>,
     /// How the estimates compare with the fixed point; `None` without one, or if no entry is ok.
     pub verdict: Option<Verdict>,
+    /// With linear features, the weights behind the tables.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub weights: Option<Weights>,
     /// Reasons for doubt.
     pub warnings: Vec<Warning>,
     /// The map, if the environment is a grid.
@@ -74,6 +77,7 @@ impl<Settings> Estimates<Settings> {
             plug_in: assessment.plug_in,
             verdict: assessment.verdict,
             warnings: [warnings, assessment.status_warnings, assessment.estimate_warnings].concat(),
+            weights: None,
             grid: None,
             details: None,
             engine: None,

@@ -19,6 +19,8 @@ pub enum Status {
     SeveralClasses,
     /// The method has other fixed points that the learner may settle on.
     NotUnique,
+    /// With features: the method has no fixed point that attracts the learner, or the learner goes elsewhere.
+    NoFixedPoint,
     /// The entry was never updated while averaging, at some step size.
     Unvisited,
     /// Some replica updated the entry too seldom to average it.
@@ -36,7 +38,11 @@ impl Status {
     pub(super) fn has_bias(self) -> bool {
         !matches!(
             self,
-            Self::Unreachable | Self::Transient | Self::SeveralClasses | Self::Unvisited
+            Self::Unreachable
+                | Self::Transient
+                | Self::SeveralClasses
+                | Self::Unvisited
+                | Self::NoFixedPoint
         )
     }
 

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::warnings::counted;
 use super::{Error, Status};
 use crate::linalg::l2_norm;
-use crate::mdp::{Mdp, Role, Structure, has_endless_optimum, steps_from_start};
+use crate::mdp::{GridMap, Mdp, Role, Structure, has_endless_optimum, steps_from_start};
 use crate::td::{Algorithm, Policy, Problem};
 
 /// The environment, method and policy that a result is about.
@@ -25,6 +25,9 @@ pub struct Setting {
     /// The arguments that load the environment, apart from the discount; empty if it came from no file.
     #[serde(default)]
     pub source: Vec<String>,
+    /// The number of linear features; `None` for a table.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub features: Option<usize>,
 }
 
 /// How the method's fixed point, against which bias is measured, stands to Q*.
@@ -33,7 +36,8 @@ pub struct Setting {
 pub struct Target {
     /// Q*.
     pub q_star: Vec<f64>,
-    /// The L2 distance of the fixed point from Q*, over all entries. No step size changes it.
+    /// The L2 distance of the fixed point from Q*, over all entries. No step size changes it. With features it is the error of
+    /// approximation; if they leave no fixed point, it is that of the table at which the mean update comes to rest.
     pub distance: f64,
     /// The method's other fixed points, as far as a search found them.
     pub other_fixed_points: Vec<Vec<f64>>,
@@ -71,6 +75,8 @@ impl<'a> Subject<'a> {
         let structure = problem.structure();
         let recurrent = if structure.classes.len() > 1 {
             Status::SeveralClasses
+        } else if problem.other_fixed_points.is_empty() && problem.features.is_some() {
+            if problem.only_root().is_some() { Status::Ok } else { Status::NoFixedPoint }
         } else if !problem.other_fixed_points.is_empty()
             || problem.fixed_point == mdp.q_star()
                 && has_endless_optimum(dynamics, mdp.q_star(), |state| {
@@ -109,7 +115,18 @@ impl<'a> Subject<'a> {
             policy,
             time_limit: self.problem.time_limit,
             source: self.mdp.arguments().to_vec(),
+            features: self.mdp.feature_count(),
         }
+    }
+
+    /// As a result has it: empty if there is none.
+    pub fn fixed_point(&self) -> Vec<f64> {
+        if self.problem.has_fixed_point() { self.problem.fixed_point.clone() } else { Vec::new() }
+    }
+
+    /// The map on which a result shows the fixed point.
+    pub fn grid_map(&self) -> Option<GridMap> {
+        self.mdp.grid_map().filter(|_| self.problem.has_fixed_point())
     }
 
     pub fn target(&self) -> Target {

@@ -78,7 +78,9 @@ impl<'a> WorkerPool<'a> {
                         "an episode had not ended after 1e7 steps; give a `time_limit`",
                     ));
                 }
-                if let Some(level) = histories.iter().position(History::has_diverged) {
+                if let Some(level) =
+                    histories.iter().position(|history| simulator.has_diverged(schedule, history))
+                {
                     let algorithm = simulator.algorithm().to_string();
                     return Err(Error::Diverged {
                         algorithm,

@@ -9,7 +9,7 @@ use super::Problem;
 use super::backup::{Properties, Target};
 use super::divergence::has_diverged;
 use super::{Algorithm, Policy, ProblemError, Sampling};
-use crate::linalg::sup_norm;
+use crate::linalg::{sup_distance, sup_norm};
 use crate::mdp::equalise_ties;
 use crate::mdp::{Dynamics, Mdp, solve};
 use crate::sa::replica_streams;
@@ -51,6 +51,15 @@ impl<'a> Problem<'a> {
             time_limit: time_limit.filter(|_| algorithm.sampling() != Sampling::Sweep),
             ..Self::q_learning(mdp)
         };
+        if let Some(features) = &mdp.features {
+            // With one action a state, all policies are the same, and this one lets the step sizes share a trajectory.
+            if problem.dynamics.widest_row() == 1 {
+                problem.policy = Policy::uniform();
+            }
+            problem.features = Some(features.clone());
+            problem.search_with(features)?;
+            return Ok(problem);
+        }
         let mut found = fixed_points(&problem, mdp.q_star(), usize::MAX);
         if found.len() != 1 && algorithm.method.target(policy) == Target::Unknown {
             let cause = why_no_fixed_point(&problem, &found);
@@ -75,12 +84,9 @@ impl<'a> Problem<'a> {
     ) -> Option<Self> {
         let q_star = solve(dynamics).ok()?;
         let mut problem = Self {
-            dynamics: Cow::Borrowed(dynamics),
             algorithm: algorithm.clone(),
             policy,
-            time_limit: None,
-            fixed_point: q_star.clone(),
-            other_fixed_points: Vec::new(),
+            ..Self::q_learning_on(Cow::Borrowed(dynamics), q_star.clone())
         };
         problem.fixed_point = fixed_points(&problem, &q_star, 1).pop()?;
         Some(problem)
@@ -102,15 +108,11 @@ fn fixed_points(problem: &Problem<'_>, q_star: &[f64], wanted: usize) -> Vec<Vec
     }
 }
 
-fn distance(first: &[f64], second: &[f64]) -> f64 {
-    sup_norm(first.iter().zip(second).map(|(a, b)| a - b))
-}
-
 fn distinct(points: impl Iterator<Item = Vec<f64>>, wanted: usize) -> Vec<Vec<f64>> {
     let mut found: Vec<Vec<f64>> = Vec::new();
     for point in points {
         let tolerance = SAME * sup_norm(point.iter().copied());
-        if found.iter().all(|known| distance(known, &point) > tolerance) {
+        if found.iter().all(|known| sup_distance(known, &point) > tolerance) {
             found.push(point);
         }
         if found.len() == wanted {
@@ -139,7 +141,7 @@ fn attracting_points(
         // Where v falls steeply, half steps diverge though small steps would not.
         let iterated = iterate(problem, start.clone());
         let point = newton(problem, if has_diverged(&iterated) { start } else { iterated })?;
-        let is_q_star = distance(&point, q_star) <= ROUNDING * sup_norm(q_star.iter().copied());
+        let is_q_star = sup_distance(&point, q_star) <= ROUNDING * sup_norm(q_star.iter().copied());
         attracts(problem, &point).then(|| if is_q_star { q_star.to_vec() } else { point })
     })
 }
@@ -178,7 +180,7 @@ fn attracts(problem: &Problem<'_>, point: &[f64]) -> bool {
 /// Why a rule of which nothing is known has not just one fixed point, given those that were `found`.
 fn why_no_fixed_point(problem: &Problem<'_>, found: &[Vec<f64>]) -> String {
     if let [first, others @ ..] = found {
-        let apart = sup_norm(others.iter().map(|other| distance(first, other)));
+        let apart = sup_norm(others.iter().map(|other| sup_distance(first, other)));
         return format!(
             "it has at least {} fixed points, up to {apart:.1e} apart. The learner may settle at any of them, or hop between them",
             found.len()

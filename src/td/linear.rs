@@ -2,47 +2,25 @@
 
 use std::path::Path;
 
-use ndarray::{Array2, ArrayView1};
+use ndarray::Array2;
 
-use super::greedy::maximum;
-use super::policy::Behaviour;
-use super::{Policy, ProblemError};
-use crate::mdp::{Dynamics, Mdp, Outcome};
+use crate::mdp::{Dynamics, Features, Mdp, terms_of};
 use crate::sa::{Model, Outcomes, Scalar};
+use crate::td::mapping::along_features;
+use crate::td::{Policy, Problem, ProblemError, TdModel};
 
 /// Six printed decimals are within this of summing to 1.
 const SUM_TOLERANCE: f64 = 1e-5;
 
-fn dot<T: Scalar>(features: ArrayView1<'_, f64>, theta: &[T]) -> T {
-    theta.iter().zip(features).map(|(&weight, &feature)| weight * feature).sum()
-}
-
-fn check_features(features: &Array2<f64>, rows: usize) -> Result<(), ProblemError> {
-    let is_valid =
-        features.nrows() == rows && features.ncols() > 0 && features.iter().all(|x| x.is_finite());
-    if is_valid { Ok(()) } else { Err(ProblemError::Features { rows }) }
-}
-
-/// Adds the increment (δ + reward noise) · `scale` · φ, for each state where the learner may land.
-fn add_update<T: Scalar>(
-    out: &mut Outcomes<T>,
-    (dynamics, outcome): (&Dynamics, &Outcome),
-    played: T,
-    delta: T,
-    (scale, features): (f64, ArrayView1<'_, f64>),
-) {
-    let loadings = || {
-        features
-            .iter()
-            .enumerate()
-            .filter(|(_, feature)| **feature != 0.0)
-            .map(|(i, feature)| (i, scale * feature))
-    };
-    for (next, share) in dynamics.next_states(outcome) {
-        let increment =
-            out.add(played * (outcome.probability * share), next).noise(outcome.noise, loadings());
-        loadings().fold(increment, |increment, (i, loading)| increment.mean(i, delta * loading));
+fn features_of(matrix: &Array2<f64>, rows: usize) -> Result<Features, ProblemError> {
+    if matrix.nrows() != rows || matrix.ncols() == 0 || !matrix.iter().all(|x| x.is_finite()) {
+        return Err(ProblemError::Features { rows });
     }
+    let mut features = Features::new(matrix.ncols());
+    for row in matrix.rows() {
+        features.push_row(terms_of(row.iter().copied()));
+    }
+    Ok(features)
 }
 
 /// TD(0) for V ≈ φᵀθ: θ += α ρ (r + γ φ(s′)ᵀθ − φ(s)ᵀθ) φ(s), where ρ is the target policy's probability of
@@ -50,7 +28,8 @@ fn add_update<T: Scalar>(
 #[derive(Clone, Debug)]
 pub struct LinearTd {
     dynamics: Dynamics,
-    features: Array2<f64>,
+    /// By state.
+    features: Features,
     behaviour: Vec<f64>,
     target: Vec<f64>,
 }
@@ -65,7 +44,7 @@ impl LinearTd {
         target: &[f64],
     ) -> Result<Self, ProblemError> {
         let dynamics = mdp.dynamics().clone();
-        check_features(&features, dynamics.states())?;
+        let features = features_of(&features, dynamics.states())?;
         let normalised = |policy: &[f64]| {
             let sum =
                 |entry: usize| policy[dynamics.row(dynamics.state_of(entry))].iter().sum::<f64>();
@@ -89,7 +68,7 @@ impl LinearTd {
 
 impl Model for LinearTd {
     fn dimension(&self) -> usize {
-        self.features.ncols()
+        self.features.dimension()
     }
 
     fn states(&self) -> usize {
@@ -98,20 +77,24 @@ impl Model for LinearTd {
 
     fn outcomes<T: Scalar>(&self, theta: &[T], state: usize, out: &mut Outcomes<T>) {
         let dynamics = &self.dynamics;
-        let value = |state: usize| dot(self.features.row(state), theta);
+        let value = |state: usize| self.features.value(state, theta);
         for entry in dynamics.row(state).filter(|&entry| self.behaviour[entry] > 0.0) {
             for outcome in dynamics.outcomes(entry) {
                 let delta = outcome.next.map_or(T::from(0.0), value) * dynamics.discount
                     + outcome.reward
                     - value(state);
                 let ratio = self.target[entry] / self.behaviour[entry];
-                add_update(
-                    out,
-                    (dynamics, outcome),
-                    T::from(self.behaviour[entry]),
-                    delta,
-                    (ratio, self.features.row(state)),
-                );
+                for (next, share) in dynamics.next_states(outcome) {
+                    let increment = out
+                        .add(T::from(self.behaviour[entry] * (outcome.probability * share)), next);
+                    along_features(
+                        increment,
+                        self.features.row(state),
+                        ratio,
+                        delta,
+                        outcome.noise,
+                    );
+                }
             }
         }
     }
@@ -124,62 +107,33 @@ impl Model for LinearTd {
 /// Q-learning for Q ≈ φᵀθ: θ += α (r + γ maxₐ φ(s′, a)ᵀθ − φ(s, a)ᵀθ) φ(s, a), with the action drawn from the
 /// current values. The chain is the MDP's state.
 #[derive(Clone, Debug)]
-pub struct LinearQ {
-    dynamics: Dynamics,
-    features: Array2<f64>,
-    policy: Policy,
-}
+pub struct LinearQ(TdModel);
 
 impl LinearQ {
     /// `features` has a row for each of [`Mdp::entries`].
     pub fn new(mdp: &Mdp, features: Array2<f64>, policy: &Policy) -> Result<Self, ProblemError> {
-        check_features(&features, mdp.entries().len())?;
-        Ok(Self {
-            dynamics: mdp.dynamics().clone(),
-            features,
+        Ok(Self(TdModel::with_features(Problem {
+            features: Some(features_of(&features, mdp.entries().len())?.into()),
             policy: policy.bound_to(mdp, Path::new(""))?,
-        })
+            ..Problem::q_learning(mdp)
+        })))
     }
 }
 
 impl Model for LinearQ {
     fn dimension(&self) -> usize {
-        self.features.ncols()
+        self.0.dimension()
     }
 
     fn states(&self) -> usize {
-        self.dynamics.states()
+        self.0.states()
     }
 
     fn outcomes<T: Scalar>(&self, theta: &[T], state: usize, out: &mut Outcomes<T>) {
-        let dynamics = &self.dynamics;
-        let values = |state: usize| {
-            dynamics
-                .row(state)
-                .map(|entry| dot(self.features.row(entry), theta))
-                .collect::<Vec<T>>()
-        };
-        let own = values(state);
-        let mut played = values(state);
-        self.policy.probabilities(dynamics.row(state).start, &own, &mut played);
-        for (action, entry) in dynamics.row(state).enumerate() {
-            for outcome in dynamics.outcomes(entry) {
-                let delta = outcome.next.map_or(T::from(0.0), |next| maximum(&values(next)))
-                    * dynamics.discount
-                    + outcome.reward
-                    - own[action];
-                add_update(
-                    out,
-                    (dynamics, outcome),
-                    played[action],
-                    delta,
-                    (1.0, self.features.row(entry)),
-                );
-            }
-        }
+        self.0.outcomes(theta, state, out);
     }
 
-    fn start(&self, _: &[f64]) -> Vec<(usize, f64)> {
-        self.dynamics.start.clone()
+    fn start(&self, theta: &[f64]) -> Vec<(usize, f64)> {
+        self.0.start(theta)
     }
 }

@@ -1,12 +1,14 @@
 //! A temporal-difference method as stochastic approximation with θ-dependent Markov noise.
 
+use std::borrow::Cow;
+
 use super::backup::Properties;
 use super::backup::equally_likely_values;
 use super::next_state::NextState;
 use super::rows::{Rows, coordinate, entries_of_coordinates};
 use super::{Algorithm, Policy, Problem, ProblemError, Sampling};
-use crate::mdp::Mdp;
-use crate::sa::{Model, Outcomes, Scalar};
+use crate::mdp::{Mdp, Term};
+use crate::sa::{Increment, Model, Noise, Outcomes, Scalar};
 
 /// A method learning an MDP under a policy, as a [`Model`].
 ///
@@ -19,7 +21,7 @@ use crate::sa::{Model, Outcomes, Scalar};
 /// For SARSA the chain is the (state, action) pair, and an outcome includes the next action.
 ///
 /// θ covers the entries of the recurrent states only, because any other entry stops being
-/// updated and has no limit. For most MDPs that is every entry.
+/// updated and has no limit. For most MDPs that is every entry. If the MDP has features, θ holds their weights, and an increment is δ φ(s, a).
 #[derive(Clone, Debug)]
 pub struct TdModel {
     problem: Problem<'static>,
@@ -36,11 +38,23 @@ impl TdModel {
             return Err(ProblemError::OwnState(algorithm.to_string()));
         }
         let problem = Problem::new(mdp, algorithm, policy, None)?;
+        if problem.features.is_some() {
+            return Ok(Self::with_features(problem));
+        }
         let structure = problem.structure();
         Ok(Self::on(
             &problem,
             structure.only_class().ok_or(ProblemError::SeveralClasses(structure.classes.len()))?,
         ))
+    }
+
+    pub(super) fn with_features(problem: Problem<'_>) -> Self {
+        let Problem { dynamics, algorithm, policy, fixed_point, features, settling, .. } = problem;
+        let tabular = Problem::q_learning_on(Cow::Owned(dynamics.into_owned()), fixed_point);
+        Self {
+            problem: Problem { algorithm, policy, features, settling, ..tabular },
+            entries: Vec::new(),
+        }
     }
 
     pub(crate) fn on_all_of(problem: &Problem<'_>) -> Self {
@@ -56,26 +70,66 @@ impl TdModel {
     }
 
     /// For each coordinate of θ, its position in [`Mdp::entries`]. With several tables each
-    /// position stands once for each, and the reported value is their mean.
+    /// position stands once for each, and the reported value is their mean. Empty with features.
     pub fn entries(&self) -> &[usize] {
         &self.entries
     }
 
-    /// The method's fixed point as a θ, from the MDP's own solver.
+    /// The method's fixed point as a θ, from the MDP's own solver. Empty if features leave it none.
     pub fn fixed_point(&self) -> Vec<f64> {
         let problem = &self.problem;
+        if let Some(settling) = &problem.settling {
+            return settling.root.as_ref().map_or_else(Vec::new, |root| root.weights.clone());
+        }
         entries_of_coordinates(&problem.dynamics, problem.algorithm.tables())
             .map(|entry| problem.fixed_point[entry])
             .collect()
     }
 
-    fn rows<'a, T: Scalar>(&self, q: &'a [T], state: usize) -> Rows<'a, T> {
-        Rows::within(q, self.problem.dynamics.row(state), self.problem.algorithm.tables())
+    /// A state's values, table by table.
+    fn values<'a, T: Scalar>(&self, q: &'a [T], state: usize) -> Cow<'a, [T]> {
+        let row = self.problem.dynamics.row(state);
+        let tables = self.problem.algorithm.tables();
+        match &self.problem.features {
+            Some(features) => row.map(|entry| features.value(entry, q)).collect(),
+            None => Cow::Borrowed(&q[row.start * tables..row.end * tables]),
+        }
+    }
+
+    fn rows<'a, T: Scalar>(&self, values: &'a [T], state: usize) -> Rows<'a, T> {
+        Rows::new(values, self.problem.dynamics.row(state), self.problem.algorithm.tables())
+    }
+
+    /// That of a coordinate of the tables.
+    fn value<T: Scalar>(&self, q: &[T], coordinate: usize) -> T {
+        self.problem
+            .features
+            .as_ref()
+            .map_or_else(|| q[coordinate], |features| features.value(coordinate, q))
+    }
+
+    /// Makes the `increment` that of an update of this coordinate of the tables.
+    fn update<T: Scalar>(
+        &self,
+        increment: Increment<'_, T>,
+        coordinate: usize,
+        delta: T,
+        noise: Noise,
+    ) {
+        match &self.problem.features {
+            Some(features) => {
+                along_features(increment, features.row(coordinate), 1.0, delta, noise)
+            }
+            None => {
+                increment.mean(coordinate, delta).noise(noise, [(coordinate, 1.0)]);
+            }
+        }
     }
 
     /// The entries of a state, with the probabilities that they are played.
     fn actions<T: Scalar>(&self, q: &[T], state: usize) -> impl Iterator<Item = (usize, T)> {
-        let rows = self.rows(q, state);
+        let values = self.values(q, state);
+        let rows = self.rows(&values, state);
         let seen = |action| self.problem.algorithm.method.acting_value(rows.across(action));
         let row: Vec<T> = (0..rows.actions()).map(seen).collect();
         self.problem.dynamics.row(state).zip(self.problem.probabilities(state, &row))
@@ -84,7 +138,8 @@ impl TdModel {
     /// The equally likely values that an update of `table` bootstraps from.
     fn bootstrap<T: Scalar>(&self, q: &[T], next: Option<usize>, table: usize) -> Vec<T> {
         let Some(next) = next else { return vec![T::from(0.0)] };
-        let next = NextState::new(self.rows(q, next), table, &self.problem.policy);
+        let values = self.values(q, next);
+        let next = NextState::new(self.rows(&values, next), table, &self.problem.policy);
         equally_likely_values(&self.problem.algorithm.method, next).collect()
     }
 
@@ -103,11 +158,14 @@ impl TdModel {
                 let values = self.bootstrap(q, outcome.next, table);
                 let probability = played * (outcome.probability / (tables * values.len()) as f64);
                 for &value in &values {
-                    let delta = value * dynamics.discount + outcome.reward - q[updated];
+                    let delta = value * dynamics.discount + outcome.reward - self.value(q, updated);
                     for (next, share) in dynamics.next_states(outcome) {
-                        out.add(probability * share, next)
-                            .mean(updated, delta)
-                            .noise(outcome.noise, [(updated, 1.0)]);
+                        self.update(
+                            out.add(probability * share, next),
+                            updated,
+                            delta,
+                            outcome.noise,
+                        );
                     }
                 }
             }
@@ -122,10 +180,10 @@ impl TdModel {
             let discount = if outcome.next.is_some() { dynamics.discount } else { 0.0 };
             for (state, share) in dynamics.next_states(outcome) {
                 for (next, played) in self.actions(q, state) {
-                    let delta = q[next] * discount + outcome.reward - q[entry];
-                    out.add(played * (outcome.probability * share), next)
-                        .mean(entry, delta)
-                        .noise(outcome.noise, [(entry, 1.0)]);
+                    let delta =
+                        self.value(q, next) * discount + outcome.reward - self.value(q, entry);
+                    let increment = out.add(played * (outcome.probability * share), next);
+                    self.update(increment, entry, delta, outcome.noise);
                 }
             }
         }
@@ -136,9 +194,24 @@ impl TdModel {
     }
 }
 
+/// Makes the `increment` (δ + `noise`) · `ratio` · φ.
+pub(super) fn along_features<T: Scalar>(
+    increment: Increment<'_, T>,
+    features: &[Term],
+    ratio: f64,
+    delta: T,
+    noise: Noise,
+) {
+    let mut increment =
+        increment.noise(noise, features.iter().map(|term| (term.column, ratio * term.value)));
+    for term in features {
+        increment = increment.mean(term.column, delta * (ratio * term.value));
+    }
+}
+
 impl Model for TdModel {
     fn dimension(&self) -> usize {
-        self.entries.len()
+        self.problem.features.as_ref().map_or(self.entries.len(), |features| features.dimension())
     }
 
     fn states(&self) -> usize {

@@ -6,6 +6,7 @@ mod algorithm;
 pub(crate) mod backup;
 pub(crate) mod divergence;
 pub(crate) mod exponential;
+pub(crate) mod features;
 mod fixed_point;
 pub(crate) mod greedy;
 mod linear;

@@ -1,13 +1,16 @@
 //! A method learning an MDP under a policy.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use super::backup::{Backup, Properties, equally_likely_values, mean_value};
+use super::features::Settling;
 use super::next_state::NextState;
 use super::policy::{Behaviour, EpsilonDecay};
 use super::rows::Rows;
 use super::{Algorithm, Policy, QDependence, Sampling};
-use crate::mdp::{Dynamics, Mdp, MdpError, Structure};
+use crate::linalg::IllConditioned;
+use crate::mdp::{Dynamics, Features, Mdp, MdpError, Structure};
 use crate::sa::Scalar;
 
 /// Why a method and a policy cannot be set to work on an MDP.
@@ -55,6 +58,36 @@ pub enum ProblemError {
     /// The method was read from text, which holds only its name.
     #[error("{0} is defined in a Rust or Python program, and only that program can run it")]
     NotDefined(String),
+    /// The method cannot learn with linear features.
+    #[error(
+        "{0} cannot learn with features. They serve the rules that have one table, follow a trajectory and keep nothing else, with no modifier but `averaged-greedy`"
+    )]
+    NeedsTable(String),
+    /// With features, the weights grow without bound at any step size.
+    #[error(
+        "{algorithm} diverges with these features under {policy}: its mean update takes the weights from zero to infinity, at any step size, and no fixed point was found that attracts them. So there are no averages"
+    )]
+    #[non_exhaustive]
+    Diverges {
+        /// The method.
+        algorithm: String,
+        /// The behaviour policy.
+        policy: String,
+    },
+    /// With features, this is the longest time limit for the model.
+    #[error("with features, a time limit may be at most {0} steps on a model of this size")]
+    TimeLimitTooLong(u64),
+    /// With features, the mean update could not be computed.
+    #[error(
+        "the mean update with these features cannot be computed: the rule gives NaN, some features nearly depend on each other, or the policy hardly explores"
+    )]
+    IllConditioned,
+}
+
+impl From<IllConditioned> for ProblemError {
+    fn from(_: IllConditioned) -> Self {
+        Self::IllConditioned
+    }
 }
 
 /// Everything that the theory and the simulator need, without names.
@@ -69,18 +102,28 @@ pub(crate) struct Problem<'a> {
     pub fixed_point: Vec<f64>,
     /// Any others that were found.
     pub other_fixed_points: Vec<Vec<f64>>,
+    /// `None` for a learner with a table.
+    pub features: Option<Arc<Features>>,
+    /// With features, once the fixed points have been searched for.
+    pub settling: Option<Settling>,
 }
 
 impl<'a> Problem<'a> {
-    /// Under the default policy.
+    /// With a table, under the default policy.
     pub fn q_learning(mdp: &'a Mdp) -> Self {
+        Self::q_learning_on(Cow::Borrowed(mdp.dynamics()), mdp.q_star().to_vec())
+    }
+
+    pub fn q_learning_on(dynamics: Cow<'a, Dynamics>, q_star: Vec<f64>) -> Self {
         Self {
-            dynamics: Cow::Borrowed(mdp.dynamics()),
+            dynamics,
             algorithm: Algorithm::default(),
             policy: Policy::default(),
             time_limit: None,
-            fixed_point: mdp.q_star().to_vec(),
+            fixed_point: q_star,
             other_fixed_points: Vec::new(),
+            features: None,
+            settling: None,
         }
     }
 
@@ -100,13 +143,12 @@ impl<'a> Problem<'a> {
     pub fn restricted_to(&self, class: &[usize]) -> (Problem<'static>, Vec<usize>) {
         let entries: Vec<usize> =
             class.iter().flat_map(|&state| self.dynamics.row(state)).collect();
+        let fixed_point = entries.iter().map(|&entry| self.fixed_point[entry]).collect();
         let restricted = Problem {
-            dynamics: Cow::Owned(self.dynamics.restricted_to(class)),
             algorithm: self.algorithm.clone(),
             policy: self.policy.restricted_to(&entries),
             time_limit: self.time_limit,
-            fixed_point: entries.iter().map(|&entry| self.fixed_point[entry]).collect(),
-            other_fixed_points: Vec::new(),
+            ..Problem::q_learning_on(Cow::Owned(self.dynamics.restricted_to(class)), fixed_point)
         };
         (restricted, entries)
     }
@@ -120,9 +162,14 @@ impl<'a> Problem<'a> {
         }
     }
 
-    /// Whether one trajectory can feed all step sizes.
+    /// Whether one trajectory can feed all step sizes. With features the fixed point follows a softmax, so one that read the
+    /// smallest step size's average would pass that bias on to the others, where no extrapolation removes it.
     pub fn has_shared_trajectory(&self) -> bool {
-        self.q_dependence() == QDependence::None || self.algorithm.is_averaged_greedy()
+        match self.q_dependence() {
+            QDependence::None => true,
+            QDependence::Jumps => self.algorithm.is_averaged_greedy(),
+            QDependence::Smooth => self.algorithm.is_averaged_greedy() && self.features.is_none(),
+        }
     }
 
     /// Whether `averaged-greedy` is given and makes a difference. To the SARSAs under a fixed policy it makes none.

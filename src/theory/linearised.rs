@@ -23,7 +23,11 @@ pub(crate) struct Linearised<'a> {
 }
 
 impl<'a> Linearised<'a> {
+    /// Everything that is built on this takes each entry to have a value of its own, so a problem with features has none.
     pub fn new(problem: &'a Problem<'a>) -> Result<Self, IllConditioned> {
+        if problem.features.is_some() {
+            return Err(IllConditioned);
+        }
         let slopes = problem.slopes(&problem.fixed_point);
         let resolvent = problem.dynamics.resolvent(&slopes)?;
         let mut linearised = Self {

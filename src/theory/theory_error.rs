@@ -1,7 +1,7 @@
 //! Why the theory gives no answer.
 
 use crate::linalg::{ChainError, IllConditioned};
-use crate::td::{Problem, Sampling};
+use crate::td::{Problem, QDependence, Sampling};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum TheoryError {
@@ -30,12 +30,24 @@ pub(crate) enum TheoryError {
     OwnState,
     /// v depends on how a tie is broken, even at the fixed point.
     RandomValues,
+    /// With features, nothing but V is known of a learner that is not linear.
+    GapInsideNoise,
+    /// With features and `averaged-greedy`, the bias itself changes a greedy action.
+    GapInsideBias,
+    /// The second moments of the weights grow without bound at this step size.
+    Unstable,
     IllConditioned,
 }
 
 impl TheoryError {
-    /// What every part of the theory needs.
+    /// What every part of the theory of a table needs.
     pub(super) fn check_setting(problem: &Problem<'_>) -> Result<(), Self> {
+        Self::check_dynamics(problem)?;
+        if problem.behaviour().contains(&0.0) { Err(Self::NoExploration) } else { Ok(()) }
+    }
+
+    /// What that of features needs too.
+    pub(super) fn check_dynamics(problem: &Problem<'_>) -> Result<(), Self> {
         if problem.algorithm.has_own_state() {
             Err(Self::OwnState)
         } else if problem.algorithm.sampling() == Sampling::Sweep {
@@ -44,7 +56,8 @@ impl TheoryError {
             Err(Self::TimeLimit)
         } else if problem.epsilon_decay().is_some() {
             Err(Self::DecayingEpsilon)
-        } else if problem.behaviour().contains(&0.0) {
+        } else if problem.q_dependence() != QDependence::None && problem.behaviour().contains(&0.0)
+        {
             Err(Self::NoExploration)
         } else if problem.has_random_values() {
             Err(Self::RandomValues)

@@ -4,10 +4,10 @@ use faer::Mat;
 
 use super::Linearised;
 use super::kinks::{Moved, smooth_range};
-use crate::mdp::best_two;
+use crate::mdp::{Dynamics, best_two};
 use crate::sa::Noise;
 use crate::td::policy::Behaviour;
-use crate::td::{Backup, Kinks, Properties, QDependence};
+use crate::td::{Backup, Kinks, Problem, Properties, QDependence};
 
 /// The gap between a state's best action and the one that is most likely to overtake it.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -52,18 +52,39 @@ impl ActionGap {
     }
 }
 
-/// The action gaps that matter, the closest first.
+/// The `variance` and the `jump` of an [`ActionGap`].
+pub(super) struct GapNoise {
+    pub variance: f64,
+    pub jump: f64,
+}
+
+/// The action gaps of a table. Without the stationary covariance `w`, each entry is taken alone, with variance α E[δ²]/2.
+pub(crate) fn action_gaps(linearised: &Linearised<'_>, w: Option<&Mat<f64>>) -> Vec<ActionGap> {
+    let rises = jumps(linearised, 1.0);
+    let falls = jumps(linearised, -1.0);
+    gaps_between(linearised.problem, &linearised.noisy_entries(), |best, rival| {
+        let variance = match w {
+            Some(w) if best == rival => w[(best, best)].max(0.0),
+            Some(w) => (w[(best, best)] + w[(rival, rival)] - 2.0 * w[(best, rival)]).max(0.0),
+            None => (linearised.variances[best] + linearised.variances[rival]) / 2.0,
+        };
+        Some(GapNoise { variance, jump: rises[rival].max(falls[best]) })
+    })
+}
+
+/// The action gaps that matter, the closest first. `noise` gives that between a state's best entry and a rival, unless they move as one.
 ///
 /// Left out are actions without noise, which never trade places, and states whose greedy action
-/// has no effect: nothing bootstraps from them, and the policy is fixed. Without the stationary
-/// covariance `w`, each entry is taken alone, with variance α E[δ²]/2.
-pub(crate) fn action_gaps(linearised: &Linearised<'_>, w: Option<&Mat<f64>>) -> Vec<ActionGap> {
-    let dynamics = linearised.dynamics();
-    let q = &linearised.problem.fixed_point;
-    let is_noisy = linearised.noisy_entries();
-    let problem = linearised.problem;
+/// has no effect: nothing bootstraps from them, and the policy is fixed.
+pub(super) fn gaps_between(
+    problem: &Problem<'_>,
+    is_noisy: &[bool],
+    noise: impl Fn(usize, usize) -> Option<GapNoise>,
+) -> Vec<ActionGap> {
+    let dynamics = &problem.dynamics;
+    let q = &problem.fixed_point;
     let method = &problem.algorithm.method;
-    let is_bootstrapped = bootstrapped_states(linearised);
+    let is_bootstrapped = bootstrapped_states(dynamics);
     let softness = method.temperature();
     let temperature =
         problem.policy.temperature().filter(|_| problem.q_dependence() == QDependence::Smooth);
@@ -79,19 +100,13 @@ pub(crate) fn action_gaps(linearised: &Linearised<'_>, w: Option<&Mat<f64>>) -> 
         ];
         margins.into_iter().flatten().reduce(f64::min)
     };
-    let rises = jumps(linearised, 1.0);
-    let falls = jumps(linearised, -1.0);
     let by_closeness =
         |a: &ActionGap, b: &ActionGap| a.safe_step_size().total_cmp(&b.safe_step_size());
     let closest_in = |state: usize| {
         let (best, second) = best_two(q, dynamics.row(state));
-        let between = |best: usize, rival: usize, gap: f64| {
-            let variance = match w {
-                Some(w) if best == rival => w[(best, best)].max(0.0),
-                Some(w) => (w[(best, best)] + w[(rival, rival)] - 2.0 * w[(best, rival)]).max(0.0),
-                None => (linearised.variances[best] + linearised.variances[rival]) / 2.0,
-            };
-            ActionGap { state, gap, variance, jump: rises[rival].max(falls[best]) }
+        let between = |rival: usize, gap: f64| {
+            let GapNoise { variance, jump } = noise(best, rival)?;
+            Some(ActionGap { state, gap, variance, jump })
         };
         let mut action_gaps = Vec::new();
         for entry in dynamics.row(state) {
@@ -99,11 +114,11 @@ pub(crate) fn action_gaps(linearised: &Linearised<'_>, w: Option<&Mat<f64>>) -> 
                 && (is_noisy[best] || is_noisy[entry])
                 && let Some(gap) = margin(state, q[best] - q[entry])
             {
-                action_gaps.push(between(best, entry, gap));
+                action_gaps.extend(between(entry, gap));
             }
             if method.kinks() == Kinks::Unknown && is_bootstrapped[state] && is_noisy[entry] {
                 let rival = if entry == best { second.unwrap_or(best) } else { entry };
-                let action_gap = between(best, rival, 0.0);
+                let Some(action_gap) = between(rival, 0.0) else { continue };
                 // No step size up to 1 moves the entry further.
                 let reach =
                     (ActionGap::SAFE_LEAD * action_gap.variance.sqrt()).max(action_gap.jump);
@@ -136,7 +151,7 @@ pub(crate) fn has_tied_tables(linearised: &Linearised<'_>) -> bool {
     if method.kinks() != Kinks::Unknown || method.tables() == 1 {
         return method.kinks() == Kinks::AtEqualTables && is_noisy.contains(&true);
     }
-    let is_bootstrapped = bootstrapped_states(linearised);
+    let is_bootstrapped = bootstrapped_states(&problem.dynamics);
     (0..is_noisy.len()).any(|entry| {
         let has_kink =
             |moved| smooth_range(problem, entry, moved, linearised.variances[entry].sqrt()) == 0.0;
@@ -148,8 +163,7 @@ pub(crate) fn has_tied_tables(linearised: &Linearised<'_>) -> bool {
 }
 
 /// For each state, whether some update reads its v.
-fn bootstrapped_states(linearised: &Linearised<'_>) -> Vec<bool> {
-    let dynamics = linearised.dynamics();
+fn bootstrapped_states(dynamics: &Dynamics) -> Vec<bool> {
     let mut is_bootstrapped = vec![false; dynamics.states()];
     for next in dynamics.all_outcomes().iter().filter_map(|outcome| outcome.next) {
         is_bootstrapped[next] = dynamics.discount > 0.0;
@@ -189,7 +203,7 @@ fn jumps(linearised: &Linearised<'_>, sign: f64) -> Vec<f64> {
 }
 
 /// The largest value of a noise; for a normal one, that which it passes one time in a thousand.
-fn reach(noise: Noise) -> f64 {
+pub(super) fn reach(noise: Noise) -> f64 {
     match noise {
         Noise::Normal { sd } => ActionGap::SAFE_LEAD * sd,
         bounded => bounded.scaled_shape().0,

@@ -10,11 +10,12 @@ pub(super) mod write;
 
 use std::io::{Cursor, Read, Seek};
 use std::path::Path;
+use std::sync::Arc;
 
 pub(crate) use excerpt::Source;
 pub use options::LoadOptions;
 pub(crate) use policy::read_policy;
-pub(super) use text::{decode, open, unreadable};
+pub(super) use text::{decode, open, read_all, unreadable};
 pub(crate) use text::{read as read_text, read_saved};
 
 use super::error::PathStep;
@@ -66,13 +67,21 @@ impl Mdp {
             _ => match open(path)? {
                 // A pipe cannot be read twice.
                 (pipe, u64::MAX) => {
-                    Self::from_bytes(&text::read_all(pipe, u64::MAX, path)?, path, options)
+                    let bytes = text::read_all(pipe, u64::MAX, path)?;
+                    read(&mut Cursor::new(&bytes), bytes.len() as u64, path, options)
                 }
                 (mut file, size) => read(&mut file, size, path, options),
             },
         }?;
         mdp.origin.arguments = [origin.into_owned()].into_iter().chain(options.flags()).collect();
-        Ok(mdp)
+        mdp.with_features_of(options, folder)
+    }
+
+    fn with_features_of(self, options: &LoadOptions, folder: &Path) -> Result<Self, MdpError> {
+        match &options.features {
+            Some(spelling) => self.with_features_within(folder, spelling),
+            None => Ok(self),
+        }
     }
 
     /// As [`Mdp::load_with`], from the contents of a file that would have this name.
@@ -81,7 +90,8 @@ impl Mdp {
         file_name: impl AsRef<Path>,
         options: &LoadOptions,
     ) -> Result<Self, MdpError> {
-        read(&mut Cursor::new(bytes), bytes.len() as u64, file_name.as_ref(), options)
+        read(&mut Cursor::new(bytes), bytes.len() as u64, file_name.as_ref(), options)?
+            .with_features_of(options, Path::new(""))
     }
 
     /// Reads the text of a RON file.
@@ -155,7 +165,7 @@ fn read(
 }
 
 #[cfg(not(feature = "import"))]
-fn needs_import(what: &str) -> MdpError {
+pub(super) fn needs_import(what: &str) -> MdpError {
     MdpErrorKind::Syntax(format!("{what} needs the cargo feature `import` of qbias").into()).into()
 }
 
@@ -180,33 +190,47 @@ fn parse(source: Source<'_>, default_name: &str, options: &LoadOptions) -> Resul
         }
         *discount = options.discount.unwrap_or(*discount);
     };
-    let built = match source.parse()? {
+    let (built, features) = match source.parse()? {
         Environment::Table(mut table) => {
             settle(&mut table.name, &mut table.discount);
-            let syntax::Table { name, discount, exact, start, terminal, transitions } = table;
-            MdpBuilder { name, discount, exact, start, terminal, transitions }.build()
+            let syntax::Table { name, discount, exact, start, terminal, transitions, features } =
+                table;
+            (MdpBuilder { name, discount, exact, start, terminal, transitions }.build(), features)
         }
         Environment::Grid(mut grid) => {
             settle(&mut grid.name, &mut grid.discount);
-            grid.build()
+            let features = grid.features.take();
+            (grid.build(), features)
         }
         Environment::Garnet(mut garnet) => {
             settle(&mut garnet.name, &mut garnet.discount);
-            garnet.build()
+            (garnet.build(), garnet.features)
         }
         Environment::Taxi(mut taxi) => {
             settle(&mut taxi.name, &mut taxi.discount);
-            taxi.build()
+            (taxi.build(), taxi.features)
         }
     };
-    let mdp = built.map_err(|error| match error.place() {
+    let mut mdp = built.map_err(|error| match error.place() {
         // The file's own discount is not at fault when it was replaced.
         [PathStep::Field("discount")] if options.discount.is_some() => error,
         _ => source.place(error),
     })?;
+    if let (Some(features), None) = (features, &options.features) {
+        let folder = Path::new(source.origin).parent().unwrap_or(Path::new(""));
+        let built = features.build(&mdp, folder);
+        // A fault in a file of features has its line already.
+        mdp.features = built
+            .map_err(|error| if error.line().is_some() { error } else { source.place(error) })?
+            .map(Arc::new);
+    }
     if options.changes_states() {
         #[cfg(feature = "import")]
-        return RawMdp::of(&mdp).build(mdp.name(), options, None);
+        return RawMdp::of(&mdp).build(mdp.name(), options, None).map(|mut part| {
+            part.features =
+                mdp.features.as_ref().map(|features| Arc::new(features.restricted(&mdp, &part)));
+            part
+        });
         #[cfg(not(feature = "import"))]
         return Err(needs_import("changing the terminal or start states of a file"));
     }

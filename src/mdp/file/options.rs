@@ -15,6 +15,9 @@ pub struct LoadOptions {
     /// The discount, instead of any in the file.
     #[cfg_attr(feature = "cli", arg(long, value_name = "G"))]
     pub discount: Option<f64>,
+    /// Learn with linear features: a CSV or `.npy` file, `groups:N`, `random:D:SEED`, or `tabular` for none; by default as in the file.
+    #[cfg_attr(feature = "cli", arg(long, value_name = "F"))]
+    pub features: Option<String>,
     /// Where episodes start, such as `0` or `a,b` or `a=0.7,b=0.3`; by default as in the file, or else anywhere.
     #[cfg_attr(feature = "cli", arg(long, value_name = "STATES"))]
     pub start: Vec<String>,
@@ -42,7 +45,7 @@ pub struct LoadOptions {
 }
 
 impl LoadOptions {
-    /// The flags that say the same, apart from the discount.
+    /// The flags that say the same, apart from the discount and the features.
     pub(crate) fn flags(&self) -> Vec<String> {
         let lists = [("start", &self.start), ("terminal", &self.terminal)];
         let lists = lists

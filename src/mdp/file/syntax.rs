@@ -6,6 +6,7 @@ use serde::de::DeserializeOwned;
 
 use super::excerpt::Source;
 use super::outline::first_deeper_than;
+use crate::mdp::features::WrittenFeatures;
 use crate::mdp::grid::Grid;
 use crate::mdp::limits::MAX_NESTING;
 use crate::mdp::pairs;
@@ -33,6 +34,8 @@ pub(super) struct Table {
     #[serde(default)]
     pub terminal: Vec<String>,
     pub transitions: Vec<Transition>,
+    #[serde(default)]
+    pub features: Option<WrittenFeatures>,
 }
 
 impl Source<'_> {

@@ -35,7 +35,11 @@ pub(crate) fn read_saved(path: &Path) -> Result<String, MdpError> {
     decode(&std::fs::read(path).map_err(unreadable(path))?)
 }
 
-pub(super) fn read_all(reader: impl Read, size: u64, path: &Path) -> Result<Vec<u8>, MdpError> {
+pub(in crate::mdp) fn read_all(
+    reader: impl Read,
+    size: u64,
+    path: &Path,
+) -> Result<Vec<u8>, MdpError> {
     let check_size = |bytes: u64| check_count("bytes in the file", bytes, MAX_FILE_BYTES);
     check_size(if size == u64::MAX { 0 } else { size })?;
     let mut bytes = Vec::new();

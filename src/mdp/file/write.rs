@@ -33,6 +33,16 @@ impl Mdp {
     /// A RON file from which [`Mdp::from_ron`] makes an equal MDP, bit for bit. A grid stays a `Grid`, and anything
     /// else becomes a `Table`. What was assumed stands at the top as comments.
     pub fn to_ron(&self) -> String {
+        let mut text = self.without_features_to_ron();
+        if let Some(features) = &self.features {
+            text.truncate(text.len() - ")\n".len());
+            features.write(self, &mut text).expect("a string takes any text");
+            text += ")\n";
+        }
+        text
+    }
+
+    pub(in crate::mdp) fn without_features_to_ron(&self) -> String {
         let mut text: String =
             self.assumptions().iter().map(|assumption| format!("// {assumption}\n")).collect();
         match &self.origin.grid {

@@ -22,6 +22,8 @@ pub(super) struct Grid {
     #[serde(default)]
     pub name: String,
     pub discount: f64,
+    #[serde(default)]
+    pub features: Option<super::features::WrittenFeatures>,
     map: Vec<String>,
     #[serde(default, deserialize_with = "pairs")]
     tiles: Vec<(char, Tile)>,

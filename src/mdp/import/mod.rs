@@ -4,6 +4,7 @@
 mod arrays;
 mod axes;
 mod columns;
+mod features;
 mod fields;
 mod lines;
 mod log;
@@ -30,6 +31,7 @@ mod table;
 mod terminal;
 
 pub(super) use arrays::read_pair;
+pub use features::mdp_with_feature_array;
 pub(crate) use log::{Log, LogOptions};
 pub use log_arrays::NamedArray;
 pub(super) use log_columns::check_is_no_log;

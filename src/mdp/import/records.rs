@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::columns::ColumnRole;
+use super::features::name_columns;
 use super::lines::{Lines, Record};
 use super::number::Decimal;
 use super::{listed, malformed};
@@ -24,6 +25,8 @@ pub(super) enum Contents {
     List,
     /// Observed transitions.
     Log,
+    /// Linear features.
+    Features,
 }
 
 pub(super) struct Records {
@@ -61,6 +64,13 @@ fn best_header(text: &str, contents: Contents) -> Option<(usize, Record, u8)> {
         let roles = match contents {
             Contents::List => ColumnRole::of_header(&line.fields),
             Contents::Log => ColumnRole::of_log_header(&line.fields),
+            Contents::Features => {
+                let score = score_as_header_of_features(&line, delimiter, &text[start..]);
+                if score > best.as_ref().map_or(0, |best| best.0) {
+                    best = Some((score, line, delimiter));
+                }
+                continue;
+            }
         };
         // A title may well speak of states and actions, but among other words.
         let is_prose = delimiter == b' ' && roles.contains(&None);
@@ -80,6 +90,17 @@ fn best_header(text: &str, contents: Contents) -> Option<(usize, Record, u8)> {
     best
 }
 
+/// Any word may name a feature, so a title is told from a header by having its state further on, or only spaces between its words.
+fn score_as_header_of_features(line: &Record, delimiter: u8, text: &str) -> usize {
+    let (Some(state), action) = name_columns(&line.fields) else { return 0 };
+    if line.fields.len() < 2 || delimiter == b' ' && state > 1 {
+        return 0;
+    }
+    1 + 4 * usize::from(delimiter != b' ')
+        + 2 * usize::from(action.is_some())
+        + usize::from(!text.starts_with("# "))
+}
+
 pub(in crate::mdp) fn has_header(text: &str) -> bool {
     best_header(text, Contents::List).is_some_and(|(score, ..)| score >= 2 * NEEDED.len())
 }
@@ -90,6 +111,7 @@ impl Records {
             let usual_header = match contents {
                 Contents::List => "state,action,next,prob,reward",
                 Contents::Log => "state,action,reward,next,terminated",
+                Contents::Features => "state,action,f1,f2",
             };
             return Err(source.point(malformed(format!("no line names the columns; put a header such as `{usual_header}` above the rows")), 0..0));
         };

@@ -1,9 +1,11 @@
 //! What a run, a log and a recursion say.
 
 use super::{
-    Column, Detail, Section, Sections, Table, entry_columns, shown_entries, where_the_rest_is,
+    Column, Detail, Section, Sections, Table, entry_columns, shown_entries, weights_table,
+    where_the_rest_is,
 };
 use crate::estimate::{RemainderSource, scales};
+use crate::linalg::l2_norm;
 use crate::report::number::{or_missing, significant, value, with_error};
 use crate::report::origin::AnyEstimates;
 use crate::study::{BiasEstimator, Level, Status, Verdict, WarningKind};
@@ -23,6 +25,14 @@ impl Sections for AnyEstimates {
             sections.push(where_the_rest_is(shown.len(), self.entries.len(), "each step size"));
         } else if self.has_bias() {
             sections.push(Section::Table(self.norms()));
+        }
+        if let (Some(weights), true) = (&self.weights, detail != Detail::Brief) {
+            sections.extend(weights_table(&[
+                ("fixed point", &weights.fixed_point),
+                (&format!("average at α = {:?}", level.alpha), &weights.mean[0]),
+                ("extrapolated", &weights.extrapolated),
+                ("plug-in", &weights.plug_in),
+            ]));
         }
         if detail == Detail::All {
             sections.extend(self.levels.iter().map(|level| Section::Table(self.averages(level))));
@@ -56,8 +66,9 @@ impl AnyEstimates {
                 "These numbers are not a measurement of bias, because no entry is ok.".to_owned(),
             ],
         };
+        sentences.splice(0..0, self.approximation_sentence());
         sentences.extend(self.status_counts());
-        if let (Some(plug_in), true) = (&self.plug_in, self.fixed_point.is_empty()) {
+        if let (Some(plug_in), true) = (&self.plug_in, self.target.q_star.is_empty()) {
             let count = plug_in.upper.iter().flatten().count();
             let of_all = if count < self.entries.len() {
                 format!(", for {count} of {} entries", self.entries.len())
@@ -79,7 +90,7 @@ impl AnyEstimates {
                 if is_missed { "not met" } else { "met" }
             ));
         }
-        sentences.extend(self.target.sentence());
+        sentences.extend(self.target.sentence().filter(|_| self.weights.is_none()));
         if let Some(Verdict {
             covered: Some(covered),
             plug_in_covered: Some(by_plug_in),
@@ -95,26 +106,46 @@ impl AnyEstimates {
         sentences
     }
 
+    /// With features: how far the average is from Q*, and why.
+    fn approximation_sentence(&self) -> Option<String> {
+        self.weights.as_ref().filter(|_| self.target.distance > 0.0)?;
+        let level = &self.levels[0];
+        let distance = l2_norm(level.mean.iter().zip(&self.target.q_star).map(|(a, b)| a - b));
+        let mut sentence =
+            format!("The average at α = {:?} is {} from Q*", level.alpha, significant(distance, 3));
+        if let Some(verdict) = self.verdict {
+            sentence += &format!(
+                ": approximation puts the fixed point {} from it, and the step size moves the average {} from there",
+                significant(self.target.distance, 3),
+                significant(verdict.plain_error, 2)
+            );
+        }
+        Some(sentence + ".")
+    }
+
     fn verdict_sentences(&self, verdict: Verdict) -> Vec<String> {
         let level = &self.levels[0];
         let after = significant(verdict.extrapolated_error, 2);
-        let mut sentences = vec![
-            match verdict.cut {
-                _ if self.extrapolated.exponents.is_empty() => {
-                    "Nothing was extrapolated".to_owned()
-                }
-                Some(cut @ 1.0..) => {
-                    format!("Extrapolation cut the error {}-fold, to {after}", significant(cut, 2))
-                }
-                Some(_) => format!("Extrapolation raised the error, to {after}"),
-                None => format!("Extrapolation took the error to {after}"),
-            } + &format!(
-                ": the average at α = {:?} is {} from {}.",
+        // With features, the sentence before has named the error.
+        let is_named = self.approximation_sentence().is_some();
+        let error = if is_named { "the step size's error" } else { "the error" };
+        let mut first = match verdict.cut {
+            _ if self.extrapolated.exponents.is_empty() => "Nothing was extrapolated".to_owned(),
+            Some(cut @ 1.0..) => {
+                format!("Extrapolation cut {error} {}-fold, to {after}", significant(cut, 2))
+            }
+            Some(_) => format!("Extrapolation raised {error}, to {after}"),
+            None => format!("Extrapolation took {error} to {after}"),
+        };
+        if !is_named {
+            first += &format!(
+                ": the average at α = {:?} is {} from {}",
                 level.alpha,
                 significant(verdict.plain_error, 2),
                 self.reference()
-            ),
-        ];
+            );
+        }
+        let mut sentences = vec![first + "."];
         if let Some(error) = verdict.plug_in_error {
             sentences.push(format!(
                 "The plug-in estimate, which solves the observed transitions, has an error of {}.",
@@ -203,6 +234,10 @@ impl AnyEstimates {
     /// The names and the fixed point.
     fn first_columns(&self, shown: &[usize]) -> Vec<Column> {
         let mut columns = entry_columns(&self.entries, &self.status, shown);
+        if self.weights.is_some() && self.target.distance > 0.0 {
+            columns
+                .push(Column::numbers("Q*", shown.iter().map(|&i| value(self.target.q_star[i]))));
+        }
         if !self.fixed_point.is_empty() {
             columns.push(Column::numbers(
                 self.target.name(),
@@ -228,14 +263,18 @@ impl AnyEstimates {
             }));
             columns.push(level.explanation.column("predicted", &level.predicted_bias, shown));
         }
-        columns.push(self.measured(
-            if is_extrapolated { "extrapolated" } else { "average" },
-            shown,
-            |i| {
+        // Without a fixed point to estimate, the average is all that there is.
+        let is_average_alone = self.weights.is_some() && !self.status.contains(&Status::Ok);
+        columns.push(if is_average_alone {
+            self.measured(format!("average at α = {:?}", level.alpha), shown, |i| {
+                (Some(level.mean[i]), level.stderr.as_ref().map(|stderr| stderr[i]))
+            })
+        } else {
+            self.measured(if is_extrapolated { "extrapolated" } else { "average" }, shown, |i| {
                 let mean = extrapolated.mean[i];
                 (Some(mean), half_width(mean, extrapolated.lower[i], extrapolated.upper[i]))
-            },
-        ));
+            })
+        });
         if let Some(plug_in) = &self.plug_in {
             let mut column = self.measured("plug-in", shown, |i| {
                 let mean = plug_in.mean[i];
@@ -256,7 +295,11 @@ impl AnyEstimates {
                 if shown.len() < self.entries.len() { " The largest are shown." } else { "" };
             table.notes.push(self.bias_note(level) + order);
         }
-        if has_intervals {
+        if is_average_alone {
+            table
+                .notes
+                .extend(level.stderr.as_ref().map(|_| "Average: ± one standard error.".to_owned()));
+        } else if has_intervals {
             let promise = match extrapolated.remainder_source {
                 Some(RemainderSource::PlugIn) => "All their ± hold at once, with a chance of 95%",
                 _ => "± allows for the noise, and by a heuristic for the bias that is left",

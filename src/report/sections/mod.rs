@@ -158,3 +158,17 @@ fn where_the_rest_is(shown: usize, entries: usize, more: &str) -> Section {
         format!("--all shows {more}, and --out DIR writes a report with pictures.")
     }])
 }
+
+/// The `vectors` of weights that a result has, with their titles.
+fn weights_table(vectors: &[(&str, &[f64])]) -> Option<Section> {
+    let count = vectors.iter().map(|(_, vector)| vector.len()).max().filter(|&count| count > 0)?;
+    let mut columns =
+        vec![Column::labels("feature", (0..count).map(|feature| feature.to_string()))];
+    for (title, vector) in vectors.iter().filter(|(_, vector)| vector.len() == count) {
+        columns.push(Column::numbers(
+            *title,
+            vector.iter().map(|&weight| super::number::significant(weight, 5)),
+        ));
+    }
+    Some(Section::Table(Table::new("Weights", columns)))
+}

@@ -1,7 +1,8 @@
 //! What a [`Prediction`] says.
 
 use super::{
-    Column, Detail, Section, Sections, Table, entry_columns, shown_entries, text, where_the_rest_is,
+    Column, Detail, Section, Sections, Table, entry_columns, shown_entries, text, weights_table,
+    where_the_rest_is,
 };
 use crate::linalg::l2_norm;
 use crate::report::number::{element, optional, or_missing, significant, value, with_uncertainty};
@@ -69,14 +70,22 @@ impl PredictedLevel {
 
 impl Sections for Prediction {
     fn sections(&self, detail: Detail) -> Vec<Section> {
+        let weights = self.weights.as_ref().filter(|_| detail != Detail::Brief);
+        let weights = weights.and_then(|own| {
+            weights_table(&[("fixed point", &own.fixed_point), ("V", &own.coefficient)])
+        });
         let Some(first) = self.levels.iter().find(|level| level.bias_norm.is_some()) else {
-            let answer = Section::Answer(vec![
-                "The theory gives no bias here; the warnings say why.".to_owned(),
-            ]);
-            let all: Vec<usize> = (0..self.entries.len()).collect();
-            let table =
-                (detail != Detail::Brief).then(|| Section::Table(self.entry_table(&all, detail)));
-            return [answer].into_iter().chain(table).collect();
+            let mut answer =
+                vec!["The theory gives no bias here; the warnings say why.".to_owned()];
+            let mut table = None;
+            // With features, the fixed point is itself a finding.
+            if detail != Detail::Brief || self.weights.is_some() && !self.fixed_point.is_empty() {
+                answer.extend(self.limits());
+                table = Some(Section::Table(
+                    self.entry_table(&shown_entries(&self.status, detail, |_| 0.0), detail),
+                ));
+            }
+            return [Section::Answer(answer)].into_iter().chain(table).chain(weights).collect();
         };
         let shown =
             shown_entries(&self.status, detail, |i| element(&first.bias, i).map_or(0.0, f64::abs));
@@ -86,11 +95,12 @@ impl Sections for Prediction {
             }
             _ => Section::Table(self.level_table()),
         };
-        vec![
+        let sections = [
             Section::Answer(self.answer(first)),
             Section::Table(self.entry_table(&shown, detail)),
             last,
-        ]
+        ];
+        sections.into_iter().chain(weights).collect()
     }
 }
 
@@ -106,6 +116,13 @@ impl Prediction {
         let largest = parts.filter(|(norm, _)| *norm > 0.0).max_by(|a, b| a.0.total_cmp(&b.0));
         sentences
             .extend(largest.map(|(_, (_, cause))| format!("The largest part comes from {cause}.")));
+        sentences.extend(self.limits());
+        sentences
+    }
+
+    /// Up to which step size αV holds and the learner is stable, and how far its fixed point is from Q*.
+    fn limits(&self) -> Vec<String> {
+        let mut sentences = Vec::new();
         sentences.extend(self.first_order_limit.map(|limit| {
             let when = match limit {
                 1.0 => "The noise changes no greedy action, so".to_owned(),
@@ -116,7 +133,11 @@ impl Prediction {
             };
             format!("{when} the bias is α times the coefficient V, up to terms in α².")
         }));
-        sentences.extend(self.target.sentence());
+        sentences
+            .extend(self.max_step_size.map(|limit| {
+                format!("The learner is stable up to α ≈ {}.", significant(limit, 2))
+            }));
+        sentences.extend(self.target.sentence().filter(|_| !self.fixed_point.is_empty()));
         sentences
     }
 
@@ -124,7 +145,7 @@ impl Prediction {
         let mut columns = entry_columns(&self.entries, &self.status, shown);
         columns.push(Column::numbers(
             self.target.name(),
-            shown.iter().map(|&i| value(self.fixed_point[i])),
+            shown.iter().map(|&i| or_missing(self.fixed_point.get(i).map(|&q| value(q)))),
         ));
         for level in self.levels.iter().take(SHOWN_LEVELS) {
             columns.push(level.explanation.column(

@@ -5,16 +5,17 @@ use crate::report::number::element;
 use crate::report::origin::AnyEstimates;
 use crate::study::Details;
 
-pub(in crate::report) const NAMES: [&str; 4] =
-    ["entries.csv", "levels.csv", "curves.csv", "replicas.csv"];
+pub(in crate::report) const NAMES: [&str; 5] =
+    ["entries.csv", "levels.csv", "curves.csv", "replicas.csv", "weights.csv"];
 
-pub(in crate::report) fn all(result: &AnyEstimates) -> [Option<Vec<u8>>; 4] {
+pub(in crate::report) fn all(result: &AnyEstimates) -> [Option<Vec<u8>>; 5] {
     let details = result.details.as_ref();
     [
         Some(entries(result)),
         Some(levels(result)),
         details.map(curves),
         details.map(|details| replicas(result, details)),
+        result.weights.as_ref().map(|weights| super::weights(weights, &result.levels)),
     ]
 }
 
@@ -23,10 +24,10 @@ fn entries(result: &AnyEstimates) -> Vec<u8> {
     let plug_in = result.plug_in.as_ref();
     entry_table(&result.entries, &result.status, [()], |(), i| {
         let mut fields = Vec::new();
-        if !result.fixed_point.is_empty() {
+        if let Some(&q_star) = result.target.q_star.get(i) {
             fields.extend([
-                ("fixed_point", number(result.fixed_point[i])),
-                ("q_star", number(result.target.q_star[i])),
+                ("fixed_point", number(result.fixed_point.get(i).copied())),
+                ("q_star", number(q_star)),
             ]);
         }
         fields.extend([
@@ -45,7 +46,7 @@ fn entries(result: &AnyEstimates) -> Vec<u8> {
 }
 
 fn levels(result: &AnyEstimates) -> Vec<u8> {
-    let has_model = !result.fixed_point.is_empty();
+    let has_model = !result.target.q_star.is_empty();
     entry_table(&result.entries, &result.status, &result.levels, |level, i| {
         let mut fields = vec![
             ("alpha", number(level.alpha)),

@@ -5,7 +5,7 @@ pub(super) mod estimates;
 pub(super) mod predict;
 
 use crate::estimate::Interval;
-use crate::study::Status;
+use crate::study::{Level, Status, Weights};
 
 /// A name from a user's file. A spreadsheet would run one that begins like a formula and is no plain number, so that gets an
 /// apostrophe first.
@@ -38,11 +38,11 @@ fn entry(
 }
 
 /// A line for each entry at each of the `levels`, with the further `fields` and their names.
-fn entry_table<Level: Copy>(
+fn entry_table<Key: Copy>(
     entries: &[(String, String)],
     status: &[Status],
-    levels: impl IntoIterator<Item = Level>,
-    fields: impl Fn(Level, usize) -> Vec<(&'static str, String)>,
+    levels: impl IntoIterator<Item = Key>,
+    fields: impl Fn(Key, usize) -> Vec<(&'static str, String)>,
 ) -> Vec<u8> {
     let mut header = vec!["state,action,status"];
     let mut records = Vec::new();
@@ -54,6 +54,28 @@ fn entry_table<Level: Copy>(
         }
     }
     table(&header, records.into_iter())
+}
+
+/// A line for each weight of each vector. The averages are those at the `levels`.
+fn weights(weights: &Weights, levels: &[Level]) -> Vec<u8> {
+    let mut vectors = vec![
+        ("fixed_point", None, &weights.fixed_point),
+        ("coefficient", None, &weights.coefficient),
+    ];
+    vectors.extend(
+        levels.iter().zip(&weights.mean).map(|(level, mean)| ("mean", Some(level.alpha), mean)),
+    );
+    vectors.extend([
+        ("extrapolated", None, &weights.extrapolated),
+        ("plug_in", None, &weights.plug_in),
+    ]);
+    let mut records = Vec::new();
+    for (name, alpha, vector) in vectors {
+        for (feature, &weight) in vector.iter().enumerate() {
+            records.push(vec![name.to_owned(), number(alpha), feature.to_string(), number(weight)]);
+        }
+    }
+    table(&["vector,alpha,feature,weight"], records.into_iter())
 }
 
 fn table(header: &[&str], records: impl Iterator<Item = Vec<String>>) -> Vec<u8> {

@@ -4,12 +4,12 @@ use super::{entry_table, number};
 use crate::report::number::element;
 use crate::study::Prediction;
 
-pub(in crate::report) const NAMES: [&str; 2] = ["entries.csv", "levels.csv"];
+pub(in crate::report) const NAMES: [&str; 3] = ["entries.csv", "levels.csv", "weights.csv"];
 
-pub(in crate::report) fn all(result: &Prediction) -> [Option<Vec<u8>>; 2] {
+pub(in crate::report) fn all(result: &Prediction) -> [Option<Vec<u8>>; 3] {
     let entries = entry_table(&result.entries, &result.status, [()], |(), i| {
         vec![
-            ("fixed_point", number(result.fixed_point[i])),
+            ("fixed_point", number(result.fixed_point.get(i).copied())),
             ("q_star", number(result.target.q_star[i])),
             ("coefficient", number(element(&result.coefficient, i))),
             ("stationary_variance", number(element(&result.stationary_variance, i))),
@@ -27,5 +27,9 @@ pub(in crate::report) fn all(result: &Prediction) -> [Option<Vec<u8>>; 2] {
             ("uncertainty", number(element(&level.explanation.uncertainty, i))),
         ]
     });
-    [Some(entries), Some(levels)]
+    [
+        Some(entries),
+        Some(levels),
+        result.weights.as_ref().map(|weights| super::weights(weights, &[])),
+    ]
 }

@@ -51,7 +51,9 @@ pub(super) fn assess(
     let (mut extrapolated, doubts) = extrapolate_judging(&averages.samples, how, &judged)?;
     if let Some(plug_in) = plug_in {
         extrapolated.measure_remainder(averages.means.len(), |entry| plug_in.interval(entry));
-        mark_entries_without_interval(plug_in, &mut visit_check.status);
+        if source.expects_intervals() {
+            mark_entries_without_interval(plug_in, &mut visit_check.status);
+        }
     }
 
     // Up to here only the samples were used. From here on a model may be, and the estimates no longer change.
@@ -62,7 +64,9 @@ pub(super) fn assess(
             extrapolated.drop_interval(entry);
         }
         // The samples cannot show an outcome that was never drawn, or a second fixed point.
-        if let (Some(plug_in), Status::RareOutcome | Status::NotUnique) = (&mut plug_in, status) {
+        if let (Some(plug_in), Status::RareOutcome | Status::NotUnique | Status::NoFixedPoint) =
+            (&mut plug_in, status)
+        {
             plug_in.drop_interval(entry);
         }
     }
@@ -97,10 +101,9 @@ pub(super) fn assess(
 /// So that every entry which is ok has an interval.
 fn mark_entries_without_interval(plug_in: &PlugIn, status: &mut [Status]) {
     for entry in Status::Ok.positions_in(status) {
-        if (plug_in.visits[entry] as f64) < MIN_VISITS {
-            status[entry] = Status::RarelyVisited;
-        } else if plug_in.interval(entry).is_none() {
-            status[entry] = Status::Unconverged;
+        if plug_in.interval(entry).is_none() {
+            let is_rare = (plug_in.visits[entry] as f64) < MIN_VISITS;
+            status[entry] = if is_rare { Status::RarelyVisited } else { Status::Unconverged };
         }
     }
 }

@@ -22,6 +22,11 @@ pub(in crate::study) trait AveragesSource {
 
     fn plug_in(&self) -> Option<&PlugIn>;
 
+    /// Whether the plug-in estimate has an interval for every entry that has been learnt.
+    fn expects_intervals(&self) -> bool {
+        true
+    }
+
     /// The right answer, if it is known.
     fn fixed_point(&self) -> Option<&[f64]>;
 

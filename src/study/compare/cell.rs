@@ -8,12 +8,15 @@ use super::result::Estimator;
 use super::score::Scorer;
 use crate::mdp::{Mdp, TransitionCounts};
 use crate::simulate::{EpisodeLog, History, Schedule, Simulator};
-use crate::study::plug_in::{PlugInEstimator, error_floor, no_plug_in};
+use crate::study::plug_in::{
+    PlugInEstimator, error_floor, features, no_plug_in, no_plug_in_with_features,
+};
 use crate::study::run::{ModelFacts, Pilot};
 use crate::study::storage::version::VERSION;
 use crate::study::subject::Subject;
 use crate::study::workers::WorkerPool;
 use crate::study::{Error, WarningKind};
+use crate::td::features::MeanField;
 use crate::td::{Algorithm, Sampling};
 use crate::theory::Linearised;
 
@@ -84,11 +87,23 @@ fn run_cell(
         counted_stops: &plug_in_budgets,
         episode_log,
     };
-    let estimator = PlugInEstimator::for_problem(&subject.problem);
+    let problem = &subject.problem;
+    let estimator = PlugInEstimator::for_problem(problem);
     let digest = |histories: Vec<History>, counts: &[TransitionCounts]| {
-        let counts = if plan.wants(Estimator::PlugIn) { counts } else { &[] };
-        let tables: Vec<_> =
-            counts.iter().map(|counts| estimator.table(counts, schedule.table)).collect();
+        let mut tables = Vec::new();
+        for (counts, &budget) in counts.iter().zip(&plug_in_budgets) {
+            let is_wanted = plan.wants(Estimator::PlugIn);
+            tables.push(match problem.features {
+                // The pooled estimate's intervals need each replica's last.
+                Some(_)
+                    if problem.only_root().is_some() && (is_wanted || budget == plan.samples) =>
+                {
+                    features::of_replica(problem, counts, &histories[0].mean(plan.tail(budget)))
+                }
+                None if is_wanted => estimator.table(counts, schedule.table),
+                _ => None,
+            });
+        }
         (histories, tables)
     };
     let (digests, transitions) =
@@ -98,13 +113,22 @@ fn run_cell(
     let linearised = Linearised::new(&subject.problem).ok();
     // The tests ask only about entries that one trajectory should update often, so a longer pilot would tell no more.
     let pilot = Pilot::new(&subject, linearised.as_ref(), mean_steps(&histories, 0..plan.samples));
-    let pooled_plug_in = estimator.estimate(&transitions);
+    let field = MeanField::of(problem);
+    let pooled_plug_in = match problem.features {
+        Some(_) => {
+            let last: Vec<_> =
+                plug_in_tables.iter().map(|tables| tables.last().cloned().flatten()).collect();
+            features::pooled(problem, &transitions, &last)
+        }
+        None => estimator.estimate(&transitions),
+    };
     let simulated = Trajectories {
         plan,
         subject: &subject,
         facts: Some(ModelFacts {
             subject: &subject,
             linearised: linearised.as_ref(),
+            field: field.as_ref(),
             pilot: &pilot,
         }),
         scorer: Scorer::new(&subject, plan.time_limit.is_some()),
@@ -114,13 +138,17 @@ fn run_cell(
     };
     let mut findings = simulated.findings()?;
 
-    if plan.wants(Estimator::PlugIn) {
+    if plan.wants(Estimator::PlugIn)
+        && (problem.features.is_none() || problem.only_root().is_some())
+    {
         // The plug-in counts the transitions of the first learner, and shares its doubts.
         match simulated.plug_in(&findings.estimates[0], &plug_in_budgets, &plug_in_tables) {
             Some(estimate) => findings.estimates.push(estimate),
             None => {
                 findings.warnings.retain(|warning| warning.kind != WarningKind::NoPlugIn);
-                findings.warnings.push(no_plug_in("The comparison has no row for it."));
+                let warning =
+                    if problem.features.is_some() { no_plug_in_with_features } else { no_plug_in };
+                findings.warnings.push(warning("The comparison has no row for it."));
             }
         }
     }

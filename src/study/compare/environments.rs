@@ -45,13 +45,22 @@ impl<'a> Environments<'a> {
             MdpErrorKind::Unsettled { .. } => format!("{error}\nAn experiment has `discount` for the one flag. For the others, run `qbias convert` first."),
             _ => error.to_string(),
         })?;
-        let position =
-            self.loaded.iter().position(|earlier| *earlier == mdp).unwrap_or(self.loaded.len());
-        if position == self.loaded.len() {
-            self.loaded.push(mdp);
-        }
+        let position = self.position_of(mdp);
         self.requests.push((request, position));
         Ok(position)
+    }
+
+    /// The position of the environment at `position`, with these features.
+    pub fn with_features(&mut self, position: usize, spelling: &str) -> Result<usize, MdpError> {
+        let mdp = self.loaded[position].clone().with_features_within(self.folder, spelling)?;
+        Ok(self.position_of(mdp))
+    }
+
+    fn position_of(&mut self, mdp: Mdp) -> usize {
+        self.loaded.iter().position(|earlier| *earlier == mdp).unwrap_or_else(|| {
+            self.loaded.push(mdp);
+            self.loaded.len() - 1
+        })
     }
 
     /// The text of the file with the swept values in it; `None` if it is no text file, or names none of them.

@@ -170,7 +170,10 @@ fn settings_of_whole_sweep(points: &[SweepPoint], written: &Fields) -> Compariso
                 continue;
             }
             *name = match written.texts(option) {
-                Some(written) if !points[0].parameters.contains_key(option) => written[i].clone(),
+                // With several features, an environment has as many names.
+                Some(written) if !points[0].parameters.contains_key(option) => {
+                    written[i * written.len() / of(&points[0].options).len()].clone()
+                }
                 _ => format!("${option}"),
             };
         }
@@ -178,6 +181,7 @@ fn settings_of_whole_sweep(points: &[SweepPoint], written: &Fields) -> Compariso
     };
     let mut settings = ComparisonSettings {
         envs: names("envs", |options| &options.envs),
+        features: names("features", |options| &options.features),
         algorithms: names("algorithms", |options| &options.algorithms),
         policies: names("policies", |options| &options.policies),
         decay: names("decay", |options| &options.decay),

@@ -165,6 +165,7 @@ impl Trajectories<'_> {
             estimates.extend(self.extrapolated(&levels, has_flagged_level, &theory)?);
         }
         let is_ambiguous = subject.status.contains(&Status::NotUnique)
+            || subject.status.contains(&Status::NoFixedPoint)
             || subject.status.contains(&Status::SeveralClasses);
         for estimate in &mut estimates {
             estimate.is_flagged |= is_ambiguous || !subject.cut_off.is_empty();

@@ -177,5 +177,13 @@ fn hash(mdp: &Mdp) -> Sha256 {
             ]);
         }
     }
+    if let Some(features) = &mdp.features {
+        for entry in 0..features.entries() {
+            add(&[features.dimension() as f64, features.row(entry).len() as f64]);
+            for term in features.row(entry) {
+                add(&[term.column as f64, term.value]);
+            }
+        }
+    }
     hash
 }

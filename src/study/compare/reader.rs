@@ -13,6 +13,7 @@ use super::sweep::{Substitution, describe, is_option};
 use super::syntax::{ExperimentError, Fields};
 use crate::mdp::PathStep::{Field, Index};
 use crate::mdp::{Mdp, MdpErrorKind, PathStep, Source, nearest};
+use crate::study::run::length_factor;
 use crate::td::Policy;
 
 /// Far beyond any paper's table.
@@ -60,7 +61,13 @@ impl Reader<'_> {
         let mut settings = self.settings(name)?;
         let written = self.fields.texts("envs").unwrap_or_default();
         let load = |text: &str| environments.load(text, settings.discount, &self.substitution);
-        let positions = self.list("envs", &written, load)?;
+        let mut positions = self.list("envs", &written, load)?;
+        let plain: Vec<&Mdp> =
+            positions.iter().map(|&position| &environments.loaded[position]).collect();
+        settings.envs = labels(&plain, &written);
+        if let Some(features) = self.fields.texts("features") {
+            positions = self.with_features(&mut settings, features, &positions, environments)?;
+        }
         let envs: Vec<&Mdp> =
             positions.iter().map(|&position| &environments.loaded[position]).collect();
         let algorithms: Vec<Labelled> = self.choices("algorithms")?;
@@ -71,7 +78,13 @@ impl Reader<'_> {
             let cells = self.combination_count * envs.len() * policies.len() * algorithms.len();
             settings.replicas = default_replicas(&settings, &envs, cells);
         }
-        settings.envs = labels(&envs, &written);
+        if self.fields.get("alpha").is_none() {
+            let factors = envs.iter().map(|mdp| mdp.features.as_deref().map_or(1.0, length_factor));
+            let factor = factors.fold(f64::INFINITY, f64::min);
+            for alpha in &mut settings.alpha {
+                *alpha *= factor;
+            }
+        }
         settings.policies = policies.iter().map(Policy::to_string).collect();
         for method in &algorithms {
             settings.algorithms.push(method.name());
@@ -81,7 +94,8 @@ impl Reader<'_> {
         }
         let mut cells = Vec::new();
         for (env, mdp) in envs.iter().enumerate() {
-            settings.check(mdp).map_err(|cause| self.fault(&[Field("envs"), Index(env)], cause))?;
+            let place = [Field("envs"), Index(env / settings.features.len().max(1))];
+            settings.check(mdp).map_err(|cause| self.fault(&place, cause))?;
             let watched = self.watched(&settings, mdp)?;
             for (i, policy) in policies.iter().enumerate() {
                 let policy = policy
@@ -99,6 +113,33 @@ impl Reader<'_> {
             }
         }
         Ok((settings, cells))
+    }
+
+    /// The positions of the environments at `positions` with each of the `features`. It also gives the `settings` their names.
+    fn with_features(
+        &self,
+        settings: &mut ComparisonSettings,
+        features: Vec<String>,
+        positions: &[usize],
+        environments: &mut Environments<'_>,
+    ) -> Result<Vec<usize>, ExperimentError> {
+        let mut all = Vec::new();
+        let mut names = Vec::new();
+        for (&position, name) in positions.iter().zip(&settings.envs) {
+            all.extend(self.list("features", &features, |spelling| {
+                environments.with_features(position, spelling)
+            })?);
+            for spelling in &features {
+                names.push(if features.len() > 1 {
+                    format!("{name} ({spelling})")
+                } else {
+                    name.clone()
+                });
+            }
+        }
+        settings.envs = names;
+        settings.features = features;
+        Ok(all)
     }
 
     /// `None` is an option's default. For these two it could also be meant as "none at all", so the reading is said.

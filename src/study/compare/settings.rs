@@ -18,10 +18,10 @@ use crate::td::{Decay, Rate};
 /// Every option of an experiment. The first [`OWN_KEYS`] are its own, and the others are those of [`RunOptions`].
 #[rustfmt::skip]
 pub(super) const KEYS: &[&str] = &[
-    "name", "envs", "algorithms", "policies", "decay", "discount", "episodes", "estimators", "rank_by", "sweep",
+    "name", "envs", "features", "algorithms", "policies", "decay", "discount", "episodes", "estimators", "rank_by", "sweep",
     "alpha", "steps", "burn_in", "replicas", "seed", "init", "extrapolation", "time_limit",
 ];
-const OWN_KEYS: usize = 10;
+const OWN_KEYS: usize = 11;
 
 /// Around the α = 0.1 of most experiments. All cells need the same, so they cannot suit the model.
 const DEFAULT_ALPHA: [f64; 4] = [0.025, 0.05, 0.1, 0.2];
@@ -36,7 +36,10 @@ const MAX_EPISODES: u64 = 100_000;
 #[allow(missing_docs)]
 pub struct ComparisonSettings {
     pub name: String,
+    /// With several `features`, each environment stands once for each.
     pub envs: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub features: Vec<String>,
     /// Each method's label if it has one, and else its spelling. Cells and rows name it so.
     pub algorithms: Vec<String>,
     /// The spelling that each label stands for.
@@ -86,6 +89,7 @@ impl ComparisonSettings {
         let labels = BTreeMap::new();
         Self {
             envs: Vec::new(),
+            features: Vec::new(),
             algorithms: Vec::new(),
             labels,
             policies: Vec::new(),
@@ -143,6 +147,7 @@ impl Reader<'_> {
         Ok(ComparisonSettings {
             name,
             envs: Vec::new(),
+            features: Vec::new(),
             algorithms: Vec::new(),
             labels: BTreeMap::new(),
             policies: Vec::new(),

@@ -19,6 +19,10 @@ pub(in crate::study) fn diagnose_decay(
     windows: &[Window],
 ) -> Option<Warning> {
     let ModelFacts { subject, pilot, .. } = facts;
+    // With features, an entry learns from the updates of others.
+    if subject.problem.features.is_some() {
+        return None;
+    }
     let starved = starved_entries(subject, pilot, windows, settings.steps, ENOUGH_VISITS);
     let mut unvisited = Status::Ok.positions_in(&subject.status);
     unvisited.retain(|&entry| windows.iter().all(|window| window.visits[entry] == 0.0));

@@ -6,6 +6,7 @@
 
 mod decay;
 mod diagnosis;
+mod features;
 mod greedy;
 mod noise;
 mod progress;
@@ -16,6 +17,7 @@ mod warnings;
 
 pub(super) use decay::diagnose_decay;
 pub(super) use diagnosis::Diagnosis;
+pub(super) use features::FeatureDiagnosis;
 pub(super) use noise::noiseless_entries;
 pub(super) use progress::diagnose_progress;
 pub(super) use visits::MIN_RELAXATIONS;

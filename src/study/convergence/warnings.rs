@@ -20,7 +20,12 @@ impl Diagnosis<'_> {
             return Vec::new();
         }
         let suggestions = Suggestions::new(
-            ModelFacts { subject: self.subject, linearised: self.linearised, pilot: self.pilot },
+            ModelFacts {
+                subject: self.subject,
+                linearised: self.linearised,
+                field: None,
+                pilot: self.pilot,
+            },
             self.settings,
             self.adviser,
             &self.replicas.windows[0],

@@ -4,6 +4,7 @@
 //! certainty-equivalence or model-based estimate (Kearns and Singh, "Finite-sample convergence rates for Q-learning and
 //! indirect algorithms", 1999). It uses the samples alone, and has no step size.
 
+pub(super) mod features;
 mod floor;
 mod interval;
 mod standard_errors;
@@ -40,6 +41,16 @@ pub struct PlugIn {
 }
 
 impl PlugIn {
+    fn without_values(counts: &TransitionCounts, entries: usize) -> Self {
+        Self {
+            mean: vec![None; entries],
+            stderr: vec![None; entries],
+            lower: vec![None; entries],
+            upper: vec![None; entries],
+            visits: (0..entries).map(|entry| counts.visits(entry) as u64).collect(),
+        }
+    }
+
     /// The estimate of an entry and the half-width of its interval, if it has one.
     pub(crate) fn interval(&self, entry: usize) -> Option<(f64, f64)> {
         let mean = self.mean[entry]?;
@@ -86,13 +97,7 @@ impl<'a> PlugInEstimator<'a> {
         let margins = interval::margins(&empirical, &linearised).ok()?;
 
         let entries = self.rows.iter().map(|row| row.len()).sum();
-        let mut plug_in = PlugIn {
-            mean: vec![None; entries],
-            stderr: vec![None; entries],
-            lower: vec![None; entries],
-            upper: vec![None; entries],
-            visits: (0..entries).map(|entry| counts.visits(entry) as u64).collect(),
-        };
+        let mut plug_in = PlugIn::without_values(counts, entries);
         for (tried, &entry) in empirical.entries.iter().enumerate() {
             let mean = problem.fixed_point[tried];
             plug_in.mean[entry] = Some(mean);
@@ -129,4 +134,12 @@ pub(super) fn no_plug_in(consequence: &str) -> Warning {
          no plug-in estimate. {consequence}"
     ));
     warning.with_advice("Try {} instead.", Change::set("discount", USUAL_DISCOUNT))
+}
+
+/// The same with features.
+pub(super) fn no_plug_in_with_features(consequence: &str) -> Warning {
+    WarningKind::NoPlugIn.with_message(format!(
+        "With these features the observed transitions give the method no fixed point, as a near tie can, so there is no plug-in \
+         estimate. {consequence}"
+    ))
 }

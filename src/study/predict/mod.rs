@@ -2,6 +2,7 @@
 
 mod check;
 pub(super) mod explanation;
+mod features;
 pub(super) mod theory;
 
 use std::ops::ControlFlow;
@@ -12,7 +13,7 @@ use super::run::Pilot;
 use super::subject::Subject;
 use super::workers::WorkerPool;
 use super::written::{count, numbers, parse_number};
-use super::{Error, Explanation, Observer, Setting, Status, Target, Warning};
+use super::{Error, Explanation, Observer, Setting, Status, Target, Warning, Weights};
 use crate::estimate::StepSizes;
 use crate::linalg::l2_norm;
 use crate::mdp::{GridMap, Mdp};
@@ -61,7 +62,7 @@ pub struct Prediction {
     pub options: Setting,
     /// The (state, action) names, in the order of every vector here.
     pub entries: Vec<(String, String)>,
-    /// The method's fixed point: Q* for Q-learning.
+    /// The method's fixed point: Q* for Q-learning with a table. Empty if features leave none.
     pub fixed_point: Vec<f64>,
     /// How that stands to Q*.
     pub target: Target,
@@ -75,6 +76,12 @@ pub struct Prediction {
     pub asymptotic_variance: Option<Vec<Option<f64>>>,
     /// The step size, up to 1, below which every gap is clear of the noise and αV holds; `None` without V.
     pub first_order_limit: Option<f64>,
+    /// For a linear learner with features: the largest step size at which its weights keep a finite variance.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub max_step_size: Option<f64>,
+    /// With features, the weights of the fixed point and of V.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub weights: Option<Weights>,
     /// The bias at each step size, in ascending order.
     pub levels: Vec<PredictedLevel>,
     /// Reasons for doubt.
@@ -120,7 +127,7 @@ pub fn predict_observed(
         Some(alphas) => StepSizes::new(alphas.clone())?,
         None => {
             let linearised = Linearised::new(&subject.problem).ok();
-            Pilot::new(&subject, linearised.as_ref(), u64::MAX).step_sizes()?
+            Pilot::new(&subject, linearised.as_ref(), u64::MAX).step_sizes(&subject.problem)?
         }
     };
     let alphas = if options.first_order { &[] } else { step_sizes.as_slice() };
@@ -137,6 +144,7 @@ pub fn predict_observed(
             explanation: theory.explanation(&subject, alpha),
         }
     };
+    let coefficient: Option<Vec<f64>> = theory.coefficient.iter().flatten().copied().collect();
     Ok(Prediction {
         format: FORMAT,
         version: VERSION.to_owned(),
@@ -144,11 +152,13 @@ pub fn predict_observed(
         entries: subject.entry_names(),
         levels: step_sizes.as_slice().iter().map(level).collect(),
         warnings: [subject.warnings(), theory.warnings(&subject, step_sizes.as_slice())].concat(),
-        grid: mdp.grid_map(),
+        grid: subject.grid_map(),
+        max_step_size: theory.max_step_size,
+        weights: Weights::of_prediction(&subject, &coefficient.unwrap_or_default()),
         first_order: options.first_order,
         target: subject.target(),
         first_order_limit: theory.first_order_limit(),
-        fixed_point: subject.problem.fixed_point,
+        fixed_point: subject.fixed_point(),
         status: subject.status,
         coefficient: theory.coefficient,
         stationary_variance: theory.stationary_variance,

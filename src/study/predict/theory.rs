@@ -31,12 +31,14 @@ pub(in crate::study) struct Theory {
     pub coefficient: Predicted,
     pub stationary_variance: Predicted,
     pub asymptotic_variance: Predicted,
+    /// Of a linear learner with features.
+    pub max_step_size: Option<f64>,
     /// With the states numbered as in the whole MDP, the closest first. `None` if there is no theory at all.
     pub action_gaps: Option<Vec<ActionGap>>,
     /// Whether the method takes a minimum or maximum over noisy tables that are equal on average.
     pub has_tied_tables: bool,
     /// Whether the learner is linear, or becomes so as its greedy actions settle.
-    is_linear: bool,
+    pub(super) is_linear: bool,
     /// Whether more than the ties was asked for.
     pub is_wanted: bool,
     /// Why some of the first-order theory is missing.
@@ -48,9 +50,9 @@ pub(in crate::study) struct Theory {
 /// The bias at one step size by one approximation.
 pub(in crate::study) struct PredictedBias {
     pub approximation: Approximation,
-    bias: Vec<Option<f64>>,
-    uncertainty: Option<Vec<Option<f64>>>,
-    parts: Option<BiasParts>,
+    pub(super) bias: Vec<Option<f64>>,
+    pub(super) uncertainty: Option<Vec<Option<f64>>>,
+    pub(super) parts: Option<BiasParts>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -101,6 +103,9 @@ impl Theory {
         alphas: &[f64],
         on_rounds: &(dyn Fn(u64) -> ControlFlow<()> + Sync),
     ) -> Self {
+        if subject.problem.features.is_some() {
+            return Self::with_features(subject, depth, alphas, &|| on_rounds(0));
+        }
         let mut theory = Self { is_wanted: depth > Depth::Ties, ..Self::default() };
         // Otherwise the subject's own warnings say why there is no theory.
         let Some(class) =

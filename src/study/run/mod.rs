@@ -8,6 +8,7 @@ mod options;
 mod pilot;
 mod replicas;
 mod snapshots;
+mod stable_step_sizes;
 mod tolerance;
 mod trial;
 
@@ -18,6 +19,7 @@ pub(super) use options::MAX_REPLICAS;
 pub use options::{Init, RunOptions, RunSettings};
 pub(super) use pilot::Pilot;
 pub(super) use replicas::Replicas;
+pub(super) use stable_step_sizes::length_factor;
 pub(super) use trial::{ModelFacts, Trial};
 
 use super::convergence::noiseless_entries;
@@ -25,9 +27,10 @@ use super::predict::theory::{Depth, Theory};
 use super::subject::Subject;
 use super::warnings::options::option_warnings;
 use super::workers::WorkerPool;
-use super::{Error, Estimates, Level, Observer};
+use super::{Error, Estimates, Level, Observer, Weights};
 use crate::mdp::Mdp;
 use crate::simulate::engine_for;
+use crate::td::features::MeanField;
 use crate::theory::Linearised;
 use bias::Measurement;
 use close_gaps::advise_averaged_greedy;
@@ -55,15 +58,20 @@ pub fn run_observed(
     let subject = Subject::new(mdp, &options.algorithm, &options.policy, options.time_limit)?;
     let linearised = Linearised::new(&subject.problem).ok();
     let pilot = Pilot::new(&subject, linearised.as_ref(), u64::MAX);
-    let facts = ModelFacts { subject: &subject, linearised: linearised.as_ref(), pilot: &pilot };
+    let field = MeanField::of(&subject.problem);
+    let facts = ModelFacts {
+        subject: &subject,
+        linearised: linearised.as_ref(),
+        field: field.as_ref(),
+        pilot: &pilot,
+    };
     let context = RunContext { facts, workers: &workers, has_details: options.details };
-    let settings = options.settings(subject.setting(), &pilot)?;
+    let settings = options.settings(&subject, &pilot)?;
     let trial = match options.tolerance {
         Some(tolerance) => context.run_to_tolerance(tolerance, options, settings)?,
         None => context.trial(settings)?,
     };
 
-    let fixed_point = &subject.problem.fixed_point;
     let alphas = &trial.settings.alpha;
     let theory = if options.predict {
         // A run's progress counts updates, so the closure's rounds add nothing to it.
@@ -75,7 +83,10 @@ pub fn run_observed(
         replicas: &trial.replicas,
         subject: &subject,
         status: &trial.assessment.status,
-        is_noiseless: noiseless_entries(&subject, linearised.as_ref()),
+        is_noiseless: match trial.assessment.verdict {
+            Some(verdict) if field.is_some() => vec![verdict.is_noiseless; subject.status.len()],
+            _ => noiseless_entries(&subject, linearised.as_ref()),
+        },
         theory: &theory,
         linearised: linearised.as_ref().filter(|_| trial.settings.has_control_variate()),
     };
@@ -91,13 +102,14 @@ pub fn run_observed(
 
     let details = options.details.then(|| Details::of(facts, &trial));
     let Trial { settings, assessment, .. } = trial;
-    Ok(RunResult {
-        fixed_point: fixed_point.clone(),
+    let result = RunResult {
+        fixed_point: subject.fixed_point(),
         target: subject.target(),
         warnings,
-        grid: mdp.grid_map(),
+        grid: subject.grid_map(),
         details,
         engine: Some(engine_for(&subject.problem)),
         ..Estimates::new(settings, subject.entry_names(), levels, assessment, Vec::new())
-    })
+    };
+    Ok(RunResult { weights: Weights::of_run(&subject, &result), ..result })
 }

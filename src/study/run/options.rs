@@ -9,6 +9,7 @@ use super::Pilot;
 use crate::estimate::{Extrapolation, StepSizes};
 use crate::mdp::MAX_MAGNITUDE;
 use crate::sa::Simulation;
+use crate::study::subject::Subject;
 use crate::study::warnings::advice::{Adviser, Budget, MAX_STEPS};
 use crate::study::written::{count, number, numbers, parse_count, parse_number, word};
 use crate::study::{Error, Setting};
@@ -106,13 +107,20 @@ impl Default for RunOptions {
 
 impl RunOptions {
     /// With the defaults that suit the model filled in.
-    pub(super) fn settings(&self, setting: Setting, pilot: &Pilot) -> Result<RunSettings, Error> {
-        let step_sizes = self.alpha.clone().map_or_else(|| pilot.step_sizes(), StepSizes::new)?;
+    pub(super) fn settings(
+        &self,
+        subject: &Subject<'_>,
+        pilot: &Pilot,
+    ) -> Result<RunSettings, Error> {
+        let step_sizes = self
+            .alpha
+            .clone()
+            .map_or_else(|| pilot.step_sizes(&subject.problem), StepSizes::new)?;
         // Exponents that do not suit the step sizes are refused before the work, not after it.
         self.extrapolation.fixed_exponents(&step_sizes)?;
         let steps = self.steps.unwrap_or_else(|| pilot.steps(&step_sizes));
         Ok(RunSettings {
-            setting,
+            setting: subject.setting(),
             alpha: step_sizes.as_slice().to_vec(),
             steps,
             burn_in: self.burn_in.unwrap_or_else(|| pilot.burn_in(&step_sizes, steps)),
@@ -249,9 +257,10 @@ impl fmt::Display for Init {
 crate::text_form::as_text!(Init);
 
 impl RunSettings {
-    /// The control variate cancels the noise of the plain update, under a policy that does not change with time.
+    /// The control variate cancels the noise of a table's plain update, under a policy that does not change with time.
     pub(super) fn has_control_variate(&self) -> bool {
         self.predict
+            && self.setting.features.is_none()
             && !self.setting.algorithm.has_own_state()
             && self.setting.policy.epsilon_decay().is_none()
     }

@@ -1,10 +1,11 @@
 //! Default step sizes and lengths, from how fast the model at hand relaxes.
 
+use super::stable_step_sizes::{length_factor, stable_step_size};
 use crate::estimate::{EstimateError, StepSizes};
 use crate::linalg::sup_norm;
 use crate::mdp::visit_frequencies;
 use crate::study::subject::Subject;
-use crate::td::Sampling;
+use crate::td::{Problem, Sampling};
 use crate::theory::{Linearised, action_gaps};
 
 /// Sees frequencies down to 10⁻⁵, the least that a default run can learn, in 30 ms.
@@ -68,13 +69,20 @@ impl Pilot {
         // An entry is updated every 1/μ steps, and also waits for those that it bootstraps from:
         // its relaxation time is (−H)⁻¹ 1 = (−B)⁻¹ (1/μ). Entries that no default run could learn are left out,
         // so that they do not spoil the choice for the others.
-        let max_steps = (STEPS_PER_ENTRY * entries).clamp(USUAL_MAX_STEPS, MAX_STEPS);
+        let unknowns =
+            problem.features.as_ref().map_or(entries, |features| features.dimension() as u64);
+        let max_steps = (STEPS_PER_ENTRY * unknowns).clamp(USUAL_MAX_STEPS, MAX_STEPS);
         let tables = problem.algorithm.tables() as f64;
         let least = tables * BURN_IN_RELAXATIONS / (USUAL_ALPHA * max_steps as f64);
         let waits: Vec<f64> =
             frequencies.iter().map(|&mu| if mu >= least { tables / mu } else { 0.0 }).collect();
-        let relaxation =
-            linearised.and_then(|l| l.response(&waits).ok()).map_or(f64::INFINITY, sup_norm);
+        let relaxation = match problem.settling.as_ref().and_then(|settling| settling.root.as_ref())
+        {
+            Some(root) => root.rate.recip(),
+            None => {
+                linearised.and_then(|l| l.response(&waits).ok()).map_or(f64::INFINITY, sup_norm)
+            }
+        };
         let delays = vec![problem.algorithm.modifiers.delay(); waits.len()];
         let delay = linearised.and_then(|l| l.response(&delays).ok()).map_or(0.0, sup_norm);
         let action_gaps = linearised.iter().flat_map(|linearised| action_gaps(linearised, None));
@@ -87,9 +95,16 @@ impl Pilot {
 
     /// The usual step sizes, or half of them where that takes them all clear of a near tie and the burn-in still
     /// fits into the longest default run.
-    pub fn step_sizes(&self) -> Result<StepSizes, EstimateError> {
+    pub fn step_sizes(&self, problem: &Problem<'_>) -> Result<StepSizes, EstimateError> {
         let lower = USUAL_ALPHA / 2.0;
-        let top = USUAL_ALPHA * f64::from(1 << (LEVELS - 1));
+        let span = f64::from(1 << (LEVELS - 1));
+        let top = USUAL_ALPHA * span;
+        if let Some(features) = &problem.features {
+            return StepSizes::doubling(
+                stable_step_size(problem, top * length_factor(features)) / span,
+                LEVELS,
+            );
+        }
         let fits = BURN_IN_RELAXATIONS * self.relaxation / lower <= self.max_steps as f64 / 2.0;
         StepSizes::doubling(
             if fits && (top / 2.0..top).contains(&self.safe_alpha) { lower } else { USUAL_ALPHA },

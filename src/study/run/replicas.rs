@@ -5,9 +5,10 @@ use super::snapshots::SnapshotPlan;
 use crate::estimate::StepSizes;
 use crate::mdp::TransitionCounts;
 use crate::simulate::{EpisodeLog, History, Schedule, Simulator, Snapshot, Window};
-use crate::study::Error;
 use crate::study::assess::Averages;
+use crate::study::plug_in::{PlugInEstimator, features};
 use crate::study::workers::WorkerPool;
+use crate::study::{Error, PlugIn};
 use crate::td::{Problem, Rate};
 
 /// Each replica keeps 56 bytes for each step size and entry, so about 6 GB here.
@@ -24,13 +25,13 @@ pub(in crate::study) struct Replicas {
 }
 
 impl Replicas {
-    /// Also returns the transitions of all replicas at the smallest step size, burn-in included.
+    /// Also returns the plug-in estimate, from the transitions of all replicas at the smallest step size, burn-in included.
     pub(super) fn simulate(
         problem: &Problem<'_>,
         settings: &RunSettings,
         workers: &WorkerPool<'_>,
         has_details: bool,
-    ) -> Result<(Self, TransitionCounts), Error> {
+    ) -> Result<(Self, Option<PlugIn>), Error> {
         let learners = (settings.replicas * settings.alpha.len()) as u64;
         let cells = learners * problem.fixed_point.len() as u64;
         if cells > MAX_VALUES {
@@ -54,14 +55,22 @@ impl Replicas {
             episode_log: EpisodeLog::default(),
         };
         workers.expect(learners.saturating_mul(settings.burn_in + settings.steps));
-        let digest = |histories: Vec<History>, _: &[TransitionCounts]| {
+        let digest = |histories: Vec<History>, counts: &[TransitionCounts]| {
             let window = |history: &History| history.window(settings.burn_in, settings.steps);
-            (histories.iter().map(window).collect::<Vec<_>>(), snapshot_plan.keep(&histories))
+            let windows: Vec<Window> = histories.iter().map(window).collect();
+            let own_plug_in = problem
+                .only_root()
+                .and_then(|_| features::of_replica(problem, counts.last()?, &windows[0].mean));
+            (windows, snapshot_plan.keep(&histories), own_plug_in)
         };
         let (digests, transitions) =
             workers.simulate(&simulator, &schedule, (settings.seed, settings.replicas), digest)?;
-        let (windows, snapshots) = digests.into_iter().unzip();
-        Ok((Self { snapshots, ..Self::new(windows, settings)? }, transitions))
+        let (windows, snapshots, own_plug_ins): (_, _, Vec<_>) = digests.into_iter().collect();
+        let plug_in = match problem.features {
+            Some(_) => features::pooled(problem, &transitions, &own_plug_ins),
+            None => PlugInEstimator::for_problem(problem).estimate(&transitions),
+        };
+        Ok((Self { snapshots, ..Self::new(windows, settings)? }, plug_in))
     }
 
     /// From the windows by replica, then level.

@@ -2,13 +2,13 @@
 
 use super::{Pilot, Replicas, RunSettings};
 use crate::study::assess::{Assessment, BareAverages, assess};
-use crate::study::convergence::Diagnosis;
-use crate::study::plug_in::PlugInEstimator;
+use crate::study::convergence::{Diagnosis, FeatureDiagnosis};
 use crate::study::predict::theory::Theory;
 use crate::study::subject::Subject;
 use crate::study::warnings::advice::{Adviser, Budget};
 use crate::study::workers::WorkerPool;
 use crate::study::{Error, PlugIn, Warning, WarningKind};
+use crate::td::features::MeanField;
 use crate::td::policy::EpsilonDecay;
 use crate::theory::Linearised;
 
@@ -16,7 +16,10 @@ use crate::theory::Linearised;
 #[derive(Clone, Copy)]
 pub(in crate::study) struct ModelFacts<'a> {
     pub subject: &'a Subject<'a>,
+    /// For a table.
     pub linearised: Option<&'a Linearised<'a>>,
+    /// For features.
+    pub field: Option<&'a MeanField<'a>>,
     pub pilot: &'a Pilot,
 }
 
@@ -37,22 +40,37 @@ pub(in crate::study) struct Trial {
 impl RunContext<'_> {
     pub fn trial(&self, settings: RunSettings) -> Result<Trial, Error> {
         let problem = &self.facts.subject.problem;
-        let (replicas, transitions) =
+        let (replicas, plug_in) =
             Replicas::simulate(problem, &settings, self.workers, self.has_details)?;
-        let plug_in = PlugInEstimator::for_problem(problem).estimate(&transitions);
         Trial::new(self.facts, settings, None, replicas, plug_in.as_ref())
     }
 }
 
 impl Trial {
     pub fn new(
-        ModelFacts { subject, linearised, pilot }: ModelFacts<'_>,
+        ModelFacts { subject, linearised, field, pilot }: ModelFacts<'_>,
         settings: RunSettings,
         budget: Option<Budget>,
         replicas: Replicas,
         plug_in: Option<&PlugIn>,
     ) -> Result<Self, Error> {
         let adviser = settings.adviser(budget);
+        if subject.problem.features.is_some() {
+            let source = FeatureDiagnosis {
+                subject,
+                field,
+                settings: &settings,
+                adviser,
+                replicas: &replicas,
+                plug_in,
+            };
+            let mut assessment = assess(&replicas.averages, &settings.extrapolation, &source)?;
+            // Without one fixed point there is nothing to estimate, as the subject's own warning says.
+            if subject.problem.only_root().is_none() {
+                assessment.estimate_warnings.clear();
+            }
+            return Ok(Self { settings, adviser, replicas, assessment });
+        }
         let source = Diagnosis {
             subject,
             linearised,

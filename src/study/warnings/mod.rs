@@ -127,6 +127,8 @@ pub enum WarningKind {
     SeveralClasses,
     /// The method has other fixed points beside the one shown.
     NotUnique,
+    /// With features: the method has no fixed point that attracts the learner, or the learner goes elsewhere.
+    NoFixedPoint,
     /// Noisy optimal actions tie, so V does not exist.
     TiedActions,
     /// The method compares noisy tables that tie, so V does not exist.

@@ -7,6 +7,7 @@ use crate::study::subject::Subject;
 use crate::study::warnings::advice::Change;
 use crate::study::warnings::precision::precision_warning;
 use crate::study::{Status, Warning, WarningKind};
+use crate::td::features::{FlowEnd, Settling};
 
 /// A learner that explores takes several times the shortest path to a state.
 const SHORTEST_PATH_FACTOR: f64 = 10.0;
@@ -26,6 +27,7 @@ impl Subject<'_> {
         warnings.extend(self.transient_warning());
         warnings.extend(self.classes_warning());
         warnings.extend(self.uniqueness_warning());
+        warnings.extend(self.settling_warning());
         warnings
     }
 
@@ -112,15 +114,44 @@ impl Subject<'_> {
         })
     }
 
+    /// With features, where the learner goes to no fixed point.
+    fn settling_warning(&self) -> Option<Warning> {
+        let Settling { root, from_zeros } = self.problem.settling.as_ref()?;
+        let what_it_does = match from_zeros {
+            FlowEnd::Root(_) => return None,
+            FlowEnd::Diverges => "its weights grow without bound".to_owned(),
+            FlowEnd::Elsewhere { tied_states, .. } if tied_states.is_empty() => {
+                "it comes to no rest".to_owned()
+            }
+            FlowEnd::Elsewhere { tied_states, .. } => {
+                format!("its greedy action keeps changing in {}", self.list_states(tied_states))
+            }
+        };
+        Some(WarningKind::NoFixedPoint.with_message(match root {
+            Some(_) => format!(
+                "With these features the learner does not go to the fixed point from zeros: {what_it_does}. Its distance from that point is not bias."
+            ),
+            None => format!(
+                "With these features no fixed point was found that attracts the learner: {what_it_does}. Its averages have no bias to measure."
+            ),
+        }))
+    }
+
     fn uniqueness_warning(&self) -> Option<Warning> {
         let others = &self.problem.other_fixed_points;
         if !others.is_empty() {
             let distance = |other: &Vec<f64>| {
                 l2_norm(other.iter().zip(&self.problem.fixed_point).map(|(a, b)| a - b))
             };
+            let remark = match self.problem.features {
+                Some(_) => {
+                    "Each has its own policy, and the learner may settle at any of them, or hop between them."
+                }
+                None => "Mellowmax is a soft maximum with only one.",
+            };
             return Some(WarningKind::NotUnique.with_message(format!(
                 "The method has at least {} fixed points here, up to {} apart, so its distance from the one shown is not \
-                 bias. Mellowmax is a soft maximum with only one.",
+                 bias. {remark}",
                 others.len() + 1,
                 two_digits(sup_norm(others.iter().map(distance)))
             )));

@@ -76,9 +76,10 @@ impl Theory {
             .collect();
         let limit = jumped.iter().map(|action_gap| action_gap.clear_of_jumps()).reduce(f64::min)?;
         Some(WarningKind::NearlyTiedActions.with_message(format!(
-            "In {} an unlikely outcome can change the greedy action in one update, at any step size above {}.",
+            "In {} an unlikely outcome can change the greedy action in one update, at any step size above {}{}.",
             subject.list_states(&jumped.iter().map(|action_gap| action_gap.state).collect::<Vec<_>>()),
-            two_digits(limit)
+            two_digits(limit),
+            beyond_the_limit(subject),
         )))
     }
 
@@ -88,10 +89,11 @@ impl Theory {
             return None;
         }
         Some(WarningKind::NearlyTiedActions.with_message(format!(
-            "In {} the noise in Q reaches the action gap{}, so the bias is proportional to α only below α ≈ {}.",
+            "In {} the noise in Q reaches the action gap{}, so the bias is proportional to α only below α ≈ {}{}.",
             subject.list_states(&self.contested_states(largest)),
             if subject.problem.q_dependence() == QDependence::Smooth { " or the temperature" } else { "" },
             two_digits(self.action_gaps.as_ref()?.first()?.safe_step_size()),
+            beyond_the_limit(subject),
         )))
     }
 
@@ -158,13 +160,18 @@ impl Theory {
             .collect();
         let at = alphas(missing.iter().map(|&(alpha, _)| alpha));
         Some(match missing.first()?.1 {
-            NoPrediction::Failed(error) => WarningKind::NoClosure
+            NoPrediction::Failed(error) => (if error == TheoryError::GapInsideNoise { WarningKind::NearlyTiedActions } else { WarningKind::NoClosure })
                 .with_message(format!("There is no predicted bias at {at}, because {}. {RELY_ON_A_RUN}", cause(error))),
             NoPrediction::Withheld => WarningKind::NoPrediction.with_message(format!(
                 "The predicted bias at {at} is withheld, because a short simulation does not confirm it. {RELY_ON_A_RUN}"
             )),
         })
     }
+}
+
+/// A table has the closures there.
+fn beyond_the_limit(subject: &Subject<'_>) -> &'static str {
+    if subject.problem.features.is_some() { "; above that there is no prediction" } else { "" }
 }
 
 fn cause(error: TheoryError) -> String {
@@ -183,6 +190,9 @@ fn cause(error: TheoryError) -> String {
         TheoryError::Synchronous => "the theory is about a Markov chain, and a synchronous method follows none (away from ties it has no bias of order α)",
         TheoryError::OwnState => "the theory is about learners that keep nothing but their tables, and this one keeps more",
         TheoryError::RandomValues => "even at the fixed point this rule's v depends on how a tie is broken, and the theory leaves that noise out",
+        TheoryError::GapInsideNoise => "an action gap is inside the noise",
+        TheoryError::GapInsideBias => "the bias itself changes a greedy action",
+        TheoryError::Unstable => "the weights may have no finite variance there",
         TheoryError::NoExploration => "at the fixed point the policy never plays some entries, or as good as never (raise ε or the temperature)",
         TheoryError::IllConditioned => "double precision cannot solve its equations (a policy that explores more may help)",
     }

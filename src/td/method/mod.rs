@@ -36,6 +36,13 @@ impl Default for Method {
     }
 }
 
+impl Method {
+    /// Whether the mean of v is that of Q under the behaviour policy, as for both SARSAs.
+    pub fn is_expectation(&self) -> bool {
+        matches!(self.0, MethodKind::Sarsa(_) | MethodKind::ExpectedSarsa(_))
+    }
+}
+
 /// Every call goes to the method that was chosen.
 impl Backup for Method {
     fn value<T: Scalar>(&self, next: NextState<'_, T>) -> T {

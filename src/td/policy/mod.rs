@@ -47,6 +47,10 @@ impl Policy {
         Self(PolicyKind::EpsilonGreedy(EpsilonGreedy::new(epsilon)))
     }
 
+    pub(crate) fn uniform() -> Self {
+        Self(PolicyKind::Uniform(uniform::Uniform))
+    }
+
     pub(crate) fn epsilon(&self) -> Option<f64> {
         if let PolicyKind::EpsilonGreedy(policy) = &self.0 { Some(policy.epsilon) } else { None }
     }

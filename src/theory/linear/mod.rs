@@ -9,6 +9,7 @@ mod settling;
 
 use std::ops::ControlFlow;
 
+pub(super) use recognise::is_affine_everywhere;
 pub(crate) use recognise::is_linear;
 
 use super::{Linearised, TheoryError};

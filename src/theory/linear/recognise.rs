@@ -35,7 +35,12 @@ pub(crate) fn is_linear(linearised: &Linearised<'_>) -> bool {
     let noise = sup_norm(linearised.variances.iter().copied()).sqrt();
     let size =
         noise.max(sup_norm(problem.fixed_point.iter().copied())).max(f64::MIN_POSITIVE.sqrt());
-    is_stable && DISTANCES.iter().all(|distance| is_affine(problem, size, distance * size))
+    is_stable && is_affine_everywhere(problem, size)
+}
+
+/// Whether v is an affine function of the values, whose `size` is given.
+pub(in crate::theory) fn is_affine_everywhere(problem: &Problem<'_>, size: f64) -> bool {
+    DISTANCES.iter().all(|distance| is_affine(problem, size, distance * size))
 }
 
 /// Whether v halfway between two random rows is the mean of their values, in every state. The rows are up to this `distance`

@@ -1,0 +1,343 @@
+//! The loop for a policy that is fixed, or reads a running average. Up to four step sizes learn from each transition in one vector.
+//!
+//! With `averaged-greedy`, G is Φ times a running average over time of the first step size's weights.
+
+use std::ops::Range;
+
+use super::trajectory::{Step, Trajectory};
+use crate::mdp::Features;
+use crate::sa::Stream;
+use crate::simulate::counter::TransitionCounter;
+use crate::simulate::driver::Learners;
+use crate::simulate::engine::{MdpLearners, Task};
+use crate::simulate::episodes::EpisodeRecorder;
+use crate::simulate::history::Totals;
+use crate::simulate::random::{BLOCK, RandomBuffer, StepDraws};
+use crate::simulate::vector::{F64x4, Isa, run};
+use crate::td::agent::{Average, AveragedTable};
+use crate::td::rows::Rows;
+use crate::td::{Backup, NextState, Problem, Properties, Rate, Sampling, StepSize};
+
+/// The running average takes in the weights once in at least so many steps. They hardly move in fewer.
+const MIN_STRIDE: usize = 16;
+
+/// One weight at four step sizes, with its Σ Δₖ (N − k).
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+struct Weight {
+    value: F64x4,
+    weighted_change: F64x4,
+}
+
+/// The step sizes that share a trajectory.
+struct Learner {
+    replica: usize,
+    trajectory: Trajectory,
+    weights: Vec<Weight>,
+    /// With 0 in any places that are left.
+    alphas: F64x4,
+    /// Those that decay, with their places.
+    decaying: Vec<(usize, StepSize)>,
+    /// What the actions are chosen by. A fixed policy never renews it.
+    acting: AveragedTable,
+    /// By weight.
+    averages: Vec<Average>,
+    next_renewal: u64,
+}
+
+impl Learner {
+    #[inline(always)]
+    fn value(&self, isa: impl Isa, features: &Features, entry: usize) -> F64x4 {
+        let mut sum = [0.0; 4];
+        for term in features.row(entry) {
+            sum = isa.add(sum, isa.mul([term.value; 4], self.weights[term.column].value));
+        }
+        sum
+    }
+
+    /// θ += α δ φ.
+    #[inline(always)]
+    fn learn(
+        &mut self,
+        isa: impl Isa,
+        features: &Features,
+        step: Step,
+        next_value: F64x4,
+        remaining: f64,
+    ) {
+        let target = isa.add([step.reward; 4], isa.mul([step.discount; 4], next_value));
+        let change = isa.mul(self.alphas, isa.sub(target, self.value(isa, features, step.entry)));
+        let weighted_change = isa.mul(change, [remaining; 4]);
+        for term in features.row(step.entry) {
+            let weight = &mut self.weights[term.column];
+            weight.value = isa.add(weight.value, isa.mul([term.value; 4], change));
+            weight.weighted_change =
+                isa.add(weight.weighted_change, isa.mul([term.value; 4], weighted_change));
+        }
+    }
+
+    /// Takes the weights into their running average, after so many `steps`.
+    #[inline(never)]
+    fn follow(&mut self, problem: &Problem<'_>, features: &Features, steps: u64) {
+        for (average, weight) in self.averages.iter_mut().zip(&self.weights) {
+            average.follow(weight.value[0]);
+        }
+        if steps >= self.next_renewal {
+            self.next_renewal = Average::next_renewal(steps);
+            let weights: Vec<f64> = self.averages.iter().map(|average| average.value).collect();
+            self.acting =
+                AveragedTable::new(&problem.dynamics, &problem.policy, &features.table(&weights));
+        }
+    }
+}
+
+/// How v is found.
+#[derive(Clone, Copy, PartialEq)]
+enum Rule {
+    Maximum,
+    AveragedGreedy,
+    Sarsa,
+    Expectation,
+    Other,
+}
+
+pub(super) struct Shared<'a, I> {
+    task: Task<'a>,
+    features: &'a Features,
+    isa: I,
+    rule: Rule,
+    /// By replica.
+    buffers: Vec<RandomBuffer<'a>>,
+    learners: Vec<Learner>,
+    /// The step sizes of each learner.
+    width: usize,
+    steps: u64,
+    /// The steps between the updates of the running average, which then cost no more than those of the weights.
+    stride: u64,
+    /// For the widest row, at each step size.
+    rows: [Vec<f64>; 4],
+}
+
+impl<'a, I: Isa> Shared<'a, I> {
+    pub fn new(task: Task<'a>, features: &'a Features, isa: I, streams: &[Stream]) -> Self {
+        let Problem { algorithm, dynamics, policy, .. } = task.problem;
+        let rates = task.schedule.rates;
+        let width = if task.problem.has_shared_trajectory() { rates.len() } else { 1 };
+        let buffers = RandomBuffer::for_each(&task.sampler.needs, streams);
+        let mut learners = Vec::new();
+        for (replica, stream) in streams.iter().enumerate() {
+            let initial = task.initial_weights(features, stream);
+            for first in (0..rates.len()).step_by(width) {
+                let mut alphas = [0.0; 4];
+                let mut decaying = Vec::new();
+                for (place, &rate) in rates[first..][..width].iter().enumerate() {
+                    match rate {
+                        Rate::Constant(alpha) => alphas[place] = alpha,
+                        Rate::Decaying(_) => decaying.push((place, task.step_size(first + place))),
+                    }
+                }
+                learners.push(Learner {
+                    replica,
+                    trajectory: Trajectory::new(task, first, buffers[replica].first_state),
+                    weights: initial
+                        .iter()
+                        .map(|&value| Weight { value: [value; 4], weighted_change: [0.0; 4] })
+                        .collect(),
+                    alphas,
+                    decaying,
+                    acting: AveragedTable::new(dynamics, policy, &features.table(&initial)),
+                    averages: initial
+                        .iter()
+                        .map(|&value| Average { value, updates: 0.0 })
+                        .collect(),
+                    next_renewal: 0,
+                });
+            }
+        }
+        let rule = match algorithm.sampling() {
+            Sampling::StateAction => Rule::Sarsa,
+            _ if algorithm.method.is_expectation() => Rule::Expectation,
+            _ if algorithm.is_averaged_greedy() => Rule::AveragedGreedy,
+            _ if algorithm.method.is_maximum() => Rule::Maximum,
+            _ => Rule::Other,
+        };
+        let stride = (4 * features.dimension() * features.entries() / features.nonzeros())
+            .max(MIN_STRIDE) as u64;
+        let rows = [(); 4].map(|()| Vec::with_capacity(dynamics.widest_row()));
+        Self { task, features, isa, rule, buffers, learners, width, steps: 0, stride, rows }
+    }
+
+    /// The steps at these indices of the random numbers. `PLAIN` says that nothing decays, and episodes need not be followed.
+    #[inline(always)]
+    fn take_steps<const PLAIN: bool>(&mut self, indices: Range<usize>, mut remaining: f64) {
+        let Self { task, features, isa, rule, .. } = *self;
+        let Problem { algorithm, policy, dynamics, .. } = task.problem;
+        let sampler = task.sampler.view::<false>();
+        for index in indices.start..indices.end.min(BLOCK) {
+            for learner in &mut self.learners {
+                // Act. SARSA spends a step's action bits on the next action, so a first action takes the extra ones.
+                let draws: StepDraws<'_> = self.buffers[learner.replica].draws(index);
+                let trajectory = &mut learner.trajectory;
+                let state = trajectory.state;
+                let present = if PLAIN {
+                    policy
+                } else {
+                    trajectory.exploration.policy_in(state).unwrap_or(policy)
+                };
+                let action = match trajectory.planned_action {
+                    _ if rule != Rule::Sarsa => {
+                        learner.acting.action(present, state, draws.action_bits)
+                    }
+                    Some(action) => action,
+                    None => learner.acting.action(present, state, draws.extra_bits().draw()),
+                };
+                let step = trajectory.play::<PLAIN>(
+                    isa,
+                    sampler,
+                    draws,
+                    dynamics.row(state).start + action,
+                    dynamics.discount,
+                );
+
+                // Find v.
+                let row = dynamics.row(step.next);
+                let present = if PLAIN {
+                    policy
+                } else {
+                    learner.trajectory.exploration.policy_in(step.next).unwrap_or(policy)
+                };
+                let mut next_value = [0.0; 4];
+                match rule {
+                    Rule::Maximum => {
+                        next_value = [f64::NEG_INFINITY; 4];
+                        for entry in row {
+                            next_value = isa.max(next_value, learner.value(isa, features, entry));
+                        }
+                    }
+                    Rule::AveragedGreedy => {
+                        let greedy = learner
+                            .acting
+                            .greedy_action(step.next, draws.extra_bits().draw() as u32);
+                        next_value = learner.value(isa, features, row.start + greedy);
+                    }
+                    Rule::Sarsa => {
+                        let next_action =
+                            learner.acting.action(present, step.next, draws.action_bits);
+                        learner.trajectory.planned_action =
+                            (!step.is_truncated).then_some(next_action);
+                        next_value = learner.value(isa, features, row.start + next_action);
+                    }
+                    Rule::Expectation => {
+                        for (entry, p) in row.zip(learner.acting.probabilities(present, step.next))
+                        {
+                            next_value = isa.add(
+                                next_value,
+                                isa.mul([p; 4], learner.value(isa, features, entry)),
+                            );
+                        }
+                    }
+                    Rule::Other if step.discount > 0.0 => {
+                        self.rows.iter_mut().for_each(Vec::clear);
+                        for entry in row.clone() {
+                            for (values, value) in
+                                self.rows.iter_mut().zip(learner.value(isa, features, entry))
+                            {
+                                values.push(value);
+                            }
+                        }
+                        let tie_break = draws.extra_bits().draw() as u32;
+                        for (value, values) in
+                            next_value.iter_mut().zip(&self.rows).take(self.width)
+                        {
+                            *value = algorithm.method.value(NextState::drawn(
+                                Rows::new(values, row.clone(), 1),
+                                0,
+                                present,
+                                tie_break,
+                            ));
+                        }
+                    }
+                    Rule::Other => {}
+                }
+
+                // Learn.
+                if !PLAIN {
+                    for (place, step_size) in &mut learner.decaying {
+                        learner.alphas[*place] = step_size.for_update_of(step.entry);
+                        step_size.end_step(learner.trajectory.episodes.has_just_ended());
+                    }
+                }
+                learner.learn(isa, features, step, next_value, remaining);
+            }
+            remaining -= 1.0;
+        }
+    }
+}
+
+impl<I: Isa> Learners for Shared<'_, I> {
+    fn advance(&mut self, steps: u64, remaining: f64) {
+        let Self { task, features, isa, .. } = *self;
+        let is_averaged = task.problem.reads_averaged_table();
+        let is_plain = task.has_constant_rates()
+            && task.problem.epsilon_decay().is_none()
+            && !task.follows_episodes();
+        let mut done = 0;
+        while done < steps {
+            let until_averaging =
+                if is_averaged { self.stride - self.steps % self.stride } else { u64::MAX };
+            let mut indices = 0..0;
+            for buffer in &mut self.buffers {
+                indices = buffer.take(isa, until_averaging.min(steps - done));
+            }
+            let remaining = remaining - done as f64;
+            let taken = indices.len() as u64;
+            if is_plain {
+                run!(isa, self.take_steps::<true>(indices, remaining));
+            } else {
+                run!(isa, self.take_steps::<false>(indices, remaining));
+            }
+            done += taken;
+            self.steps += taken;
+            if taken == until_averaging {
+                for learner in &mut self.learners {
+                    learner.follow(task.problem, features, self.steps);
+                }
+            }
+        }
+    }
+
+    fn totals(&self, learner: usize) -> Totals {
+        let place = learner % self.width;
+        let Learner { weights, trajectory, .. } = &self.learners[learner / self.width];
+        let table = |part: fn(&Weight) -> F64x4| {
+            self.features
+                .table(&weights.iter().map(|weight| part(weight)[place]).collect::<Vec<_>>())
+        };
+        Totals {
+            values: table(|weight| weight.value),
+            weighted_changes: table(|weight| weight.weighted_change),
+            visits: trajectory.visits.clone(),
+            control_sums: Vec::new(),
+            greedy_actions: Vec::new(),
+        }
+    }
+
+    fn reset_sums(&mut self) {
+        for learner in &mut self.learners {
+            learner.trajectory.visits.fill(0.0);
+            for weight in &mut learner.weights {
+                weight.weighted_change = [0.0; 4];
+            }
+        }
+    }
+}
+
+impl<I: Isa> MdpLearners for Shared<'_, I> {
+    fn transition_counter(&self, replica: usize) -> &TransitionCounter {
+        &self.learners[replica * self.task.schedule.rates.len() / self.width].trajectory.transitions
+    }
+
+    fn episodes(&self, learner: usize) -> &EpisodeRecorder {
+        &self.learners[learner / self.width].trajectory.episodes
+    }
+}
