@@ -1,9 +1,11 @@
 //! The figures of docs/accuracy.md: `cargo bench --bench accuracy`, about an hour on two cores.
 //!
 //! With `-- SEED`, only the table of intervals is made, on the models from that seed on. With `-- predictions`, only the
-//! three tables with the prediction's error are made. With `-- averaged-greedy`, and a seed if you like, only its table is.
+//! three tables with the prediction's error are made. With `-- averaged-greedy` or `-- features`, and a seed if you like, only
+//! that table is.
 
 mod averaged_greedy;
+mod features;
 mod intervals;
 mod predictions;
 mod structured;
@@ -47,6 +49,9 @@ fn main() -> Outcome<()> {
     if std::env::args().any(|argument| argument == "averaged-greedy") {
         return averaged_greedy::print(first_seed.unwrap_or(FIRST_REPORTED_SEED));
     }
+    if std::env::args().any(|argument| argument == "features") {
+        return features::print(first_seed.unwrap_or(FIRST_REPORTED_SEED));
+    }
     if let Some(first_seed) = first_seed {
         return intervals::print(first_seed);
     }
@@ -62,7 +67,8 @@ fn main() -> Outcome<()> {
     }
     reference_runs()?;
     intervals::print(FIRST_REPORTED_SEED)?;
-    averaged_greedy::print(FIRST_REPORTED_SEED)
+    averaged_greedy::print(FIRST_REPORTED_SEED)?;
+    features::print(FIRST_REPORTED_SEED)
 }
 
 fn l2(values: impl IntoIterator<Item = f64>) -> f64 {

@@ -10,7 +10,7 @@ from statistics import median
 import models
 import numpy as np
 from numba_baseline import Floats
-from timing import GREEDY, Baseline, Finished, general, qbias, run, specialised
+from timing import GREEDY, Baseline, Finished, general, qbias, run, specialised, with_features
 
 ROUNDS = 3
 # A load on either core spoils one of these rounds, and they are short.
@@ -26,7 +26,8 @@ FEWEST_STEPS = 16
 BILLION_UPDATES_STEPS = 1_000_000_000 // 32
 # Of the squared differences in standard errors. Equal laws give a median of about 0.5.
 MAX_DISAGREEMENT = 4.0
-BUILTINS = sorted(path.stem for path in (Path(__file__).parents[2] / "envs").glob("*.ron"))
+ENVS = Path(__file__).parents[2] / "envs"
+BUILTINS = sorted({path.stem for path in ENVS.glob("*.ron")} - {"diverging"})
 METHODS = [
     "sarsa",
     "expected-sarsa",
@@ -50,11 +51,14 @@ class Workload:
     time_limit: int = 0
     # Turns on the control variate.
     predict: bool = False
+    # A file of features.
+    features: Path | None = None
 
     def __str__(self) -> str:
         limit = f", time limit {self.time_limit}" if self.time_limit else ""
         control = ", control variate" if self.predict else ""
-        return f"{self.model.name}{limit}{control}"
+        features = f", {self.features.stem}" if self.features else ""
+        return f"{self.model.name}{limit}{control}{features}"
 
 
 def varied_workloads() -> list[Workload]:
@@ -98,26 +102,30 @@ def disagreement(model: models.Model, tables: list[Floats], finished: Finished) 
 
 
 def simulate(
-    path: str, flags: str, predict: bool = False, steps: int = STEPS
+    path: str, flags: str, predict: bool = False, steps: int = STEPS, fewest: int = FEWEST_STEPS
 ) -> tuple[Finished, float]:
     """A run, and its nanoseconds of CPU time for each update, without what a run of no length takes."""
     whole = run(path, steps, flags, REPLICAS, predict=predict)
-    start_up = run(path, FEWEST_STEPS, flags, REPLICAS, predict=predict)
-    return whole, whole.nanoseconds() * (1 - start_up.cpu / whole.cpu)
+    start_up = run(path, fewest, flags, REPLICAS, predict=predict)
+    return whole, whole.nanoseconds() * (1 - start_up.cpu / whole.cpu) / (1 - fewest / steps)
 
 
 def race(workload: Workload, baseline: Baseline, folder: Path) -> float:
     """Prints a row, and returns its ratio."""
     path = workload.model.write(folder)
     limit = f" --time-limit {workload.time_limit}" if workload.time_limit else ""
+    flags = f"--policy {workload.policy}{limit}"
+    fewest = FEWEST_STEPS
+    if workload.features:
+        flags += f" --features '{workload.features}'"
+        # The plug-in has its full cost only once every entry has been played.
+        fewest = STEPS // 50
     tables, theirs, ours = [], [], []
     for _ in range(ROUNDS):
         averages, nanoseconds = baseline.run(STEPS)
         tables.append(averages)
         theirs.append(nanoseconds)
-        finished, nanoseconds = simulate(
-            path, f"--policy {workload.policy}{limit}", workload.predict
-        )
+        finished, nanoseconds = simulate(path, flags, workload.predict, fewest=fewest)
         ours.append(nanoseconds)
     ratio = float(np.median(np.divide(theirs, ours)))
     apart = disagreement(workload.model, tables, finished)
@@ -142,6 +150,22 @@ def against_the_specialised_loop(regular: list[models.Model], folder: Path) -> N
     for policy in (GREEDY, "uniform"):
         for model in regular:
             race(Workload(model, policy), specialised(model, policy), folder)
+
+
+def against_the_loop_with_features(folder: Path) -> None:
+    table("model", "policy", "loop with features, ns", "qbias, ns", "ratio", "disagreement")
+    model = models.garnet("Garnet 500×4", [4] * 500, 5, [1.0])
+    rng = np.random.default_rng(1)
+    for name, dimension, active in [("8 dense features", 8, 8), ("4 active of 1000", 1000, 4)]:
+        matrix = np.zeros((2000, dimension))
+        for features in matrix:
+            columns = rng.choice(dimension, active, replace=False)
+            features[columns] = rng.uniform(0.5, 1, active) / np.sqrt(active)
+        path = folder / f"{name}.npy"
+        np.save(path, matrix.reshape(500, 4, dimension))
+        for policy in (GREEDY, "uniform"):
+            workload = Workload(model, policy, features=path)
+            race(workload, with_features(model, policy, matrix), folder)
 
 
 def methods(regular: list[models.Model], folder: Path) -> None:
@@ -297,7 +321,7 @@ def predicting(folder: Path) -> None:
 
 
 def main() -> None:
-    wanted = sys.argv[1:] or ["general", "specialised", "methods", "logs", "scaling", "predicting"]
+    wanted = sys.argv[1:] or ["general", "specialised", "features", "methods", "logs", "scaling", "predicting"]
     regular = [
         models.frozen_lake(),
         models.garnet("Garnet 50×4", [4] * 50, 5, [1.0]),
@@ -308,6 +332,8 @@ def main() -> None:
             against_the_general_loop(Path(name))
         if "specialised" in wanted:
             against_the_specialised_loop(regular, Path(name))
+        if "features" in wanted:
+            against_the_loop_with_features(Path(name))
         if "methods" in wanted:
             methods(regular, Path(name))
             modifiers(Path(name))

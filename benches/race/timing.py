@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 from models import Model
 from numba_baseline import ALPHAS, Floats, loop
+from numba_features import feature_loop
 from numba_general import general_loop
 
 BINARY = (
@@ -128,4 +129,21 @@ def general(model: Model, policy: str, time_limit: int) -> Baseline:
         float(parameter) if name == "epsilon-greedy" else 1.0,
         float(parameter) if name == "softmax" else 0.0,
         time_limit,
+    )
+
+
+def with_features(model: Model, policy: str, matrix: Floats) -> Baseline:
+    """For such a model and policy as `specialised` takes. Every row of the `matrix` has as many nonzero features."""
+    probabilities, successors, rewards, noises = np.moveaxis(np.array(model.outcomes), 3, 0).copy()
+    columns = np.nonzero(matrix)[1].reshape(len(matrix), -1).copy()
+    return Baseline(
+        feature_loop,
+        successors.astype(np.int64),
+        probabilities.cumsum(axis=2),
+        rewards,
+        noises.max(),
+        np.take_along_axis(matrix, columns, axis=1),
+        None if matrix.all() else columns,
+        matrix.shape[1],
+        1.0 if policy == "uniform" else 0.3,
     )

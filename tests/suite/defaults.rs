@@ -7,7 +7,7 @@ use crate::common::{assert_extrapolates, kinds, run_builtin};
 #[test]
 #[ignore = "a minute of simulation"]
 fn every_builtin_gives_intervals_that_hold() {
-    for name in builtins().iter().map(|builtin| builtin.name) {
+    for name in builtins().iter().map(|builtin| builtin.name).filter(|&name| name != "diverging") {
         let mut options = RunOptions::default();
         let mut result = run_builtin(name, &options);
         assert_eq!(

@@ -13,6 +13,7 @@ mod defaults;
 mod environments;
 mod exact_bias;
 mod extrapolation;
+mod features;
 mod formulas;
 mod generic_models;
 mod import_arrays;

@@ -12,6 +12,7 @@ pub(super) use rows::{FeatureRows, Row};
 pub(super) use written::WrittenFeatures;
 
 use crate::linalg::{IllConditioned, Lu, null_projector};
+use crate::message::Message;
 use crate::sa::Scalar;
 
 /// The theory takes eigenvalues of dense matrices of this size, which is some tens of seconds here.
@@ -32,6 +33,8 @@ pub(crate) struct Features {
     terms: Vec<Term>,
     /// `groups:N` or `random:D:SEED`, if that made them.
     spelling: Option<String>,
+    /// What their file was taken to mean.
+    pub(super) assumption: Option<Message>,
     /// The inverse of ΦᵀΦ on the span of the rows.
     gram_inverse: OnceLock<Result<Mat<f64>, IllConditioned>>,
 }
@@ -51,6 +54,7 @@ impl Features {
             first_term: vec![0],
             terms: Vec::new(),
             spelling: None,
+            assumption: None,
             gram_inverse: OnceLock::new(),
         }
     }
@@ -109,6 +113,11 @@ impl Features {
 
     /// Σ φ bᵀ over the entries. `fill` adds an entry's b to a vector of zeros.
     pub fn outer_sum(&self, mut fill: impl FnMut(usize, &mut [f64])) -> Mat<f64> {
+        /// A product of dense matrices is about this many times as fast, for each element, as the loop below.
+        const DENSE_GAIN: usize = 10;
+        if DENSE_GAIN * self.nonzeros() > self.entries() * self.dimension {
+            return self.dense_outer_sum(&mut fill);
+        }
         let mut transposed = Mat::<f64>::zeros(self.dimension, self.dimension);
         let mut other = vec![0.0; self.dimension];
         for entry in 0..self.entries() {
@@ -121,6 +130,22 @@ impl Features {
             }
         }
         transposed.transpose().to_owned()
+    }
+
+    fn dense_outer_sum(&self, fill: &mut dyn FnMut(usize, &mut [f64])) -> Mat<f64> {
+        /// The entries in one product. Their rows stay in the cache.
+        const BLOCK: usize = 256;
+        let mut sum = Mat::<f64>::zeros(self.dimension, self.dimension);
+        for first in (0..self.entries()).step_by(BLOCK) {
+            let mut own = Mat::<f64>::zeros(self.dimension, BLOCK.min(self.entries() - first));
+            let mut other = own.clone();
+            for place in 0..own.ncols() {
+                self.add_row(first + place, 1.0, own.col_as_slice_mut(place));
+                fill(first + place, other.col_as_slice_mut(place));
+            }
+            sum += own * other.transpose();
+        }
+        sum
     }
 
     /// Φᵀ diag(`shares`) Φ.

@@ -53,7 +53,7 @@ impl Mdp {
         folder: &Path,
         spelling: &str,
     ) -> Result<Self, MdpError> {
-        self.features = self.spelled_features(folder, spelling)?.map(Arc::new);
+        self.set_features(self.spelled_features(folder, spelling)?);
         let arguments = &mut self.origin.arguments;
         if !arguments.is_empty() {
             let path = folder.join(spelling);
@@ -64,10 +64,17 @@ impl Mdp {
         Ok(self)
     }
 
+    pub(in crate::mdp) fn set_features(&mut self, features: Option<Features>) {
+        let outdated = self.features.as_ref().and_then(|own| own.assumption.as_ref());
+        self.origin.assumptions.retain(|assumption| Some(assumption) != outdated);
+        self.origin.assumptions.extend(features.as_ref().and_then(|own| own.assumption.clone()));
+        self.features = features.map(Arc::new);
+    }
+
     /// No command loads these features.
     pub(in crate::mdp) fn with_unnamed_features(&self, features: Features) -> Self {
         let mut mdp = self.clone();
-        mdp.features = Some(Arc::new(features));
+        mdp.set_features(Some(features));
         mdp.origin.arguments.clear();
         mdp
     }

@@ -146,7 +146,8 @@ impl Features {
     /// Those of the MDP `whole`, for the entries that are left in a `part` of it.
     pub(in crate::mdp) fn restricted(&self, whole: &Mdp, part: &Mdp) -> Self {
         let positions: HashMap<(&str, &str), usize> = whole.entries().zip(0..).collect();
-        let mut restricted = Self::new(self.dimension);
+        let mut restricted =
+            Self { assumption: self.assumption.clone(), ..Self::new(self.dimension) };
         for entry in part.entries() {
             restricted.push_row(
                 positions.get(&entry).into_iter().flat_map(|&position| self.row(position)).copied(),

@@ -10,7 +10,6 @@ pub(super) mod write;
 
 use std::io::{Cursor, Read, Seek};
 use std::path::Path;
-use std::sync::Arc;
 
 pub(crate) use excerpt::Source;
 pub use options::LoadOptions;
@@ -220,15 +219,18 @@ fn parse(source: Source<'_>, default_name: &str, options: &LoadOptions) -> Resul
         let folder = Path::new(source.origin).parent().unwrap_or(Path::new(""));
         let built = features.build(&mdp, folder);
         // A fault in a file of features has its line already.
-        mdp.features = built
-            .map_err(|error| if error.line().is_some() { error } else { source.place(error) })?
-            .map(Arc::new);
+        mdp.set_features(
+            built.map_err(
+                |error| if error.line().is_some() { error } else { source.place(error) },
+            )?,
+        );
     }
     if options.changes_states() {
         #[cfg(feature = "import")]
         return RawMdp::of(&mdp).build(mdp.name(), options, None).map(|mut part| {
-            part.features =
-                mdp.features.as_ref().map(|features| Arc::new(features.restricted(&mdp, &part)));
+            part.set_features(
+                mdp.features.as_ref().map(|features| features.restricted(&mdp, &part)),
+            );
             part
         });
         #[cfg(not(feature = "import"))]

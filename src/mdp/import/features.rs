@@ -9,7 +9,7 @@ use super::names::without_zero_fraction;
 use super::npy::{Array, MAGIC, shape_of};
 use super::number::{Decimal, Evidence, detect_decimal_mark};
 use super::records::{Contents, Records};
-use super::{malformed, other_format};
+use super::{malformed, other_format, were_ignored};
 use crate::mdp::features::{FeatureRows, Features, Row, terms_of};
 use crate::mdp::file::{decode, open, read_all};
 use crate::mdp::{Mdp, MdpError, Source};
@@ -58,12 +58,24 @@ fn of_table(mdp: &Mdp, source: Source<'_>) -> Result<Features, MdpError> {
     let at = |record: &Record, error: MdpError| source.point(error, record.span.clone());
     let (state_column, action_column) = name_columns(&header.fields);
     let mut columns = Vec::new();
+    let mut ignored = Vec::new();
     for (column, name) in header.fields.iter().enumerate() {
         let is_name = Some(column) == state_column || Some(column) == action_column;
         let is_row_number =
             Some(column) < state_column && ColumnRole::of(name) == Some(ColumnRole::Index);
-        if !is_name && !is_row_number {
+        if is_name || is_row_number {
+            continue;
+        }
+        // NaN counts as a number here, so that it is refused with its line.
+        let is_number = |field: &str| {
+            number(field, Decimal::Point).or(number(field, Decimal::Comma)).is_some()
+                || field.parse::<f64>().is_ok()
+        };
+        if records.rows.is_empty() || records.rows.iter().any(|row| is_number(&row.fields[column]))
+        {
             columns.push(column);
+        } else {
+            ignored.push(name);
         }
     }
     let numbers = records
@@ -105,7 +117,10 @@ fn of_table(mdp: &Mdp, source: Source<'_>) -> Result<Features, MdpError> {
         }
         rows.add(row, terms_of(values).collect()).map_err(|kind| at(record, kind.into()))?;
     }
-    rows.finish().map_err(|kind| at(records.rows.last().unwrap_or(header), kind.into()))
+    let mut features =
+        rows.finish().map_err(|kind| at(records.rows.last().unwrap_or(header), kind.into()))?;
+    features.assumption = were_ignored("columns of the features have no numbers, and", &ignored);
+    Ok(features)
 }
 
 /// pandas writes one-hot columns as `True` and `False`.

@@ -165,10 +165,13 @@ fn weights_table(vectors: &[(&str, &[f64])]) -> Option<Section> {
     let mut columns =
         vec![Column::labels("feature", (0..count).map(|feature| feature.to_string()))];
     for (title, vector) in vectors.iter().filter(|(_, vector)| vector.len() == count) {
-        columns.push(Column::numbers(
-            *title,
-            vector.iter().map(|&weight| super::number::significant(weight, 5)),
-        ));
+        /// Of the largest weight.
+        const ROUNDING: f64 = 1e-10;
+        let least = ROUNDING * crate::linalg::sup_norm(vector.iter().copied());
+        let shown = |&weight: &f64| {
+            super::number::significant(if weight.abs() < least { 0.0 } else { weight }, 5)
+        };
+        columns.push(Column::numbers(*title, vector.iter().map(shown)));
     }
     Some(Section::Table(Table::new("Weights", columns)))
 }

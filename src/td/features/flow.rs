@@ -14,6 +14,15 @@ const FINE_MOVE: f64 = 0.02;
 const FINE_STEPS: usize = 2000;
 const COARSE_MOVE: f64 = 0.15;
 const COARSE_STEPS: usize = 200;
+/// At a tie the steps go to and fro. Each turn then shortens them by this factor, down to `SHORTEST_MOVE`. The fine steps first keep
+/// their length for most of the way, because the flow may slide along a tie, and then leave it.
+const SHORTENING: f64 = 0.7;
+const SHORTEST_MOVE: f64 = 1e-4;
+const SLIDING_STEPS: usize = 1800;
+/// H only shapes the steps, so coarse ones keep it for so many.
+const STEPS_FOR_JACOBIAN: usize = 10;
+/// The steps that show where it ends.
+const LAST_STEPS: usize = 8;
 /// Values this many times the largest of Q* have diverged.
 const UNBOUNDED: f64 = 1e6;
 /// A time step this many times the fastest relaxation is one of Newton's.
@@ -44,13 +53,15 @@ impl MeanField<'_> {
         bound: f64,
     ) -> Result<FlowEnd, IllConditioned> {
         let is_fine = self.cost() * FINE_STEPS as f64 <= WORK;
-        let (steps, share) =
+        let (steps, mut share) =
             if is_fine { (FINE_STEPS, FINE_MOVE) } else { (COARSE_STEPS, COARSE_MOVE) };
         let identity = Mat::<f64>::identity(weights.len(), weights.len());
+        let mut jacobian = Mat::new();
         let mut path = Vec::new();
+        let mut last_step = vec![0.0; weights.len()];
         // In units of the fastest relaxation.
         let mut time = share;
-        for _ in 0..steps {
+        while path.len() < steps && share > SHORTEST_MOVE {
             let table = self.table(&weights);
             let size = self.size(&table);
             if size > UNBOUNDED * bound.max(self.scale) {
@@ -58,11 +69,13 @@ impl MeanField<'_> {
             }
             let distance = |&root: &usize| sup_distance(&roots[root], &table);
             let nearest = (0..roots.len()).min_by(|a, b| distance(a).total_cmp(&distance(b)));
-            if let Some(root) = nearest.filter(|root| distance(root) <= share * size) {
+            if let Some(root) = nearest.filter(|root| distance(root) <= FINE_MOVE * size) {
                 return Ok(FlowEnd::Root(root));
             }
             let frozen = self.frozen_at(&table)?;
-            let jacobian = self.frozen_jacobian(&frozen.shares, &frozen.slopes);
+            if is_fine || path.len().is_multiple_of(STEPS_FOR_JACOBIAN) {
+                jacobian = self.frozen_jacobian(&frozen.shares, &frozen.slopes);
+            }
             let drift = self.drift(&frozen.shares, &frozen.td_errors);
             let rate =
                 jacobian.norm_max().max(f64::EPSILON * self.features.largest_squared_length());
@@ -76,15 +89,20 @@ impl MeanField<'_> {
                 }
                 time *= (0.9 * share / moved).min(0.9);
             };
-            for (weight, step) in weights.iter_mut().zip(step) {
+            for (weight, step) in weights.iter_mut().zip(&step) {
                 *weight += step;
             }
+            let has_turned = step.iter().zip(&last_step).map(|(a, b)| a * b).sum::<f64>() < 0.0;
+            if has_turned && (!is_fine || path.len() >= SLIDING_STEPS) {
+                share = SHORTENING * moved;
+            }
+            last_step = step;
             if time == LONGEST_TIME && moved <= AT_REST {
                 return Ok(FlowEnd::Elsewhere { weights, tied_states: Vec::new() });
             }
             path.push(weights.clone());
         }
-        Ok(self.end_of(&path[steps - steps / 8..]))
+        Ok(self.end_of(&path[path.len().saturating_sub(LAST_STEPS)..]))
     }
 
     fn end_of(&self, path: &[Vec<f64>]) -> FlowEnd {

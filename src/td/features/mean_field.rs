@@ -11,6 +11,8 @@ use crate::td::{Problem, ProblemError, QDependence};
 
 /// Policy iteration takes a dozen rounds, and a softmax's accelerated iteration a few dozen.
 const MAX_ROUNDS: usize = 100;
+/// After so many rounds in which its steps have not halved, it is going round.
+const PATIENCE: usize = 10;
 /// The rounds that the acceleration remembers.
 const DEPTH: usize = 8;
 /// A round that changes the values by this share is the last. So is one within `ROUGH`, if it gains nothing on the one before.
@@ -18,6 +20,9 @@ const FINE: f64 = 1e-12;
 const ROUGH: f64 = 1e-9;
 /// Values of one state that differ by less than this share tie, and differ only by the rounding of φᵀθ.
 const TIED: f64 = 1e-11;
+
+/// Features that hold less than this share of the rewards hold nothing but rounding.
+const LEAST_HELD: f64 = 1e-4;
 
 pub(crate) struct MeanField<'a> {
     pub problem: &'a Problem<'a>,
@@ -29,7 +34,7 @@ pub(crate) struct MeanField<'a> {
     null: Option<Mat<f64>>,
     /// μ, if the policy does not follow Q.
     fixed_shares: Option<Vec<f64>>,
-    /// The mean size of a reward, below which no table counts as small.
+    /// The size of the rewards, as far as the features can hold them. No table counts as smaller.
     pub scale: f64,
 }
 
@@ -73,14 +78,12 @@ impl<'a> MeanField<'a> {
             is_updated.iter().map(|&is_updated| f64::from(is_updated)).collect();
         let null = null_projector(features.gram(&counted).as_ref())?;
         let shares = visits.shares(&played)?;
-        let mut scale = 0.0;
-        for (entry, share) in shares.iter().enumerate() {
-            for outcome in dynamics.outcomes(entry) {
-                scale += share
-                    * outcome.probability
-                    * (outcome.reward.abs() + outcome.noise.variance().sqrt());
-            }
-        }
+        let rewards: Vec<f64> =
+            (0..shares.len()).map(|entry| dynamics.mean_reward(entry)).collect();
+        let mean_size: f64 =
+            rewards.iter().zip(&shares).map(|(reward, share)| share * reward.abs()).sum();
+        let held = sup_norm(features.table(&features.weights_of(&rewards)?));
+        let scale = held.clamp(LEAST_HELD * mean_size, mean_size);
         let fixed_shares = (problem.q_dependence() == QDependence::None).then_some(shares);
         Ok(Self {
             problem,
@@ -266,7 +269,10 @@ impl<'a> MeanField<'a> {
                 *weight += step;
             }
             // A step that has been taken before closes a cycle.
-            if is_root || changes.iter().any(|earlier| (change - earlier).abs() <= ROUGH * change) {
+            let is_cycle = changes.iter().any(|earlier| (change - earlier).abs() <= ROUGH * change);
+            let (earlier, recent) = changes.split_at(changes.len().saturating_sub(PATIENCE));
+            let least = |changes: &[f64]| changes.iter().copied().fold(f64::INFINITY, f64::min);
+            if is_root || is_cycle || least(earlier) / 2.0 < least(recent).min(change) {
                 return Ok(NewtonEnd { weights, is_root });
             }
             if round > 0 {
