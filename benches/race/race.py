@@ -321,7 +321,15 @@ def predicting(folder: Path) -> None:
 
 
 def main() -> None:
-    wanted = sys.argv[1:] or ["general", "specialised", "features", "methods", "logs", "scaling", "predicting"]
+    wanted = sys.argv[1:] or [
+        "general",
+        "specialised",
+        "features",
+        "methods",
+        "logs",
+        "scaling",
+        "predicting",
+    ]
     regular = [
         models.frozen_lake(),
         models.garnet("Garnet 50×4", [4] * 50, 5, [1.0]),

@@ -117,7 +117,7 @@ impl CsvTable<'_> {
                     );
                     return Err(needs_option(
                         cause,
-                        message![option("model"), ", as in ", option_with("model", &*models[0])],
+                        message![option("model"), ", as in ", option_with("model", models[0])],
                     ));
                 }
             }
