@@ -1,9 +1,9 @@
 //! Converting loses nothing, and no damage to a file makes a reader panic.
 
 use proptest::prelude::*;
-use qbias::{LoadOptions, Mdp, RunResult, builtins};
+use qbias::{LoadOptions, Mdp, PredictOptions, RunResult, builtins};
 
-use crate::common::{options, predicted, run_builtin, seeded};
+use crate::common::{options, run_builtin, seeded};
 use crate::import_arrays::{model, npy, npz};
 
 fn discounted() -> LoadOptions {
@@ -23,8 +23,12 @@ fn assert_survives(mdp: &Mdp) {
         &Mdp::from_bytes(mdp.to_ron().as_bytes(), "misnamed.csv", &LoadOptions::default()).unwrap(),
         mdp
     );
+    // A model on which the learner diverges must do so again.
+    let mut first_order = PredictOptions::default();
+    first_order.alpha = Some(vec![0.05, 0.1]);
+    first_order.first_order = true;
     let [before, after] =
-        [mdp, &again].map(|mdp| predicted(mdp, "q-learning", "epsilon-greedy:0.3").coefficient);
+        [mdp, &again].map(|mdp| qbias::predict(mdp, &first_order).map(|own| own.coefficient));
     assert_eq!(before, after);
 }
 
