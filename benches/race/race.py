@@ -160,7 +160,9 @@ def against_the_loop_with_features(folder: Path) -> None:
         matrix = np.zeros((2000, dimension))
         for features in matrix:
             columns = rng.choice(dimension, active, replace=False)
-            features[columns] = rng.uniform(0.5, 1, active) / np.sqrt(active)
+            # With one sign, all entries would move together, and `disagreement` would rest on a single draw.
+            signs = rng.choice([-1, 1], active)
+            features[columns] = signs * rng.uniform(0.5, 1, active) / np.sqrt(active)
         path = folder / f"{name}.npy"
         np.save(path, matrix.reshape(500, 4, dimension))
         for policy in (GREEDY, "uniform"):

@@ -6,7 +6,7 @@ use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use super::trajectory::{Step, Trajectory};
-use crate::mdp::{Dynamics, Features, MAX_FEATURES};
+use crate::mdp::{Dynamics, Features, MAX_FEATURES, Term};
 use crate::sa::Stream;
 use crate::simulate::counter::TransitionCounter;
 use crate::simulate::driver::Learners;
@@ -182,7 +182,7 @@ impl<'a, I: Isa> Independent<'a, I> {
         }
     }
 
-    /// Q-learning under a constant ε, with up to four actions and no episodes to follow. All learners act, and then all learn,
+    /// Q-learning under a constant ε, with up to four actions and no episodes to follow. All learners choose, all play, and then all learn,
     /// so that the processor works on them at once.
     #[inline(always)]
     fn take_usual_steps(
@@ -218,13 +218,20 @@ impl<'a, I: Isa> Independent<'a, I> {
                     // Only a row that has diverged makes a place beyond its actions greedy.
                     let action = action.min(actions.count - 1);
                     learner.value = row[action % 4];
-                    learner.step = learner.trajectory.play::<true>(
-                        isa,
-                        sampler,
-                        draws,
-                        actions.first_entry + action,
-                        discount,
-                    );
+                    learner.step.entry = actions.first_entry + action;
+                    sampler.draw(draws).prefetch_row(isa, learner.step.entry, 0);
+                    isa.prefetch(features.row(learner.step.entry).as_ptr().cast::<[Term; 8]>());
+                }
+            }
+            for (learners, buffer) in
+                self.learners.chunks_mut(task.schedule.rates.len()).zip(&self.buffers)
+            {
+                let draws = buffer.draws(index);
+                for learner in learners {
+                    let entry = learner.step.entry;
+                    learner.step =
+                        learner.trajectory.play::<true>(isa, sampler, draws, entry, discount);
+                    isa.prefetch(states[learner.step.next].columns.as_ptr().cast::<[Column; 8]>());
                 }
             }
             for learner in &mut self.learners {

@@ -17,7 +17,7 @@ use shared::Shared;
 /// Four trajectories keep a processor busy.
 pub(super) fn replicas_at_once(task: Task<'_>) -> usize {
     if task.problem.has_shared_trajectory() {
-        2
+        4
     } else {
         4usize.div_ceil(task.schedule.rates.len())
     }

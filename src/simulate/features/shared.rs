@@ -5,7 +5,7 @@
 use std::ops::Range;
 
 use super::trajectory::{Step, Trajectory};
-use crate::mdp::Features;
+use crate::mdp::{Features, Term};
 use crate::sa::Stream;
 use crate::simulate::counter::TransitionCounter;
 use crate::simulate::driver::Learners;
@@ -29,10 +29,20 @@ struct Weight {
     weighted_change: F64x4,
 }
 
+/// A step that is still to be learnt from.
+#[derive(Clone, Copy, Default)]
+struct Played {
+    step: Step,
+    /// The action whose value is v, for the rules that have one.
+    next_action: usize,
+}
+
 /// The step sizes that share a trajectory.
 struct Learner {
     replica: usize,
     trajectory: Trajectory,
+    /// By the index of the random numbers.
+    played: [Played; BLOCK],
     weights: Vec<Weight>,
     /// With 0 in any places that are left.
     alphas: F64x4,
@@ -48,9 +58,16 @@ struct Learner {
 impl Learner {
     #[inline(always)]
     fn value(&self, isa: impl Isa, features: &Features, entry: usize) -> F64x4 {
+        let weights = &self.weights[..];
+        let product = |term: &Term| isa.mul([term.value; 4], weights[term.column].value);
+        let (fours, rest) = features.row(entry).as_chunks::<4>();
         let mut sum = [0.0; 4];
-        for term in features.row(entry) {
-            sum = isa.add(sum, isa.mul([term.value; 4], self.weights[term.column].value));
+        for [a, b, c, d] in fours {
+            let four = isa.add(isa.add(product(a), product(b)), isa.add(product(c), product(d)));
+            sum = isa.add(sum, four);
+        }
+        for term in rest {
+            sum = isa.add(sum, product(term));
         }
         sum
     }
@@ -68,8 +85,9 @@ impl Learner {
         let target = isa.add([step.reward; 4], isa.mul([step.discount; 4], next_value));
         let change = isa.mul(self.alphas, isa.sub(target, self.value(isa, features, step.entry)));
         let weighted_change = isa.mul(change, [remaining; 4]);
+        let weights = &mut self.weights[..];
         for term in features.row(step.entry) {
-            let weight = &mut self.weights[term.column];
+            let weight = &mut weights[term.column];
             weight.value = isa.add(weight.value, isa.mul([term.value; 4], change));
             weight.weighted_change =
                 isa.add(weight.weighted_change, isa.mul([term.value; 4], weighted_change));
@@ -139,6 +157,7 @@ impl<'a, I: Isa> Shared<'a, I> {
                 learners.push(Learner {
                     replica,
                     trajectory: Trajectory::new(task, first, buffers[replica].first_state),
+                    played: [Played::default(); BLOCK],
                     weights: initial
                         .iter()
                         .map(|&value| Weight { value: [value; 4], weighted_change: [0.0; 4] })
@@ -167,15 +186,22 @@ impl<'a, I: Isa> Shared<'a, I> {
         Self { task, features, isa, rule, buffers, learners, width, steps: 0, stride, rows }
     }
 
-    /// The steps at these indices of the random numbers. `PLAIN` says that nothing decays, and episodes need not be followed.
+    /// The steps at these indices of the random numbers. The actions do not depend on the weights, so all are played first.
+    /// `PLAIN` says that nothing decays, and episodes need not be followed. Otherwise there must be just one index.
     #[inline(always)]
-    fn take_steps<const PLAIN: bool>(&mut self, indices: Range<usize>, mut remaining: f64) {
-        let Self { task, features, isa, rule, .. } = *self;
-        let Problem { algorithm, policy, dynamics, .. } = task.problem;
+    fn take_steps<const PLAIN: bool>(&mut self, indices: Range<usize>, remaining: f64) {
+        self.play::<PLAIN>(indices.clone());
+        self.learn::<PLAIN>(indices, remaining);
+    }
+
+    #[inline(always)]
+    fn play<const PLAIN: bool>(&mut self, indices: Range<usize>) {
+        let Self { task, isa, rule, .. } = *self;
+        let Problem { policy, dynamics, .. } = task.problem;
         let sampler = task.sampler.view::<false>();
         for index in indices.start..indices.end.min(BLOCK) {
             for learner in &mut self.learners {
-                // Act. SARSA spends a step's action bits on the next action, so a first action takes the extra ones.
+                // SARSA spends a step's action bits on the next action, so a first action takes the extra ones.
                 let draws: StepDraws<'_> = self.buffers[learner.replica].draws(index);
                 let trajectory = &mut learner.trajectory;
                 let state = trajectory.state;
@@ -191,13 +217,32 @@ impl<'a, I: Isa> Shared<'a, I> {
                     Some(action) => action,
                     None => learner.acting.action(present, state, draws.extra_bits().draw()),
                 };
-                let step = trajectory.play::<PLAIN>(
-                    isa,
-                    sampler,
-                    draws,
-                    dynamics.row(state).start + action,
-                    dynamics.discount,
-                );
+                let entry = dynamics.row(state).start + action;
+                let step = trajectory.play::<PLAIN>(isa, sampler, draws, entry, dynamics.discount);
+                let mut next_action = 0;
+                if rule == Rule::Sarsa {
+                    let present = trajectory.exploration.policy_in(step.next).unwrap_or(policy);
+                    next_action = learner.acting.action(present, step.next, draws.action_bits);
+                    trajectory.planned_action = (!step.is_truncated).then_some(next_action);
+                } else if rule == Rule::AveragedGreedy {
+                    let tie_break = draws.extra_bits().draw() as u32;
+                    next_action = learner.acting.greedy_action(step.next, tie_break);
+                }
+                learner.played[index] = Played { step, next_action };
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn learn<const PLAIN: bool>(&mut self, indices: Range<usize>, mut remaining: f64) {
+        let Self { task, features, isa, rule, .. } = *self;
+        let Problem { algorithm, policy, dynamics, .. } = task.problem;
+        for index in indices.start..indices.end.min(BLOCK) {
+            for learner in &mut self.learners {
+                let Played { step, next_action } = learner.played[index];
+                // At the end of the indices, this is a wrong guess.
+                let following = dynamics.row(learner.played[(index + 1) % BLOCK].step.next);
+                isa.prefetch(features.row(following.start).as_ptr().cast::<[Term; 32]>());
 
                 // Find v.
                 let row = dynamics.row(step.next);
@@ -214,17 +259,7 @@ impl<'a, I: Isa> Shared<'a, I> {
                             next_value = isa.max(next_value, learner.value(isa, features, entry));
                         }
                     }
-                    Rule::AveragedGreedy => {
-                        let greedy = learner
-                            .acting
-                            .greedy_action(step.next, draws.extra_bits().draw() as u32);
-                        next_value = learner.value(isa, features, row.start + greedy);
-                    }
-                    Rule::Sarsa => {
-                        let next_action =
-                            learner.acting.action(present, step.next, draws.action_bits);
-                        learner.trajectory.planned_action =
-                            (!step.is_truncated).then_some(next_action);
+                    Rule::AveragedGreedy | Rule::Sarsa => {
                         next_value = learner.value(isa, features, row.start + next_action);
                     }
                     Rule::Expectation => {
@@ -245,6 +280,7 @@ impl<'a, I: Isa> Shared<'a, I> {
                                 values.push(value);
                             }
                         }
+                        let draws = self.buffers[learner.replica].draws(index);
                         let tie_break = draws.extra_bits().draw() as u32;
                         for (value, values) in
                             next_value.iter_mut().zip(&self.rows).take(self.width)
@@ -294,7 +330,11 @@ impl<I: Isa> Learners for Shared<'_, I> {
             if is_plain {
                 run!(isa, self.take_steps::<true>(indices, remaining));
             } else {
-                run!(isa, self.take_steps::<false>(indices, remaining));
+                run!(isa, {
+                    for (taken, index) in indices.enumerate() {
+                        self.take_steps::<false>(index..index + 1, remaining - taken as f64);
+                    }
+                });
             }
             done += taken;
             self.steps += taken;
