@@ -2,6 +2,7 @@
 //! (2024): θ ← θ + α (f(θ, X) + M), with the next X drawn from K(θ). Knows no RL.
 
 mod analysis;
+mod arithmetic;
 mod assumptions;
 mod error;
 mod flow;
@@ -18,6 +19,7 @@ mod streams;
 
 pub(crate) use analysis::expand;
 pub use analysis::{Analysis, Dual, analyse};
+pub(crate) use arithmetic::{Function, Operator, maximum, maximum_of};
 pub use assumptions::check_assumptions;
 pub use error::ModelError;
 pub(crate) use flow::check_size;

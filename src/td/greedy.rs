@@ -6,6 +6,7 @@
 use std::hint::select_unpredictable;
 
 use crate::sa::Scalar;
+pub(crate) use crate::sa::{maximum, maximum_of};
 
 /// The largest plain value. Rows are never empty and never hold NaN.
 #[inline(always)]
@@ -16,26 +17,6 @@ pub(crate) fn top<T: Scalar>(row: &[T]) -> f64 {
         top = if q > top { q } else { top };
     }
     top
-}
-
-/// max Q. At a tie its derivatives are the mean of those of the tied actions.
-#[inline(always)]
-pub(crate) fn maximum<T: Scalar>(row: &[T]) -> T {
-    maximum_of(row.iter().copied())
-}
-
-#[inline(always)]
-pub(crate) fn maximum_of<T: Scalar>(values: impl Iterator<Item = T> + Clone) -> T {
-    let top = values
-        .clone()
-        .map(|q| q.re())
-        .reduce(|top, q| if q > top { q } else { top })
-        .unwrap_or_default();
-    if T::NDERIV == 0 {
-        return T::from(top);
-    }
-    let tied = values.filter(|q| q.re() == top);
-    tied.clone().map(|q| q - top).sum::<T>() / tied.count() as f64 + top
 }
 
 /// The derivative of the maximum by each value: an equal share for each greedy action, and 0 for the others.

@@ -2,11 +2,10 @@
 
 use std::ops::Range;
 
-use super::program::{
-    Function, Instruction, Number, Operand, Operator, Program, Reduction, Row, RowStep,
-};
+use super::program::{Instruction, Number, Operand, Program, Reduction, Row, RowStep};
 use super::syntax::{Expression, Kind, Mistake, Name, Tree};
 use crate::mdp::nearest;
+use crate::sa::{Function, Operator};
 
 const ROWS: [&str; 6] = ["q", "others", "q_mean", "q_min", "q_max", "pi"];
 const FUNCTIONS: [&str; 11] =

@@ -1,6 +1,6 @@
 //! A formula as a list of steps. Each step gives a number or a row, from the next state and from earlier steps.
 
-use crate::sa::Scalar;
+use crate::sa::{Function, Operator, Scalar};
 use crate::td::greedy::{maximum, maximum_of};
 use crate::td::soft_maximum::log_sum_exp;
 
@@ -64,70 +64,12 @@ pub(super) enum RowStep {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Function {
-    Negate,
-    Abs,
-    Exp,
-    Log,
-    Sqrt,
-    /// With a constant exponent, so that a whole one also takes a negative base.
-    Power(f64),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Operator {
-    Add,
-    Subtract,
-    Multiply,
-    Divide,
-    Power,
-    Max,
-    Min,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Reduction {
     Max,
     Min,
     Mean,
     Sum,
     LogSumExp,
-}
-
-impl Function {
-    #[inline(always)]
-    pub fn of<T: Scalar>(self, x: T) -> T {
-        let is_zero = x.re() == 0.0;
-        match self {
-            Self::Negate => -x,
-            Self::Abs => maximum(&[x, -x]),
-            Self::Exp => x.exp(),
-            Self::Log => x.ln(),
-            Self::Power(exponent) if f64::from(exponent as i32) == exponent => {
-                x.powi(exponent as i32)
-            }
-            // A root has no derivative at 0, as for the spread of a single action. The search for kinks finds out if that matters.
-            Self::Sqrt if is_zero => T::from(0.0),
-            Self::Power(exponent) if is_zero && exponent > 0.0 => T::from(0.0),
-            Self::Sqrt => x.sqrt(),
-            Self::Power(exponent) => x.powf(exponent),
-        }
-    }
-}
-
-impl Operator {
-    #[inline(always)]
-    pub fn of<T: Scalar>(self, x: T, y: T) -> T {
-        match self {
-            Self::Add => x + y,
-            Self::Subtract => x - y,
-            Self::Multiply => x * y,
-            Self::Divide => x / y,
-            Self::Power => x.powd(y),
-            Self::Max => maximum(&[x, y]),
-            Self::Min => -maximum(&[-x, -y]),
-        }
-    }
 }
 
 impl Reduction {

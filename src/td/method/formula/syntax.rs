@@ -17,7 +17,7 @@ use winnow::error::ContextError;
 use winnow::token::{one_of, take_while};
 use winnow::{LocatingSlice, Parser};
 
-use super::program::Operator;
+use crate::sa::Operator;
 
 /// Ten lines of a paper. The tree is walked by recursion, and is never deeper than its text is long.
 const MAX_LENGTH: usize = 1000;
