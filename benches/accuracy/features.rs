@@ -8,8 +8,8 @@ use crate::{Outcome, median, percent};
 
 const MODELS: u64 = 60;
 const POLICIES: [&str; 3] = ["uniform", "epsilon-greedy:0.3", "softmax:1"];
-/// A fifth of a default run's, for the sake of 720 runs.
-const STEPS: u64 = 1_000_000;
+/// A tenth of a default run's, for the sake of 720 runs.
+const STEPS: u64 = 500_000;
 
 fn run(mdp: &Mdp, algorithm: &str, policy: &str, seed: u64) -> Outcome<Option<RunResult>> {
     let mut options = RunOptions::default();

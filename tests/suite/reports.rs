@@ -143,7 +143,7 @@ fn odd_results_draw() {
     for (ron, alpha, steps, replicas, phrase) in [
         (still, &[0.1, 0.2][..], 1000, 2, "No bias stands out"),
         (qbias::builtins()[0].source, &[0.1], 100_000, 1, "measured"),
-        (qbias::builtins()[0].source, &[0.1, 0.2], 1, 2, "No entry is ok"),
+        (qbias::builtins()[0].source, &[0.1, 0.2], 1, 2, "because no entry is ok"),
         (large, &[0.4, 0.8], 2_000_000, 2, "first 300 of 10000 rows"),
     ] {
         let mut options = options("uniform", alpha, steps);
