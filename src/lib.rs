@@ -118,7 +118,8 @@ pub mod bindings {
     };
     #[cfg(feature = "report")]
     pub use crate::report::Document;
+    pub use crate::sa::RecordedModel;
     #[cfg(feature = "import")]
     pub use crate::study::estimate_from_arrays;
-    pub use crate::study::{ExternalTask, extrapolate_with_drift};
+    pub use crate::study::{ExternalTask, RecordedTheory, extrapolate_with_drift, run_recorded};
 }

@@ -31,6 +31,11 @@ pub(super) trait Origin {
     fn tolerance(&self) -> Option<f64> {
         None
     }
+
+    /// A recursion has coordinates, and no command line.
+    fn is_recursion(&self) -> bool {
+        false
+    }
 }
 
 pub(super) struct Command {
@@ -169,6 +174,10 @@ impl Origin for ModelSettings {
 
     fn limit(&self) -> &'static str {
         "θ*"
+    }
+
+    fn is_recursion(&self) -> bool {
+        true
     }
 
     fn command(&self) -> Command {

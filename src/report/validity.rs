@@ -22,8 +22,9 @@ pub(super) fn estimates(result: &AnyEstimates) -> bool {
         own.extend([mean.len(), stderr.len(), lower.len(), upper.len(), visits.len()]);
     }
     if !result.fixed_point.is_empty() || result.grid.is_some() {
-        own.extend([result.fixed_point.len(), result.target.q_star.len()]);
+        own.push(result.fixed_point.len());
     }
+    own.extend(Some(result.target.q_star.len()).filter(|&length| length > 0));
     let is_level = |level: &Level| {
         let own = [level.mean.len(), level.bias.len(), level.bias_stderr.len()].map(Some);
         are_all(

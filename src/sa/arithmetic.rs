@@ -1,19 +1,31 @@
 //! The operations of formulas and of recorded models, on any [`Scalar`].
 
+use serde::Deserialize;
+
 use super::Scalar;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub(crate) enum Function {
     Negate,
     Abs,
     Exp,
     Log,
     Sqrt,
+    Log1p,
+    Expm1,
+    Sin,
+    Cos,
+    Tanh,
+    Arctan,
+    /// 1 if so, and 0 if not.
+    IsPositive,
     /// With a constant exponent, so that a whole one also takes a negative base.
     Power(f64),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub(crate) enum Operator {
     Add,
     Subtract,
@@ -33,6 +45,14 @@ impl Function {
             Self::Abs => maximum(&[x, -x]),
             Self::Exp => x.exp(),
             Self::Log => x.ln(),
+            Self::Log1p => x.ln_1p(),
+            Self::Expm1 => x.exp_m1(),
+            Self::Sin => x.sin(),
+            Self::Cos => x.cos(),
+            Self::Tanh => tanh(x),
+            Self::Arctan => x.atan(),
+            Self::IsPositive if x.re().is_nan() => x,
+            Self::IsPositive => T::from(f64::from(x.re() > 0.0)),
             Self::Power(exponent) if f64::from(exponent as i32) == exponent => {
                 x.powi(exponent as i32)
             }
@@ -43,6 +63,12 @@ impl Function {
             Self::Power(exponent) => x.powf(exponent),
         }
     }
+}
+
+/// A dual number's is sinh over cosh, which overflow. Beyond 20 it is ±1 to the last bit.
+#[inline(always)]
+fn tanh<T: Scalar>(x: T) -> T {
+    if x.re().abs() > 20.0 { T::from(x.re().signum()) } else { x.tanh() }
 }
 
 impl Operator {

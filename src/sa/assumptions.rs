@@ -30,6 +30,17 @@ pub fn check_assumptions(
     simulation: &Simulation,
 ) -> Result<Analysis, ModelError> {
     let analysis = analyse(model, theta)?;
+    check_roaming(model, &analysis, theta, simulation)?;
+    Ok(analysis)
+}
+
+/// The checks that look beyond the root.
+pub(crate) fn check_roaming(
+    model: &impl Model,
+    analysis: &Analysis,
+    theta: &[f64],
+    simulation: &Simulation,
+) -> Result<(), ModelError> {
     let root = &analysis.fixed_point;
     let sides = &simulation.projection;
     simulation.check_box(theta)?;
@@ -60,13 +71,24 @@ pub fn check_assumptions(
             .collect()
     });
     for start in [theta.to_vec()].into_iter().chain(random) {
-        let reached = follow_flow(model, &start)?;
-        let is_root = |reached: &Vec<f64>| {
-            reached.iter().zip(root).all(|(a, b)| (a - b).abs() <= SAME * b.abs().max(1.0))
-        };
-        if !reached.as_ref().is_some_and(is_root) {
-            return Err(ModelError::NotAttracted { start, reached });
-        }
+        check_attraction(model, analysis, start)?;
     }
-    Ok(analysis)
+    Ok(())
+}
+
+/// The mean flow must lead from `start` to the root.
+pub(crate) fn check_attraction(
+    model: &impl Model,
+    analysis: &Analysis,
+    start: Vec<f64>,
+) -> Result<(), ModelError> {
+    let reached = follow_flow(model, &start)?;
+    let is_root = |reached: &Vec<f64>| {
+        let mut pairs = reached.iter().zip(&analysis.fixed_point);
+        pairs.all(|(a, b)| (a - b).abs() <= SAME * b.abs().max(1.0))
+    };
+    if reached.as_ref().is_some_and(is_root) {
+        return Ok(());
+    }
+    Err(ModelError::NotAttracted { start, reached })
 }

@@ -34,6 +34,26 @@ pub enum ModelError {
         /// The chain state.
         state: usize,
     },
+    /// The mean increment of this transition is not a finite number at the starting θ.
+    #[error("the drift from chain state {state} to {next} is NaN or infinite at the starting θ")]
+    #[non_exhaustive]
+    NotFinite {
+        /// The chain state.
+        state: usize,
+        /// The next one.
+        next: usize,
+    },
+    /// A linear model has too many second moments to solve for.
+    #[error(
+        "the model is too large for its exact theory: states × d (d + 1) / 2 is {unknowns}, where the limit is {limit}"
+    )]
+    #[non_exhaustive]
+    TooLargeForExact {
+        /// Their number.
+        unknowns: usize,
+        /// Its limit.
+        limit: usize,
+    },
     /// The chain has several recurrent classes, so the mean field is not defined.
     #[error("the chain has {0} recurrent classes, and the theory needs exactly one")]
     SeveralClasses(usize),
@@ -59,7 +79,7 @@ pub enum ModelError {
         /// The root that it leads to, if any.
         reached: Option<Vec<f64>>,
     },
-    /// The recursion is unstable at this step size, even without noise.
+    /// The recursion is unstable at this step size.
     #[error("the step size {alpha} is too large: the root is stable only below {limit}")]
     #[non_exhaustive]
     StepTooLarge {
@@ -85,7 +105,7 @@ pub enum ModelError {
     )]
     IllConditioned,
     /// The iterate passed 10¹⁰⁰ or became NaN at this step size.
-    #[error("the run diverged at step size {0}; try a smaller one")]
+    #[error("the run diverged or gave NaN at step size {0}; try a smaller one")]
     Diverged(f64),
     /// A simulation has no steps or no replicas.
     #[error("a simulation needs at least one step, and between one and ten million replicas")]

@@ -25,7 +25,7 @@ type Values = BTreeMap<(usize, bool, usize), Dual64>;
 
 /// Compares K and f of the recurrent states with their tangents, on both sides of the root. A random
 /// direction crosses any kink that is there. The `variances` are the diagonal of W.
-pub(super) fn check_smooth(
+pub(crate) fn check_smooth(
     model: &impl Model,
     root: &[f64],
     variances: &[f64],

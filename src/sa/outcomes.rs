@@ -7,6 +7,24 @@ use super::{ModelError, Noise, Scalar};
 /// Far above the rounding of a sum of probabilities, and far below a mistake in a model.
 const SUM_TOLERANCE: f64 = 1e-9;
 
+/// Checks the `probabilities` of the outcomes of `state`.
+#[inline(always)]
+pub(crate) fn check_distribution(
+    state: usize,
+    probabilities: impl Iterator<Item = f64>,
+) -> Result<(), ModelError> {
+    let mut sum = 0.0;
+    let mut is_any_negative = false;
+    for probability in probabilities {
+        sum += probability;
+        is_any_negative |= probability < 0.0;
+    }
+    if (sum - 1.0).abs() <= SUM_TOLERANCE && !is_any_negative {
+        return Ok(());
+    }
+    Err(ModelError::NotADistribution { state, sum })
+}
+
 /// Collects the outcomes of one chain state in [`Model::outcomes`](crate::Model::outcomes).
 #[derive(Debug)]
 pub struct Outcomes<T> {
@@ -91,10 +109,7 @@ impl<T: Scalar> Outcomes<T> {
         dimension: usize,
         states: usize,
     ) -> Result<(), ModelError> {
-        let sum: f64 = self.probabilities().sum();
-        if !((sum - 1.0).abs() <= SUM_TOLERANCE && self.probabilities().all(|p| p >= 0.0)) {
-            return Err(ModelError::NotADistribution { state, sum });
-        }
+        check_distribution(state, self.probabilities())?;
         let mut coordinates =
             self.means.iter().map(|m| m.0).chain(self.loadings.iter().map(|l| l.0));
         if coordinates.any(|i| i >= dimension) || self.heads.iter().any(|head| head.next >= states)

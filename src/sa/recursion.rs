@@ -73,17 +73,23 @@ impl Draws {
 
     /// An index with these probabilities. If they sum to less than the draw, it is the last positive one.
     pub fn choose(&mut self, probabilities: impl IntoIterator<Item = f64>) -> usize {
-        let mut chosen = 0;
-        let mut left = self.uniform();
-        for (index, p) in probabilities.into_iter().enumerate().filter(|&(_, p)| p > 0.0) {
-            chosen = index;
-            left -= p;
-            if left < 0.0 {
-                break;
-            }
-        }
-        chosen
+        chosen_by(self.uniform(), probabilities)
     }
+}
+
+/// The index that a `uniform` draw chooses.
+#[inline(always)]
+pub(crate) fn chosen_by(uniform: f64, probabilities: impl IntoIterator<Item = f64>) -> usize {
+    let mut chosen = 0;
+    let mut left = uniform;
+    for (index, p) in probabilities.into_iter().enumerate().filter(|&(_, p)| p > 0.0) {
+        chosen = index;
+        left -= p;
+        if left < 0.0 {
+            break;
+        }
+    }
+    chosen
 }
 
 impl<M: Model> Recursion for M {

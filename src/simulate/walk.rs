@@ -6,7 +6,7 @@ use crate::sa::{Draws, ModelError, Recursion, Simulation, Stream};
 use crate::td::Rate;
 
 /// An iterate beyond this has diverged. Its square, summed over any number of steps, is still finite.
-const DIVERGED: f64 = 1e100;
+pub(super) const DIVERGED: f64 = 1e100;
 /// Steps between reports of progress. A model's step may take microseconds.
 const BATCH: u64 = 1 << 13;
 

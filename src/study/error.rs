@@ -6,6 +6,7 @@ use super::ExperimentError;
 use crate::estimate::EstimateError;
 use crate::mdp::MdpError;
 use crate::message::Message;
+use crate::sa::ModelError;
 use crate::td::{ProblemError, SpecError};
 
 /// Anything that can go wrong between an environment and a result.
@@ -21,6 +22,9 @@ pub enum Error {
     /// The method or the policy does not suit the environment.
     #[error(transparent)]
     Problem(#[from] ProblemError),
+    /// A stochastic approximation could not be analysed or simulated.
+    #[error(transparent)]
+    Model(#[from] ModelError),
     /// Step sizes or exponents are faulty.
     #[error(transparent)]
     Estimate(#[from] EstimateError),
@@ -127,7 +131,13 @@ fn range(min: u64, max: u64) -> String {
 impl Error {
     /// Whether the caller's input is at fault, as opposed to the machine or a cancellation.
     pub fn is_bad_input(&self) -> bool {
-        !matches!(self, Self::Threads(_) | Self::Cancelled | Self::Io { .. })
+        !matches!(
+            self,
+            Self::Threads(_)
+                | Self::Cancelled
+                | Self::Io { .. }
+                | Self::Model(ModelError::Threads(_) | ModelError::Cancelled)
+        )
     }
 
     /// What it prints, with the options that it names as data.

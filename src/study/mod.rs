@@ -35,8 +35,9 @@ pub use plug_in::PlugIn;
 pub use predict::explanation::{Approximation, BiasParts, Explanation, Regime};
 pub use predict::{PredictOptions, PredictedLevel, Prediction, predict, predict_observed};
 pub use recursion::{
-    ModelRun, ModelSettings, Trajectory, extrapolate_with_drift, extrapolate_with_warnings, hybrid,
-    run_model, run_model_observed, simulate, trajectories,
+    ModelRun, ModelSettings, RecordedTheory, Trajectory, extrapolate_with_drift,
+    extrapolate_with_warnings, hybrid, run_model, run_model_observed, run_recorded, simulate,
+    trajectories,
 };
 pub use result::{BiasEstimator, Estimates, Level};
 pub use run::{Details, ErrorCurve, Init, RunOptions, RunResult, RunSettings, run, run_observed};

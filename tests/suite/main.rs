@@ -29,6 +29,7 @@ mod plug_in;
 mod prediction;
 mod protocols;
 mod rankings;
+mod recorded;
 mod reports;
 mod round_trips;
 mod runs;

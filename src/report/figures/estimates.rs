@@ -31,7 +31,11 @@ pub(in crate::report) fn all(result: &AnyEstimates) -> Vec<Figure> {
         };
         map.figure(NAMES[3], &result.title(), &format!("measured bias at α = {}", smallest.alpha))
     });
-    let details = result.details.as_ref().map(|details| by_samples(result, details));
+    let details = result
+        .details
+        .as_ref()
+        .filter(|_| !result.options.is_recursion())
+        .map(|details| by_samples(result, details));
     let has_theory = result.levels.iter().any(|level| level.predicted_bias.is_some());
     let plug_in = result.plug_in.as_ref().filter(|_| result.fixed_point.is_empty());
     let by_value = plug_in.map(|plug_in| by_value(result, plug_in));
@@ -110,7 +114,7 @@ fn by_step_size(result: &AnyEstimates) -> Figure {
     Figure::new(
         NAMES[0],
         scene,
-        "Bias against step size, over the entries that are ok. Bars are the L2 norm of the standard errors, and may be smaller than their points. Slope 1 is that of clear action gaps, and slope ½ that of ties.",
+        "Bias against step size, over the entries that are ok. Bars are the L2 norm of the standard errors, and may be smaller than their points. Slope 1 is that of a smooth update, as with clear action gaps, and slope ½ that of a kink, as at a tie.",
     )
 }
 

@@ -22,7 +22,8 @@ impl Sections for AnyEstimates {
             Section::Table(self.estimates(&shown, detail)),
         ];
         if detail == Detail::Brief {
-            sections.push(where_the_rest_is(shown.len(), self.entries.len(), "each step size"));
+            let rest = where_the_rest_is(shown.len(), self.entries.len(), "each step size");
+            sections.extend((!self.options.is_recursion()).then_some(rest));
         } else if self.has_bias() {
             sections.push(Section::Table(self.norms()));
         }
@@ -240,7 +241,7 @@ impl AnyEstimates {
         }
         if !self.fixed_point.is_empty() {
             columns.push(Column::numbers(
-                self.target.name(),
+                if self.options.is_recursion() { self.options.limit() } else { self.target.name() },
                 shown.iter().map(|&i| value(self.fixed_point[i])),
             ));
         }

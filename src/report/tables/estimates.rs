@@ -13,10 +13,15 @@ pub(in crate::report) fn all(result: &AnyEstimates) -> [Option<Vec<u8>>; 5] {
     [
         Some(entries(result)),
         Some(levels(result)),
-        details.map(curves),
+        details.filter(|_| !result.options.is_recursion()).map(curves),
         details.map(|details| replicas(result, details)),
         result.weights.as_ref().map(|weights| super::weights(weights, &result.levels)),
     ]
+}
+
+/// With features, a model may have no fixed point.
+fn has_model(result: &AnyEstimates) -> bool {
+    !(result.fixed_point.is_empty() && result.target.q_star.is_empty())
 }
 
 fn entries(result: &AnyEstimates) -> Vec<u8> {
@@ -24,12 +29,10 @@ fn entries(result: &AnyEstimates) -> Vec<u8> {
     let plug_in = result.plug_in.as_ref();
     entry_table(&result.entries, &result.status, [()], |(), i| {
         let mut fields = Vec::new();
-        if let Some(&q_star) = result.target.q_star.get(i) {
-            fields.extend([
-                ("fixed_point", number(result.fixed_point.get(i).copied())),
-                ("q_star", number(q_star)),
-            ]);
+        if has_model(result) {
+            fields.push(("fixed_point", number(result.fixed_point.get(i).copied())));
         }
+        fields.extend(result.target.q_star.get(i).map(|&q_star| ("q_star", number(q_star))));
         fields.extend([
             ("estimate", number(extrapolated.mean[i])),
             ("stderr", number(extrapolated.stderr.as_ref().map(|stderr| stderr[i]))),
@@ -46,7 +49,7 @@ fn entries(result: &AnyEstimates) -> Vec<u8> {
 }
 
 fn levels(result: &AnyEstimates) -> Vec<u8> {
-    let has_model = !result.target.q_star.is_empty();
+    let has_model = has_model(result);
     entry_table(&result.entries, &result.status, &result.levels, |level, i| {
         let mut fields = vec![
             ("alpha", number(level.alpha)),

@@ -1,5 +1,6 @@
 //! The estimate and the warnings that a run of Q-learning gets, for any recursion and for a user's own averages.
 
+mod recorded;
 mod trajectory;
 
 use std::ops::{ControlFlow, RangeInclusive};
@@ -7,6 +8,7 @@ use std::ops::{ControlFlow, RangeInclusive};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+pub use recorded::{RecordedTheory, run_recorded};
 pub use trajectory::{Trajectory, hybrid, trajectories};
 
 use super::assess::{Averages, BareAverages, assess};
@@ -16,7 +18,7 @@ use super::warnings::{alphas, counted};
 use super::workers::WorkerPool;
 use super::{BiasEstimator, Estimates, Init, Level, Observer, Status, Warning, WarningKind};
 use crate::estimate::{EstimateError, Extrapolation, Samples, Summary};
-use crate::sa::{ModelError, Recursion, Simulation, replica_streams};
+use crate::sa::{ModelError, Recursion, Simulation, Stream, replica_streams};
 use crate::simulate::{Report, Walk, Window};
 
 /// Far more than intervals need, and a bound on the memory for their streams.
@@ -69,10 +71,33 @@ pub fn run_model_observed(
     observer: &dyn Observer,
 ) -> Result<ModelRun, ModelError> {
     how.fixed_exponents(&simulation.step_sizes)?;
-    let &Simulation { steps, burn_in, seed, .. } = simulation;
     let (averages, projected_at) = average(recursion, theta, simulation, observer)?;
-    let mut result =
-        assess_averages(averages, how, Adviser::Simulated { steps, burn_in, budget: None })?;
+    let mut result = with_fields(assess_simulation(&averages, how, theta, simulation, None)?);
+    if !projected_at.is_empty() {
+        result.warnings.insert(0, WarningKind::Projected.with_message(format!(
+            "At {} iterates were projected while averaging. That adds a bias which is no power of α. Widen the box, or use smaller step sizes.",
+            alphas(projected_at)
+        )));
+    }
+    Ok(result)
+}
+
+/// What the model says of a simulation beforehand.
+struct KnownLimit {
+    fixed_point: Vec<f64>,
+    status: Vec<Status>,
+}
+
+fn assess_simulation(
+    averages: &Averages,
+    how: &Extrapolation,
+    theta: &[f64],
+    simulation: &Simulation,
+    known: Option<KnownLimit>,
+) -> Result<ModelRun, EstimateError> {
+    let &Simulation { steps, burn_in, seed, .. } = simulation;
+    let adviser = Adviser::Simulated { steps, burn_in, budget: None };
+    let mut result = assess_averages(averages, how, adviser, known)?;
     result.options = ModelSettings {
         theta: theta.to_vec(),
         steps: Some(steps),
@@ -81,12 +106,6 @@ pub fn run_model_observed(
         projection: simulation.projection.clone(),
         ..result.options
     };
-    if !projected_at.is_empty() {
-        result.warnings.insert(0, WarningKind::Projected.with_message(format!(
-            "At {} iterates were projected while averaging. That adds a bias which is no power of α. Widen the box, or use smaller step sizes.",
-            alphas(projected_at)
-        )));
-    }
     Ok(result)
 }
 
@@ -99,6 +118,25 @@ fn walks<R: Recursion, T: Send>(
     observer: &dyn Observer,
     run: impl Fn(Walk<'_, R>, Report<'_>) -> Result<T, ModelError> + Sync,
 ) -> Result<Vec<Vec<T>>, ModelError> {
+    for_each_replica(simulation, length, observer, |stream, report| {
+        let mut levels = Vec::new();
+        for &alpha in simulation.step_sizes.as_slice() {
+            levels.push(run(
+                Walk::new(recursion, simulation, theta, alpha, stream.clone())?,
+                report,
+            )?);
+        }
+        Ok(levels)
+    })
+}
+
+/// Runs the replicas in parallel. Each takes `length` steps at each step size.
+fn for_each_replica<T: Send>(
+    simulation: &Simulation,
+    length: u64,
+    observer: &dyn Observer,
+    run: impl Fn(&Stream, Report<'_>) -> Result<T, ModelError> + Sync,
+) -> Result<Vec<T>, ModelError> {
     let Simulation { step_sizes, steps, replicas, seed, threads, .. } = simulation;
     if *steps == 0 || !(1..=MAX_REPLICAS).contains(replicas) {
         return Err(ModelError::NothingToSimulate);
@@ -106,14 +144,7 @@ fn walks<R: Recursion, T: Send>(
     let workers = WorkerPool::new(*threads, observer)
         .map_err(|error| ModelError::Threads(error.to_string()))?;
     workers.expect(length.saturating_mul((replicas * step_sizes.len()) as u64));
-    let replica = |stream| {
-        let mut levels = Vec::new();
-        for &alpha in step_sizes.as_slice() {
-            let walk = Walk::new(recursion, simulation, theta, alpha, Clone::clone(stream))?;
-            levels.push(run(walk, &|updates| workers.advance(updates))?);
-        }
-        Ok(levels)
-    };
+    let replica = |stream| run(stream, &|updates| workers.advance(updates));
     let streams = replica_streams(*seed, *replicas);
     // Collected in order, so that the same failure is reported on any number of threads.
     let finished = workers.install(|| streams.par_iter().map(replica).collect::<Vec<_>>());
@@ -154,7 +185,7 @@ pub fn extrapolate_with_warnings(
     samples: Samples,
     how: &Extrapolation,
 ) -> Result<ModelRun, EstimateError> {
-    assess_averages(Averages::new(samples, None), how, Adviser::Unknown)
+    assess_averages(&Averages::new(samples, None), how, Adviser::Unknown, None).map(with_fields)
 }
 
 /// The same with a test for drift. `drifts` are the averages over the second half of each run, less those over the first.
@@ -166,29 +197,39 @@ pub fn extrapolate_with_drift(
     if (drifts.step_sizes(), drifts.dimension()) != (samples.step_sizes(), samples.dimension()) {
         return Err(EstimateError::MalformedSamples);
     }
-    assess_averages(Averages::new(samples, Some(drifts)), how, Adviser::Unknown)
+    assess_averages(&Averages::new(samples, Some(drifts)), how, Adviser::Unknown, None)
+        .map(with_fields)
 }
 
 fn assess_averages(
-    averages: Averages,
+    averages: &Averages,
     how: &Extrapolation,
     adviser: Adviser,
+    known: Option<KnownLimit>,
 ) -> Result<ModelRun, EstimateError> {
     let samples = &averages.samples;
     let source = BareAverages {
-        status: vec![Status::Ok; samples.dimension()],
+        status: known
+            .as_ref()
+            .map_or(vec![Status::Ok; samples.dimension()], |own| own.status.clone()),
         list: &|coordinates| {
             counted("coordinate", "coordinates", coordinates.iter().map(usize::to_string))
         },
         adviser,
-        fixed_point: None,
+        fixed_point: known.as_ref().map(|own| &own.fixed_point[..]),
     };
-    let assessment = assess(&averages, how, &source)?;
+    let assessment = assess(averages, how, &source)?;
     let mut levels = Vec::new();
     for position in 0..averages.means.len() {
         let mut level =
-            Level { bias_estimator: BiasEstimator::Extrapolated, ..Level::of(&averages, position) };
-        if !assessment.extrapolated.exponents.is_empty() {
+            Level { bias_estimator: BiasEstimator::Extrapolated, ..Level::of(averages, position) };
+        if let Some(fixed_point) = source.fixed_point {
+            level.bias_estimator = BiasEstimator::Plain;
+            for (i, root) in fixed_point.iter().enumerate() {
+                level.bias[i] = Some(level.mean[i] - root);
+                level.bias_stderr[i] = level.stderr.as_ref().map(|stderr| stderr[i]);
+            }
+        } else if !assessment.extrapolated.exponents.is_empty() {
             let mut weights: Vec<f64> =
                 assessment.extrapolated.weights.iter().map(|weight| -weight).collect();
             weights.resize(averages.means.len(), 0.0);
@@ -208,7 +249,13 @@ fn assess_averages(
     };
     let entries = (0..samples.dimension()).map(|i| ("θ".to_owned(), i.to_string())).collect();
     let mut result = Estimates::new(options, entries, levels, assessment, Vec::new());
+    result.fixed_point = known.map(|own| own.fixed_point).unwrap_or_default();
     result.warnings.extend(option_warnings(samples.replicas(), Init::Zeros));
-    result.warnings = result.warnings.iter().map(Warning::with_fields).collect();
     Ok(result)
+}
+
+/// Rust's callers have no flags, and no `RunOptions` either.
+fn with_fields(mut result: ModelRun) -> ModelRun {
+    result.warnings = result.warnings.iter().map(Warning::with_fields).collect();
+    result
 }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::snapshots::SnapshotPlan;
 use super::{ModelFacts, Trial};
-use crate::estimate::{Interval, Statistic};
+use crate::estimate::{Interval, Samples, Statistic};
 use crate::simulate::Snapshot;
 use crate::study::plug_in::error_floor;
 use crate::study::{Estimator, Status};
@@ -40,6 +40,17 @@ pub struct ErrorCurve {
 }
 
 impl Details {
+    /// Without errors over time.
+    pub(in crate::study) fn of_replicas(samples: &Samples) -> Self {
+        let mut replicas = vec![Vec::new(); samples.replicas()];
+        for level in 0..samples.step_sizes().len() {
+            for (replica, averages) in replicas.iter_mut().zip(samples.at_level(level)) {
+                replica.push(averages.to_vec());
+            }
+        }
+        Self { samples: Vec::new(), entries: 0, curves: Vec::new(), replicas, error_floor: None }
+    }
+
     pub(super) fn of(
         facts: ModelFacts<'_>,
         Trial { settings, replicas, assessment, .. }: &Trial,
