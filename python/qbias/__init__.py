@@ -8,6 +8,7 @@
 Options are the command line's. Bad input raises `ValueError`, and a doubtful result comes with a `QbiasWarning`.
 """
 
+from . import sa
 from ._compare import compare, merge
 from ._comparison import Comparison
 from ._estimate import estimate
@@ -41,4 +42,5 @@ __all__ = [
     "predict",
     "report",
     "run",
+    "sa",
 ]

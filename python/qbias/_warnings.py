@@ -43,7 +43,7 @@ def assumed(messages: Iterable[str]) -> list[QbiasWarning]:
 def issue(found: Iterable[QbiasWarning]) -> None:
     """Blames the first line outside this package."""
     frame, level = sys._getframe(), 1
-    while frame.f_back and frame.f_globals.get("__package__") == __package__:
+    while frame.f_back and str(frame.f_globals.get("__package__")).split(".")[0] == __package__:
         frame, level = frame.f_back, level + 1
     for warning in found:
         warnings.warn(warning, stacklevel=level)

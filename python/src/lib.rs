@@ -6,6 +6,7 @@ mod extrapolate;
 mod model;
 mod options;
 mod results;
+mod sa;
 mod stream;
 mod work;
 
@@ -31,6 +32,8 @@ mod _native {
     use super::model::Model;
     #[pymodule_export]
     use super::results::{redraw, render, save, spell};
+    #[pymodule_export]
+    use super::sa::{sa_analyse, sa_bias, sa_coefficients_of, sa_max_step_size, sa_run};
     #[pymodule_export]
     use super::stream::{Stream, estimate_columns, estimate_log};
 

@@ -29,12 +29,20 @@ pub fn study<D: Document>(
     out: Option<PathBuf>,
     work: impl FnOnce(&dyn Observer) -> Result<D, Error> + Send + 'static,
 ) -> PyResult<String> {
-    interruptibly(py, move |observer| {
+    interruptibly(py, saving(out, work))
+}
+
+/// That work, with the folder reserved before it begins.
+pub fn saving<D: Document>(
+    out: Option<PathBuf>,
+    work: impl FnOnce(&dyn Observer) -> Result<D, Error> + Send + 'static,
+) -> impl FnOnce(&dyn Observer) -> Result<String, Error> + Send + 'static {
+    move |observer| {
         let _reserved = out.as_deref().map(D::reserve).transpose()?;
         let result = work(observer)?;
         out.iter().try_for_each(|out| result.save(out))?;
         Ok(result.to_json())
-    })
+    }
 }
 
 #[pyclass(frozen, eq, module = "qbias._native")]

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use qbias::{Comparison, Dialect, EstimateResult, Prediction, RunResult, Warning};
+use qbias::{Comparison, Dialect, EstimateResult, ModelRun, Prediction, RunResult, Warning};
 
 use crate::work::interruptibly;
 
@@ -14,6 +14,7 @@ macro_rules! with_result {
             "run" => RunResult::from_json(&$json).and_then(|$result| $body),
             "predict" => Prediction::from_json(&$json).and_then(|$result| $body),
             "estimate" => EstimateResult::from_json(&$json).and_then(|$result| $body),
+            "model" => ModelRun::from_json(&$json).and_then(|$result| $body),
             _ => Comparison::from_json(&$json).and_then(|$result| $body),
         }
     };
