@@ -250,8 +250,8 @@ class Value:
     __lt__ = _binary(lambda x, y: greater(y, x))
     __ge__ = _binary(lambda x, y: 1 - greater(y, x))
     __le__ = _binary(lambda x, y: 1 - greater(x, y))
-    __eq__ = _binary(equal)  # type: ignore[assignment]
-    __ne__ = _binary(lambda x, y: 1 - equal(x, y))  # type: ignore[assignment]
+    __eq__ = _binary(equal)
+    __ne__ = _binary(lambda x, y: 1 - equal(x, y))
 
     def __neg__(self) -> Any:
         return self * -1.0
