@@ -23,6 +23,7 @@ mod sampler;
 mod simulator;
 #[cfg(test)]
 mod tests;
+mod trajectory;
 mod vector;
 mod walk;
 

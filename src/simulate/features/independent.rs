@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use std::hint::select_unpredictable;
 use std::ops::Range;
 
-use super::trajectory::{Step, Trajectory};
 use crate::mdp::{Dynamics, Features, MAX_FEATURES, Term};
 use crate::sa::Stream;
 use crate::simulate::counter::TransitionCounter;
@@ -14,6 +13,7 @@ use crate::simulate::engine::{MdpLearners, Task};
 use crate::simulate::episodes::EpisodeRecorder;
 use crate::simulate::history::Totals;
 use crate::simulate::random::{BLOCK, RandomBuffer, StepDraws};
+use crate::simulate::trajectory::{Step, Trajectory};
 use crate::simulate::vector::{F64x4, Isa, run};
 use crate::td::greedy::{Greedy, below, weighted};
 use crate::td::policy::{Behaviour, EpsilonGreedy};

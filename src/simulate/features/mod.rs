@@ -3,7 +3,6 @@
 
 mod independent;
 mod shared;
-mod trajectory;
 
 use super::engine::{MdpLearners, Task};
 use super::vector::Isa;

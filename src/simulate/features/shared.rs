@@ -4,7 +4,6 @@
 
 use std::ops::Range;
 
-use super::trajectory::{Step, Trajectory};
 use crate::mdp::{Features, Term};
 use crate::sa::Stream;
 use crate::simulate::counter::TransitionCounter;
@@ -13,6 +12,7 @@ use crate::simulate::engine::{MdpLearners, Task};
 use crate::simulate::episodes::EpisodeRecorder;
 use crate::simulate::history::Totals;
 use crate::simulate::random::{BLOCK, RandomBuffer, StepDraws};
+use crate::simulate::trajectory::{Step, Trajectory};
 use crate::simulate::vector::{F64x4, Isa, run};
 use crate::td::agent::{Average, AveragedTable};
 use crate::td::rows::Rows;
