@@ -15,11 +15,13 @@ A formula is made of numbers, actions, and rows with a value for each action of 
   others                the mean row of the other tables
   q_mean, q_min, q_max  the mean, least and largest over all tables
   pi                    the behaviour policy's probabilities
+  n, and each state     the row of the entries' updates so far, or of that state
   + - * / ^, abs, exp, log, sqrt, max(x, y), min(x, y)   element by element
   max, min, mean, sum, logsumexp                         of one row: a number
   argmax, argmin                                         of one row: an action, for row[action]
   name = EXPR;                                           a definition for what follows
 So formula:sum(pi*q) is Expected SARSA, and formula:2:others[argmax(q)] is Double Q-learning.
+In `state` and `step`, the names are numbers of the updated entry: delta, reward, q, n, alpha and the states.
 ";
 
 pub fn list(as_json: bool) -> String {

@@ -33,6 +33,8 @@ pub enum Engine {
     FastShared,
     /// The engine for linear features.
     Features,
+    /// The engine for the usual learners `with state`, `step` or `acting`.
+    Formulas,
 }
 
 /// What each replica is to do.

@@ -13,6 +13,7 @@ mod episodes;
 mod exploration;
 mod fast;
 mod features;
+mod formulas;
 mod history;
 mod initial;
 mod normal;

@@ -10,7 +10,7 @@ use super::history::History;
 use super::reference::Reference;
 use super::sampler::Sampler;
 use super::vector::{Instructions, Isa, Portable};
-use super::{fast, features};
+use super::{fast, features, formulas};
 use crate::linalg::sup_norm;
 use crate::sa::Stream;
 use crate::td::rows::entries_of_coordinates;
@@ -30,6 +30,7 @@ pub(crate) fn engine_for(problem: &Problem<'_>) -> Engine {
     let algorithm = &problem.algorithm;
     match (problem.q_dependence(), algorithm.sampling()) {
         _ if problem.features.is_some() => Engine::Features,
+        (_, Sampling::State) if is_by_entry(algorithm) => Engine::Formulas,
         _ if algorithm.has_own_state() => Engine::Reference,
         _ if algorithm.is_averaged_greedy() => Engine::FastShared,
         // The samples do not depend on the table, so one trajectory or sweep serves all step sizes.
@@ -37,6 +38,13 @@ pub(crate) fn engine_for(problem: &Problem<'_>) -> Engine {
         (_, Sampling::State | Sampling::StateAction) => Engine::FastIndependent,
         (_, Sampling::Sweep) => Engine::Reference,
     }
+}
+
+/// Whether it has formulas, one table and no other modifier, and each entry can keep its part of v and its acting value.
+fn is_by_entry(algorithm: &Algorithm) -> bool {
+    algorithm.formulas.as_ref().is_some_and(|formulas| formulas.by_entry.is_some())
+        && algorithm.tables() == 1
+        && !algorithm.modifiers.has_own_state()
 }
 
 impl<'a> Simulator<'a> {
@@ -58,10 +66,12 @@ impl<'a> Simulator<'a> {
 
     /// How many replicas are best taken at once.
     pub fn replicas_at_once(&self, schedule: &Schedule<'_>) -> usize {
-        let rates = &schedule.rates[..self.groups(schedule).first().map_or(0, Vec::len)];
+        let groups = self.groups(schedule);
+        let rates = &schedule.rates[..groups.first().map_or(0, Vec::len)];
         let task = self.task(Schedule { rates, ..*schedule });
         match self.engine {
             Engine::Reference => 1,
+            Engine::Formulas => formulas::WIDTH / groups.iter().map(Vec::len).max().unwrap_or(1),
             Engine::Features => features::replicas_at_once(task),
             fast => fast::replicas_at_once(task, fast == Engine::FastShared),
         }
@@ -93,7 +103,7 @@ impl<'a> Simulator<'a> {
     }
 
     /// For each replica, one history for each rate; or `None` if `report` stopped them. A replica's histories do not
-    /// depend on which others it is run with.
+    /// depend on which others it is run with. The engine for formulas takes no more than [at once](Self::replicas_at_once).
     pub fn replicas(
         &self,
         schedule: &Schedule<'_>,
@@ -178,9 +188,10 @@ impl<'a> Simulator<'a> {
         task: Task<'b>,
         streams: &[Stream],
     ) -> Box<dyn MdpLearners + 'b> {
-        match &task.problem.features {
-            Some(own) => features::start(task, own, isa, streams),
-            None => fast::start(task, self.engine == Engine::FastShared, isa, streams),
+        match (&task.problem.features, &task.problem.algorithm.formulas) {
+            (Some(own), _) => features::start(task, own, isa, streams),
+            (None, Some(own)) => Box::new(formulas::WithFormulas::new(task, own, isa, streams)),
+            (None, None) => fast::start(task, self.engine == Engine::FastShared, isa, streams),
         }
     }
 }

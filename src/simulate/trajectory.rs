@@ -35,7 +35,9 @@ impl Trajectory {
     /// For the learner of the rate with this number.
     pub fn new(task: Task<'_>, level: usize, first_state: usize) -> Self {
         let mut transitions = task.transition_counter(level);
-        transitions.count_starts_from(task.problem.dynamics.states(), first_state);
+        if task.problem.features.is_some() {
+            transitions.count_starts_from(task.problem.dynamics.states(), first_state);
+        }
         Self {
             state: first_state,
             planned_action: None,

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::agent::{Agent, AnyAgent, Modifiers, OneStep, RunningAgent, Tables, started};
 use super::backup::{Backup, Properties, Sampling, Target};
-use super::method::{Custom, Method, MethodKind};
+use super::method::{Custom, Method, MethodKind, OwnFormulas};
 use super::{Policy, SpecError};
 use crate::td::rows::MAX_TABLES;
 
@@ -20,9 +20,11 @@ use crate::td::rows::MAX_TABLES;
 /// The default is `q-learning`.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Algorithm {
-    /// Errors are measured from this rule's fixed point. Unless there is an `agent`, it is also how the learner updates.
+    /// Errors are measured from this rule's fixed point. Unless there is an `agent`, or `formulas`, it is also how the learner updates.
     pub(crate) method: Method,
     pub(crate) modifiers: Modifiers,
+    /// Nothing says where a learner with these settles, so its `method` is Q-learning, for Q*.
+    pub(crate) formulas: Option<Arc<OwnFormulas>>,
     agent: Option<CustomAgent>,
 }
 
@@ -61,43 +63,60 @@ impl Algorithm {
         let name = check_custom(name, Agent::tables(&agent))?;
         let code: Box<dyn AnyAgent> = Box::new(agent);
         let agent = CustomAgent { name, code: Some(Arc::new(AssertUnwindSafe(code))) };
-        Ok(Self {
-            method: estimates.method.clone(),
-            modifiers: Modifiers::default(),
-            agent: Some(agent),
-        })
+        Ok(Self { method: estimates.method.clone(), agent: Some(agent), ..Self::default() })
     }
 
-    /// The same method with one more modifier, such as `averaged-greedy`, `target:100`, `replay:1000:4` or `trace:0.8`.
+    /// The same method with one more modifier, such as `averaged-greedy`, `target:100`, `replay:1000:4`, `trace:0.8` or
+    /// `step max(delta, 0)`. A `state` must come before what reads it.
     pub fn with(mut self, modifier: &str) -> Result<Self, SpecError> {
         let found = format!("{self} with {modifier}");
-        let was_given = self.modifiers.add(modifier)?;
-        let refusal = if was_given {
-            Some("each modifier can be given only once")
-        } else if self.has_own_update() {
+        let words: Vec<&str> = modifier.split_whitespace().collect();
+        if OwnFormulas::is_modifier(modifier.trim_start()) {
+            let mut texts = self.formulas.as_ref().map_or(Vec::new(), |own| own.modifiers.clone());
+            texts.push(words.join(" "));
+            let formulas = OwnFormulas::new(&self.rule().to_string(), Some(self.rule()), &texts)?;
+            self.formulas = Some(formulas.into());
+            self.method = Method::default();
+        } else if self.modifiers.add(modifier)? {
+            return Err(SpecError::Combination {
+                found,
+                reason: "each modifier can be given only once",
+            });
+        }
+        self.checked(found)
+    }
+
+    /// For one that has a modifier, and was written as `found`.
+    fn checked(self, found: String) -> Result<Self, SpecError> {
+        let refusal = if self.has_own_update() {
             Some(
                 "modifiers change the update Q += α (r + γ v − Q), and this method has an update of its own",
             )
         } else {
-            self.modifiers.refusal(&self.method)
+            self.modifiers.refusal(self.rule(), self.formulas.is_some())
         };
         refusal.map_or(Ok(self), |reason| Err(SpecError::Combination { found, reason }))
     }
 
-    /// Whether it updates otherwise than by Q += α (r + γ v − Q).
+    /// The rule for v by which it updates.
+    pub(crate) fn rule(&self) -> &Method {
+        self.formulas.as_ref().map_or(&self.method, |formulas| &formulas.rule)
+    }
+
+    /// Whether it has no rule for v that modifiers could go with.
     fn has_own_update(&self) -> bool {
-        self.is_agent() || matches!(self.method.0, MethodKind::SpeedyQ(_))
+        self.agent.is_some() || matches!(self.rule().0, MethodKind::SpeedyQ(_))
     }
 
     /// Whether it is a user's own learner, of which nothing is known.
     pub(crate) fn is_agent(&self) -> bool {
-        self.agent.is_some()
+        self.agent.is_some() || self.formulas.is_some()
     }
 
     /// Whether the learner keeps more than its tables and their running average. The theory and the fast engine are then
     /// not for it.
     pub(crate) fn has_own_state(&self) -> bool {
-        self.has_own_update() || self.modifiers.has_own_state()
+        self.has_own_update() || self.formulas.is_some() || self.modifiers.has_own_state()
     }
 
     pub(crate) fn is_averaged_greedy(&self) -> bool {
@@ -129,7 +148,7 @@ impl Algorithm {
 
     /// Whether the code of its rule for v is at hand.
     pub(crate) fn has_rule(&self) -> bool {
-        !matches!(&self.method.0, MethodKind::Custom(custom) if !custom.is_defined())
+        !matches!(&self.rule().0, MethodKind::Custom(custom) if !custom.is_defined())
     }
 
     /// Whether it names an agent whose code is elsewhere.
@@ -141,7 +160,7 @@ impl Algorithm {
     pub(crate) fn tables(&self) -> usize {
         match &self.agent {
             Some(agent) => agent.code.as_ref().map_or(1, |code| code.tables()),
-            None => self.method.tables(),
+            None => self.rule().tables(),
         }
     }
 
@@ -151,7 +170,7 @@ impl Algorithm {
                 Sampling::StateAction
             }
             Some(_) => Sampling::State,
-            None => self.method.sampling(),
+            None => self.rule().sampling(),
         }
     }
 
@@ -164,10 +183,27 @@ impl Algorithm {
         match (&self.agent, &self.method.0) {
             (Some(CustomAgent { code: Some(code), .. }), _) => code.start(tables),
             (None, MethodKind::SpeedyQ(agent)) => started(agent.clone(), tables),
-            _ => {
-                started(OneStep { method: &self.method, modifiers: self.modifiers, policy }, tables)
-            }
+            _ => Box::new(OneStep::new(
+                self.rule(),
+                self.modifiers,
+                self.formulas.as_deref(),
+                policy,
+                tables,
+            )),
         }
+    }
+}
+
+impl Algorithm {
+    /// A formula for v may read the states that follow it, and needs no modifier to read `n`.
+    fn of_rule(rule: &str, formulas: &[String]) -> Result<Self, SpecError> {
+        if let (Ok(method), []) = (rule.parse(), formulas) {
+            return Ok(Self { method, ..Self::default() });
+        }
+        Ok(Self {
+            formulas: Some(OwnFormulas::new(rule, None, formulas)?.into()),
+            ..Self::default()
+        })
     }
 }
 
@@ -186,16 +222,23 @@ impl FromStr for Algorithm {
     fn from_str(text: &str) -> Result<Self, SpecError> {
         let words: Vec<&str> = text.split_whitespace().collect();
         let mut parts = words.split(|word| word.eq_ignore_ascii_case("with"));
-        let mut algorithm = match parts.next().unwrap_or_default() {
+        let rule = parts.next().unwrap_or_default();
+        let modifiers = parts.map(|words| words.join(" "));
+        let (formulas, others): (Vec<String>, Vec<String>) =
+            modifiers.partition(|text| OwnFormulas::is_modifier(text));
+        let mut algorithm = match rule {
             [name, "estimating", method @ ..] if name.starts_with("custom:") => Self {
                 agent: Some(CustomAgent { name: name.parse::<Method>()?.to_string(), code: None }),
                 method: method.join(" ").parse()?,
                 ..Self::default()
             },
-            method => Self { method: method.join(" ").parse()?, ..Self::default() },
+            _ => Self::of_rule(&rule.join(" "), &formulas)?,
         };
-        for modifier in parts {
-            algorithm = algorithm.with(&modifier.join(" "))?;
+        if !formulas.is_empty() {
+            algorithm = algorithm.checked(words.join(" "))?;
+        }
+        for modifier in others {
+            algorithm = algorithm.with(&modifier)?;
         }
         Ok(algorithm)
     }
@@ -203,9 +246,10 @@ impl FromStr for Algorithm {
 
 impl fmt::Display for Algorithm {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let formulas = self.formulas.as_ref().map(ToString::to_string).unwrap_or_default();
         f.pad(&match &self.agent {
             Some(agent) => format!("{} estimating {}", agent.name, self.method),
-            None => format!("{}{}", self.method, self.modifiers),
+            None => format!("{}{}{formulas}", self.rule(), self.modifiers),
         })
     }
 }

@@ -24,6 +24,7 @@ mod logs;
 mod long_work;
 mod meant_models;
 mod methods;
+mod own_state;
 mod paper;
 mod plug_in;
 mod prediction;

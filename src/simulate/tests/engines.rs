@@ -34,6 +34,8 @@ const METHODS: &[&str] = &[
     "weighted-double:1",
     "formula:0.7*max(q)+0.3*sum(pi*min(q,1))",
     "formula:3:(others[argmax(q)]+q_max[argmin(q_min)])/2",
+    "q-learning with state m = 0.5*m + 0.5*delta with state s = m*reward/n with step m - 0.1*alpha*min(abs(s), 1)",
+    "formula:b = sqrt(v); max(q - 0.3*b) with state v = v + 0.1*(delta^2 - v) with acting -(-q) + 1/sqrt(n)",
 ];
 const POLICIES: [&str; 6] = [
     "uniform",
@@ -168,7 +170,8 @@ fn assert_engines_agree(mdp: &Mdp, method: &str, policy: &str, protocol: &Protoc
         episode_log: EpisodeLog { episodes: protocol.recorded_episodes, entry: Some(0) },
     };
     let mut simulator = Simulator::new(&problem);
-    if protocol.has_control_variate {
+    let has_formulas = problem.algorithm.formulas.is_some();
+    if protocol.has_control_variate && !has_formulas {
         simulator = simulator.with_control_variate();
     }
 
@@ -177,7 +180,11 @@ fn assert_engines_agree(mdp: &Mdp, method: &str, policy: &str, protocol: &Protoc
         "q-learning" | "maxmin:1" => ["uniform", "table"].contains(&policy),
         _ => method.ends_with("averaged-greedy"),
     };
-    let fast_engine = if is_shared { Engine::FastShared } else { Engine::FastIndependent };
+    let fast_engine = match (has_formulas, is_shared) {
+        (true, _) => Engine::Formulas,
+        (false, true) => Engine::FastShared,
+        (false, false) => Engine::FastIndependent,
+    };
     assert_eq!(simulator.engine, fast_engine, "{method} under {policy}");
     let fastest = histories(&simulator, &schedule, protocol.replicas);
     simulator.instructions = Instructions::Portable;

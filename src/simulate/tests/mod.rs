@@ -9,8 +9,14 @@ use crate::sa::replica_streams;
 /// By replica and rate.
 fn histories(simulator: &Simulator<'_>, schedule: &Schedule<'_>, replicas: usize) -> Vec<History> {
     let streams = replica_streams(1, replicas);
-    let by_replica = simulator.replicas(schedule, &streams, &|_| ControlFlow::Continue(()));
-    by_replica.unwrap().concat()
+    let at_once = if simulator.algorithm().formulas.is_some() {
+        simulator.replicas_at_once(schedule)
+    } else {
+        replicas
+    };
+    let of_task =
+        |streams| simulator.replicas(schedule, streams, &|_| ControlFlow::Continue(())).unwrap();
+    streams.chunks(at_once).flat_map(of_task).flatten().collect()
 }
 
 fn are_close(first: &[f64], second: &[f64]) -> bool {

@@ -10,6 +10,7 @@ use super::syntax::{ExperimentError, Fields, Written};
 use crate::mdp::PathStep::{Field, Index};
 use crate::mdp::{Source, nearest};
 use crate::study::value_text;
+use crate::td::method::OwnFormulas;
 
 /// The value of each swept name, which is a number or a text.
 pub(crate) type Parameters = BTreeMap<String, Value>;
@@ -89,7 +90,8 @@ pub(super) struct Substitution<'a> {
 impl Substitution<'_> {
     /// Replaces each `$name` and `${name}` that is swept.
     pub fn in_text(&self, text: &str) -> String {
-        let is_formula = text.trim_start().starts_with("formula:");
+        let is_formula = text.trim_start().starts_with("formula:")
+            || text.split(" with ").skip(1).any(OwnFormulas::is_modifier);
         let mut pieces = text.split('$');
         let mut result = pieces.next().unwrap_or_default().to_owned();
         for piece in pieces {
@@ -102,6 +104,10 @@ impl Substitution<'_> {
                 // Otherwise `$w^2` would be −(1²) for w = −1.
                 Some(value) if is_in_expression && value.starts_with('-') => {
                     format!("({value}){rest}")
+                }
+                // The name of a Python function holds its parameters, to tell its cells apart, and has no spaces.
+                Some(value) if result.starts_with("custom:") && !result.contains(' ') => {
+                    format!("{}{rest}", value.replace(char::is_whitespace, "%20"))
                 }
                 Some(value) => format!("{value}{rest}"),
                 None => format!("${piece}"),

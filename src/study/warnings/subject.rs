@@ -44,7 +44,7 @@ impl Subject<'_> {
 
     fn method_warning(&self) -> Option<Warning> {
         let algorithm = &self.problem.algorithm;
-        if algorithm.modifiers.has_uncut_off_policy_traces(&algorithm.method) {
+        if algorithm.modifiers.has_uncut_off_policy_traces(algorithm.rule()) {
             return Some(WarningKind::Assumed.with_message(
                 "This method's traces are cleared only when an episode ends, and not at an action that is not greedy.",
             ));
@@ -57,7 +57,7 @@ impl Subject<'_> {
         };
         algorithm.is_agent().then(|| {
             WarningKind::UnknownLimit.with_message(format!(
-                "The errors of {algorithm} are measured from {reference}. Its averages may tend to another limit as α → 0, \
+                "This method's errors are measured from {reference}. Its averages may tend to another limit as α → 0, \
                  which extrapolation does not remove."
             ))
         })

@@ -3,6 +3,7 @@
 mod averaged_greedy;
 mod modifiers;
 mod one_step;
+mod own_numbers;
 mod replay;
 mod rng;
 mod step_size;
@@ -82,7 +83,7 @@ pub trait Agent {
 /// An agent together with its state.
 pub(crate) trait RunningAgent {
     /// Replaces `values` by the acting values of a state.
-    fn acting_values(&self, tables: &Tables<'_>, state: usize, values: &mut Vec<f64>);
+    fn acting_values(&mut self, tables: &Tables<'_>, state: usize, values: &mut Vec<f64>);
 
     fn update(
         &mut self,
@@ -100,7 +101,7 @@ struct Running<A: Agent, H> {
 }
 
 impl<A: Agent, H: Borrow<A>> RunningAgent for Running<A, H> {
-    fn acting_values(&self, tables: &Tables<'_>, state: usize, values: &mut Vec<f64>) {
+    fn acting_values(&mut self, tables: &Tables<'_>, state: usize, values: &mut Vec<f64>) {
         values.clear();
         for action in 0..tables.rows(state).actions() {
             values.push(self.agent.borrow().acting_value(tables, state, action));

@@ -6,7 +6,7 @@ use super::averaged_greedy::AveragedGreedy;
 use super::replay::Replay;
 use super::target_table::TargetPeriod;
 use super::traces::Lambda;
-use crate::td::method::{Method, MethodKind};
+use crate::td::method::{Method, MethodKind, OwnFormulas};
 use crate::td::registry::{Spec, parse_as, unknown};
 use crate::td::{Backup, Properties, Sampling, SpecError};
 
@@ -26,13 +26,23 @@ impl Modifiers {
             (TargetPeriod::EXAMPLE, TargetPeriod::RULE),
             (Replay::EXAMPLE, Replay::RULE),
             (Lambda::EXAMPLE, Lambda::RULE),
+            OwnFormulas::RULES[0],
+            OwnFormulas::RULES[1],
+            OwnFormulas::RULES[2],
         ]
     }
 
     /// Returns whether it had that modifier already.
     pub fn add(&mut self, text: &str) -> Result<bool, SpecError> {
-        const EXAMPLES: &[&str] =
-            &[AveragedGreedy::EXAMPLE, TargetPeriod::EXAMPLE, Replay::EXAMPLE, Lambda::EXAMPLE];
+        const EXAMPLES: &[&str] = &[
+            AveragedGreedy::EXAMPLE,
+            TargetPeriod::EXAMPLE,
+            Replay::EXAMPLE,
+            Lambda::EXAMPLE,
+            OwnFormulas::RULES[0].0,
+            OwnFormulas::RULES[1].0,
+            OwnFormulas::RULES[2].0,
+        ];
         if let Some(averaged) = parse_as(text) {
             Ok(self.averaged_greedy.replace(averaged?).is_some())
         } else if let Some(target) = parse_as(text) {
@@ -47,14 +57,14 @@ impl Modifiers {
     }
 
     /// Why they make no sense for this method, if they do not.
-    pub fn refusal(&self, method: &Method) -> Option<&'static str> {
+    pub fn refusal(&self, method: &Method, has_formulas: bool) -> Option<&'static str> {
         let is_q_learning_or_sarsa = matches!(
             method.0,
             MethodKind::QLearning(_) | MethodKind::Sarsa(_) | MethodKind::ExpectedSarsa(_)
         );
         if self.is_averaged_greedy() && !is_q_learning_or_sarsa {
             Some("`averaged-greedy` is only for `q-learning`, `sarsa` and `expected-sarsa`")
-        } else if self.is_averaged_greedy() && self.has_own_state() {
+        } else if self.is_averaged_greedy() && (self.has_own_state() || has_formulas) {
             Some("`averaged-greedy` goes with no other modifier")
         } else if method.sampling() == Sampling::Sweep {
             Some(

@@ -1,6 +1,7 @@
 //! Temporal-difference methods. Each is one file, and one line in the list below.
 
 pub(super) use custom::Custom;
+pub(crate) use formula::{EntryFormula, FIRST_STATE, OwnFormulas};
 
 use super::NextState;
 use super::backup::{Backup, Kinks, Properties, Sampling, Target};

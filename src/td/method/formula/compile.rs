@@ -17,7 +17,24 @@ enum Value {
     Action(Number),
 }
 
+/// What a formula may read, and what it must give.
+#[derive(Clone, Copy)]
+pub(super) enum Scope<'a> {
+    /// v, from the next state's rows in so many tables, and the learner's `own` rows. If it `has_acting`, one more of those
+    /// holds what the policy reads.
+    Value { tables: usize, own: &'a [&'a str], has_acting: bool },
+    /// A row, from a state's `q` and the `own` rows.
+    Acting { own: &'a [&'a str] },
+    /// A number, from these numbers of one entry.
+    Entry { names: &'a [&'a str] },
+}
+
+pub(super) fn is_reserved(name: &str) -> bool {
+    ROWS.contains(&name) || FUNCTIONS.contains(&name)
+}
+
 struct Compiler<'a> {
+    scope: Scope<'a>,
     tables: usize,
     steps: Vec<Instruction>,
     rows: usize,
@@ -25,10 +42,11 @@ struct Compiler<'a> {
     defined: Vec<(&'a str, Value)>,
 }
 
-pub(super) fn compile(tree: &Tree<'_>, tables: usize) -> Result<Program, Mistake> {
-    let mut compiler = Compiler { tables, steps: Vec::new(), rows: 0, defined: Vec::new() };
+pub(super) fn compile(tree: &Tree<'_>, scope: Scope<'_>) -> Result<Program, Mistake> {
+    let tables = if let Scope::Value { tables, .. } = scope { tables } else { 1 };
+    let mut compiler = Compiler { scope, tables, steps: Vec::new(), rows: 0, defined: Vec::new() };
     for (name, expression) in &tree.definitions {
-        if ROWS.contains(&name.text) || FUNCTIONS.contains(&name.text) {
+        if is_reserved(name.text) {
             return Err(mistake(
                 &name.span,
                 format!("`{}` has a meaning already; choose another name", name.text),
@@ -37,16 +55,18 @@ pub(super) fn compile(tree: &Tree<'_>, tables: usize) -> Result<Program, Mistake
         let value = compiler.value(expression)?;
         compiler.defined.push((name.text, value));
     }
-    match compiler.value(&tree.value)? {
-        Value::Operand(Operand::Number(value)) => {
-            Ok(Program { steps: compiler.steps, rows: compiler.rows, value })
+    let value = match (compiler.value(&tree.value)?, scope) {
+        (Value::Operand(row @ Operand::Row(_)), Scope::Acting { .. }) => row,
+        (other, Scope::Acting { .. }) => {
+            return Err(wrong_kind(&tree.value, other, "a row, such as `q + 1/sqrt(n)`"));
         }
-        other => Err(wrong_kind(
-            &tree.value,
-            other,
-            "one number for the next state, such as `max(q)` or `q[argmax(q)]`",
-        )),
-    }
+        (Value::Operand(number @ Operand::Number(_)), _) => number,
+        (other, _) => {
+            let needed = "one number for the next state, such as `max(q)` or `q[argmax(q)]`";
+            return Err(wrong_kind(&tree.value, other, needed));
+        }
+    };
+    Ok(Program { steps: compiler.steps, rows: compiler.rows, value })
 }
 
 fn mistake(span: &Range<usize>, cause: String) -> Mistake {
@@ -120,6 +140,11 @@ impl Compiler<'_> {
     fn row(&mut self, expression: &Expression<'_>) -> Result<Row, Mistake> {
         match self.value(expression)? {
             Value::Operand(Operand::Row(row)) => Ok(row),
+            other if matches!(self.scope, Scope::Entry { .. }) => Err(wrong_kind(
+                expression,
+                other,
+                "a row, and `state` and `step` have none. For the larger of two numbers, write `max(x, y)`",
+            )),
             other => Err(wrong_kind(expression, other, "a row, such as `q`")),
         }
     }
@@ -130,8 +155,23 @@ impl Compiler<'_> {
         {
             return Ok(value);
         }
+        let own = match self.scope {
+            Scope::Value { own, .. } | Scope::Acting { own } => own,
+            Scope::Entry { names } => return self.of_entry(name, names),
+        };
+        if let Some(index) = own.iter().position(|&own| own == name.text) {
+            return Ok(Value::Operand(Operand::Row(Row::Own(index))));
+        }
         let row = match name.text {
             "q" => Row::Q,
+            "others" | "q_mean" | "q_min" | "q_max" | "pi"
+                if matches!(self.scope, Scope::Acting { .. }) =>
+            {
+                return Err(unknown(name, "names in `acting`", &[&["q"], own].concat()));
+            }
+            "pi" if matches!(self.scope, Scope::Value { has_acting: true, .. }) => {
+                self.row_step(RowStep::Policy(Row::Own(own.len())))
+            }
             "q_mean" | "q_min" | "q_max" if self.tables == 1 => Row::Q,
             "others" if self.tables == 1 => {
                 return Err(mistake(
@@ -155,12 +195,22 @@ impl Compiler<'_> {
                 ));
             }
             _ => {
+                let defined = self.defined.iter().map(|&(name, _)| name);
                 let known: Vec<&str> =
-                    ROWS.into_iter().chain(self.defined.iter().map(|&(name, _)| name)).collect();
+                    ROWS.into_iter().chain(own.iter().copied()).chain(defined).collect();
                 return Err(unknown(name, "names", &known));
             }
         };
         Ok(Value::Operand(Operand::Row(row)))
+    }
+
+    fn of_entry(&mut self, name: &Name<'_>, names: &[&str]) -> Result<Value, Mistake> {
+        let input = names.iter().position(|&own| own == name.text);
+        let input = input.ok_or_else(|| unknown(name, "names", names))?;
+        let step = self.steps.iter().position(|&step| step == Instruction::Input(input));
+        let number = step.map(|step| Number::OfStep(step, 1.0));
+        let number = number.unwrap_or_else(|| self.number_step(Instruction::Input(input)));
+        Ok(Value::Operand(Operand::Number(number)))
     }
 
     fn call(&mut self, name: &Name<'_>, arguments: &[Expression<'_>]) -> Result<Value, Mistake> {

@@ -14,6 +14,8 @@ const MEDIUM: usize = 96;
 #[derive(Clone, Copy)]
 struct Earlier<'a, T> {
     q: &'a [T],
+    /// The learner's own rows, one after the other.
+    own: &'a [T],
     /// By step.
     numbers: &'a [T],
     /// One row after the other.
@@ -33,6 +35,7 @@ impl<'a, T: Scalar> Earlier<'a, T> {
     fn row(self, row: Row) -> &'a [T] {
         match row {
             Row::Q => self.q,
+            Row::Own(index) => &self.own[index * self.q.len()..][..self.q.len()],
             Row::Computed(index) => &self.rows[index * self.q.len()..][..self.q.len()],
         }
     }
@@ -49,7 +52,29 @@ impl<'a, T: Scalar> Earlier<'a, T> {
 impl Program {
     /// NaN if any step gives NaN, even one that a maximum would pass over.
     #[inline(always)]
-    pub fn evaluate<T: Scalar>(&self, next: NextState<'_, T>) -> T {
+    pub fn evaluate<T: Scalar>(&self, next: NextState<'_, T>, own: &[T]) -> T {
+        self.take_steps(next, own, |earlier| earlier.element(self.value, 0))
+            .unwrap_or_else(|nan| nan)
+    }
+
+    /// The same for a formula that gives a row.
+    pub fn evaluate_row(&self, next: NextState<'_, f64>, own: &[f64], row: &mut [f64]) {
+        let filled = self.take_steps(next, own, |earlier| {
+            fill(row, |action| earlier.element(self.value, action))
+        });
+        if let Err(nan) = filled {
+            row.fill(nan);
+        }
+    }
+
+    /// What `read` makes of the results, or the first NaN among them.
+    #[inline(always)]
+    fn take_steps<T: Scalar, R>(
+        &self,
+        next: NextState<'_, T>,
+        own: &[T],
+        read: impl FnOnce(Earlier<'_, T>) -> R,
+    ) -> Result<R, T> {
         let q = next.q();
         let size = self.steps.len() + self.rows * q.len();
         let zero = T::from(0.0);
@@ -64,8 +89,9 @@ impl Program {
 
         let mut rows_done = 0;
         for (index, step) in self.steps.iter().enumerate() {
-            let earlier = Earlier { q, numbers, rows };
+            let earlier = Earlier { q, own, numbers, rows };
             let number = match *step {
+                Instruction::Input(index) => own[index],
                 Instruction::Apply(function, x) => function.of(earlier.number(x)),
                 Instruction::Combine(operator, x, y) => {
                     operator.of(earlier.number(x), earlier.number(y))
@@ -79,17 +105,17 @@ impl Program {
                 Instruction::Row(step) => {
                     let (rows, later) = rows.split_at_mut(rows_done * q.len());
                     let row = &mut later[..q.len()];
-                    fill_row(step, Earlier { q, numbers, rows }, next, row);
+                    fill_row(step, Earlier { q, own, numbers, rows }, next, row);
                     rows_done += 1;
                     row.iter().copied().find(|element| element.re().is_nan()).unwrap_or(zero)
                 }
             };
             if number.re().is_nan() {
-                return number;
+                return Err(number);
             }
             numbers[index] = number;
         }
-        Earlier { q, numbers, rows }.number(self.value)
+        Ok(read(Earlier { q, own, numbers, rows }))
     }
 }
 

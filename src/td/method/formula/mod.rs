@@ -3,10 +3,14 @@
 //! The text is parsed to a tree, and the tree is checked and flattened to a list of steps. Those are evaluated with plain numbers
 //! for the simulation, and with dual numbers for the theory.
 
+mod by_entry;
 mod compile;
 mod evaluate;
+mod own;
 mod program;
 mod syntax;
+
+use std::ops::Range;
 
 use crate::mdp::Source;
 use crate::sa::Scalar;
@@ -14,6 +18,9 @@ use crate::td::backup::{Backup, Properties};
 use crate::td::registry::{Spec, table_count};
 use crate::td::rows::MAX_TABLES;
 use crate::td::{NextState, SpecError};
+pub(crate) use by_entry::EntryFormula;
+use compile::Scope;
+pub(crate) use own::{FIRST_STATE, OwnFormulas};
 use program::Program;
 use syntax::Mistake;
 
@@ -35,6 +42,11 @@ impl PartialEq for Formula {
 impl Formula {
     /// From `EXPR` or `N:EXPR`.
     fn new(argument: &str) -> Result<Self, SpecError> {
+        Self::with_own_rows(argument, &[], false)
+    }
+
+    /// See [`Scope::Value`]. If it reads such rows, it is no [`Backup`], and only its [`OwnFormulas`] may evaluate it.
+    fn with_own_rows(argument: &str, own: &[&str], has_acting: bool) -> Result<Self, SpecError> {
         let (count, text) = match argument.split_once(':') {
             Some((count, text)) if count.trim().parse::<f64>().is_ok() => {
                 (count.trim(), text.trim())
@@ -46,20 +58,32 @@ impl Formula {
                 "a formula has from 1 to {MAX_TABLES} tables, not {count}"
             )));
         };
-        match syntax::parse(text).and_then(|tree| compile::compile(&tree, tables)) {
-            Ok(program) => Ok(Self { text: text.to_owned(), tables, program }),
-            Err(Mistake { span, cause }) => Err(SpecError::Formula(format!(
-                "{cause}\n{}",
-                Source::new("formula", text).show(span).1
-            ))),
-        }
+        let program = compiled("formula", text, 0, Scope::Value { tables, own, has_acting })?;
+        Ok(Self { text: text.to_owned(), tables, program })
     }
+}
+
+/// Of the `text` from the byte `start` on. A mistake is shown at its place, under the name `origin`.
+fn compiled(
+    origin: &str,
+    text: &str,
+    start: usize,
+    scope: Scope<'_>,
+) -> Result<Program, SpecError> {
+    let program = syntax::parse(&text[start..]).and_then(|tree| compile::compile(&tree, scope));
+    program.map_err(|Mistake { span, cause }| {
+        shown(origin, text, start + span.start..start + span.end, &cause)
+    })
+}
+
+fn shown(origin: &str, text: &str, span: Range<usize>, cause: &str) -> SpecError {
+    SpecError::Formula(format!("{cause}\n{}", Source::new(origin, text).show(span).1))
 }
 
 impl Backup for Formula {
     #[inline(always)]
     fn value<T: Scalar>(&self, next: NextState<'_, T>) -> T {
-        self.program.evaluate(next)
+        self.program.evaluate(next, &[])
     }
 
     fn tables(&self) -> usize {

@@ -9,7 +9,7 @@ pub(super) struct Program {
     pub steps: Vec<Instruction>,
     /// How many of them give a row.
     pub rows: usize,
-    pub value: Number,
+    pub value: Operand,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -23,6 +23,8 @@ pub(super) enum Number {
 pub(super) enum Row {
     /// The row in the updated table.
     Q,
+    /// One of the rows that the learner keeps beside Q, counted from 0.
+    Own(usize),
     /// One of the rows that steps gave, counted from 0.
     Computed(usize),
 }
@@ -38,6 +40,8 @@ pub(super) enum Operand {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[repr(u8)]
 pub(super) enum Instruction {
+    /// One of the numbers of an entry. A formula of those has no rows.
+    Input(usize),
     Apply(Function, Number),
     Combine(Operator, Number, Number),
     Reduce(Reduction, Row),

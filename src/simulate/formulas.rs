@@ -1,0 +1,265 @@
+//! The engine for Q-learning with formulas of its own, where v is a maximum of values that each entry can keep, and so are the
+//! acting values. All learners play, and then each formula is taken for them all at once.
+
+use std::hint::select_unpredictable;
+use std::ops::Range;
+
+use super::counter::TransitionCounter;
+use super::driver::Learners;
+use super::engine::{MdpLearners, Task};
+use super::episodes::EpisodeRecorder;
+use super::history::Totals;
+use super::random::{BLOCK, RandomBuffer};
+use super::trajectory::Trajectory;
+use super::vector::{Isa, run};
+use crate::sa::Stream;
+use crate::td::divergence::finite_or_marked;
+use crate::td::greedy::{Greedy, below, top};
+use crate::td::method::{EntryFormula, FIRST_STATE, OwnFormulas};
+use crate::td::policy::{Behaviour, EpsilonGreedy};
+use crate::td::{Problem, StepSize};
+
+/// The most learners: two replicas of four step sizes.
+pub(super) const WIDTH: usize = 8;
+
+/// One number of each learner.
+type Numbers = [f64; WIDTH];
+
+struct Learner {
+    trajectory: Trajectory,
+    step_size: StepSize,
+    /// By entry: q, n, the states, and Σ Δₖ (N − k).
+    kept: Vec<f64>,
+    /// By entry: what v is the maximum of, and what the policy reads.
+    maximised: Vec<f64>,
+    acting: Vec<f64>,
+    /// The entry that is being updated.
+    entry: usize,
+    /// Whether an acting value was NaN. The next update then makes Q so, which ends the run.
+    has_failed: bool,
+}
+
+pub(super) struct WithFormulas<'a, I> {
+    task: Task<'a>,
+    formulas: &'a OwnFormulas,
+    isa: I,
+    /// By replica.
+    buffers: Vec<RandomBuffer<'a>>,
+    learners: Vec<Learner>,
+    inputs: Vec<Numbers>,
+    room: Vec<Numbers>,
+}
+
+impl<'a, I: Isa> WithFormulas<'a, I> {
+    pub fn new(task: Task<'a>, formulas: &'a OwnFormulas, isa: I, streams: &[Stream]) -> Self {
+        let buffers = RandomBuffer::for_each(&task.sampler.needs, streams);
+        let entries = task.problem.dynamics.entries();
+        let mut learners = Vec::new();
+        for (buffer, stream) in buffers.iter().zip(streams) {
+            let mut kept = vec![0.0; entries * (formulas.kept() + 1)];
+            for (numbers, q) in
+                kept.chunks_mut(formulas.kept() + 1).zip(task.initial_values(stream))
+            {
+                numbers[0] = q;
+            }
+            for level in 0..task.schedule.rates.len() {
+                learners.push(Learner {
+                    trajectory: Trajectory::new(task, level, buffer.first_state),
+                    step_size: task.step_size(level),
+                    kept: kept.clone(),
+                    maximised: vec![0.0; entries],
+                    acting: vec![0.0; entries],
+                    entry: 0,
+                    has_failed: false,
+                });
+            }
+        }
+        let inputs = vec![[0.0; WIDTH]; formulas.inputs()];
+        let room = vec![[0.0; WIDTH]; formulas.room()];
+        let mut engine = Self { task, formulas, isa, buffers, learners, inputs, room };
+        for entry in 0..entries {
+            for (place, learner) in engine.learners.iter_mut().enumerate() {
+                learner.entry = entry;
+                engine.inputs[0][place] = learner.kept[entry * (formulas.kept() + 1)];
+            }
+            engine.renew();
+        }
+        engine
+    }
+
+    /// Takes each learner's step, and gathers the inputs of its update. `PLAIN` says that ε does not decay, and episodes need
+    /// not be followed.
+    #[inline(always)]
+    fn play<const PLAIN: bool>(&mut self, index: usize, constant_epsilon: Option<EpsilonGreedy>) {
+        let Problem { policy, dynamics, .. } = self.task.problem;
+        let sampler = self.task.sampler.view::<false>();
+        let count = self.formulas.kept();
+        let (kept_inputs, of_update) = self.inputs.split_at_mut(count);
+        let mut place = 0;
+        for (learners, buffer) in
+            self.learners.chunks_mut(self.task.schedule.rates.len()).zip(&self.buffers)
+        {
+            let draws = buffer.draws(index);
+            let bits = draws.action_bits;
+            for learner in learners {
+                let state = learner.trajectory.state;
+                let entries = dynamics.row(state);
+                let row = &learner.acting[entries.clone()];
+                let action = match constant_epsilon {
+                    Some(policy) => select_unpredictable(
+                        policy.explores(bits),
+                        below(row.len(), bits as u32),
+                        Greedy::of(row).pick(row, bits as u32),
+                    ),
+                    None => {
+                        let present =
+                            learner.trajectory.exploration.policy_in(state).unwrap_or(policy);
+                        present.sample(entries.start, row, bits)
+                    }
+                };
+                let entry = entries.start + action;
+                let step = learner.trajectory.play::<PLAIN>(
+                    self.isa,
+                    sampler,
+                    draws,
+                    entry,
+                    dynamics.discount,
+                );
+                let next_value = finite_or_marked(top(&learner.maximised[dynamics.row(step.next)]));
+                let kept = &learner.kept[entry * (count + 1)..][..count];
+                for (input, &number) in kept_inputs.iter_mut().zip(kept) {
+                    input[place % WIDTH] = number;
+                }
+                of_update[0][place % WIDTH] = step.reward + step.discount * next_value - kept[0];
+                of_update[1][place % WIDTH] = step.reward;
+                of_update[2][place % WIDTH] = learner.step_size.for_update_of(entry);
+                if !PLAIN {
+                    learner.step_size.end_step(learner.trajectory.episodes.has_just_ended());
+                }
+                learner.entry = entry;
+                place += 1;
+            }
+        }
+    }
+
+    /// The update, whose change has this `weight` in the average.
+    #[inline(always)]
+    fn learn(&mut self, weight: f64) {
+        let changes = self.formulas.update(&mut self.inputs, &mut self.room);
+        let count = self.formulas.kept();
+        for (place, learner) in self.learners.iter_mut().enumerate().take(WIDTH) {
+            let kept = &mut learner.kept[learner.entry * (count + 1)..][..count + 1];
+            let change = if learner.has_failed { f64::NAN } else { changes[place] };
+            let new = finite_or_marked(kept[0] + change);
+            kept[count] += (new - kept[0]) * weight;
+            kept[0] = new;
+            kept[1] += 1.0;
+            self.inputs[0][place] = new;
+            for state in FIRST_STATE..count {
+                kept[state] = self.inputs[state][place];
+            }
+        }
+        self.renew();
+    }
+
+    /// The values that each learner's entry keeps for v and for the policy, from the `inputs`.
+    #[inline(always)]
+    fn renew(&mut self) {
+        let by_entry = self.formulas.by_entry.as_ref();
+        let maximised = self.or_q(by_entry.and_then(|own| own.maximised.as_ref()));
+        let mut acting = self.or_q(by_entry.and_then(|own| own.acting.as_ref()));
+        if self.formulas.has_acting() {
+            for value in &mut acting {
+                *value = OwnFormulas::bounded(*value);
+            }
+        }
+        for (place, learner) in self.learners.iter_mut().enumerate().take(WIDTH) {
+            // A maximum would pass over a NaN, and an infinite v ends the run too.
+            learner.maximised[learner.entry] =
+                if maximised[place].is_nan() { f64::INFINITY } else { maximised[place] };
+            learner.acting[learner.entry] =
+                if acting[place].is_nan() { 0.0 } else { acting[place] };
+            learner.has_failed |= acting[place].is_nan();
+        }
+    }
+
+    #[inline(always)]
+    fn or_q(&mut self, formula: Option<&EntryFormula>) -> Numbers {
+        match formula {
+            Some(formula) => formula.evaluate(&self.inputs, &mut self.room),
+            None => self.inputs[0],
+        }
+    }
+
+    #[inline(always)]
+    fn take_steps<const PLAIN: bool>(&mut self, indices: Range<usize>, mut remaining: f64) {
+        let problem = self.task.problem;
+        let epsilon = problem.policy.epsilon().filter(|_| problem.epsilon_decay().is_none());
+        let constant_epsilon = epsilon.map(EpsilonGreedy::new);
+        for index in indices.start..indices.end.min(BLOCK) {
+            self.play::<PLAIN>(index, constant_epsilon);
+            self.learn(remaining);
+            remaining -= 1.0;
+        }
+    }
+
+    /// The number at this place among those that a learner keeps for each entry.
+    fn table(&self, learner: usize, place: usize) -> Vec<f64> {
+        self.learners[learner].kept[place..]
+            .iter()
+            .step_by(self.formulas.kept() + 1)
+            .copied()
+            .collect()
+    }
+}
+
+impl<I: Isa> Learners for WithFormulas<'_, I> {
+    fn advance(&mut self, steps: u64, remaining: f64) {
+        let Self { task, isa, .. } = *self;
+        let is_plain = task.problem.epsilon_decay().is_none() && !task.follows_episodes();
+        let mut done = 0;
+        while done < steps {
+            let mut indices = 0..0;
+            for buffer in &mut self.buffers {
+                indices = buffer.take(isa, steps - done);
+            }
+            let remaining = remaining - done as f64;
+            done += indices.len() as u64;
+            if is_plain {
+                run!(isa, self.take_steps::<true>(indices, remaining));
+            } else {
+                run!(isa, self.take_steps::<false>(indices, remaining));
+            }
+        }
+    }
+
+    fn totals(&self, learner: usize) -> Totals {
+        Totals {
+            values: self.table(learner, 0),
+            weighted_changes: self.table(learner, self.formulas.kept()),
+            visits: self.learners[learner].trajectory.visits.clone(),
+            control_sums: Vec::new(),
+            greedy_actions: Vec::new(),
+        }
+    }
+
+    fn reset_sums(&mut self) {
+        let count = self.formulas.kept();
+        for learner in &mut self.learners {
+            learner.trajectory.visits.fill(0.0);
+            for numbers in learner.kept.chunks_mut(count + 1) {
+                numbers[count] = 0.0;
+            }
+        }
+    }
+}
+
+impl<I: Isa> MdpLearners for WithFormulas<'_, I> {
+    fn transition_counter(&self, replica: usize) -> &TransitionCounter {
+        &self.learners[replica * self.task.schedule.rates.len()].trajectory.transitions
+    }
+
+    fn episodes(&self, learner: usize) -> &EpisodeRecorder {
+        &self.learners[learner].trajectory.episodes
+    }
+}
