@@ -10,7 +10,18 @@ from statistics import median
 import models
 import numpy as np
 from numba_baseline import Floats
-from timing import GREEDY, Baseline, Finished, general, qbias, run, specialised, with_features
+from numba_own_state import SPELLINGS
+from timing import (
+    GREEDY,
+    Baseline,
+    Finished,
+    general,
+    qbias,
+    run,
+    specialised,
+    with_features,
+    with_own_state,
+)
 
 ROUNDS = 3
 # A load on either core spoils one of these rounds, and they are short.
@@ -53,12 +64,15 @@ class Workload:
     predict: bool = False
     # A file of features.
     features: Path | None = None
+    # The name of a method with a state of its own.
+    method: str | None = None
 
     def __str__(self) -> str:
         limit = f", time limit {self.time_limit}" if self.time_limit else ""
         control = ", control variate" if self.predict else ""
         features = f", {self.features.stem}" if self.features else ""
-        return f"{self.model.name}{limit}{control}{features}"
+        method = f", {self.method}" if self.method else ""
+        return f"{self.model.name}{limit}{control}{features}{method}"
 
 
 def varied_workloads() -> list[Workload]:
@@ -116,6 +130,8 @@ def race(workload: Workload, baseline: Baseline, folder: Path) -> float:
     limit = f" --time-limit {workload.time_limit}" if workload.time_limit else ""
     flags = f"--policy {workload.policy}{limit}"
     fewest = FEWEST_STEPS
+    if workload.method:
+        flags += f" --algorithm '{SPELLINGS[workload.method]}'"
     if workload.features:
         flags += f" --features '{workload.features}'"
         # The plug-in has its full cost only once every entry has been played.
@@ -150,6 +166,14 @@ def against_the_specialised_loop(regular: list[models.Model], folder: Path) -> N
     for policy in (GREEDY, "uniform"):
         for model in regular:
             race(Workload(model, policy), specialised(model, policy), folder)
+
+
+def against_the_loop_with_own_state(garnets: list[models.Model], folder: Path) -> None:
+    table("model", "policy", "loop with a state, ns", "qbias, ns", "ratio", "disagreement")
+    for model in garnets:
+        for method in SPELLINGS:
+            baseline = with_own_state(model, method == "variance")
+            race(Workload(model, GREEDY, method=method), baseline, folder)
 
 
 def against_the_loop_with_features(folder: Path) -> None:
@@ -327,6 +351,7 @@ def main() -> None:
         "general",
         "specialised",
         "features",
+        "own-state",
         "methods",
         "logs",
         "scaling",
@@ -344,6 +369,8 @@ def main() -> None:
             against_the_specialised_loop(regular, Path(name))
         if "features" in wanted:
             against_the_loop_with_features(Path(name))
+        if "own-state" in wanted:
+            against_the_loop_with_own_state(regular[1:], Path(name))
         if "methods" in wanted:
             methods(regular, Path(name))
             modifiers(Path(name))

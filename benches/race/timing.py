@@ -15,6 +15,7 @@ from models import Model
 from numba_baseline import ALPHAS, Floats, loop
 from numba_features import feature_loop
 from numba_general import general_loop
+from numba_own_state import own_state_loop
 
 BINARY = (
     Path(os.environ.get("CARGO_TARGET_DIR", Path(__file__).parents[2] / "target"))
@@ -129,6 +130,15 @@ def general(model: Model, policy: str, time_limit: int) -> Baseline:
         float(parameter) if name == "epsilon-greedy" else 1.0,
         float(parameter) if name == "softmax" else 0.0,
         time_limit,
+    )
+
+
+def with_own_state(model: Model, has_variance: bool) -> Baseline:
+    """For GREEDY, on such a model as `specialised` takes."""
+    probabilities, successors, rewards, noises = np.moveaxis(np.array(model.outcomes), 3, 0).copy()
+    cumulative = probabilities.cumsum(axis=2)
+    return Baseline(
+        own_state_loop, successors.astype(np.int64), cumulative, rewards, noises.max(), has_variance
     )
 
 
