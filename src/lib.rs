@@ -94,10 +94,10 @@ pub use study::{
     run_observed,
 };
 pub use study::{
-    BestStepSize, Campaign, CellReport, CellState, Checkpoint, CompareOptions, Comparison,
-    ComparisonSettings, Difference, EpisodeCurve, EpisodeSettings, EpisodeWindow, Estimator,
-    Experiment, ExperimentError, Learner, Metric, Metrics, Row, Shard, SweepPoint, compare,
-    compare_observed, merge, parse_count, run_task,
+    BestStepSize, Campaign, CellReport, CellState, Checkpoint, Choice, CompareOptions, Comparison,
+    ComparisonSettings, Difference, Edge, EpisodeCurve, EpisodeSettings, EpisodeWindow, Estimator,
+    Experiment, ExperimentError, Learner, Metric, Metrics, Recommendation, Row, Shard, SweepPoint,
+    compare, compare_observed, merge, parse_count, run_task,
 };
 #[cfg(feature = "import")]
 pub use study::{EstimateOptions, estimate, estimate_observed};

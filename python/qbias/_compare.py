@@ -57,7 +57,8 @@ def compare(
         steps: The budget, in steps or as "300 episodes".
         rank_by: The metric that ranks the rows; by default "rmse_to_q_star". "rmse" is from each method's own fixed point.
         sweep: Values by name, as in {"w": [0.5, 0.7], "discount": [0.9, 0.99]}. A name that is an option sets it, and any
-            other replaces "$name" in the strings and in the files that they name.
+            other replaces "$name" in the strings and in the files that they name. A function gets those that it has
+            parameters for.
         out: A folder that keeps each finished cell, and at the end the report. The same call resumes from it, but
             runs a function again unless it is a `Method` with a `version`.
         shard: "i/n" runs only every n-th cell.
@@ -73,7 +74,7 @@ def compare(
     if envs is not None:
         fields["envs"], models = _keys(items(envs))
     if algorithms is not None:
-        fields["algorithms"], functions = _methods(algorithms)
+        fields["algorithms"], functions = _methods(algorithms, list(sweep or ()))
     if sweep is not None:
         fields["sweep"] = {swept: items(values) for swept, values in sweep.items()}
     given = as_json(fields, "experiment", "out", "shard", "threads", "executor")
@@ -102,7 +103,7 @@ def merge(folders: Path | Iterable[Path], *, out: Path | None = None) -> Compari
     return _conclude(Comparison(_native.merge(items(folders), out)), out)
 
 
-def _methods(algorithms: Any) -> tuple[list[str], dict[str, Method]]:
+def _methods(algorithms: Any, swept: list[str]) -> tuple[list[str], dict[str, Method]]:
     """How the experiment spells each method, and the functions among them by their labels."""
     is_labelled = isinstance(algorithms, Mapping)
     spellings, functions = [], {}
@@ -111,7 +112,11 @@ def _methods(algorithms: Any) -> tuple[list[str], dict[str, Method]]:
             method = Method(method)
         if isinstance(method, Method):
             method = replace(method, name=str(label)) if is_labelled else method
-            spellings.append(method.spelling())
+            if any(f"${name}" in method.label().replace("{", "") for name in swept):
+                raise ValueError(
+                    f"the label {method.label()!r} of a function cannot hold a swept name; tables show its values anyway"
+                )
+            spellings.append(method.spelling(swept))
             functions[method.label()] = method
         else:
             spellings.append(f"{method} as {label}" if is_labelled else method)
@@ -190,5 +195,11 @@ def _spread(
 def _conclude(result: Comparison, out: Path | None) -> Comparison:
     if out is not None and all(cell["state"] != "missing" for cell in result.cells):
         result.save(out)
-    issue(result.warnings)
+    # As on the command line, each cause is given once. The result has them all.
+    kinds = [warning.kind for warning in result.warnings]
+    issue(
+        warning
+        for place, warning in enumerate(result.warnings)
+        if warning.kind in ("assumed", "failed-cell") or warning.kind not in kinds[:place]
+    )
     return result

@@ -58,6 +58,11 @@ class Comparison(Document):
             for cell in failed
         )
 
+    @property
+    def recommendations(self) -> list[dict[str, Any]]:
+        """For each environment: what to use, its `error`, its `ties`, and its settings at the `edges` of those tried."""
+        return list(self.to_dict().get("recommendations", []))
+
     def metric(self, name: str, part: str = "value") -> Floats:
         """One of the rows' metrics, such as "rmse" or "bias"; or the "lower" or "upper" end of its 95% interval."""
         if name not in METRICS or part not in ("value", "lower", "upper"):

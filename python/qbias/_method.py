@@ -1,9 +1,10 @@
 """A Python function as a method of a comparison."""
 
+import functools
 import inspect
 import json
 import traceback
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
 from urllib.parse import quote
@@ -53,7 +54,7 @@ class ModelArrays(NamedTuple):
     """The T of a softmax policy, which plays an action with the weight exp(Q/T); 0 for any other policy."""
 
 
-Function: TypeAlias = Callable[[ModelArrays, float, Integers, int], Any]
+Function: TypeAlias = Callable[..., Any]
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ class Method:
     `function(model, alpha, budgets, seed)` runs one learner at the step size `alpha` for `budgets[-1]` steps, and takes
     all its randomness from `seed`. `model` is a `ModelArrays`. It returns two arrays of the shape
     budgets × states × actions: the table after each budget of steps, and the mean of the tables after steps 1 to that
-    budget.
+    budget. Any further parameter that has the name of a swept value gets that value.
     """
 
     function: Function
@@ -82,9 +83,18 @@ class Method:
         own = getattr(_unwrapped(self.function), "__name__", type(self.function).__name__)
         return " ".join((self.name or own).split())
 
-    def spelling(self) -> str:
+    def swept(self, names: Iterable[str]) -> list[str]:
+        """Those of the `names` that the function takes, after its first four parameters."""
+        try:
+            parameters = list(inspect.signature(self.function).parameters)[4:]
+        except (TypeError, ValueError):
+            return []
+        return [name for name in names if name in parameters]
+
+    def spelling(self, swept: Iterable[str] = ()) -> str:
+        values = "".join(f",{name}=${{{name}}}" for name in self.swept(swept))
         version = "" if self.version is None else "@" + quote(str(self.version), safe="")
-        return f"custom:python{version} estimating {self.estimates} as {self.label()}"
+        return f"custom:python{values}{version} estimating {self.estimates} as {self.label()}"
 
     def check_policy(self, model: ModelArrays) -> None:
         if not np.isnan(model.epsilon):
@@ -165,7 +175,8 @@ def _tables(task: _native.External, method: Method) -> Floats:
     facts = json.loads(task.describe())
     model = _model_arrays(facts)
     method.check_policy(model)
-    function = method.function
+    values = {name: facts["parameters"][name] for name in method.swept(facts["parameters"])}
+    function = functools.partial(method.function, **values)
     alphas, budgets, seeds = facts["alpha"], facts["budgets"], facts["seeds"]
     if not alphas:
         raise ValueError("a function gets constant step sizes alone, and `alpha` is empty")

@@ -220,3 +220,31 @@ def test_a_sweep_gives_its_parameters_to_the_frame_on_any_executor():
     overestimation = tails.set_index(["algorithm", "w"])["overestimation"]
     assert overestimation["mix", 1.0] == pytest.approx(overestimation["Q", 0.5])
     assert overestimation["mix", 0.5] < overestimation["Q", 0.5]
+
+
+def test_a_function_gets_its_swept_values_and_goes_by_its_label(tmp_path):
+    seen = set()
+
+    def constant(model, alpha, budgets, seed, level, mood="calm", unswept=7):
+        seen.add((level, mood, unswept))
+        tables = np.broadcast_to(model.init + level, (len(budgets), *model.init.shape))
+        return tables, tables
+
+    result = qbias.compare(
+        envs="machine",
+        algorithms={"Q": "q-learning", "mine": constant},
+        sweep={"level": [-1, 8, 20.5], "mood": ["very calm"]},
+        alpha=0.001,
+        steps=100,
+        replicas=4,
+        out=tmp_path,
+    )
+    assert seen == {(level, "very calm", 7) for level in [-1, 8, 20.5]}
+    [best] = result.recommendations
+    assert (best["algorithm"], best["parameters"], best["edges"]) == ("mine", {"level": 8}, [])
+    shown = [
+        repr(result),
+        *map(str, result.warnings),
+        (tmp_path / "results.tex").read_text("utf-8"),
+    ]
+    assert not any("custom" in text for text in [*shown, result.to_html()])

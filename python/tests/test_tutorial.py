@@ -24,14 +24,17 @@ def test_every_step_of_the_tutorial_works(command, tmp_path):
             runs.append(command(*arguments))
             assert runs[-1].returncode == 0, runs[-1].stderr
 
-    _check, measured, too_short, _compare, estimated = runs
+    _check, measured, too_short, _compare, study, estimated = runs
+    assert study.stdout.startswith("On shop, use ")
+    assert len((study.stdout + study.stderr).splitlines()) <= 40
+    assert len(list((tmp_path / "momentum").iterdir())) <= 40
     assert measured.stdout.startswith("Extrapolation cut the error")
     assert "nearly-tied-actions" in measured.stderr
     assert "Try --burn-in" in too_short.stderr
     assert "The averages need about" in estimated.stderr
     assert command("check", "lake.ron").returncode == 0
     files = re.findall(r"`(\w+/[\w-]+\.\w+)`", page)
-    assert len(files) == 5
+    assert len(files) == 7
     assert [name for name in files if not (tmp_path / name).is_file()] == []
 
 

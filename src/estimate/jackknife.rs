@@ -162,6 +162,12 @@ impl Statistic {
         Self { pseudo_values, ..*self }
     }
 
+    /// The statistic of the first half of the replicas, and that of the others.
+    pub fn halves(&self) -> [Self; 2] {
+        let (first, second) = self.pseudo_values.split_at(self.pseudo_values.len() / 2);
+        [first, second].map(|half| Self { pseudo_values: half.to_vec(), ..*self })
+    }
+
     /// The statistic, if the mean of the pseudo-values were larger by `shift`.
     fn at(&self, shift: f64) -> f64 {
         let (mean, scale) = scaled_mean(&self.pseudo_values);

@@ -11,6 +11,8 @@ use super::document::{JSON_FILES, PAGE, ResultFiles};
 use crate::study::{Comparison, Error, Lock, RESULT_FILES, make_folder, sha256, write_atomically};
 
 const RECEIPT: &str = "qbias-files.json";
+/// The subfolder for the pictures that a reader does not want first.
+pub(super) const DETAILS: &str = "details";
 
 /// The SHA-256 of all that was ever written under each name. It is brought up to date before any file is, so that it holds
 /// wherever the writing stops.
@@ -113,14 +115,30 @@ impl<'a> Folder<'a> {
         };
         let entries = fs::read_dir(self.path).map_err(|error| Error::io(self.path, &error))?;
         let names = entries.filter_map(|entry| entry.ok()?.file_name().into_string().ok());
-        Ok(names
-            .filter(|name| {
-                name == json || name == PAGE || tables.contains(&name.as_str()) || is_picture(name)
-            })
-            .collect())
+        let is_taken = |name: &String| {
+            name == json || name == PAGE || tables.contains(&name.as_str()) || is_picture(name)
+        };
+        let mut contested: Vec<String> = names.filter(is_taken).collect();
+        for entry in fs::read_dir(self.path.join(DETAILS)).into_iter().flatten().flatten() {
+            let name = entry.file_name().into_string().ok().filter(|name| is_picture(name));
+            contested.extend(name.map(|name| format!("{DETAILS}/{name}")));
+        }
+        Ok(contested)
+    }
+
+    /// A file or a link may be in the subfolder's way.
+    fn check_subfolder(&self) -> Result<(), Error> {
+        let is_in_the_way =
+            self.path.join(DETAILS).symlink_metadata().is_ok_and(|found| !found.is_dir());
+        if is_in_the_way && self.result_files.json == RESULT_FILES[0] {
+            Err(self.foreign(DETAILS))
+        } else {
+            Ok(())
+        }
     }
 
     pub fn check(&self) -> Result<(), Error> {
+        self.check_subfolder()?;
         if let Some(name) =
             self.contested()?.iter().filter(|name| self.is_own(name, None) == Some(false)).min()
         {
@@ -136,7 +154,12 @@ impl<'a> Folder<'a> {
         {
             return Err(self.foreign(name));
         }
+        self.check_subfolder()?;
         self.lock.clean(self.path);
+        if files.iter().any(|(name, _)| name.starts_with(DETAILS)) {
+            make_folder(&self.path.join(DETAILS))?;
+            self.lock.clean(&self.path.join(DETAILS));
+        }
         for (name, bytes) in &files {
             self.receipt.written.entry(name.clone()).or_default().insert(sha256(bytes));
         }

@@ -1,6 +1,5 @@
 //! A comparison, cut into the groups of learners that are ranked against each other.
 
-use std::collections::HashSet;
 use std::ops::Range;
 
 use super::sections::text;
@@ -77,6 +76,13 @@ impl Comparison {
     }
 }
 
+impl ComparisonSettings {
+    /// What its budget counts.
+    pub(super) fn unit(&self) -> &'static str {
+        if self.in_episodes { "episodes" } else { "samples" }
+    }
+}
+
 impl<'a> Ranking<'a> {
     pub fn parameters(&self) -> &'a Parameters {
         &self.cells[0].learner.parameters
@@ -103,17 +109,13 @@ impl<'a> Ranking<'a> {
         self.positions.clone().collect()
     }
 
-    /// Each estimator of a learner at its best constant step size, and at its best of each kind of decay.
-    pub fn best_of_each_estimator(&self) -> Vec<usize> {
-        let mut seen = HashSet::new();
-        let mut positions = Vec::new();
-        for (row, i) in self.rows().iter().zip(self.positions.clone()) {
-            let decay = row.step_size.split_once(':').map(|(kind, _)| kind);
-            if seen.insert((&row.learner, row.estimator, decay)) {
-                positions.push(i);
-            }
-        }
-        positions
+    /// Whether the learner at this `position` among the cells does the same in both.
+    pub fn has_same_errors(&self, other: &Self, position: usize) -> bool {
+        let errors = |ranking: &Self| -> Vec<_> {
+            let cell = ranking.cells.get(position).into_iter();
+            cell.flat_map(|cell| ranking.rows_of(&cell.learner)).map(|row| &row.metrics).collect()
+        };
+        errors(self) == errors(other)
     }
 
     pub fn best_of_each_learner(&self) -> Vec<usize> {

@@ -155,8 +155,10 @@ impl<'a, I: Isa> WithFormulas<'a, I> {
             kept[0] = new;
             kept[1] += 1.0;
             self.inputs[0][place] = new;
-            for state in FIRST_STATE..count {
-                kept[state] = self.inputs[state][place];
+            for (state, input) in
+                kept[FIRST_STATE..count].iter_mut().zip(&self.inputs[FIRST_STATE..])
+            {
+                *state = input[place];
             }
         }
         self.renew();

@@ -23,12 +23,12 @@ mod written;
 pub use assess::Verdict;
 pub use check::{Check, check};
 pub use compare::{
-    BestStepSize, Campaign, CellReport, CellState, Checkpoint, CompareOptions, Comparison,
-    ComparisonSettings, Difference, EpisodeCurve, EpisodeSettings, EpisodeWindow, Estimator,
-    Experiment, ExperimentError, ExternalTask, Learner, Metric, Metrics, Row, Shard, SweepPoint,
-    compare, compare_observed, merge, run_task,
+    BestStepSize, Campaign, CellReport, CellState, Checkpoint, Choice, CompareOptions, Comparison,
+    ComparisonSettings, Difference, Edge, EpisodeCurve, EpisodeSettings, EpisodeWindow, Estimator,
+    Experiment, ExperimentError, ExternalTask, Learner, Metric, Metrics, Recommendation, Row,
+    Shard, SweepPoint, compare, compare_observed, merge, run_task,
 };
-pub(crate) use compare::{Parameters, RESULT_FILES, describe};
+pub(crate) use compare::{Parameters, RESULT_FILES, describe, without};
 pub use error::Error;
 pub use observer::{Observer, Progress};
 pub use plug_in::PlugIn;

@@ -30,6 +30,7 @@ mod plug_in;
 mod prediction;
 mod protocols;
 mod rankings;
+mod recommendations;
 mod recorded;
 mod reports;
 mod round_trips;

@@ -59,21 +59,40 @@ fn a_sweep_has_its_values_in_every_table_and_a_picture_across_them() {
     let pictures: Vec<&String> = files.keys().filter(|name| name.ends_with(".svg")).collect();
     assert_eq!(pictures, ["overestimation-by-sweep-1-twins.svg", "rmse-by-sweep-1-twins.svg"]);
     assert!(files["rmse-by-sweep-1-twins.svg"].contains("soft-q:$policy"));
-    // Five values, each with its best row.
-    assert_eq!(files["results.tex"].matches("\\boldmath").count(), 5);
+    // Each method once, at its best value.
+    let latex = &files["results.tex"];
+    assert_eq!([latex.matches("\\boldmath").count(), latex.matches("policy~=~").count()], [1, 1]);
 }
 
 #[test]
-fn a_warning_on_every_row_is_said_once() {
+fn a_folder_keeps_its_details_apart_and_replaces_only_its_own() {
+    let fields = r#"envs: ["twins"], algorithms: ["q-learning", "soft-q:$t"], alpha: [0.1], steps: 900, replicas: 4"#;
+    let folder = tempfile::tempdir().unwrap();
+    compared(&format!(r#"{fields}, sweep: {{"t": [1, 2]}}"#)).save(folder.path()).unwrap();
+    let detail = "details/rmse-by-samples-1-twins-2-t-2.svg";
+    assert!(contents(folder.path()).contains_key(detail));
+    assert!(contents(folder.path()).keys().all(|name| !name.starts_with("rmse-by-samples")));
+
+    fs::write(folder.path().join("details/notes.txt"), "mine").unwrap();
+    let other = compared(&format!(r#"{fields}, sweep: {{"t": [1, 3]}}"#));
+    other.save(folder.path()).unwrap();
+    let files = contents(folder.path());
+    assert!(!files.contains_key(detail) && files.contains_key("details/notes.txt"));
+    fs::write(folder.path().join("details/rmse-by-samples-1-twins-2-t-3.svg"), "edited").unwrap();
+    assert!(other.save(folder.path()).unwrap_err().to_string().contains("details/rmse"));
+}
+
+#[test]
+fn a_warning_is_explained_once_and_is_in_no_picture() {
     let comparison =
         compared(r#"envs: ["frozen-lake-4x4"], algorithms: ["q-learning", "sarsa"], steps: 500"#);
     assert!(comparison.rows.iter().all(|row| row.is_flagged));
     let text = comparison.to_string();
-    assert!(!text.contains('!') && text.contains("Every row has a warning"));
+    assert_eq!(text.matches("has a warning").count(), 1, "{text}");
     assert!(
         saved(&comparison)
             .iter()
-            .all(|(name, text)| !name.ends_with(".svg") || !text.contains("(!)"))
+            .all(|(name, text)| !name.ends_with(".svg") || !text.contains("warning"))
     );
 }
 
@@ -115,14 +134,18 @@ fn the_intervals_of_episodes_stay_within_what_an_episode_can_give() {
 #[ignore = "needs pdflatex with booktabs, and pdftotext"]
 fn the_latex_compiles_and_both_it_and_the_pictures_keep_their_text() {
     let labels = [r"a_b % & \\ α", r"[x] #1 $y {z} ^ ~", "*é ß 中 <>|", "Łukasz’s Q–λ ±1 “ę” — č"];
-    let methods = labels.map(|label| format!(r#""q-learning as {label}""#)).join(", ");
+    let mut methods = labels.map(|label| format!(r#""q-learning as {label}""#)).join(", ");
+    methods += &format!(
+        r#", "sarsa as {}", "formula:0.7*max(q)+0.3*logsumexp(q/0.001)*0.001+0*mean(q)""#,
+        "m".repeat(60)
+    );
     let comparison = compared(&format!(
-        r#"name: "50%\n\\bad", envs: ["twins", "taxi"], algorithms: [{methods}], steps: 900, replicas: 3"#
+        r#"name: "50%\n\\bad", envs: ["twins", "taxi", "cliff-walking-slippery", "machine"], algorithms: [{methods}], steps: 900, replicas: 3"#
     ));
     let folder = tempfile::tempdir().unwrap();
     comparison.save(folder.path()).unwrap();
-    let paper = r"\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}\tiny\input{results}
-        \includegraphics{rmse-by-samples-1-twins.pdf}\end{document}";
+    let paper = r"\documentclass{article}\usepackage{booktabs,graphicx}\textwidth=5.5in\begin{document}\input{results}
+        \noindent\includegraphics[width=3in]{rmse-by-samples-1-twins.pdf}\end{document}";
     fs::write(folder.path().join("paper.tex"), paper).unwrap();
     let run = |program: &str, arguments: &[&str]| {
         let output = Command::new(program).args(arguments).current_dir(&folder).output().unwrap();
@@ -130,7 +153,8 @@ fn the_latex_compiles_and_both_it_and_the_pictures_keep_their_text() {
         assert!(output.status.success(), "{printed}");
         printed
     };
-    run("pdflatex", &["-interaction=nonstopmode", "-halt-on-error", "paper.tex"]);
+    let log = run("pdflatex", &["-interaction=nonstopmode", "-halt-on-error", "paper.tex"]);
+    assert!(!log.contains("Overfull") && !log.contains("too large"), "{log}");
     let text = run("pdftotext", &["paper.pdf", "-"]);
     for part in [r"b % & \ α", "[x] #1 $y {z}", "(U+4E2D)", "ukasz’s Q–λ ±1", "RMSE from Q*"]
     {

@@ -31,7 +31,7 @@ fn a_method_that_ignores_the_future_is_last_unless_its_own_fixed_point_is_asked_
     assert!((parts - myopic.rmse_to_q_star.value).abs() < 1e-9);
 
     let latex = saved(&comparison, "results.tex");
-    let bold: Vec<&str> = latex.lines().filter(|line| line.contains("boldmath")).collect();
+    let bold: Vec<&str> = latex.split("\\\\").filter(|row| row.contains("boldmath")).collect();
     assert!(bold.len() == 1 && !bold[0].contains("myopic"), "{latex}");
     assert!(latex.contains("errors from Q{*}") && latex.contains("$9.45"), "{latex}");
     assert!(saved(&comparison, "rmse-by-samples-1-machine.svg").contains("RMSE from Q*"));
@@ -95,7 +95,7 @@ fn each_starting_step_size_has_an_extrapolation_so_a_wide_grid_pays() {
     assert_eq!(counts, [1, 1, 1, 1, 1, 0]);
     let error = from("0.025")[0].metrics.rmse_to_q_star;
     assert!((error.lower.unwrap()..error.upper.unwrap()).contains(&0.024), "{error:?}");
-    assert!(wide.to_string().contains("Extrapolating paid"));
+    assert!(format!("{wide:#}").contains("Extrapolating paid"));
     // The smallest step sizes have not converged, which says nothing against the others.
     assert!(from("0.003125")[0].is_flagged && !from("0.025")[0].is_flagged);
 }
@@ -105,7 +105,7 @@ fn each_starting_step_size_has_an_extrapolation_so_a_wide_grid_pays() {
 fn more_step_sizes_never_make_the_best_extrapolation_worse() {
     for (env, policy) in [(case("grid.ron"), "uniform"), ("machine".into(), "epsilon-greedy:0.3")] {
         let narrow = with_step_sizes(&env, policy, "0.025, 0.05, 0.1");
-        assert!(!narrow.to_string().contains("did not pay"), "{narrow}");
+        assert!(!format!("{narrow:#}").contains("did not pay"), "{narrow}");
         let before = best_extrapolation(&narrow).metrics.rmse_to_q_star.value;
         for alpha in [
             "0.025, 0.05, 0.1, 0.2",
@@ -115,7 +115,7 @@ fn more_step_sizes_never_make_the_best_extrapolation_worse() {
             let wide = with_step_sizes(&env, policy, alpha);
             let after = best_extrapolation(&wide).metrics.rmse_to_q_star.value;
             assert!(after <= before * (1.0 + 1e-9), "{policy}, {alpha}: {before} to {after}");
-            assert!(!wide.to_string().contains("did not pay"), "{wide}");
+            assert!(!format!("{wide:#}").contains("did not pay"), "{wide}");
         }
     }
 }
@@ -126,6 +126,7 @@ fn rows_with_other_budgets_show_them() {
         r#"envs: ["twins"], alpha: [0.1], steps: 200_000, replicas: 4, sweep: {"burn_in": [0, 100000]}"#,
     );
     for text in [comparison.to_string(), saved(&comparison, "results.tex")] {
+        let text = text.replace("\\allowbreak{}", "");
         assert!(text.contains("200,000 samples") && text.contains("300,000 samples"), "{text}");
     }
     let csv = saved(&comparison, "results.csv");

@@ -11,15 +11,16 @@ use crate::common::{options, qbias_in, run_builtin};
 const QUICK: &str = "--alpha 0.1,0.2 --steps 2e4 --replicas 3";
 
 pub fn contents(folder: &Path) -> BTreeMap<String, Vec<u8>> {
-    let files = fs::read_dir(folder)
-        .unwrap()
-        .map(|entry| entry.unwrap().path())
-        .filter(|path| path.is_file());
+    let mut files = BTreeMap::new();
+    for prefix in ["", "details/"] {
+        for entry in fs::read_dir(folder.join(prefix)).into_iter().flatten().flatten() {
+            if entry.path().is_file() {
+                let name = format!("{prefix}{}", entry.file_name().display());
+                files.insert(name, fs::read(entry.path()).unwrap());
+            }
+        }
+    }
     files
-        .map(|path| {
-            (path.file_name().unwrap().to_str().unwrap().to_owned(), fs::read(path).unwrap())
-        })
-        .collect()
 }
 
 #[track_caller]

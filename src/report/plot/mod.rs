@@ -19,4 +19,4 @@ pub(super) use axis::{Scale, linear_ticks};
 pub(super) use chart::{Axis, Chart, Panel};
 pub(super) use scene::{Anchor, Scene};
 pub(super) use series::{Point, Series};
-pub(super) use style::{Colour, Marker, Stroke, Xy, diverging, nth_style};
+pub(super) use style::{Colour, Marker, Stroke, Xy, diverging, nth_stroke, nth_style};

@@ -145,6 +145,7 @@ impl Scene {
             }
             Stroke::Dashed => (7.0, 11.0),
             Stroke::Dotted => (2.0, 5.0),
+            Stroke::LongDashed => (18.0, 24.0),
         };
         // Where the next dash begins, along the current segment.
         let mut next = 0.0;

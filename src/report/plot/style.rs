@@ -74,6 +74,12 @@ pub(in crate::report) enum Stroke {
     Solid,
     Dashed,
     Dotted,
+    LongDashed,
+}
+
+/// Four strokes that differ in grey.
+pub(in crate::report) fn nth_stroke(n: usize) -> Stroke {
+    [Stroke::Solid, Stroke::Dashed, Stroke::Dotted, Stroke::LongDashed][n % 4]
 }
 
 /// Twelve colours, which are Okabe and Ito's seven and five of Paul Tol's, and four markers. 48 series differ, and the first

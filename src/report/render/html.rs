@@ -21,7 +21,8 @@ fn table(table: &Table) -> String {
         let mut html = String::new();
         for (cell, column) in cells.iter().zip(&table.columns) {
             let class = if column.is_number { "" } else { " class=\"label\"" };
-            html += &format!("<{tag}{class}>{}</{tag}>", escaped(cell));
+            let lines: Vec<String> = cell.split('\n').map(escaped).collect();
+            html += &format!("<{tag}{class}>{}</{tag}>", lines.join("<br>"));
         }
         format!("<tr>{html}</tr>\n")
     };

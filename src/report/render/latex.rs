@@ -3,10 +3,16 @@
 use std::ops::Range;
 
 use crate::report::number::MISSING;
-use crate::report::sections::{Section, Table};
+use crate::report::sections::{Column, Section, Table};
 
-/// A `tabular` cannot break across pages, and a page holds about so many lines.
-const MAX_LINES: usize = 40;
+/// A table cannot break across pages, and a page holds so many rows of up to four lines.
+const MAX_ROWS: usize = 10;
+/// LaTeX keeps at least 18 tables waiting for a place.
+const MAX_WAITING: usize = 16;
+/// The share of the line's width that each column of numbers has. Three leave a quarter for the names.
+const NUMBER_WIDTH: f64 = 0.25;
+/// A word of more than twice so many characters, which would not fit a column, may break after each so many.
+const LONGEST_WORD: usize = 10;
 
 /// Letters and marks that LaTeX has only in its T1 fonts, which a document need not have chosen.
 const ONLY_IN_T1: &str = "ÐðÞþĄąĐđĘęĮįŊŋŲų«»‹›‚„";
@@ -105,6 +111,23 @@ fn beyond_ascii(character: char) -> String {
     }
 }
 
+/// As [`escaped`], for a narrow column. A long word may break, and does so first at its signs.
+fn breakable(text: &str) -> String {
+    let mut words = Vec::new();
+    for word in text.split(' ') {
+        let mut pieces = Vec::new();
+        for part in word.split_inclusive(['-', '*', '+', '/', ':', '_', '(', ',']) {
+            let characters: Vec<char> = part.chars().collect();
+            let length =
+                if characters.len() > 2 * LONGEST_WORD { LONGEST_WORD } else { 2 * LONGEST_WORD };
+            pieces
+                .extend(characters.chunks(length).map(|piece| escaped(&String::from_iter(piece))));
+        }
+        words.push(pieces.join("\\allowbreak{}"));
+    }
+    words.join(" ").replace(" = ", "~=~")
+}
+
 /// From a text such as "-0.5 ± 2.0e-11".
 fn number(text: &str, is_best: bool) -> String {
     if text == MISSING {
@@ -122,48 +145,57 @@ pub(in crate::report) fn tables(title: &str, sections: &[Section]) -> String {
     let mut lines = vec![
         format!("% {}", escaped(title)),
         "% Put \\usepackage{booktabs} in the preamble, and \\input this file or copy a table from it.".to_owned(),
-        "% Intervals are at 95%. Bold marks the best row of its group, the plug-in aside.".to_owned(),
     ];
+    let mut count = 0;
     for section in sections {
         let Section::Table(table) = section else { continue };
-        for start in (0..table.rows()).step_by(MAX_LINES) {
+        for start in (0..table.rows()).step_by(MAX_ROWS) {
             lines.push(String::new());
-            lines.extend(tabular(table, start..(start + MAX_LINES).min(table.rows())));
+            lines.extend(float(table, start..(start + MAX_ROWS).min(table.rows())));
+            count += 1;
+            lines.extend((count % MAX_WAITING == 0).then(|| "\\clearpage".to_owned()));
         }
     }
     lines.join("\n") + "\n"
 }
 
-fn tabular(table: &Table, shown: Range<usize>) -> Vec<String> {
-    let columns = &table.columns;
-    let alignment: String =
-        columns.iter().map(|column| if column.is_number { 'r' } else { 'l' }).collect();
-    let across = |text: &str| format!("\\multicolumn{{{}}}{{l}}{{{text}}} \\\\", columns.len());
-    let titles: Vec<String> = columns.iter().map(|column| escaped(&column.title)).collect();
+/// The first column has the names, and the others numbers. Each cell is a box of a fixed width, so the table fits any page.
+fn float(table: &Table, shown: Range<usize>) -> Vec<String> {
+    let numbers = table.columns.len() - 1;
+    let line = |cells: Vec<String>| {
+        let mut boxes = Vec::new();
+        for (column, cell) in cells.iter().enumerate() {
+            let (width, side) = match column {
+                0 => (NUMBER_WIDTH * if numbers < 3 { 1.5 } else { 1.0 }, "raggedright"),
+                _ => (NUMBER_WIDTH, "raggedleft"),
+            };
+            boxes.push(format!("\\parbox[t]{{\\dimexpr{width}\\linewidth-1.5\\tabcolsep-1pt}}{{\\{side} {cell}\\strut}}"));
+        }
+        format!("{} \\\\", boxes.join("\n  & "))
+    };
     let mut lines = vec![
-        format!("\\begin{{tabular}}{{{alignment}}}"),
-        across(&escaped(&table.heading)),
+        "\\begin{table}[tbp]".to_owned(),
+        format!(
+            "\\caption{{{}}}",
+            breakable(&format!("{}. {}", table.heading, table.notes.join(" ")))
+        ),
+        "\\smallskip\\centering\\small".to_owned(),
+        format!("\\begin{{tabular}}{{@{{}}l{}@{{}}}}", "r".repeat(numbers)),
         "\\toprule".to_owned(),
-        format!("{} \\\\", titles.join(" & ")),
+        line(table.columns.iter().map(|column| breakable(&column.title)).collect()),
+        "\\midrule".to_owned(),
     ];
-    for row in shown.clone() {
-        if row == shown.start || table.groups.contains(&row) {
-            lines.push("\\midrule".to_owned());
-        }
-        let mut fields = Vec::new();
-        for (cell, column) in table.cells(row).iter().zip(columns) {
-            fields.push(if column.is_number {
-                number(cell, column.best.contains(&row))
-            } else {
-                escaped(cell)
-            });
-        }
-        lines.push(format!("{} \\\\", fields.join(" & ")));
+    for row in shown {
+        let cell = |column: &Column| match column.details.get(row) {
+            Some(detail) => format!(
+                "{}\\par\\scriptsize {}",
+                number(&column.cells[row], column.best.contains(&row)),
+                breakable(detail)
+            ),
+            None => breakable(&column.cells[row]),
+        };
+        lines.push(line(table.columns.iter().map(cell).collect()) + " \\addlinespace[2pt]");
     }
-    lines.push("\\bottomrule".to_owned());
-    lines.extend(
-        table.notes.iter().map(|note| across(&format!("\\footnotesize {}", escaped(note)))),
-    );
-    lines.push("\\end{tabular}".to_owned());
+    lines.extend(["\\bottomrule", "\\end{tabular}", "\\end{table}"].map(str::to_owned));
     lines
 }

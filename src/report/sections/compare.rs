@@ -1,12 +1,13 @@
 //! What a [`Comparison`] says.
 
+use super::summary::PROBLEMS_PER_TABLE;
 use super::{Column, Detail, Section, Sections, Table, ranking, text};
 use crate::report::number::{grouped, optional, with_margin};
 use crate::report::ranking::{Ranking, estimate_in_words};
-use crate::study::{BestStepSize, CellReport, CellState, Comparison, Estimator, Row, describe};
+use crate::study::{BestStepSize, CellReport, CellState, Comparison, Estimator, describe};
 
-/// The winners of a larger sweep are better read from its table.
-const MAX_WINNERS: usize = 4;
+/// More would not fit a screen.
+const MAX_BRIEF_PROBLEMS: usize = 2 * PROBLEMS_PER_TABLE;
 
 /// The episodes shown: the first, and each further 1, 3 and 10 of a decade.
 const EPISODES: [usize; 11] = [1, 3, 10, 30, 100, 300, 1000, 3000, 10_000, 30_000, 100_000];
@@ -31,25 +32,22 @@ impl Sections for Comparison {
                 return vec![Section::Answer(answer)];
             }
         }
-        let mut sections = Vec::new();
-        let mut shown = 0;
-        for (env, rankings) in self.options.envs.iter().zip(self.rankings()) {
-            let Some(table) = ranking::table(env, &rankings, detail) else { continue };
-            if rankings.len() <= MAX_WINNERS {
-                answer.extend(rankings.iter().flat_map(Ranking::winner));
-            } else {
-                answer.push(format!(
-                    "On {}, {} combinations of values were tried.",
-                    text(env),
-                    rankings.len()
-                ));
-            }
-            shown += table.rows();
-            sections.push(Section::Table(table));
-            if detail == Detail::All || detail == Detail::Page && self.sweep.is_empty() {
-                sections.push(Section::Remarks(
-                    rankings.iter().flat_map(Ranking::best_step_sizes).collect(),
-                ));
+        let most = if detail == Detail::Brief { MAX_BRIEF_PROBLEMS } else { usize::MAX };
+        answer.extend(
+            self.recommendations.iter().take(most).flat_map(|own| self.recommendation(own)),
+        );
+        let problems = self.problems();
+        let tables = problems[..problems.len().min(most)].chunks(PROBLEMS_PER_TABLE);
+        let mut sections: Vec<Section> =
+            tables.map(|own| Section::Table(self.summary(own, detail))).collect();
+        if matches!(detail, Detail::All | Detail::Page) {
+            for (env, rankings) in self.options.envs.iter().zip(self.rankings()) {
+                sections.extend(ranking::table(env, &rankings, detail).map(Section::Table));
+                if detail == Detail::All || self.sweep.is_empty() {
+                    sections.push(Section::Remarks(
+                        rankings.iter().flat_map(Ranking::best_step_sizes).collect(),
+                    ));
+                }
             }
         }
         if detail == Detail::Page {
@@ -60,48 +58,12 @@ impl Sections for Comparison {
             sections.extend(self.episode_table().map(Section::Table));
         }
         sections.insert(0, Section::Answer(answer));
-        sections.push(Section::Remarks(self.remarks(detail, shown)));
+        sections.push(Section::Remarks(self.remarks(detail, problems.len())));
         sections
     }
 }
 
 impl Ranking<'_> {
-    /// The best estimate, and how it stands to the best of another learner, if there is one.
-    fn winner(&self) -> Vec<String> {
-        let result = self.comparison;
-        let described =
-            |row: &Row| format!("{} ({})", self.label(&row.learner), estimate_in_words(row));
-        let learnt = self.learnt();
-        let Some(best) = learnt.first().map(|&position| &result.rows[position]) else {
-            return Vec::new();
-        };
-        let mut place = text(&best.learner.env);
-        if !self.parameters().is_empty() {
-            place += &format!(" with {}", text(&describe(self.parameters())));
-        }
-        let metric = result.ranked_metric();
-        let mut sentences = vec![format!(
-            "On {place}, {} has the least {}, {}{}.",
-            described(best),
-            metric.title(),
-            with_margin(best.metrics.get(metric)),
-            if best.is_flagged { ", with a warning" } else { "" }
-        )];
-        if let Some(&second) = learnt.iter().find(|&&i| result.rows[i].learner != best.learner) {
-            let difference =
-                result.difference(second, learnt[0]).and_then(|own| own.metrics.get(metric));
-            let judgement = match difference.and_then(|own| own.lower.zip(own.upper)) {
-                Some((lower, upper)) if lower > 0.0 || upper < 0.0 => "which is clearly behind",
-                Some(_) => "which is within the noise of that",
-                None => "and the replicas cannot tell them apart",
-            };
-            sentences.push(format!("Next is {}, {judgement}.", described(&result.rows[second])));
-        }
-        let own = self.cells.iter().find(|cell| cell.learner == best.learner);
-        sentences.extend(own.map(|cell| self.doubts(cell)).filter(|doubts| !doubts.is_empty()));
-        sentences
-    }
-
     /// For each learner, which step size and estimator suit the budget.
     fn best_step_sizes(&self) -> Vec<String> {
         self.cells
@@ -180,46 +142,53 @@ impl Ranking<'_> {
 impl Comparison {
     /// The name, and those options that no sweep changes.
     pub(in crate::report) fn title(&self) -> String {
+        format!("{}: {}", text(&self.options.name), self.facts().join(", "))
+    }
+
+    pub(super) fn facts(&self) -> Vec<String> {
         let mut parts = Vec::new();
-        if let Some((count, in_episodes)) =
-            self.common(|options| (options.samples, options.in_episodes))
-        {
-            parts.push(format!(
-                "{} {} for every estimate",
-                grouped(count),
-                if in_episodes { "episodes" } else { "samples" }
-            ));
+        if let Some((count, unit)) = self.common(|options| (options.samples, options.unit())) {
+            parts.push(format!("{} {unit} for every estimate", grouped(count)));
         }
         parts.extend(
             self.common(|options| options.replicas)
                 .map(|count| format!("{} replicas", grouped(count as u64))),
         );
         parts.extend(self.common(|options| options.seed).map(|seed| format!("seed {seed}")));
-        format!("{}: {}", text(&self.options.name), parts.join(", "))
+        parts
     }
 
-    /// What the numbers and the labels stand for, and what is left out beside so many rows that are `shown`.
-    fn remarks(&self, detail: Detail, shown: usize) -> Vec<String> {
-        let mut notes = vec![format!(
-            "{}. ± is a 95% interval, and differences are paired by replica.",
-            self.title()
-        )];
-        if self.differences.iter().any(|difference| difference.is_unpaired) {
-            notes.push(
-                "Differences from a method that draws its own random numbers are not paired."
-                    .to_owned(),
-            );
+    /// What the numbers and the labels stand for, and what is left out of so many `problems`.
+    fn remarks(&self, detail: Detail, problems: usize) -> Vec<String> {
+        let mut notes = Vec::new();
+        if !self.recommendations.is_empty() {
+            notes.push("A recommendation also tries other windows. Half of the replicas choose it, and the others give its error.".to_owned());
+        } else if self.common(|options| options.replicas).is_some_and(|replicas| replicas < 4) {
+            notes.push("A recommendation takes at least four replicas.".to_owned());
         }
-        if detail != Detail::Brief {
-            notes.extend(METRIC_NOTES.map(str::to_owned));
-            for (label, spelling) in &self.options.labels {
-                notes.push(format!("{} is {}.", text(label), text(spelling)));
+        if detail == Detail::Brief {
+            let mut rest = format!("--all shows all {} rows", self.rows.len());
+            if problems > MAX_BRIEF_PROBLEMS {
+                rest += &format!(", and all {problems} environments or swept values");
             }
+            notes.push(rest + ".");
+            return notes;
         }
-        if shown < self.rows.len() {
-            let rest = if detail == Detail::Brief { "--all" } else { "results.csv" };
+        notes.push(if self.differences.iter().any(|difference| difference.is_unpaired) {
+            "Differences are paired by replica, but those from a method that draws its own random numbers are not paired.".to_owned()
+        } else {
+            "Differences are paired by replica.".to_owned()
+        });
+        notes.extend(METRIC_NOTES.map(str::to_owned));
+        // A user's own code has no spelling that says anything.
+        for (label, spelling) in
+            self.options.labels.iter().filter(|(_, own)| !own.starts_with("custom:"))
+        {
+            notes.push(format!("{} is {}.", text(label), text(spelling)));
+        }
+        if detail == Detail::Page && !self.sweep.is_empty() {
             notes.push(format!(
-                "Each row is at its best step size. {rest} shows all {} rows.",
+                "Each row is at its best step size. results.csv has all {} rows.",
                 self.rows.len()
             ));
         }

@@ -5,6 +5,8 @@ mod compare;
 mod estimates;
 mod predict;
 mod ranking;
+mod recommendation;
+mod summary;
 
 use crate::linalg::sort_by_number;
 use crate::study::Status;
@@ -42,8 +44,6 @@ pub(super) enum Section {
 pub(super) struct Table {
     pub heading: String,
     pub columns: Vec<Column>,
-    /// The rows at which a new group begins.
-    pub groups: Vec<usize>,
     /// The rows that have a mark, which a note explains.
     pub marked: Vec<usize>,
     pub notes: Vec<String>,
@@ -54,9 +54,11 @@ pub(super) struct Column {
     pub title: String,
     /// By row.
     pub cells: Vec<String>,
+    /// By row: what stands below the cell. Empty if nothing does.
+    pub details: Vec<String>,
     /// Numbers stand to the right.
     pub is_number: bool,
-    /// The rows that are the best of their group.
+    /// The rows that are the best.
     pub best: Vec<usize>,
 }
 
@@ -102,10 +104,13 @@ impl Table {
         self.columns.first().map_or(0, |column| column.cells.len())
     }
 
-    /// One row. Its mark, if it has one, follows its last label.
+    /// One row. Its mark, if it has one, follows its last label, and a detail follows a line break.
     pub fn cells(&self, row: usize) -> Vec<String> {
-        let mut cells: Vec<String> =
-            self.columns.iter().map(|column| column.cells[row].clone()).collect();
+        let cell = |column: &Column| match column.details.get(row) {
+            Some(detail) => format!("{}\n{detail}", column.cells[row]),
+            None => column.cells[row].clone(),
+        };
+        let mut cells: Vec<String> = self.columns.iter().map(cell).collect();
         if self.marked.contains(&row) {
             cells[self.columns.iter().rposition(|column| !column.is_number).unwrap_or(0)] += " †";
         }

@@ -1,4 +1,4 @@
-//! The table of one environment of a comparison.
+//! The long table of one environment of a comparison.
 
 use super::{Column, Detail, Table, text};
 use crate::report::number::{grouped, optional, significant, with_margin};
@@ -21,17 +21,10 @@ pub(super) fn table<'a>(env: &str, rankings: &'a [Ranking<'a>], detail: Detail) 
     let comparison = rankings.first()?.comparison;
     let metric = comparison.ranked_metric();
     let mut lines = Vec::new();
-    let mut groups = Vec::new();
     for ranking in rankings {
         let Some(&best) = ranking.learnt().first() else { continue };
-        let is_alone = ranking.cells.len() == 1 && comparison.sweep.is_empty();
-        let positions = match detail {
-            Detail::All => ranking.all(),
-            Detail::Page if comparison.sweep.is_empty() => ranking.all(),
-            _ if is_alone => ranking.best_of_each_estimator(),
-            _ => ranking.best_of_each_learner(),
-        };
-        groups.push(lines.len());
+        let is_whole = detail == Detail::All || comparison.sweep.is_empty();
+        let positions = if is_whole { ranking.all() } else { ranking.best_of_each_learner() };
         for position in positions {
             lines.push(Line { row: &comparison.rows[position], ranking, position, best });
         }
@@ -39,10 +32,7 @@ pub(super) fn table<'a>(env: &str, rankings: &'a [Ranking<'a>], detail: Detail) 
     let parameters = &lines.first()?.row.learner.parameters;
     let cells = |cell: &dyn Fn(&Line<'_>) -> String| lines.iter().map(cell).collect::<Vec<_>>();
 
-    let mut columns = Vec::new();
-    if matches!(detail, Detail::All | Detail::Page) {
-        columns.push(Column::numbers("#", cells(&|line| line.row.rank.to_string())));
-    }
+    let mut columns = vec![Column::numbers("#", cells(&|line| line.row.rank.to_string()))];
     for name in parameters.keys() {
         let value = |line: &Line<'_>| {
             line.row.learner.parameters.get(name).map(value_text).unwrap_or_default()
@@ -62,11 +52,7 @@ pub(super) fn table<'a>(env: &str, rankings: &'a [Ranking<'a>], detail: Detail) 
     // The comparison's title gives these, unless a sweep changes them.
     let budget = |line: &Line<'_>| {
         let options = line.ranking.options;
-        format!(
-            "{} {}",
-            grouped(options.samples),
-            if options.in_episodes { "episodes" } else { "samples" }
-        )
+        format!("{} {}", grouped(options.samples), options.unit())
     };
     let replicas = |line: &Line<'_>| grouped(line.ranking.options.replicas as u64);
     for column in
@@ -85,10 +71,10 @@ pub(super) fn table<'a>(env: &str, rankings: &'a [Ranking<'a>], detail: Detail) 
     };
     columns.push(Column::labels("step size", cells(&|line| text(&line.row.step_size))));
     columns.push(Column::labels("estimator", cells(&estimator)));
-    columns.extend(error_columns(&lines, metric, detail));
+    columns.extend(error_columns(&lines, metric));
 
     let heading = format!("{heading}: errors from {}", comparison.reference());
-    let mut table = Table { groups, ..Table::new(heading, columns) };
+    let mut table = Table::new(heading, columns);
     table.marked.extend((0..lines.len()).filter(|&i| lines[i].row.is_flagged));
     if table.marked.len() == lines.len() {
         table.marked.clear();
@@ -100,51 +86,40 @@ pub(super) fn table<'a>(env: &str, rankings: &'a [Ranking<'a>], detail: Detail) 
 }
 
 /// The `ranked` metric comes first.
-fn error_columns(lines: &[Line<'_>], ranked: Metric, detail: Detail) -> Vec<Column> {
+fn error_columns(lines: &[Line<'_>], ranked: Metric) -> Vec<Column> {
     let comparison = lines[0].ranking.comparison;
-    let is_whole = matches!(detail, Detail::All | Detail::Page);
     let error = |metric: Metric| {
         Column::numbers(
             metric.title(),
             lines.iter().map(|line| with_margin(comparison.error(line.row, metric))),
         )
     };
-    let size = |position: usize| Some(comparison.rows[position].metrics.get(ranked)?.value.abs());
-    let is_best = |line: &Line<'_>| {
-        line.row.estimator != Estimator::PlugIn && size(line.position) == size(line.best)
+    let behind = |line: &Line<'_>| {
+        let difference = comparison.difference(line.position, line.best);
+        with_margin(difference.and_then(|own| own.metrics.get(ranked)))
     };
-    let mut columns = vec![Column {
-        best: (0..lines.len()).filter(|&i| is_best(&lines[i])).collect(),
-        ..error(ranked)
-    }];
-    if detail != Detail::Paper {
-        let behind = |line: &Line<'_>| {
-            with_margin(
-                comparison
-                    .difference(line.position, line.best)
-                    .and_then(|own| own.metrics.get(ranked)),
-            )
-        };
-        // With a sign, a row that is behind may have the smaller value.
-        let title = if ranked.is_signed() { "less the best" } else { "behind the best" };
-        columns.push(Column::numbers(title, lines.iter().map(behind)));
-    }
-    let mut others = vec![Metric::Rmse, Metric::Bias, Metric::Sd, Metric::Overestimation];
-    others.extend((detail != Detail::Brief).then_some(Metric::MeanError));
-    others.extend(is_whole.then_some(Metric::SupError));
+    // With a sign, a row that is behind may have the smaller value.
+    let title = if ranked.is_signed() { "less the best" } else { "behind the best" };
+    let mut columns = vec![Column::numbers(title, lines.iter().map(behind))];
+    let others = [
+        Metric::Rmse,
+        Metric::Bias,
+        Metric::Sd,
+        Metric::Overestimation,
+        Metric::MeanError,
+        Metric::SupError,
+    ];
     columns.extend(
         others.into_iter().filter(|other| other.measured_like(ranked) != ranked).map(error),
     );
-    if is_whole {
-        let lost =
-            |line: &Line<'_>| optional(line.row.metrics.value_lost.map(|lost| lost.value), 2);
-        let distance = |line: &Line<'_>| significant(line.row.distance_to_q_star, 3);
-        columns.extend(
-            (ranked != Metric::ValueLost)
-                .then(|| Column::numbers("value lost", lines.iter().map(lost))),
-        );
-        columns.push(Column::numbers("fixed point − Q*", lines.iter().map(distance)));
-        columns.retain(|column| column.constant() != Some("0") || !column.best.is_empty());
-    }
+    let lost = |line: &Line<'_>| optional(line.row.metrics.value_lost.map(|lost| lost.value), 2);
+    let distance = |line: &Line<'_>| significant(line.row.distance_to_q_star, 3);
+    columns.extend(
+        (ranked != Metric::ValueLost)
+            .then(|| Column::numbers("value lost", lines.iter().map(lost))),
+    );
+    columns.push(Column::numbers("fixed point − Q*", lines.iter().map(distance)));
+    columns.retain(|column| column.constant() != Some("0"));
+    columns.insert(0, error(ranked));
     columns
 }

@@ -33,7 +33,7 @@ impl ExternalTask {
 
     /// As JSON: all that the function and its caller need, apart from the initial tables.
     pub fn describe(&self) -> String {
-        let OpenTask { plan, mdp, cell, .. } = &self.0;
+        let OpenTask { plan, mdp, cell, id } = &self.0;
         let dynamics = mdp.dynamics();
         let mut outcomes = Vec::new();
         for entry in 0..dynamics.entries() {
@@ -67,6 +67,7 @@ impl ExternalTask {
             "policy": cell.policy,
             "time_limit": plan.time_limit,
             "alpha": plan.alpha,
+            "parameters": id.learner.parameters,
             "budgets": self.budgets(),
             "seeds": (first_seed..).take(plan.replicas).collect::<Vec<_>>(),
         });

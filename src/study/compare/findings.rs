@@ -26,6 +26,9 @@ use crate::td::Rate;
 pub(super) struct Findings {
     pub distance_to_q_star: f64,
     pub estimates: Vec<Estimate>,
+    /// The tail averages after other burn-ins. They get no rows.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub windows: Vec<Estimate>,
     pub episodes: Vec<EpisodeCurve>,
     pub warnings: Vec<Warning>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -47,6 +50,9 @@ pub(super) struct Estimate {
     /// The step sizes that an extrapolation looked at.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub alphas: Vec<f64>,
+    /// Of one of the `windows`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub burn_in: Option<u64>,
     /// Those about an extrapolation. They are shown if it is the learner's best.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<Warning>,
@@ -144,6 +150,7 @@ impl Trajectories<'_> {
         warnings.extend(whole.into_iter().flat_map(|trial| trial.assessment.status_warnings));
 
         let mut estimates = Vec::new();
+        let mut windows = Vec::new();
         let mut flags = Vec::new();
         for (level, rate) in plan.rates().into_iter().enumerate().take(self.histories[0].len()) {
             let own_warning = self.step_size_warning(level, rate);
@@ -154,6 +161,9 @@ impl Trajectories<'_> {
             }
             for estimate in self.plain_estimates(level, rate) {
                 estimates.push(Estimate { is_flagged, ..estimate });
+            }
+            for burn_in in plan.other_burn_ins() {
+                windows.push(Estimate { is_flagged, ..self.tail_after(burn_in, level, rate) });
             }
             flags.push(is_flagged);
             warnings.extend(own_warning);
@@ -167,7 +177,7 @@ impl Trajectories<'_> {
         let is_ambiguous = subject.status.contains(&Status::NotUnique)
             || subject.status.contains(&Status::NoFixedPoint)
             || subject.status.contains(&Status::SeveralClasses);
-        for estimate in &mut estimates {
+        for estimate in estimates.iter_mut().chain(&mut windows) {
             estimate.is_flagged |= is_ambiguous || !subject.cut_off.is_empty();
         }
 
@@ -175,6 +185,7 @@ impl Trajectories<'_> {
         Ok(Findings {
             distance_to_q_star: self.scorer.distance_to_q_star(),
             estimates,
+            windows,
             episodes: Vec::new(),
             warnings,
             error_floor: None,
@@ -198,15 +209,34 @@ impl Trajectories<'_> {
         };
         let checkpoint = |budget: u64| self.scorer.checkpoint(budget, &tables(budget));
         Estimate {
-            step_size: rate.to_string(),
+            trajectories,
+            curve: self.plan.checkpoints(trajectories).into_iter().map(checkpoint).collect(),
+            ..self.scored(rate.to_string(), estimator, &tables(self.plan.samples))
+        }
+    }
+
+    /// From each replica's table at the whole budget, without a curve.
+    fn scored(&self, step_size: String, estimator: Estimator, tables: &[Vec<f64>]) -> Estimate {
+        Estimate {
+            step_size,
             estimator,
             exponents: Vec::new(),
-            trajectories,
+            trajectories: 1,
             is_flagged: false,
-            metrics: self.scorer.metrics(&tables(self.plan.samples)),
-            curve: self.plan.checkpoints(trajectories).into_iter().map(checkpoint).collect(),
+            metrics: self.scorer.metrics(tables),
+            curve: Vec::new(),
             alphas: Vec::new(),
+            burn_in: None,
             warnings: Vec::new(),
+        }
+    }
+
+    fn tail_after(&self, burn_in: u64, level: usize, rate: Rate) -> Estimate {
+        let tail = |histories: &Vec<History>| histories[level].mean(burn_in..self.plan.samples);
+        let tables: Vec<Vec<f64>> = self.histories.iter().map(tail).collect();
+        Estimate {
+            burn_in: Some(burn_in),
+            ..self.scored(rate.to_string(), Estimator::Tail, &tables)
         }
     }
 
@@ -305,17 +335,12 @@ impl Trajectories<'_> {
                 curve.push(self.scorer.checkpoint(budget, &tables));
             }
         }
-        Some(Estimate {
-            step_size: learner.step_size.clone(),
-            estimator: Estimator::PlugIn,
-            exponents: Vec::new(),
-            trajectories: 1,
-            is_flagged: learner.is_flagged,
-            metrics: self.scorer.metrics(&tables_at(budgets.len() - 1)?),
-            curve,
-            alphas: Vec::new(),
-            warnings: Vec::new(),
-        })
+        let estimate = self.scored(
+            learner.step_size.clone(),
+            Estimator::PlugIn,
+            &tables_at(budgets.len() - 1)?,
+        );
+        Some(Estimate { is_flagged: learner.is_flagged, curve, ..estimate })
     }
 
     /// The extrapolation over these `levels`. Its weights are chosen once, from all replicas at the whole budget. `None` if

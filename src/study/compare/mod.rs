@@ -17,6 +17,7 @@ mod options;
 mod plan;
 mod ranking;
 mod reader;
+mod recommendation;
 mod result;
 mod score;
 mod settings;
@@ -34,13 +35,14 @@ pub use external::ExternalTask;
 pub(crate) use folder::RESULT_FILES;
 pub use metric::Metric;
 pub use options::CompareOptions;
+pub use recommendation::{Choice, Edge, Recommendation};
 pub use result::{
     BestStepSize, CellReport, CellState, Checkpoint, Comparison, Difference, EpisodeCurve,
     EpisodeWindow, Estimator, Learner, Metrics, Row, SweepPoint,
 };
 pub use settings::{ComparisonSettings, EpisodeSettings};
 pub use shard::Shard;
-pub(crate) use sweep::{Parameters, describe};
+pub(crate) use sweep::{Parameters, describe, without};
 pub use syntax::ExperimentError;
 pub use task::run_task;
 

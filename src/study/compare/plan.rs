@@ -168,6 +168,19 @@ impl ComparisonSettings {
         (u128::from(steps) * u128::from(self.burn_in) / u128::from(self.samples)) as u64..steps
     }
 
+    /// The other burn-ins that a tail average is tried with for a recommendation: a sixteenth of the budget, an eighth, a quarter
+    /// and a half, and the middle of the experiment's own tail. All are [stops](Self::stops) anyway.
+    pub(super) fn other_burn_ins(&self) -> Vec<u64> {
+        let mut burn_ins: Vec<u64> = (1..=4).map(|halvings| self.samples >> halvings).collect();
+        burn_ins.push(Window::stops(self.burn_in, self.samples - self.burn_in)[1]);
+        burn_ins.retain(|&burn_in| {
+            burn_in > 0 && burn_in != self.burn_in && self.wants(Estimator::Tail)
+        });
+        burn_ins.sort_unstable();
+        burn_ins.dedup();
+        burn_ins
+    }
+
     /// Every step at which an average begins or ends.
     pub(super) fn stops(&self, is_shared: bool) -> Vec<u64> {
         let mut stops = Vec::new();

@@ -6,6 +6,7 @@ use super::best::{best_extrapolation, best_step_size, estimates_with_rows};
 use super::cell::Finished;
 use super::findings::{Estimate, Findings};
 use super::manifest::Manifest;
+use super::recommendation::recommend;
 use super::result::{CellReport, CellState, Comparison, Difference, Estimator, Learner, Row};
 use super::sweep::describe;
 use crate::estimate::Statistic;
@@ -71,9 +72,21 @@ pub(super) fn assemble(manifest: &Manifest, finished: &[Option<Finished>]) -> Co
         .iter()
         .map(|assumption| WarningKind::Assumed.with_message(assumption))
         .collect();
-    warnings.extend(gather_warnings(&cells));
+    let is_original = |(index, _): &(usize, &CellReport)| !manifest.copies.contains_key(index);
+    warnings.extend(gather_warnings(
+        cells.iter().enumerate().filter(is_original).map(|(_, cell)| cell),
+    ));
     warnings.extend(release_warning(&cells));
+    let tuned = manifest.tuned_names();
+    let mut recommendations = Vec::new();
+    if cells.iter().all(|cell| cell.state != CellState::Missing) {
+        let findings: Vec<_> =
+            (0..cells.len()).map(|cell| finished_of(cell)?.outcome.as_ref().ok()).collect();
+        recommendations = recommend(manifest, &tuned, &findings);
+    }
     Comparison {
+        tuned,
+        recommendations,
         format: FORMAT,
         version: VERSION.to_owned(),
         options: manifest.options.clone(),
@@ -163,7 +176,7 @@ fn list_cells(learners: &[&Learner]) -> String {
 }
 
 /// Each distinct warning once, behind the cells that have it.
-fn gather_warnings(cells: &[CellReport]) -> Vec<Warning> {
+fn gather_warnings<'a>(cells: impl Iterator<Item = &'a CellReport>) -> Vec<Warning> {
     let mut distinct: Vec<&Warning> = Vec::new();
     let mut learners: HashMap<&Warning, Vec<&Learner>> = HashMap::new();
     for cell in cells {

@@ -7,11 +7,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::metric::Metric;
+use super::recommendation::Recommendation;
 use super::settings::ComparisonSettings;
 use crate::estimate::Interval;
 use crate::study::Warning;
 
-/// The result of a comparison. It prints as a ranked table, without its warnings.
+/// The result of a comparison. It prints as its recommendations and a table of methods by environments, without its warnings.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Comparison {
@@ -27,6 +28,12 @@ pub struct Comparison {
     /// Every combination of the swept values; empty without a sweep.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub sweep: Vec<SweepPoint>,
+    /// The swept names that choose a setting of the learner. Any other changes the problem: an environment, the budget or the samples.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tuned: Vec<String>,
+    /// One for each problem. It takes four replicas, and all cells to be in.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub recommendations: Vec<Recommendation>,
     /// Every combination of swept values × environment × policy × method, in that order, whether it has a result or not.
     pub cells: Vec<CellReport>,
     /// The estimates, by swept values and environment, and then from the best on.

@@ -32,6 +32,12 @@ pub(crate) fn describe(parameters: &Parameters) -> String {
     settings.join(", ")
 }
 
+pub(crate) fn without(parameters: &Parameters, names: &[String]) -> Parameters {
+    let mut others = parameters.clone();
+    others.retain(|name, _| !names.contains(name));
+    others
+}
+
 /// Every combination of the values, with the last name changing fastest. Without a sweep there is one, which is empty.
 pub(super) fn combinations(
     fields: &Fields,

@@ -53,7 +53,7 @@ pub(super) struct OpenTask {
     pub plan: ComparisonSettings,
     pub mdp: Mdp,
     pub cell: Cell,
-    id: CellId,
+    pub id: CellId,
 }
 
 impl OpenTask {

@@ -85,8 +85,12 @@ impl Warning {
 pub(crate) fn one_for_each_cause(warnings: &[Warning]) -> Vec<&Warning> {
     let mut shown: Vec<&Warning> = Vec::new();
     for warning in warnings {
-        let cause = warning.kind.cause();
-        match shown.iter_mut().find(|earlier| cause.is_some() && earlier.kind.cause() == cause) {
+        let has_same_cause = |earlier: &&mut &Warning| match warning.kind.cause() {
+            Some(cause) => earlier.kind.cause() == Some(cause),
+            // Each assumption is another one.
+            None => earlier.kind == warning.kind && warning.kind != WarningKind::Assumed,
+        };
+        match shown.iter_mut().find(has_same_cause) {
             Some(earlier) if earlier.advice.is_empty() && !warning.advice.is_empty() => {
                 *earlier = warning
             }

@@ -85,28 +85,12 @@ pub(super) fn step_size_label(step_size: &str) -> String {
     if is_constant(step_size) { format!("α = {}", text(step_size)) } else { text(step_size) }
 }
 
-/// How the rows with a warning are marked. If all have one, the title says so once.
-pub(super) struct DoubtMarks {
-    are_all_flagged: bool,
-    is_any_flagged: bool,
-}
-
-impl DoubtMarks {
-    pub fn of<'a>(rows: impl IntoIterator<Item = &'a Row>) -> Self {
-        let flags: Vec<bool> = rows.into_iter().map(|row| row.is_flagged).collect();
-        Self { are_all_flagged: !flags.contains(&false), is_any_flagged: flags.contains(&true) }
-    }
-
-    pub fn mark(&self, row: &Row) -> &'static str {
-        if row.is_flagged && !self.are_all_flagged { " (!)" } else { "" }
-    }
-
-    pub fn title(&self, title: String) -> String {
-        match (self.is_any_flagged, self.are_all_flagged) {
-            (false, _) => title,
-            (true, false) => title + "; (!) has a warning",
-            (true, true) => title + "; all have a warning",
-        }
+/// A sentence for a caption, if any of the `rows` has a warning.
+pub(super) fn doubts<'a>(mut rows: impl Iterator<Item = &'a Row>) -> &'static str {
+    if rows.any(|row| row.is_flagged) {
+        " Some estimates have a warning; the tables mark them."
+    } else {
+        ""
     }
 }
 

@@ -8,9 +8,10 @@ mod step_size;
 mod sweep;
 
 use super::Figure;
+use crate::report::folder::DETAILS;
 use crate::report::ranking::Ranking;
 use crate::study::{Comparison, describe};
-use learners::Learners;
+use learners::{Learners, doubts};
 
 const BY_SPREAD: &str = "bias-by-spread-";
 const BY_STEP_SIZE: &str = "error-by-step-size-";
@@ -40,21 +41,25 @@ pub(in crate::report) fn all(comparison: &Comparison) -> Vec<Figure> {
         comparison.options.envs.iter().zip(comparison.rankings()).zip(1..)
     {
         let suffix = format!("{number}-{}", in_file_name(env));
-        let mut add = |own: Vec<Figure>, suffix: &str| {
-            figures.extend(
-                own.into_iter()
-                    .map(|figure| Figure { name: format!("{}{suffix}", figure.name), ..figure }),
-            );
+        let mut add = |own: Vec<Figure>, suffix: &str, is_detail: bool| {
+            for figure in own {
+                let mut name = format!("{}{suffix}", figure.name);
+                if is_detail || figure.name == BY_SPREAD {
+                    name = format!("{DETAILS}/{name}");
+                }
+                figures.push(Figure { name, ..figure });
+            }
         };
-        add(sweep::figures(env, &rankings), &suffix);
+        add(sweep::figures(env, &rankings), &suffix, false);
         match &rankings[..] {
-            [only] => add(of_ranking(only), &suffix),
+            [only] => add(of_ranking(only), &suffix, false),
             several if several.len() <= MAX_DETAILED_COMBINATIONS => {
                 for (ranking, point) in several.iter().zip(1..) {
                     let values = describe(ranking.parameters()).replace(' ', "");
                     add(
                         of_ranking(ranking),
                         &format!("{suffix}-{point}-{}", in_file_name(&values)),
+                        true,
                     );
                 }
             }
@@ -76,8 +81,8 @@ fn of_ranking(ranking: &Ranking<'_>) -> Vec<Figure> {
         spread::figure(&learners),
         episodes::figure(&learners),
     ];
-    let with_selection =
-        |figure: Figure| Figure { caption: figure.caption + &learners.selection(), ..figure };
+    let remarks = learners.selection() + doubts(ranking.rows().iter());
+    let with_selection = |figure: Figure| Figure { caption: figure.caption + &remarks, ..figure };
     figures.into_iter().flatten().map(with_selection).collect()
 }
 

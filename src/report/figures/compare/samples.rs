@@ -1,18 +1,17 @@
 //! The RMSE and the overestimation against the number of samples.
 
-use super::learners::{DoubtMarks, Learners, LineStyle, MAX_SHOWN, Shown, step_size_label};
+use super::learners::{Learners, LineStyle, MAX_SHOWN, Shown, step_size_label};
 use super::{OVERESTIMATION_BY_SAMPLES, RMSE_BY_SAMPLES};
 use crate::linalg::sort_by_number;
 use crate::report::figures::{Figure, chart, floor_line, with_interval, zero_line};
-use crate::report::plot::{Colour, Panel, Point, Scale, Series, Stroke, nth_style};
-use crate::report::ranking::is_constant;
+use crate::report::plot::{Colour, Panel, Point, Scale, Series, Stroke, nth_stroke, nth_style};
 use crate::study::{Estimator, Row};
 
 /// With more learners, a second curve for each would hide the first.
 const MAX_WITH_EXTRAPOLATION: usize = 4;
 
 fn unit(learners: &Learners<'_>) -> &'static str {
-    if learners.ranking.options.in_episodes { "episodes" } else { "samples" }
+    learners.ranking.options.unit()
 }
 
 fn rmse_points(learners: &Learners<'_>, row: &Row) -> Vec<Point> {
@@ -36,8 +35,9 @@ fn curves_by_step_size<'a>(learner: &Shown<'a>, step_sizes: &[String]) -> Vec<Cu
         let Some(&row) = learner.rows.iter().find(is_wanted) else { continue };
         let line_style = LineStyle {
             colour: learner.line_style.colour.shade(i, step_sizes.len()),
-            marker: nth_style(i).1,
-            stroke: if is_constant(step_size) { Stroke::Solid } else { Stroke::Dotted },
+            // Marker and stroke together tell sixteen apart, in grey too.
+            marker: nth_style(i % 4).1,
+            stroke: nth_stroke(i + i / 4),
         };
         curves.push((
             row,
@@ -63,7 +63,7 @@ fn curves_by_learner<'a>(learners: &[Shown<'a>], has_one_step_size: bool) -> Vec
         let plain = learner.best_plain;
         let mut label = format!("{}: {}", learner.label, plain.estimator);
         if !has_one_step_size {
-            label += &format!(", {}", plain.step_size.escape_debug());
+            label += &format!(", {}", step_size_label(&plain.step_size));
         }
         curves.push((plain, label, learner.line_style));
         if let Some(&row) =
@@ -94,17 +94,15 @@ pub(super) fn rmse(learners: &Learners<'_>) -> Figure {
             )
         }
     };
-    let flags = DoubtMarks::of(curves.iter().map(|&(row, ..)| row));
     let mut series = Vec::new();
     for (row, label, line_style) in curves {
-        let own = line_style.series(label + flags.mark(row), rmse_points(learners, row)).banded();
+        let own = line_style.series(label, rmse_points(learners, row)).banded();
         series.push(if row.is_extrapolated() { own.stroked(Stroke::Dashed).hollow() } else { own });
     }
     series.extend(baselines(learners));
     let y_label = format!("RMSE from {}", learners.ranking.comparison.reference());
     let axes = [unit(learners), &y_label];
-    let scene =
-        chart(flags.title(title), Scale::Log, axes, series, "The error is 0 throughout.").scene();
+    let scene = chart(title, Scale::Log, axes, series, "The error is 0 throughout.").scene();
     let caption = format!(
         "The RMSE with 95% bands, for {which}, as judged at the whole budget. The plug-in solves the MDP that the samples of \
          the best learner define. No estimator beats the floor with those samples, once they are many."

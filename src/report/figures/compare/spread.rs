@@ -1,7 +1,7 @@
 //! The bias against the spread, with a point for each step size.
 
 use super::BY_SPREAD;
-use super::learners::{DoubtMarks, Learners, Shown};
+use super::learners::{Learners, Shown};
 use crate::report::figures::{Figure, chart, with_interval};
 use crate::report::plot::{Colour, Marker, Panel, Point, Scale, Series, Stroke};
 use crate::report::sections::text;
@@ -23,7 +23,6 @@ pub(super) fn figure(learners: &Learners<'_>) -> Option<Figure> {
     let comparison = learners.ranking.comparison;
     let all_rows: Vec<&Row> = learners.shown.iter().flat_map(drawn_rows).collect();
     let first_spread = all_rows.iter().find_map(|row| row.metrics.sd)?.value;
-    let flags = DoubtMarks::of(all_rows.iter().copied());
     let has_one_step_size = learners.step_sizes().len() == 1;
     let is_together =
         has_one_step_size || learners.shown.len() == 1 || all_rows.len() <= MAX_POINTS_TOGETHER;
@@ -62,7 +61,6 @@ pub(super) fn figure(learners: &Learners<'_>) -> Option<Figure> {
             } else if !has_one_step_size {
                 own.note = text(&row.step_size);
             }
-            own.note = format!("{}{}", own.note, flags.mark(row)).trim().to_owned();
             series.push(own);
         }
         panels.push(Panel { title: learner.label.clone(), series });
@@ -77,7 +75,7 @@ pub(super) fn figure(learners: &Learners<'_>) -> Option<Figure> {
         panel.series.push(equal.clone());
     }
     let estimator = all_rows.iter().find(|row| row.estimator.is_plain())?.estimator;
-    let title = flags.title(format!("{}: {estimator}", learners.title()));
+    let title = format!("{}: {estimator}", learners.title());
     let y_label = format!("bias from {}", comparison.reference());
     let axes = ["spread: standard deviation across replicas", &y_label];
     let scene = chart(title, Scale::Log, axes, legend, "No estimate has both a bias and a spread.")

@@ -1,7 +1,7 @@
 //! The error against the step size, split into bias and spread.
 
 use super::BY_STEP_SIZE;
-use super::learners::{DoubtMarks, Learners, Shown};
+use super::learners::{Learners, Shown};
 use crate::linalg::sort_by_number;
 use crate::report::figures::{Figure, chart, with_interval};
 use crate::report::plot::{Colour, Marker, Panel, Point, Scale, Series, Stroke};
@@ -29,7 +29,6 @@ pub(super) fn figure(learners: &Learners<'_>) -> Option<Figure> {
     if alphas.len() < 2 {
         return None;
     }
-    let flags = DoubtMarks::of(learners.shown.iter().map(|learner| learner.best_plain));
     // With several learners the colours are theirs, and the legend is in black.
     let ink = if let [only] = &learners.shown[..] { only.line_style.colour } else { Colour::BLACK };
     let mut legend: Vec<Series> = Vec::new();
@@ -46,18 +45,10 @@ pub(super) fn figure(learners: &Learners<'_>) -> Option<Figure> {
             });
             own.label.clear();
         }
-        panels.push(Panel {
-            title: format!(
-                "{}: {}{}",
-                learner.label,
-                first.estimator,
-                flags.mark(learner.best_plain)
-            ),
-            series,
-        });
+        panels.push(Panel { title: format!("{}: {}", learner.label, first.estimator), series });
     }
     let mut chart = chart(
-        flags.title(learners.title()),
+        learners.title(),
         Scale::Log,
         ["step size α", &format!("error from {}", comparison.reference())],
         legend,

@@ -2,14 +2,14 @@
 
 use serde_json::Value;
 
-use super::learners::{DoubtMarks, LineStyle, MAX_SHOWN, choose, title};
+use super::learners::{LineStyle, MAX_SHOWN, choose, doubts, title};
 use super::{OVERESTIMATION_BY_SWEEP, RMSE_BY_SWEEP};
 use crate::linalg::sort_by_number;
 use crate::report::figures::{Figure, chart, with_interval, zero_line};
-use crate::report::plot::{Axis, Panel, Scale, Scene, Series};
+use crate::report::plot::{Axis, Panel, Point, Scale, Scene, Series, nth_stroke};
 use crate::report::ranking::{Ranking, learner_label};
 use crate::report::sections::text;
-use crate::study::{Metric, Parameters, Row, describe, value_text};
+use crate::study::{Estimator, Metric, Parameters, Row, describe, value_text};
 
 /// The swept name on the horizontal axis, which is the one with the most values.
 struct Swept<'a> {
@@ -109,9 +109,23 @@ fn groups<'a>(rankings: &'a [Ranking<'a>], swept: &Swept<'_>) -> Vec<Group<'a>> 
     groups
 }
 
-/// The best row of the learner at this `position` among the cells.
-fn best_row<'a>(ranking: &Ranking<'a>, position: usize) -> Option<&'a Row> {
-    Some(&ranking.comparison.rows[ranking.best_of(&ranking.cells.get(position)?.learner)?])
+/// The best row with this `estimator` of the learner at this `position` among the cells.
+fn best_row<'a>(ranking: &Ranking<'a>, position: usize, estimator: Estimator) -> Option<&'a Row> {
+    let mut rows = ranking.rows_of(&ranking.cells.get(position)?.learner);
+    rows.find(|row| row.estimator == estimator && (estimator.is_plain() || row.is_extrapolated()))
+}
+
+/// A learner's line has one kind of estimate throughout: of those that it has at the most values, the one that ranks best.
+fn best_estimator(rankings: &[Ranking<'_>], position: usize) -> Estimator {
+    let kinds = [Estimator::Tail, Estimator::Last, Estimator::Full, Estimator::Extrapolated];
+    let standing = |&estimator: &Estimator| {
+        let ranks: Vec<usize> = rankings
+            .iter()
+            .filter_map(|ranking| Some(best_row(ranking, position, estimator)?.rank))
+            .collect();
+        (rankings.len() - ranks.len(), ranks.iter().sum::<usize>())
+    };
+    kinds.into_iter().min_by_key(standing).unwrap_or(Estimator::Tail)
 }
 
 /// None without a sweep.
@@ -120,51 +134,63 @@ pub(super) fn figures(env: &str, rankings: &[Ranking<'_>]) -> Vec<Figure> {
     let comparison = rankings[0].comparison;
     let options = &comparison.options;
     let best_rank = |position: usize| {
-        rankings.iter().filter_map(|ranking| best_row(ranking, position)).map(|row| row.rank).min()
+        let best = |ranking: &Ranking<'_>| ranking.best_of(&ranking.cells.get(position)?.learner);
+        rankings.iter().filter_map(best).map(|row| comparison.rows[row].rank).min()
     };
     let shown = choose(rankings[0].cells, best_rank);
     let groups = groups(rankings, &swept);
-    let all_rows = rankings
-        .iter()
-        .flat_map(|ranking| shown.iter().filter_map(|&position| best_row(ranking, position)));
-    let flags = DoubtMarks::of(all_rows);
+    let estimators: Vec<Estimator> =
+        shown.iter().map(|&position| best_estimator(rankings, position)).collect();
+    let has_one_estimator = estimators.windows(2).all(|pair| pair[0] == pair[1]);
+    let mut title = title(env, options);
+    title.extend(estimators.first().filter(|_| has_one_estimator).map(|only| format!(": {only}")));
 
     let panels = |metric: Metric| {
         let mut panels = Vec::new();
         for group in groups.iter().take(MAX_SHOWN) {
             let mut series = Vec::new();
-            for &position in &shown {
-                let line_style = LineStyle::of(options, position);
-                let mut line = line_style.series(label(rankings, position), []);
-                for row in group.rankings.iter().filter_map(|ranking| best_row(ranking, position)) {
-                    let point = comparison
-                        .error(row, metric)
-                        .map(|value| with_interval(swept.place(&row.learner.parameters), value));
-                    line.points.extend(point);
-                    series.push(Series {
-                        note: flags.mark(row).trim().to_owned(),
-                        ..Series::new("", line_style.colour, point)
-                    });
+            let mut baselines = 0;
+            for (&position, &estimator) in shown.iter().zip(&estimators) {
+                let mut label = label(rankings, position);
+                label.extend((!has_one_estimator).then(|| format!(": {estimator}")));
+                let rows = group
+                    .rankings
+                    .iter()
+                    .filter_map(|ranking| best_row(ranking, position, estimator));
+                let points = rows.filter_map(|row| {
+                    Some(with_interval(
+                        swept.place(&row.learner.parameters),
+                        comparison.error(row, metric)?,
+                    ))
+                });
+                let line = LineStyle::of(options, position).series(label, points);
+                let is_same =
+                    |ranking: &&Ranking<'_>| ranking.has_same_errors(group.rankings[0], position);
+                if group.rankings.len() > 1 && group.rankings.iter().all(is_same) {
+                    let level = line.points.iter().map(|point| Point::at(point.x, point.y));
+                    series.push(
+                        Series::new(line.label.clone(), line.colour, level)
+                            .stroked(nth_stroke(baselines + 1))
+                            .extended(0.0),
+                    );
+                    baselines += 1;
+                } else {
+                    series.push(line);
                 }
-                series.push(line);
             }
             panels.push(Panel { title: group.title.clone(), series });
         }
         panels
     };
     let draw = |y_label: &str, scale: Scale, panels: Vec<Panel>| {
-        let mut chart = chart(
-            flags.title(title(env, options)),
-            scale,
-            ["", y_label],
-            Vec::new(),
-            "The error is 0 throughout.",
-        );
+        let mut chart =
+            chart(title.clone(), scale, ["", y_label], Vec::new(), "The error is 0 throughout.");
         chart.x = swept.axis();
         chart.in_panels(panels)
     };
 
-    let mut which = "with 95% intervals. Each point is the method's best estimate at that value, as in the table.".to_owned();
+    let mut which = "with 95% intervals. Each line is one kind of estimate, at its best step size for each value. A method that the sweep does not touch is a horizontal line.".to_owned();
+    which += doubts(rankings.iter().flat_map(Ranking::rows));
     if comparison.common(|options| (options.samples, options.in_episodes)).is_none() {
         which += " The budget differs between the values, and the table gives it.";
     }

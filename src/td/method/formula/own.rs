@@ -90,11 +90,11 @@ impl OwnFormulas {
     /// An example of each modifier, and what it does.
     pub const RULES: [(&'static str, &'static str); 3] = [
         (
-            "state NAME = EXPR",
-            "one more number for each entry, 0 at first, which each of its updates sets, as in m = 0.8*m + 0.2*delta",
+            "state m = m/2 + delta",
+            "one more number for each entry, 0 at first, which each of its updates sets to this formula",
         ),
-        ("step EXPR", "Q += α EXPR, in place of α δ"),
-        ("acting EXPR", "the row that the policy reads in place of q, as in q + 2/sqrt(n + 1)"),
+        ("step max(delta, 0)", "Q += α times this formula, in place of α δ"),
+        ("acting q + 1/sqrt(n)", "the policy reads this formula's row, in place of q"),
     ];
 
     pub fn is_modifier(text: &str) -> bool {
@@ -128,9 +128,9 @@ impl OwnFormulas {
             .map(|text| compiled("modifier", text, keyword(text).1, Scope::Acting { own }));
         let has_acting = acting.is_some();
 
-        let rule = match (keyword(rule), code) {
-            ((name, start), _) if name == "formula" && rule.contains(':') => Method(
-                MethodKind::Formula(Formula::with_own_rows(&rule[start..], own, has_acting)?),
+        let rule = match (rule.split_once(':'), code) {
+            (Some((name, argument)), _) if name.trim().eq_ignore_ascii_case("formula") => Method(
+                MethodKind::Formula(Formula::with_own_rows(argument.trim(), own, has_acting)?),
             ),
             (_, Some(code)) => code.clone(),
             (_, None) => rule.parse()?,
