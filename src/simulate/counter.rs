@@ -36,12 +36,15 @@ impl TransitionCounter {
         }
     }
 
-    /// For a learner with features. If it counts at all, it then counts where episodes start too, from the first on. The
-    /// features fill the cache on smaller models than a table does, so it always counts late.
+    /// It then counts late on any model. A learner with features or formulas fills the cache sooner than a table does.
+    pub fn always_delay(&mut self) {
+        self.is_delayed = true;
+    }
+
+    /// If it counts at all, it then counts where episodes start too, from the first on.
     pub fn count_starts_from(&mut self, states: usize, first_state: usize) {
         self.starts = vec![0.0; if self.power_sums.is_empty() { 0 } else { states }];
         self.count_start(first_state, true);
-        self.is_delayed = true;
     }
 
     #[inline(always)]

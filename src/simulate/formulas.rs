@@ -1,5 +1,6 @@
 //! The engine for Q-learning with formulas of its own, where v is a maximum of values that each entry can keep, and so are the
-//! acting values. All learners play, and then each formula is taken for them all at once.
+//! acting values. All learners go through each part of a step together, so that they wait for memory at once, and each formula is
+//! taken for them all in one pass.
 
 use std::hint::select_unpredictable;
 use std::ops::Range;
@@ -10,7 +11,7 @@ use super::engine::{MdpLearners, Task};
 use super::episodes::EpisodeRecorder;
 use super::history::Totals;
 use super::random::{BLOCK, RandomBuffer};
-use super::trajectory::Trajectory;
+use super::trajectory::{Step, Trajectory};
 use super::vector::{Isa, run};
 use crate::sa::Stream;
 use crate::td::divergence::finite_or_marked;
@@ -33,8 +34,8 @@ struct Learner {
     /// By entry: what v is the maximum of, and what the policy reads.
     maximised: Vec<f64>,
     acting: Vec<f64>,
-    /// The entry that is being updated.
-    entry: usize,
+    /// The one that is being learnt from.
+    step: Step,
     /// Whether an acting value was NaN. The next update then makes Q so, which ends the run.
     has_failed: bool,
 }
@@ -69,7 +70,7 @@ impl<'a, I: Isa> WithFormulas<'a, I> {
                     kept: kept.clone(),
                     maximised: vec![0.0; entries],
                     acting: vec![0.0; entries],
-                    entry: 0,
+                    step: Step::default(),
                     has_failed: false,
                 });
             }
@@ -79,7 +80,7 @@ impl<'a, I: Isa> WithFormulas<'a, I> {
         let mut engine = Self { task, formulas, isa, buffers, learners, inputs, room };
         for entry in 0..entries {
             for (place, learner) in engine.learners.iter_mut().enumerate() {
-                learner.entry = entry;
+                learner.step.entry = entry;
                 engine.inputs[0][place] = learner.kept[entry * (formulas.kept() + 1)];
             }
             engine.renew();
@@ -87,19 +88,17 @@ impl<'a, I: Isa> WithFormulas<'a, I> {
         engine
     }
 
-    /// Takes each learner's step, and gathers the inputs of its update. `PLAIN` says that ε does not decay, and episodes need
-    /// not be followed.
+    /// Draws each learner's entry.
     #[inline(always)]
-    fn play<const PLAIN: bool>(&mut self, index: usize, constant_epsilon: Option<EpsilonGreedy>) {
+    fn choose(&mut self, index: usize, constant_epsilon: Option<EpsilonGreedy>) {
         let Problem { policy, dynamics, .. } = self.task.problem;
         let sampler = self.task.sampler.view::<false>();
-        let count = self.formulas.kept();
-        let (kept_inputs, of_update) = self.inputs.split_at_mut(count);
-        let mut place = 0;
+        let stride = self.formulas.kept() + 1;
         for (learners, buffer) in
             self.learners.chunks_mut(self.task.schedule.rates.len()).zip(&self.buffers)
         {
             let draws = buffer.draws(index);
+            let outcome = sampler.draw(draws);
             let bits = draws.action_bits;
             for learner in learners {
                 let state = learner.trajectory.state;
@@ -117,27 +116,62 @@ impl<'a, I: Isa> WithFormulas<'a, I> {
                         present.sample(entries.start, row, bits)
                     }
                 };
-                let entry = entries.start + action;
-                let step = learner.trajectory.play::<PLAIN>(
+                learner.step.entry = entries.start + action;
+                outcome.prefetch_row(self.isa, learner.step.entry, 0);
+                self.isa.prefetch(learner.kept.as_ptr().wrapping_add(stride * learner.step.entry));
+                self.isa
+                    .prefetch(learner.trajectory.visits.as_ptr().wrapping_add(learner.step.entry));
+            }
+        }
+    }
+
+    /// `PLAIN` says that ε does not decay, and episodes need not be followed.
+    #[inline(always)]
+    fn play<const PLAIN: bool>(&mut self, index: usize) {
+        let dynamics = &self.task.problem.dynamics;
+        let sampler = self.task.sampler.view::<false>();
+        for (learners, buffer) in
+            self.learners.chunks_mut(self.task.schedule.rates.len()).zip(&self.buffers)
+        {
+            let draws = buffer.draws(index);
+            for learner in learners {
+                let entry = learner.step.entry;
+                learner.step = learner.trajectory.play::<PLAIN>(
                     self.isa,
                     sampler,
                     draws,
                     entry,
                     dynamics.discount,
                 );
-                let next_value = finite_or_marked(top(&learner.maximised[dynamics.row(step.next)]));
-                let kept = &learner.kept[entry * (count + 1)..][..count];
-                for (input, &number) in kept_inputs.iter_mut().zip(kept) {
-                    input[place % WIDTH] = number;
+                let first = dynamics.row(learner.step.next).start;
+                for values in [&learner.maximised, &learner.acting] {
+                    self.isa.prefetch(values.as_ptr().wrapping_add(first).cast::<[f64; 16]>());
                 }
-                of_update[0][place % WIDTH] = step.reward + step.discount * next_value - kept[0];
-                of_update[1][place % WIDTH] = step.reward;
-                of_update[2][place % WIDTH] = learner.step_size.for_update_of(entry);
-                if !PLAIN {
-                    learner.step_size.end_step(learner.trajectory.episodes.has_just_ended());
-                }
-                learner.entry = entry;
-                place += 1;
+            }
+        }
+    }
+
+    /// The inputs of each learner's update.
+    #[inline(always)]
+    fn gather<const PLAIN: bool>(&mut self) {
+        let dynamics = &self.task.problem.dynamics;
+        let count = self.formulas.kept();
+        let (kept_inputs, of_update) = self.inputs.split_at_mut(count);
+        let [td_errors, rewards, alphas] = of_update else {
+            unreachable!("an update has three inputs of its own")
+        };
+        for (place, learner) in self.learners.iter_mut().enumerate().take(WIDTH) {
+            let Step { entry, reward, discount, next, .. } = learner.step;
+            let next_value = finite_or_marked(top(&learner.maximised[dynamics.row(next)]));
+            let kept = &learner.kept[entry * (count + 1)..][..count];
+            for (input, &number) in kept_inputs.iter_mut().zip(kept) {
+                input[place] = number;
+            }
+            td_errors[place] = reward + discount * next_value - kept[0];
+            rewards[place] = reward;
+            alphas[place] = learner.step_size.for_update_of(entry);
+            if !PLAIN {
+                learner.step_size.end_step(learner.trajectory.episodes.has_just_ended());
             }
         }
     }
@@ -148,7 +182,7 @@ impl<'a, I: Isa> WithFormulas<'a, I> {
         let changes = self.formulas.update(&mut self.inputs, &mut self.room);
         let count = self.formulas.kept();
         for (place, learner) in self.learners.iter_mut().enumerate().take(WIDTH) {
-            let kept = &mut learner.kept[learner.entry * (count + 1)..][..count + 1];
+            let kept = &mut learner.kept[learner.step.entry * (count + 1)..][..count + 1];
             let change = if learner.has_failed { f64::NAN } else { changes[place] };
             let new = finite_or_marked(kept[0] + change);
             kept[count] += (new - kept[0]) * weight;
@@ -177,9 +211,9 @@ impl<'a, I: Isa> WithFormulas<'a, I> {
         }
         for (place, learner) in self.learners.iter_mut().enumerate().take(WIDTH) {
             // A maximum would pass over a NaN, and an infinite v ends the run too.
-            learner.maximised[learner.entry] =
+            learner.maximised[learner.step.entry] =
                 if maximised[place].is_nan() { f64::INFINITY } else { maximised[place] };
-            learner.acting[learner.entry] =
+            learner.acting[learner.step.entry] =
                 if acting[place].is_nan() { 0.0 } else { acting[place] };
             learner.has_failed |= acting[place].is_nan();
         }
@@ -199,7 +233,9 @@ impl<'a, I: Isa> WithFormulas<'a, I> {
         let epsilon = problem.policy.epsilon().filter(|_| problem.epsilon_decay().is_none());
         let constant_epsilon = epsilon.map(EpsilonGreedy::new);
         for index in indices.start..indices.end.min(BLOCK) {
-            self.play::<PLAIN>(index, constant_epsilon);
+            self.choose(index, constant_epsilon);
+            self.play::<PLAIN>(index);
+            self.gather::<PLAIN>();
             self.learn(remaining);
             remaining -= 1.0;
         }

@@ -35,6 +35,7 @@ impl Trajectory {
     /// For the learner of the rate with this number.
     pub fn new(task: Task<'_>, level: usize, first_state: usize) -> Self {
         let mut transitions = task.transition_counter(level);
+        transitions.always_delay();
         if task.problem.features.is_some() {
             transitions.count_starts_from(task.problem.dynamics.states(), first_state);
         }
