@@ -162,7 +162,7 @@ impl Comparison {
     fn remarks(&self, detail: Detail, problems: usize) -> Vec<String> {
         let mut notes = Vec::new();
         if !self.recommendations.is_empty() {
-            notes.push("A recommendation also tries other windows. Half of the replicas choose it, and the others give its error.".to_owned());
+            notes.push("A recommendation also tries other windows. Half of the replicas choose it, and the others give its error and 95% interval.".to_owned());
         } else if self.common(|options| options.replicas).is_some_and(|replicas| replicas < 4) {
             notes.push("A recommendation takes at least four replicas.".to_owned());
         }
@@ -180,9 +180,9 @@ impl Comparison {
             "Differences are paired by replica.".to_owned()
         });
         notes.extend(METRIC_NOTES.map(str::to_owned));
-        // A user's own code has no spelling that says anything.
+        // The spelling of a Python function says nothing.
         for (label, spelling) in
-            self.options.labels.iter().filter(|(_, own)| !own.starts_with("custom:"))
+            self.options.labels.iter().filter(|(_, own)| !own.starts_with("custom:python"))
         {
             notes.push(format!("{} is {}.", text(label), text(spelling)));
         }

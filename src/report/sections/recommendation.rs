@@ -1,7 +1,8 @@
 //! A comparison's recommendations, in words.
 
 use super::text;
-use crate::report::number::{grouped, with_margin};
+use crate::estimate::Interval;
+use crate::report::number::{grouped, significant};
 use crate::report::ranking::is_constant;
 use crate::study::{Choice, Comparison, Edge, Recommendation, describe, without};
 
@@ -23,7 +24,7 @@ impl Comparison {
             self.tried_alone(choice),
             self.estimate_of(choice),
             self.ranked_metric().title(),
-            with_margin(Some(&own.error)),
+            with_ends(own.error),
             if choice.is_flagged { " †" } else { "" },
         )];
 
@@ -114,6 +115,15 @@ impl Comparison {
         let kind = if is_constant(&choice.step_size) { "α =" } else { "the decay" };
         format!("{kind} {}, {window}, not extrapolated", text(&choice.step_size))
     }
+}
+
+/// "0.0510 (0.0320 to 0.133)". On half of the replicas, an interval may be too lopsided for a ±.
+fn with_ends(Interval { value, lower, upper }: Interval) -> String {
+    let mut shown = significant(value, 3);
+    if let Some((lower, upper)) = lower.zip(upper) {
+        shown += &format!(" ({} to {})", significant(lower, 3), significant(upper, 3));
+    }
+    shown
 }
 
 /// "α above 0.4".
