@@ -148,7 +148,7 @@ def test_the_snippets_of_the_manual_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     page = (ROOT / "docs/models.md").read_text(encoding="utf-8")
     exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), {})  # noqa: S102
-    assert "θ*" in (tmp_path / "sticky/report.html").read_text(encoding="utf-8")
+    assert "θ*" in (tmp_path / "leaning/report.html").read_text(encoding="utf-8")
 
 
 def random_linear(seed, states=10, dimension=5):
