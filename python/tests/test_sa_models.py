@@ -213,6 +213,18 @@ def test_a_result_prints_saves_and_gives_a_frame(tmp_path):
 
 def test_ctrl_c_interrupts_a_run():
     model = pulled(np.negative)
+    shares = []
+    # A process that was started in the background ignores the signal.
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Timer(0.5, os.kill, [os.getpid(), signal.SIGINT]).start()
-    with pytest.raises(KeyboardInterrupt):
-        sa.run(model, alpha=0.1, steps=1e13)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            sa.run(
+                model,
+                alpha=0.1,
+                steps=2e8,
+                progress=lambda done, total: shares.append(done / total),
+            )
+    finally:
+        signal.signal(signal.SIGINT, previous)
+    assert max(shares, default=0) < 1
