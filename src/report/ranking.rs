@@ -163,6 +163,11 @@ pub(super) fn estimate_in_words(row: &Row) -> String {
     )
 }
 
+/// "α = 0.1", or the decay.
+pub(super) fn step_size_label(step_size: &str) -> String {
+    if is_constant(step_size) { format!("α = {}", text(step_size)) } else { text(step_size) }
+}
+
 pub(super) fn is_constant(step_size: &str) -> bool {
     step_size.parse::<f64>().is_ok()
 }

@@ -257,10 +257,7 @@ impl<I: Isa> Learners for WithFormulas<'_, I> {
         let is_plain = task.problem.epsilon_decay().is_none() && !task.follows_episodes();
         let mut done = 0;
         while done < steps {
-            let mut indices = 0..0;
-            for buffer in &mut self.buffers {
-                indices = buffer.take(isa, steps - done);
-            }
+            let indices = RandomBuffer::take_from_each(&mut self.buffers, isa, steps - done);
             let remaining = remaining - done as f64;
             done += indices.len() as u64;
             if is_plain {

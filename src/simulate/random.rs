@@ -115,6 +115,16 @@ impl<'a> RandomBuffer<'a> {
         first..self.used
     }
 
+    /// The same from the buffers of replicas that keep in step, and so give the same indices.
+    #[inline(always)]
+    pub fn take_from_each(buffers: &mut [Self], isa: impl Isa, wanted: u64) -> Range<usize> {
+        let mut indices = 0..0;
+        for buffer in buffers {
+            indices = buffer.take(isa, wanted);
+        }
+        indices
+    }
+
     #[inline(always)]
     pub fn draws(&self, index: usize) -> StepDraws<'_> {
         let [action_bits, outcome_bits] = self.words.as_chunks().0[index];

@@ -227,3 +227,15 @@ pub fn assert_extrapolates(result: &RunResult) {
         (0..mean.len()).map(|entry| combined(&|level| level.mean[entry])).collect();
     assert_close(mean, &expected, 1e-9, "the estimate");
 }
+
+/// A row of `variants.json` or `own-state.json` in `tests/reference`.
+#[derive(serde::Deserialize)]
+pub struct MeanTable {
+    pub env: String,
+    pub algorithm: String,
+    pub policy: String,
+    pub alpha: f64,
+    pub entries: Vec<(String, String)>,
+    pub mean: Vec<f64>,
+    pub stderr: Vec<f64>,
+}

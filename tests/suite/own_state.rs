@@ -3,9 +3,10 @@
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use qbias::{Algorithm, Engine, Error, Mdp, RunResult, WarningKind, run};
-use serde::Deserialize;
 
-use crate::common::{assert_close, assert_within_errors, compared, has, options, seeded};
+use crate::common::{
+    MeanTable, assert_close, assert_within_errors, compared, has, options, seeded,
+};
 
 const GREEDY: &str = "epsilon-greedy:0.3";
 const EXAMPLES: [&str; 4] = [
@@ -27,20 +28,9 @@ fn mean(algorithm: &str, policy: &str) -> Vec<f64> {
     ran("machine", algorithm, policy, 2000).unwrap().levels.remove(0).mean
 }
 
-#[derive(Deserialize)]
-struct Reference {
-    env: String,
-    algorithm: String,
-    policy: String,
-    alpha: f64,
-    entries: Vec<(String, String)>,
-    mean: Vec<f64>,
-    stderr: Vec<f64>,
-}
-
 #[test]
 fn the_mean_tables_are_those_of_textbook_loops() {
-    let rows: Vec<Reference> =
+    let rows: Vec<MeanTable> =
         serde_json::from_str(include_str!("../reference/own-state.json")).unwrap();
     for row in rows {
         let result = ran(&row.env, &row.algorithm, &row.policy, 400_000).unwrap();

@@ -1,23 +1,10 @@
 //! The methods with several tables or a state of their own, and the modifiers.
 
 use qbias::{Algorithm, Engine, Mdp, RunResult, Status, WarningKind, run};
-use serde::Deserialize;
 
-use crate::common::{assert_within_errors, compared, has, options, qbias_in};
+use crate::common::{MeanTable, assert_within_errors, compared, has, options, qbias_in};
 
 const GREEDY: &str = "epsilon-greedy:0.3";
-
-/// A row of `tests/reference/variants.json`.
-#[derive(Deserialize)]
-struct Variant {
-    env: String,
-    algorithm: String,
-    policy: String,
-    alpha: f64,
-    entries: Vec<(String, String)>,
-    mean: Vec<f64>,
-    stderr: Vec<f64>,
-}
 
 fn ran(env: &str, algorithm: &str, policy: &str, alpha: &[f64], steps: u64) -> RunResult {
     let mut options = options(policy, alpha, steps);
@@ -29,7 +16,7 @@ fn ran(env: &str, algorithm: &str, policy: &str, alpha: &[f64], steps: u64) -> R
 #[test]
 #[ignore = "a long simulation"]
 fn every_variant_has_the_mean_table_of_its_textbook_loop() {
-    let variants: Vec<Variant> =
+    let variants: Vec<MeanTable> =
         serde_json::from_str(include_str!("../reference/variants.json")).unwrap();
     assert_eq!(variants.len(), 26);
     for variant in variants {

@@ -2,7 +2,7 @@
 
 use super::{Column, Detail, Table, text};
 use crate::report::number::{MISSING, grouped, with_margin};
-use crate::report::ranking::{Ranking, is_constant};
+use crate::report::ranking::{Ranking, step_size_label};
 use crate::study::{Comparison, Estimator, Parameters, Row, describe, without};
 
 /// So many fit across a page of 5.5 inches, or a terminal.
@@ -84,11 +84,7 @@ impl Comparison {
             parts.push(row.learner.policy.clone());
         }
         if row.estimator != Estimator::PlugIn {
-            parts.push(if is_constant(&row.step_size) {
-                format!("α = {}", row.step_size)
-            } else {
-                row.step_size.clone()
-            });
+            parts.push(step_size_label(&row.step_size));
         }
         parts.extend((self.line_kind() != "estimator").then(|| row.estimator.to_string()));
         text(&parts.join(", ")) + if row.is_flagged { " †" } else { "" }

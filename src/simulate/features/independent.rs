@@ -318,10 +318,7 @@ impl<I: Isa> Learners for Independent<'_, I> {
             task.problem.policy.epsilon().filter(|_| is_usual).map(EpsilonGreedy::new);
         let mut done = 0;
         while done < steps {
-            let mut indices = 0..0;
-            for buffer in &mut self.buffers {
-                indices = buffer.take(isa, steps - done);
-            }
+            let indices = RandomBuffer::take_from_each(&mut self.buffers, isa, steps - done);
             let remaining = remaining - done as f64;
             done += indices.len() as u64;
             match usual_policy {

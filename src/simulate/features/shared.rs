@@ -321,10 +321,11 @@ impl<I: Isa> Learners for Shared<'_, I> {
         while done < steps {
             let until_averaging =
                 if is_averaged { self.stride - self.steps % self.stride } else { u64::MAX };
-            let mut indices = 0..0;
-            for buffer in &mut self.buffers {
-                indices = buffer.take(isa, until_averaging.min(steps - done));
-            }
+            let indices = RandomBuffer::take_from_each(
+                &mut self.buffers,
+                isa,
+                until_averaging.min(steps - done),
+            );
             let remaining = remaining - done as f64;
             let taken = indices.len() as u64;
             if is_plain {

@@ -85,6 +85,11 @@ impl Manifest {
         }
     }
 
+    /// The cell that is run for this one.
+    pub fn original(&self, cell: usize) -> usize {
+        *self.copies.get(&cell).unwrap_or(&cell)
+    }
+
     /// The options that a cell runs with.
     pub fn options_of(&self, cell: usize) -> &ComparisonSettings {
         let parameters = &self.cells[cell].learner.parameters;

@@ -20,8 +20,7 @@ const MAX_FULLY_PAIRED: usize = 12;
 
 /// `finished` has `None` for a cell that has not run.
 pub(super) fn assemble(manifest: &Manifest, finished: &[Option<Finished>]) -> Comparison {
-    let finished_of =
-        |cell: usize| finished.get(*manifest.copies.get(&cell).unwrap_or(&cell))?.as_ref();
+    let finished_of = |cell: usize| finished.get(manifest.original(cell))?.as_ref();
     let metric = manifest.rank_by;
     let mut cells = Vec::new();
     let mut rows = Vec::new();

@@ -109,11 +109,6 @@ impl Manifest {
         first.parameters.keys().filter(is_tuned).cloned().collect()
     }
 
-    /// The cell that is run for this one.
-    fn original(&self, cell: usize) -> usize {
-        *self.copies.get(&cell).unwrap_or(&cell)
-    }
-
     /// The values of a swept name at which this cell's learner is another one, its own among them.
     fn alternatives(&self, cell: usize, name: &String) -> Vec<&Value> {
         let per_point = self.cells.len() / self.sweep.len();

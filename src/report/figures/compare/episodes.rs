@@ -1,9 +1,10 @@
 //! The recorded episodes.
 
 use super::BY_EPISODE;
-use super::learners::{Learners, MAX_SHOWN, step_size_label};
+use super::learners::{Learners, MAX_SHOWN};
 use crate::report::figures::{Figure, chart, with_interval};
 use crate::report::plot::{Panel, Point, Scale, Series};
+use crate::report::ranking::step_size_label;
 use crate::report::sections::text;
 use crate::study::EpisodeCurve;
 

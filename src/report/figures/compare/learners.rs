@@ -2,7 +2,7 @@
 
 use crate::linalg::sort_by_number;
 use crate::report::plot::{Colour, Marker, Point, Series, Stroke, nth_style};
-use crate::report::ranking::{Ranking, is_constant};
+use crate::report::ranking::Ranking;
 use crate::report::sections::text;
 use crate::study::{CellReport, ComparisonSettings, Row, describe};
 
@@ -78,11 +78,6 @@ pub(super) fn title(env: &str, options: &ComparisonSettings) -> String {
         (_, [shared]) | ([shared], _) => format!("{}, {}", text(env), text(shared)),
         _ => text(env),
     }
-}
-
-/// "α = 0.1", or the decay.
-pub(super) fn step_size_label(step_size: &str) -> String {
-    if is_constant(step_size) { format!("α = {}", text(step_size)) } else { text(step_size) }
 }
 
 /// A sentence for a caption, if any of the `rows` has a warning.

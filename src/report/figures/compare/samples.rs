@@ -1,10 +1,11 @@
 //! The RMSE and the overestimation against the number of samples.
 
-use super::learners::{Learners, LineStyle, MAX_SHOWN, Shown, step_size_label};
+use super::learners::{Learners, LineStyle, MAX_SHOWN, Shown};
 use super::{OVERESTIMATION_BY_SAMPLES, RMSE_BY_SAMPLES};
 use crate::linalg::sort_by_number;
 use crate::report::figures::{Figure, chart, floor_line, with_interval, zero_line};
 use crate::report::plot::{Colour, Panel, Point, Scale, Series, Stroke, nth_stroke, nth_style};
+use crate::report::ranking::step_size_label;
 use crate::study::{Estimator, Row};
 
 /// With more learners, a second curve for each would hide the first.
