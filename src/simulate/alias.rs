@@ -29,13 +29,6 @@ pub(super) fn split(bits: u64, columns: usize) -> (usize, u64) {
     ((scaled >> 64) as usize, scaled as u64)
 }
 
-/// The number of an outcome.
-#[inline(always)]
-pub(super) fn sample(columns: &[(u64, usize)], bits: u64) -> usize {
-    let (own, height) = split(bits, columns.len());
-    std::hint::select_unpredictable(height < columns[own].0, own, columns[own].1)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -54,7 +47,9 @@ mod tests {
             let table = columns(law.iter().copied());
             let mut counts = vec![0.0; law.len()];
             for i in 0..points {
-                counts[sample(&table, i << 44)] += 1.0;
+                let (own, height) = split(i << 44, table.len());
+                let (threshold, alias) = table[own];
+                counts[if height < threshold { own } else { alias }] += 1.0;
             }
             // A value fills at most one piece of each column, and each piece is off by one point.
             let is_right =

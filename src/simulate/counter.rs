@@ -5,45 +5,57 @@ use super::vector::{F64x4, Isa, Portable};
 use crate::estimate::Moments;
 use crate::mdp::TransitionCounts;
 
-/// On a large model, a transition is counted so many steps late. By then its sums have been fetched from memory.
-const DELAY: usize = 8;
-
 /// Σ 1, Σ x, Σ x² and Σ x³ of the reward's noise x. They are aligned, so that they lie within one cache line.
 #[derive(Clone, Copy, Default)]
 #[repr(align(32))]
 struct PowerSums(F64x4);
 
-#[derive(Clone)]
+impl PowerSums {
+    #[inline(always)]
+    fn add(&mut self, isa: impl Isa, noise: f64) {
+        let square = noise * noise;
+        self.0 = isa.add(self.0, [1.0, noise, square, square * noise]);
+    }
+}
+
+/// An outcome, by its slot in the sampler, and the noise that it came with.
+#[derive(Clone, Copy)]
+struct Drawn {
+    slot: usize,
+    noise: f64,
+}
+
 pub(super) struct TransitionCounter {
-    /// For each of the sampler's slots. Empty if nothing is counted.
+    is_counting: bool,
+    /// By slot, for a model without noise: the low 16 bits of its count, which take little of the cache, and how often they
+    /// have overflowed.
+    counts: Vec<u16>,
+    overflows: Vec<u64>,
+    /// By slot, for a model with noise.
     power_sums: Vec<PowerSums>,
-    is_delayed: bool,
-    /// The slots and noises that are still to be counted, as a ring. It begins with slots that do not exist.
-    waiting: [(usize, f64); DELAY],
-    oldest: usize,
+    /// What [`count_late`](Self::count_late) has not counted yet. At first it is a slot that does not exist.
+    waiting: Drawn,
     /// By state: the episodes that began there. Empty unless they are counted.
     starts: Vec<f64>,
 }
 
 impl TransitionCounter {
     pub fn new(sampler: &Sampler, is_counting: bool) -> Self {
+        let slots = if is_counting { sampler.slots() } else { 0 };
+        let has_noise = sampler.needs.has_noise();
         Self {
-            power_sums: vec![PowerSums::default(); if is_counting { sampler.slots() } else { 0 }],
-            is_delayed: sampler.is_large(),
-            waiting: [(usize::MAX, 0.0); DELAY],
-            oldest: 0,
+            is_counting,
+            counts: vec![0; if has_noise { 0 } else { slots }],
+            overflows: vec![0; if has_noise { 0 } else { slots }],
+            power_sums: vec![PowerSums::default(); if has_noise { slots } else { 0 }],
+            waiting: Drawn { slot: usize::MAX, noise: 0.0 },
             starts: Vec::new(),
         }
     }
 
-    /// It then counts late on any model. A learner with features or formulas fills the cache sooner than a table does.
-    pub fn always_delay(&mut self) {
-        self.is_delayed = true;
-    }
-
     /// If it counts at all, it then counts where episodes start too, from the first on.
     pub fn count_starts_from(&mut self, states: usize, first_state: usize) {
-        self.starts = vec![0.0; if self.power_sums.is_empty() { 0 } else { states }];
+        self.starts = vec![0.0; if self.is_counting { states } else { 0 }];
         self.count_start(first_state, true);
     }
 
@@ -56,36 +68,63 @@ impl TransitionCounter {
 
     #[inline(always)]
     pub fn count(&mut self, isa: impl Isa, observation: Observation) {
-        let Some(sums) = self.power_sums.get(observation.slot) else { return };
-        let mut due = (observation.slot, observation.noise);
-        if self.is_delayed {
+        self.add(isa, Drawn { slot: observation.slot, noise: observation.noise });
+    }
+
+    /// Begins to fetch a slot's sums.
+    #[inline(always)]
+    pub fn prefetch(&self, isa: impl Isa, slot: usize) {
+        if let Some(count) = self.counts.get(slot) {
+            isa.prefetch(count);
+        } else if let Some(sums) = self.power_sums.get(slot) {
             isa.prefetch(sums);
-            std::mem::swap(&mut due, &mut self.waiting[self.oldest % DELAY]);
-            self.oldest = (self.oldest + 1) % DELAY;
         }
+    }
+
+    /// Counts a transition at the next call, when its sums have been fetched from memory. Sums round by their order, so a
+    /// learner must keep to either this or [`count`](Self::count).
+    #[inline(always)]
+    pub fn count_late(&mut self, isa: impl Isa, observation: Observation) {
+        let Observation { slot, noise, .. } = observation;
+        if !self.is_counting {
+            return;
+        }
+        self.prefetch(isa, slot);
+        let due = std::mem::replace(&mut self.waiting, Drawn { slot, noise });
         self.add(isa, due);
     }
 
     #[inline(always)]
-    fn add(&mut self, isa: impl Isa, (slot, noise): (usize, f64)) {
-        if let Some(PowerSums(sums)) = self.power_sums.get_mut(slot) {
-            let square = noise * noise;
-            *sums = isa.add(*sums, [1.0, noise, square, square * noise]);
+    fn add(&mut self, isa: impl Isa, Drawn { slot, noise }: Drawn) {
+        if let Some(count) = self.counts.get_mut(slot) {
+            *count = count.wrapping_add(1);
+            if *count == 0 {
+                std::hint::cold_path();
+                self.overflows[slot] += 1;
+            }
+        } else if let Some(sums) = self.power_sums.get_mut(slot) {
+            sums.add(isa, noise);
         }
     }
 
-    /// All transitions so far, with those that are waiting.
+    /// All transitions so far, with the one that is waiting.
     pub fn counts(&self, sampler: &Sampler) -> TransitionCounts {
-        let mut whole = self.clone();
-        for age in 0..DELAY {
-            whole.add(Portable, self.waiting[(self.oldest + age) % DELAY]);
-        }
         let mut counts = TransitionCounts::default();
-        counts.starts = whole.starts;
-        for (slot, &PowerSums(sums)) in whole.power_sums.iter().enumerate() {
-            if sums[0] > 0.0 {
+        counts.starts = self.starts.clone();
+        for slot in 0..self.counts.len().max(self.power_sums.len()) {
+            let mut sums = match self.counts.get(slot) {
+                Some(&count) => {
+                    let whole = self.overflows[slot] << u16::BITS | u64::from(count);
+                    PowerSums([whole as f64, 0.0, 0.0, 0.0])
+                }
+                None => self.power_sums[slot],
+            };
+            if slot == self.waiting.slot {
+                sums.add(Portable, self.waiting.noise);
+            }
+            if sums.0[0] > 0.0 {
                 let (entry, mean_reward, next) = sampler.outcome_in(slot);
-                counts.add(entry, next, Moments::of_power_sums(sums).shifted(mean_reward));
+                counts.add(entry, next, Moments::of_power_sums(sums.0).shifted(mean_reward));
             }
         }
         counts

@@ -74,9 +74,13 @@ pub(super) struct Task<'a> {
 
 impl Task<'_> {
     pub fn follows_episodes(&self) -> bool {
+        self.problem.time_limit.is_some() || self.counts_episodes()
+    }
+
+    /// Whether more than the time limit depends on them.
+    pub fn counts_episodes(&self) -> bool {
         let is_linear = |rate: &Rate| matches!(rate, Rate::Decaying(Decay::Linear { .. }));
         self.schedule.episode_log.episodes > 0
-            || self.problem.time_limit.is_some()
             || self.schedule.in_episodes
             || self.schedule.rates.iter().any(is_linear)
     }

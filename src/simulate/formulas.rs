@@ -92,7 +92,7 @@ impl<'a, I: Isa> WithFormulas<'a, I> {
     #[inline(always)]
     fn choose(&mut self, index: usize, constant_epsilon: Option<EpsilonGreedy>) {
         let Problem { policy, dynamics, .. } = self.task.problem;
-        let sampler = self.task.sampler.view::<false>();
+        let sampler = self.task.sampler.view();
         let stride = self.formulas.kept() + 1;
         for (learners, buffer) in
             self.learners.chunks_mut(self.task.schedule.rates.len()).zip(&self.buffers)
@@ -117,7 +117,7 @@ impl<'a, I: Isa> WithFormulas<'a, I> {
                     }
                 };
                 learner.step.entry = entries.start + action;
-                outcome.prefetch_row(self.isa, learner.step.entry, 0);
+                outcome.prefetch(self.isa, learner.step.entry);
                 self.isa.prefetch(learner.kept.as_ptr().wrapping_add(stride * learner.step.entry));
                 self.isa
                     .prefetch(learner.trajectory.visits.as_ptr().wrapping_add(learner.step.entry));
@@ -129,7 +129,7 @@ impl<'a, I: Isa> WithFormulas<'a, I> {
     #[inline(always)]
     fn play<const PLAIN: bool>(&mut self, index: usize) {
         let dynamics = &self.task.problem.dynamics;
-        let sampler = self.task.sampler.view::<false>();
+        let sampler = self.task.sampler.view();
         for (learners, buffer) in
             self.learners.chunks_mut(self.task.schedule.rates.len()).zip(&self.buffers)
         {

@@ -56,10 +56,10 @@ pub(super) struct RandomBuffer<'a> {
 
 /// What a model needs drawn beside actions and outcomes.
 pub(super) struct Needs {
-    starts: Vec<usize>,
-    start_columns: Vec<(u64, usize)>,
+    /// An alias table: each column's threshold, and its start states below and above that.
+    starts: Vec<(u64, [u32; 2])>,
     /// The shapes of noise that the model has, so that no others are drawn.
-    shapes: Vec<Shape>,
+    pub shapes: Vec<Shape>,
 }
 
 impl Needs {
@@ -68,17 +68,24 @@ impl Needs {
             let mut noises = dynamics.all_outcomes().iter().map(|o| o.noise.scaled_shape());
             noises.any(|(scale, shape)| scale > 0.0 && shape == wanted)
         };
-        Self {
-            starts: dynamics.start.iter().map(|&(state, _)| state).collect(),
-            start_columns: alias::columns(dynamics.start.iter().map(|&(_, p)| p)),
-            shapes: NOISE_SHAPES.into_iter().filter(is_used).collect(),
+        let mut starts = Vec::new();
+        let columns = alias::columns(dynamics.start.iter().map(|&(_, p)| p));
+        for (own, (threshold, alias)) in columns.into_iter().enumerate() {
+            starts.push((threshold, [own, alias].map(|index| dynamics.start[index].0 as u32)));
         }
+        Self { starts, shapes: NOISE_SHAPES.into_iter().filter(is_used).collect() }
     }
 
-    #[inline(always)]
-    fn start(&self, bits: u64) -> usize {
-        self.starts[alias::sample(&self.start_columns, bits)]
+    pub fn has_noise(&self) -> bool {
+        !self.shapes.is_empty()
     }
+}
+
+#[inline(always)]
+fn draw_start(starts: &[(u64, [u32; 2])], bits: u64) -> u32 {
+    let (column, height) = alias::split(bits, starts.len());
+    let (threshold, states) = &starts[column];
+    states[usize::from(height >= *threshold)]
 }
 
 impl<'a> RandomBuffer<'a> {
@@ -89,7 +96,7 @@ impl<'a> RandomBuffer<'a> {
 
     fn new(needs: &'a Needs, mut stream: Stream) -> Self {
         let generators = [[(); 4]; 4].map(|word| word.map(|()| stream.next_u64()));
-        let first_state = needs.start(stream.next_u64());
+        let first_state = draw_start(&needs.starts, stream.next_u64()) as usize;
         let mut buffer = Self {
             needs,
             generators,
@@ -137,7 +144,7 @@ impl<'a> RandomBuffer<'a> {
         isa.run(
             #[inline(always)]
             || {
-                if self.needs.starts.len() > 1 || !self.needs.shapes.is_empty() {
+                if self.needs.starts.len() > 1 || self.needs.has_noise() {
                     self.refill_restarts_and_noises(isa);
                 }
                 isa.fill(&mut self.generators, &mut self.words);
@@ -153,8 +160,9 @@ impl<'a> RandomBuffer<'a> {
         if self.needs.starts.len() > 1 {
             // A copy stays in registers.
             let mut stream = self.stream.clone();
+            let starts = &self.needs.starts[..];
             for restart in &mut self.restarts {
-                *restart = self.needs.start(stream.next_u64()) as u32;
+                *restart = draw_start(starts, stream.next_u64());
             }
             self.stream = stream;
         }

@@ -115,7 +115,7 @@ impl<'a> Learner<'a> {
         self.exploration.count_step_from(state);
 
         // Observe.
-        let observation = task.sampler.view::<false>().draw(draws).observe(entry);
+        let observation = task.sampler.view().draw(draws).observe(entry);
         let Observation { reward, next: reached, .. } = observation;
         let next = (reached != task.sampler.terminal).then_some(reached);
         let is_truncated = !is_sweep && self.episodes.record(entry, reward, next.is_none());

@@ -22,9 +22,6 @@ struct Column {
     rewards: [f64; 2],
 }
 
-/// A scale and a shape.
-type ScaledNoise = (f64, Shape);
-
 pub(super) struct Sampler {
     /// Usually every entry is padded to `width` columns. The first columns of all entries come first, then the second, and
     /// so on, so that the learners of a replica share the work of finding the column.
@@ -34,9 +31,11 @@ pub(super) struct Sampler {
     /// Where padding would take too much room, each entry has just its own columns, and this says where they begin, with a
     /// last one for the end. Otherwise it is empty.
     first_columns: Vec<usize>,
-    /// By column and outcome; empty if all outcomes have the `common_noise`.
-    noises: Vec<[ScaledNoise; 2]>,
-    common_noise: ScaledNoise,
+    /// The scale and the shape of the noise, by slot. Each is empty if the common one serves all outcomes.
+    scales: Vec<f64>,
+    shapes: Vec<Shape>,
+    common_scale: f64,
+    common_shape: Shape,
     /// The state that stands for all terminal ones: one past the last.
     pub terminal: usize,
     pub needs: Needs,
@@ -50,11 +49,16 @@ impl Sampler {
         let width = (0..entries).map(|entry| dynamics.outcomes(entry).len()).max().unwrap_or(0);
         let is_padded = width * entries <= SMALL_TABLE.max(MAX_PADDING * all.len());
         let size = if is_padded { width * entries } else { all.len() };
-        let common_noise = all[0].noise.scaled_shape();
-        let has_one_noise = all.iter().all(|outcome| outcome.noise.scaled_shape() == common_noise);
+        let needs = Needs::of(dynamics);
+        let (common_scale, first_shape) = all[0].noise.scaled_shape();
+        let common_shape = needs.shapes.first().copied().unwrap_or(first_shape);
+        let has_one_shape = needs.shapes.len() <= 1;
+        let has_one_scale =
+            all.iter().all(|outcome| outcome.noise.scaled_shape().0 == common_scale);
 
         let mut table = vec![Column::default(); size];
-        let mut noises = vec![[common_noise; 2]; if has_one_noise { 0 } else { size }];
+        let mut scales = vec![0.0; if has_one_scale && has_one_shape { 0 } else { 2 * size }];
+        let mut shapes = vec![common_shape; if has_one_shape { 0 } else { 2 * size }];
         let mut first_columns = if is_padded { Vec::new() } else { vec![0] };
         for entry in 0..entries {
             let outcomes = dynamics.outcomes(entry);
@@ -69,30 +73,42 @@ impl Sampler {
                     nexts: both.map(|outcome| outcome.next.unwrap_or(terminal) as u32),
                     rewards: both.map(|outcome| outcome.reward),
                 };
-                if !has_one_noise {
-                    noises[at] = both.map(|outcome| outcome.noise.scaled_shape());
+                for (side, outcome) in both.into_iter().enumerate() {
+                    let (scale, shape) = outcome.noise.scaled_shape();
+                    if !scales.is_empty() {
+                        scales[2 * at + side] = scale;
+                    }
+                    if !shapes.is_empty() {
+                        shapes[2 * at + side] = shape;
+                    }
                 }
             }
             if !is_padded {
                 first_columns.push(first_columns[entry] + count);
             }
         }
-        let needs = Needs::of(dynamics);
         Self {
             columns: table,
             width,
             entries,
             first_columns,
-            noises,
-            common_noise,
+            scales,
+            shapes,
+            common_scale,
+            common_shape,
             terminal,
             needs,
         }
     }
 
-    /// Whether all entries are padded and all outcomes have the same noise, as in most models.
+    /// Whether all entries are padded and all noise has one shape, as in nearly all models.
     pub fn is_regular(&self) -> bool {
-        self.first_columns.is_empty() && self.noises.is_empty()
+        self.first_columns.is_empty() && self.shapes.is_empty()
+    }
+
+    /// Whether it is regular, and all noise has one scale too.
+    pub fn is_plain(&self) -> bool {
+        self.is_regular() && self.scales.is_empty()
     }
 
     /// Whether learners on this model would mostly wait for memory.
@@ -101,7 +117,7 @@ impl Sampler {
         const CACHE_BYTES: usize = 1 << 20;
         /// A value, its weighted change and its visits, for each of four learners.
         const ENTRY_BYTES: usize = 4 * 24;
-        let own_bytes = size_of_val(&self.columns[..]) + size_of_val(&self.noises[..]);
+        let own_bytes = size_of_val(&self.columns[..]) + size_of_val(&self.scales[..]);
         own_bytes + ENTRY_BYTES * self.entries > CACHE_BYTES
     }
 
@@ -123,16 +139,17 @@ impl Sampler {
         (entry, column.rewards[slot % 2], (next != self.terminal).then_some(next))
     }
 
-    /// `REGULAR` may be set if the sampler [is](Self::is_regular) so. That is then not asked again.
     #[inline(always)]
-    pub fn view<const REGULAR: bool>(&self) -> SamplerView<'_> {
+    pub fn view(&self) -> SamplerView<'_> {
         SamplerView {
             columns: &self.columns,
             width: self.width,
             entries: self.entries,
-            first_columns: if REGULAR { &[] } else { &self.first_columns },
-            noises: if REGULAR { &[] } else { &self.noises },
-            common_noise: self.common_noise,
+            first_columns: &self.first_columns,
+            scales: &self.scales,
+            shapes: &self.shapes,
+            common_scale: self.common_scale,
+            common_shape: self.common_shape,
             terminal: self.terminal,
         }
     }
@@ -145,28 +162,41 @@ pub(super) struct SamplerView<'a> {
     width: usize,
     entries: usize,
     first_columns: &'a [usize],
-    noises: &'a [[ScaledNoise; 2]],
-    common_noise: ScaledNoise,
+    scales: &'a [f64],
+    shapes: &'a [Shape],
+    common_scale: f64,
+    common_shape: Shape,
     pub terminal: usize,
 }
 
 impl<'a> SamplerView<'a> {
+    /// The same view of a sampler that [is](Sampler::is_regular) so. That is then not asked at each step.
+    #[inline(always)]
+    pub fn regular(self) -> Self {
+        Self { first_columns: &[], shapes: &[], ..self }
+    }
+
+    /// Likewise, if it [`is_plain`](Sampler::is_plain). The flag is best a constant.
+    #[inline(always)]
+    pub fn plain_if(self, is_plain: bool) -> Self {
+        if is_plain { Self { scales: &[], ..self.regular() } } else { self }
+    }
+
     #[inline(always)]
     pub fn draw(self, draws: StepDraws<'a>) -> OutcomeDraw<'a> {
         let (column, height) = split(draws.outcome_bits, self.width);
-        let (scale, shape) = self.common_noise;
         OutcomeDraw {
             sampler: self,
             offset: column * self.entries,
             height,
-            common_noise: scale * draws.noise(shape),
+            unit_noise: draws.noise(self.common_shape),
             draws,
         }
     }
 }
 
 /// What a learner sees after playing an entry.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Observation {
     pub reward: f64,
     /// The terminal state, if the episode has ended.
@@ -184,7 +214,8 @@ pub(super) struct OutcomeDraw<'a> {
     /// Of the drawn column of the first entry.
     offset: usize,
     height: u64,
-    common_noise: f64,
+    /// Of the common shape.
+    unit_noise: f64,
     draws: StepDraws<'a>,
 }
 
@@ -194,22 +225,18 @@ impl OutcomeDraw<'_> {
     fn column(&self, entry: usize) -> (usize, u64) {
         let first_columns = self.sampler.first_columns;
         if first_columns.is_empty() {
-            return (self.offset + entry, self.height);
+            // In 32 bits, as the engines keep their entries, the sum takes an instruction less.
+            return ((self.offset as u32 + entry as u32) as usize, self.height);
         }
         let first = first_columns[entry];
         let (column, height) = split(self.draws.outcome_bits, first_columns[entry + 1] - first);
         (first + column, height)
     }
 
-    /// Begins to fetch what [`observe`](Self::observe) will read for so many entries from the first on. If the columns
-    /// are not padded, this is a wrong guess.
+    /// Begins to fetch what [`observe`](Self::observe) will read. If the columns are not padded, this is a wrong guess.
     #[inline(always)]
-    pub fn prefetch_row(&self, isa: impl Isa, first_entry: usize, entries: usize) {
-        let first = self.sampler.columns.as_ptr().wrapping_add(self.offset + first_entry);
-        // A cache line holds two columns, and the row may begin with the second of a line.
-        for entry in (0..=entries).step_by(2) {
-            isa.prefetch(first.wrapping_add(entry));
-        }
+    pub fn prefetch(&self, isa: impl Isa, entry: usize) {
+        isa.prefetch(self.sampler.columns.as_ptr().wrapping_add(self.offset + entry));
     }
 
     #[inline(always)]
@@ -217,13 +244,14 @@ impl OutcomeDraw<'_> {
         let (at, height) = self.column(entry);
         let column = &self.sampler.columns[at];
         let side = usize::from(height >= column.threshold);
-        let mut noise = self.common_noise;
-        if !self.sampler.noises.is_empty() {
-            let (scale, shape) = self.sampler.noises[at][side];
-            noise = scale * self.draws.noise(shape);
-        }
+        let slot = 2 * at + side;
+        let scale = self.sampler.scales.get(slot).copied().unwrap_or(self.sampler.common_scale);
+        let noise = match self.sampler.shapes.get(slot) {
+            Some(&shape) => scale * self.draws.noise(shape),
+            None => scale * self.unit_noise,
+        };
         let next = column.nexts[side] as usize;
-        Observation { reward: column.rewards[side] + noise, next, slot: 2 * at + side, noise }
+        Observation { reward: column.rewards[side] + noise, next, slot, noise }
     }
 
     /// Where a learner goes on from after reaching `next`: there, or at a new start if the episode has ended.

@@ -35,6 +35,9 @@ pub(crate) fn engine_for(problem: &Problem<'_>) -> Engine {
         _ if algorithm.is_averaged_greedy() => Engine::FastShared,
         // The samples do not depend on the table, so one trajectory or sweep serves all step sizes.
         (QDependence::None, _) if algorithm.is_q_learning() => Engine::FastShared,
+        (QDependence::None, _) if algorithm.method.one_table_formula().is_some() => {
+            Engine::FastShared
+        }
         (_, Sampling::State | Sampling::StateAction) => Engine::FastIndependent,
         (_, Sampling::Sweep) => Engine::Reference,
     }

@@ -35,7 +35,6 @@ impl Trajectory {
     /// For the learner of the rate with this number.
     pub fn new(task: Task<'_>, level: usize, first_state: usize) -> Self {
         let mut transitions = task.transition_counter(level);
-        transitions.always_delay();
         if task.problem.features.is_some() {
             transitions.count_starts_from(task.problem.dynamics.states(), first_state);
         }
@@ -64,7 +63,7 @@ impl Trajectory {
         let has_ended = observation.next == sampler.terminal;
         let next = outcome.next_state(observation.next);
         self.visits[entry] += 1.0;
-        self.transitions.count(isa, observation);
+        self.transitions.count_late(isa, observation);
         let mut is_truncated = false;
         if !PLAIN {
             self.exploration.count_step_from(self.state);

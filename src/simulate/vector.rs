@@ -43,7 +43,7 @@ pub(super) trait Isa: Copy + 'static {
     #[inline(always)]
     fn prefetch<T>(self, _item: *const T) {}
 
-    /// Fills `words`, whose length is a multiple of four, from each generator in turn.
+    /// Fills `words`, whose length is a multiple of eight, from each generator in turn.
     fn fill(self, generators: &mut FourGenerators, words: &mut [u64]);
 
     #[inline(always)]
@@ -77,6 +77,19 @@ pub(super) trait Isa: Copy + 'static {
     fn top(self, [a, b, c, d]: F64x4) -> F64x4 {
         let [first, second, ..] = self.max([a, b, a, b], [c, d, c, d]);
         [if first > second { first } else { second }; 4]
+    }
+
+    /// The vector with another number in one place.
+    #[inline(always)]
+    fn replace(self, mut vector: F64x4, place: usize, number: f64) -> F64x4 {
+        vector[place] = number;
+        vector
+    }
+
+    /// In each place, the sum of the numbers up to it.
+    #[inline(always)]
+    fn running_sums(self, [a, b, c, d]: F64x4) -> F64x4 {
+        [a, a + b, c + (a + b), (c + d) + (a + b)]
     }
 
     /// A bit for each place where `a` is at least `b`.
@@ -149,18 +162,23 @@ mod avx2 {
         fn fill(self, generators: &mut super::FourGenerators, words: &mut [u64]) {
             let x = self.avx2;
             let [mut a, mut b, mut c, mut d]: [__m256i; 4] = cast!(*generators);
-            for words in words.as_chunks_mut::<4>().0 {
-                let sum = x._mm256_add_epi64(a, d);
-                let rotated = x._mm256_or_si256(
-                    x._mm256_slli_epi64::<23>(sum),
-                    x._mm256_srli_epi64::<41>(sum),
-                );
-                *words = cast!(x._mm256_add_epi64(rotated, a));
-                let ca = x._mm256_xor_si256(c, a);
-                let db = x._mm256_xor_si256(d, b);
-                c = x._mm256_xor_si256(ca, x._mm256_slli_epi64::<17>(b));
-                d = x._mm256_or_si256(x._mm256_slli_epi64::<45>(db), x._mm256_srli_epi64::<19>(db));
-                (a, b) = (x._mm256_xor_si256(a, db), x._mm256_xor_si256(b, ca));
+            for eight in words.as_chunks_mut::<4>().0.as_chunks_mut::<2>().0 {
+                for words in eight {
+                    let sum = x._mm256_add_epi64(a, d);
+                    let rotated = x._mm256_or_si256(
+                        x._mm256_slli_epi64::<23>(sum),
+                        x._mm256_srli_epi64::<41>(sum),
+                    );
+                    *words = cast!(x._mm256_add_epi64(rotated, a));
+                    let ca = x._mm256_xor_si256(c, a);
+                    let db = x._mm256_xor_si256(d, b);
+                    c = x._mm256_xor_si256(ca, x._mm256_slli_epi64::<17>(b));
+                    d = x._mm256_or_si256(
+                        x._mm256_slli_epi64::<45>(db),
+                        x._mm256_srli_epi64::<19>(db),
+                    );
+                    (a, b) = (x._mm256_xor_si256(a, db), x._mm256_xor_si256(b, ca));
+                }
             }
             *generators = cast!([a, b, c, d]);
         }
@@ -213,6 +231,22 @@ mod avx2 {
                 pairs,
                 cast!(self.avx._mm256_permute2f128_pd::<0x21>(cast!(pairs), cast!(again))),
             )
+        }
+
+        #[inline(always)]
+        fn replace(self, vector: F64x4, place: usize, number: f64) -> F64x4 {
+            let mask: F64x4 = [0.0, 0.0, 0.0, -1.0, 0.0, 0.0, 0.0][3 - place..].as_chunks().0[0];
+            cast!(self.avx._mm256_blendv_pd(cast!(vector), cast!([number; 4]), cast!(mask)))
+        }
+
+        #[inline(always)]
+        fn running_sums(self, a: F64x4) -> F64x4 {
+            let x = self.avx;
+            let zeros = x._mm256_setzero_pd();
+            let pairs = cast!(self.add(a, cast!(x._mm256_unpacklo_pd(zeros, cast!(a)))));
+            let first_pair =
+                x._mm256_permute2f128_pd::<0x08>(x._mm256_unpackhi_pd(pairs, pairs), zeros);
+            self.add(cast!(pairs), cast!(first_pair))
         }
 
         #[inline(always)]

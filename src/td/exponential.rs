@@ -3,7 +3,7 @@
 //! The standard library's takes one number in each call. This one is plain arithmetic without a branch, which the compiler
 //! turns into vector instructions, and which gives the same bits on every machine.
 
-use std::f64::consts::LOG2_E;
+use std::f64::consts::{LN_2, LOG2_E};
 
 /// Smaller arguments are raised to this. exp(−600) is lost in any sum that also holds a 1, and products with it do not
 /// underflow.
@@ -53,6 +53,25 @@ pub(crate) fn exp(mut values: [f64; 4]) -> [f64; 4] {
     values
 }
 
+/// The relative error of [`rough_exp2`] is below this.
+pub(crate) const ROUGH_ERROR: f64 = 1e-4;
+
+/// About 2ˣ, for x ≤ 0, at a third of the cost of [`exp`].
+#[inline(always)]
+pub(crate) fn rough_exp2(mut values: [f64; 4]) -> [f64; 4] {
+    for value in &mut values {
+        let x = if *value > LEAST_ARGUMENT { *value } else { LEAST_ARGUMENT };
+        let rounded = x + ROUNDER;
+        let r = x - (rounded - ROUNDER);
+        let mut series = TAYLOR[4] * LN_2.powi(4);
+        for n in [3, 2, 1, 0] {
+            series = series * r + TAYLOR[n] * LN_2.powi(n as i32);
+        }
+        *value = f64::from_bits(series.to_bits().wrapping_add(rounded.to_bits() << 52));
+    }
+    values
+}
+
 /// exp(x) − 1, for x ≤ 0. It keeps its relative precision near 0.
 #[inline(always)]
 pub(crate) fn exp_m1(mut values: [f64; 4]) -> [f64; 4] {
@@ -66,6 +85,13 @@ pub(crate) fn exp_m1(mut values: [f64; 4]) -> [f64; 4] {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_rough_power_keeps_to_its_error() {
+        for x in (0..=600_000).map(|k| -f64::from(k) / 1000.0) {
+            assert!((rough_exp2([x; 4])[0] / x.exp2() - 1.0).abs() < ROUGH_ERROR, "at {x}");
+        }
+    }
 
     #[test]
     fn both_agree_with_the_standard_library_to_rounding() {

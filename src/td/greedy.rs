@@ -76,10 +76,16 @@ pub(crate) fn below(n: usize, bits: u32) -> usize {
     ((u64::from(bits) * n as u64) >> 32) as usize
 }
 
+/// Uniform on [0, 1).
+#[inline(always)]
+pub(crate) fn uniform(bits: u64) -> f64 {
+    (bits >> 11) as f64 / (1u64 << 53) as f64
+}
+
 /// The index at which the running sum of `weights` passes a uniform share of their `total`.
 #[inline(always)]
 pub(crate) fn weighted(weights: &[f64], total: f64, bits: u64) -> usize {
-    let target = (bits >> 11) as f64 / (1u64 << 53) as f64 * total;
+    let target = uniform(bits) * total;
     let mut cumulative = 0.0;
     let passed = weights[..weights.len() - 1].iter().filter(|&weight| {
         cumulative += weight;

@@ -20,6 +20,8 @@ pub struct NextState<'a, T> {
     pub(crate) policy: &'a Policy,
     /// Random bits that choose among tied actions: for `argmax`, and for `argmin`.
     pub(super) tie_breaks: [u32; 2],
+    /// What [`best_action`](Self::best_action) gives, if the engine has a quicker way to find it.
+    pub(crate) known_best_action: Option<usize>,
     /// For the theory: a multiple of the number of tied actions in each call of those two so far.
     pub(super) ways: Option<&'a [Cell<usize>; 2]>,
 }
@@ -56,7 +58,16 @@ impl<'a, T: Scalar> NextState<'a, T> {
         greedy.pick(row, self.tie_breaks[0])
     }
 
-    /// The same for the least value.
+    /// That of the table that is being updated.
+    #[inline(always)]
+    pub(crate) fn best_action(self) -> usize {
+        match self.known_best_action {
+            Some(action) => action,
+            None => self.argmax(self.q()),
+        }
+    }
+
+    /// Like [`argmax`](Self::argmax), for the least value.
     pub fn argmin(self, row: &[T]) -> usize {
         let least = row.iter().map(|q| q.re()).fold(f64::INFINITY, f64::min);
         let mut tied = (0..row.len()).filter(|&action| row[action].re() == least);
@@ -84,7 +95,8 @@ impl<'a, T: Scalar> NextState<'a, T> {
     pub(crate) fn drawn(rows: Rows<'a, T>, table: usize, policy: &'a Policy, bits: u32) -> Self {
         /// 2³² over the golden ratio. The leading bits of a product with it are as good as independent of the factor's.
         const MIXER: u32 = 0x9e37_79b9;
-        Self { rows, table, policy, tie_breaks: [bits, bits.wrapping_mul(MIXER)], ways: None }
+        let tie_breaks = [bits, bits.wrapping_mul(MIXER)];
+        Self { rows, table, policy, tie_breaks, known_best_action: None, ways: None }
     }
 
     fn note_tie(self, which: usize, tied: usize) {

@@ -12,6 +12,8 @@ pub(crate) const MAX_TABLES: usize = 64;
 pub(crate) struct Rows<'a, T> {
     coordinates: &'a [T],
     actions: usize,
+    /// From the start of one row to that of the next.
+    stride: usize,
     tables: usize,
     first_entry: usize,
 }
@@ -27,23 +29,25 @@ impl<'a, T: Copy> Rows<'a, T> {
     /// `coordinates` holds this state's rows alone.
     #[inline(always)]
     pub fn new(coordinates: &'a [T], entries: Range<usize>, tables: usize) -> Self {
-        Self {
-            coordinates,
-            actions: entries.end - entries.start,
-            tables,
-            first_entry: entries.start,
-        }
+        let actions = entries.end - entries.start;
+        Self { coordinates, actions, stride: actions, tables, first_entry: entries.start }
+    }
+
+    /// The same, if each row is padded to this length.
+    #[inline(always)]
+    pub fn padded_to(self, stride: usize) -> Self {
+        Self { stride, ..self }
     }
 
     #[inline(always)]
     pub fn table(self, table: usize) -> &'a [T] {
-        &self.coordinates[table * self.actions..][..self.actions]
+        &self.coordinates[table * self.stride..][..self.actions]
     }
 
     /// One action's value in each table.
     #[inline(always)]
     pub fn across(self, action: usize) -> impl Iterator<Item = T> + Clone {
-        (0..self.tables).map(move |table| self.coordinates[table * self.actions + action])
+        (0..self.tables).map(move |table| self.coordinates[table * self.stride + action])
     }
 
     pub fn actions(self) -> usize {

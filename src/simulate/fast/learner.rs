@@ -3,24 +3,21 @@
 use std::hint::select_unpredictable;
 use std::ops::Range;
 
-use super::layout::{PADDING, Row, Vectors};
+use super::layout::{Alpha, PADDING, Row, Vectors, maxima};
+use super::tables::SeveralTables;
 use crate::simulate::counter::TransitionCounter;
 use crate::simulate::engine::Task;
-use crate::simulate::episodes::EpisodeRecorder;
+use crate::simulate::episodes::{EpisodeRecorder, is_truncated};
 use crate::simulate::exploration::Exploration;
 use crate::simulate::history::Totals;
-use crate::simulate::random::{RandomBuffer, StepDraws};
+use crate::simulate::sampler::{Observation, OutcomeDraw};
 use crate::simulate::vector::{F64x4, Isa};
-use crate::td::agent::{StepSize, Tables};
-use crate::td::exponential::exp;
-use crate::td::greedy::{Greedy, below, weighted};
+use crate::td::agent::StepSize;
+use crate::td::exponential::{ROUGH_ERROR, rough_exp2};
+use crate::td::greedy::{Greedy, below, uniform};
 use crate::td::policy::Behaviour;
 use crate::td::rows::Rows;
 use crate::td::{Policy, Properties};
-
-/// For each place of a vector: 1 there, and 0 in the others.
-pub(super) const ONE_HOT: [F64x4; 4] =
-    [[1.0, 0.0, 0.0, 0.0], [0.0, 1.0, 0.0, 0.0], [0.0, 0.0, 1.0, 0.0], [0.0, 0.0, 0.0, 1.0]];
 
 /// The actions in a set, in ascending order. Bit a of `set` says whether action a is in it, for a below 8.
 const fn members(set: usize) -> [u8; 8] {
@@ -49,23 +46,62 @@ const MEMBERS: [[u8; 8]; 256] = {
 /// 1, 2, 3 and 4 all divide 12, so one uniform draw from 0 … 11 chooses uniformly among any set of up to four actions.
 const TWELFTHS: usize = 12;
 
+/// A place in a vector. As an index it needs no check.
+#[derive(Clone, Copy)]
+enum Place {
+    First,
+    Second,
+    Third,
+    Fourth,
+}
+
 /// `PICKS[draw][set]` is the action that such a draw chooses. It has room for 256 sets, so that indexing by a byte needs no check.
-const PICKS: [[u8; 256]; TWELFTHS] = {
-    let mut picks = [[0; 256]; TWELFTHS];
+static PICKS: [[Place; 256]; TWELFTHS] = {
+    let places = [Place::First, Place::Second, Place::Third, Place::Fourth];
+    let mut picks = [[Place::First; 256]; TWELFTHS];
     let mut index = 0;
     while index < 16 * TWELFTHS {
         let twelfth = index / 16;
         let set = index % 16;
-        picks[twelfth][set] = MEMBERS[set][set.count_ones() as usize * twelfth / TWELFTHS];
+        let action = MEMBERS[set][set.count_ones() as usize * twelfth / TWELFTHS];
+        picks[twelfth][set] = places[action as usize];
         index += 1;
     }
     picks
 };
 
+/// One of a set of actions, uniformly, in a row of one or two vectors.
+#[inline(always)]
+fn pick<V: Vectors>(set: u8, bits: u32) -> usize {
+    if V::WIDTH == 1 {
+        return PICKS[below(TWELFTHS, bits)][usize::from(set)] as usize;
+    }
+    MEMBERS[usize::from(set)][below(set.count_ones() as usize, bits) % 8].into()
+}
+
+/// The set of the actions that reach `top`, in a row of one or two vectors.
+#[inline(always)]
+fn greedy_set(isa: impl Isa, vectors: &[F64x4], top: F64x4) -> u8 {
+    let mut greedy = 0;
+    for (index, &vector) in vectors.iter().enumerate() {
+        greedy |= isa.reaches(vector, top) << (4 * index);
+    }
+    greedy as u8
+}
+
+/// A greedy action of a padded row, uniformly; `None` if the row is too wide to find one in this way.
+#[inline(always)]
+pub(super) fn greedy_action<V: Vectors>(isa: impl Isa, row: &[F64x4], bits: u32) -> Option<usize> {
+    if V::WIDTH == 0 {
+        return None;
+    }
+    Some(pick::<V>(greedy_set(isa, row, isa.top(maxima(isa, row))), bits))
+}
+
 /// A state's acting values, with what it takes to choose an action and to bootstrap without reading them.
 #[derive(Clone)]
 #[repr(C, align(64))]
-pub(super) struct StateRow<V> {
+pub(super) struct StateRow<V: Vectors> {
     /// The largest value.
     pub top: f64,
     pub first_entry: u32,
@@ -76,7 +112,7 @@ pub(super) struct StateRow<V> {
     /// In a row of up to eight actions: a bit for each greedy one, and a bit for each that exists.
     sets: [u8; 2],
     row: Row<V>,
-    visits: V,
+    visits: V::Each<[u64; 4]>,
 }
 
 impl<V: Vectors> StateRow<V> {
@@ -93,7 +129,7 @@ impl<V: Vectors> StateRow<V> {
             greedy_action: 0,
             sets: [0, all_actions],
             row,
-            visits: V::filled(vectors, 0.0),
+            visits: V::each(vectors, [0; 4]),
         };
         state.find_greedy(isa);
         state
@@ -122,6 +158,10 @@ impl<V: Vectors> StateRow<V> {
         self.by_action(&self.row.values)
     }
 
+    fn visits(&self) -> impl Iterator<Item = f64> {
+        self.visits.as_ref().as_flattened()[..self.actions()].iter().map(|&visits| visits as f64)
+    }
+
     /// Finds `top` and the greedy actions.
     #[inline(always)]
     fn find_greedy(&mut self, isa: impl Isa) {
@@ -129,11 +169,7 @@ impl<V: Vectors> StateRow<V> {
         self.top = top[0];
         let vectors = self.row.values.as_ref();
         if V::WIDTH > 0 {
-            let mut greedy = 0;
-            for (index, &vector) in vectors.iter().enumerate() {
-                greedy |= isa.reaches(vector, top) << (4 * index);
-            }
-            self.sets[0] = greedy as u8;
+            self.sets[0] = greedy_set(isa, vectors, top);
             return;
         }
         let mut action = 0;
@@ -146,7 +182,7 @@ impl<V: Vectors> StateRow<V> {
             );
         }
         // The largest value of the other actions: padding is put in the place of the greedy one.
-        let mut others = isa.add(vectors[action / 4], isa.mul(ONE_HOT[action % 4], [PADDING; 4]));
+        let mut others = isa.replace(vectors[action / 4], action % 4, PADDING);
         for (index, &vector) in vectors.iter().enumerate() {
             others =
                 isa.max(others, *select_unpredictable(index == action / 4, &[PADDING; 4], &vector));
@@ -159,12 +195,7 @@ impl<V: Vectors> StateRow<V> {
     #[inline(always)]
     pub fn epsilon_greedy_action(&self, explores: bool, bits: u32) -> usize {
         if V::WIDTH > 0 {
-            let candidates = self.sets[usize::from(explores)];
-            if V::WIDTH == 1 {
-                return PICKS[below(TWELFTHS, bits)][usize::from(candidates)] as usize % 4;
-            }
-            let choice = below(candidates.count_ones() as usize, bits);
-            return MEMBERS[usize::from(candidates)][choice % 8].into();
+            return pick::<V>(self.sets[usize::from(explores)], bits);
         }
         let any = below(self.actions as usize, bits);
         let is_tied = (self.runner_up_bound >= self.top) & !explores;
@@ -172,32 +203,56 @@ impl<V: Vectors> StateRow<V> {
         select_unpredictable(explores, any, greedy.pick(self.values(), bits))
     }
 
-    /// An action with weight exp(Q(a)/T). `scratch` must be at least as long as the row.
+    /// The action that a softmax draws with these `bits`, if rough weights settle that. They do unless the draw is near the
+    /// border between two actions. `scale` is log₂ e/T, and `scratch` must be at least as long as the row.
     #[inline(always)]
     pub fn softmax_action(
         &self,
         isa: impl Isa,
-        inverse_temperature: f64,
+        scale: f64,
         bits: u64,
         scratch: &mut V,
-    ) -> usize {
+    ) -> Option<usize> {
         let values = self.row.values.as_ref();
-        let weights = &mut scratch.as_mut()[..values.len()];
-        let mut totals = [0.0; 4];
-        for (weights, &vector) in weights.iter_mut().zip(values) {
-            *weights = exp(isa.mul(isa.sub(vector, [self.top; 4]), [inverse_temperature; 4]));
-            totals = isa.add(totals, *weights);
+        let running_sums = &mut scratch.as_mut()[..values.len()];
+        // Adding −0 changes no number, so the compiler leaves it out.
+        let mut total = [-0.0; 4];
+        for (sums, &vector) in running_sums.iter_mut().zip(values) {
+            let weights = rough_exp2(isa.mul(isa.sub(vector, [self.top; 4]), [scale; 4]));
+            *sums = isa.add(total, isa.running_sums(weights));
+            total = [sums[3]; 4];
         }
-        let total = (totals[0] + totals[2]) + (totals[1] + totals[3]);
-        // Only rounding could lead into the padding.
-        weighted(weights.as_flattened(), total, bits).min(self.actions as usize - 1)
+        // A running sum's share of the total is off by at most half of the weights' relative error.
+        let low = isa.mul(total, [uniform(bits) - ROUGH_ERROR; 4]);
+        let high = isa.mul(total, [uniform(bits) + ROUGH_ERROR; 4]);
+        let mut passed = 0;
+        let mut in_doubt = 0;
+        for &sums in &*running_sums {
+            passed += isa.reaches(low, sums).count_ones() as usize;
+            in_doubt |= isa.reaches(low, sums) ^ isa.reaches(high, sums);
+        }
+        (in_doubt == 0).then_some(passed)
     }
 
-    /// Counts a visit to an action whose value has changed.
+    /// Begins to fetch what an update of this action will change.
+    #[inline(always)]
+    pub fn prefetch(&self, isa: impl Isa, action: usize) {
+        let vector = V::index(action / 4);
+        if V::WIDTH != 1 {
+            isa.prefetch(self.row.values.as_ref().as_ptr().wrapping_add(vector.max(V::WIDTH / 2)));
+            isa.prefetch(self.row.weighted_changes.as_ref().as_ptr().wrapping_add(vector));
+        }
+        isa.prefetch(self.visits.as_ref().as_ptr().wrapping_add(vector));
+    }
+
+    #[inline(always)]
+    fn count_visit(&mut self, action: usize) {
+        self.visits.as_mut().as_flattened_mut()[V::place(action)] += 1;
+    }
+
+    /// Keeps `top` and the greedy actions right, after an action's value has changed.
     #[inline(always)]
     fn finish_update(&mut self, isa: impl Isa, action: usize) {
-        let visits = &mut self.visits.as_mut()[V::index(action / 4)];
-        *visits = isa.add(*visits, ONE_HOT[action % 4]);
         if V::WIDTH == 0 {
             // A wide row is searched only if the greedy action may have changed.
             let value = self.row.values.as_ref().as_flattened()[action];
@@ -212,25 +267,26 @@ impl<V: Vectors> StateRow<V> {
         self.find_greedy(isa);
     }
 
-    /// Q(a) += α (target − Q(a)). `alphas` is α times the action's [`ONE_HOT`].
+    /// Q(a) += α (target − Q(a)).
     #[inline(always)]
     pub fn learn(
         &mut self,
         isa: impl Isa,
         action: usize,
-        alphas: F64x4,
+        alpha: &Alpha,
         target: f64,
         remaining: f64,
     ) {
-        self.row.learn(isa, action / 4, alphas, [target; 4], remaining);
+        self.count_visit(action);
+        self.row.learn(isa, action / 4, alpha.at(action), [target; 4], remaining);
         self.finish_update(isa, action);
     }
 
     #[inline(always)]
     pub fn set_value(&mut self, isa: impl Isa, action: usize, value: f64) {
+        self.count_visit(action);
         let vector = &mut self.row.values.as_mut()[V::index(action / 4)];
-        let others = isa.mul(*vector, isa.sub([1.0; 4], ONE_HOT[action % 4]));
-        *vector = isa.add(others, isa.mul([value; 4], ONE_HOT[action % 4]));
+        *vector = isa.replace(*vector, action % 4, value);
         self.finish_update(isa, action);
     }
 }
@@ -246,7 +302,7 @@ pub(super) struct Transition {
     pub next: usize,
 }
 
-pub(super) struct Learner<'a, V> {
+pub(super) struct Learner<V: Vectors> {
     /// By state, with a last one of value 0 for the terminal state. With one table, they are that table.
     pub rows: Vec<StateRow<V>>,
     /// Where the next step begins.
@@ -254,12 +310,11 @@ pub(super) struct Learner<'a, V> {
     pub last: Transition,
     /// v for the last transition, unless the method takes the maximum.
     pub value: f64,
-    /// The step size times each [`ONE_HOT`] if it is constant, and else 0.
-    pub alphas: [F64x4; 4],
+    /// One that decays is set before each update.
+    pub alpha: Alpha,
     /// The action to play next, once it is drawn.
     pub planned_action: Option<usize>,
-    /// A method's tables if it has several, and otherwise none.
-    pub tables: Tables<'a>,
+    pub tables: SeveralTables,
     pub step_size: StepSize,
     pub exploration: Exploration,
     pub episodes: EpisodeRecorder,
@@ -267,10 +322,10 @@ pub(super) struct Learner<'a, V> {
     pub control_sums: Vec<f64>,
 }
 
-impl<'a, V: Vectors> Learner<'a, V> {
+impl<V: Vectors> Learner<V> {
     /// `initial` has the value of each coordinate.
     pub fn new(
-        task: Task<'a>,
+        task: Task<'_>,
         isa: impl Isa,
         level: usize,
         initial: &[f64],
@@ -297,9 +352,13 @@ impl<'a, V: Vectors> Learner<'a, V> {
             state: first_state,
             last: Transition::default(),
             value: 0.0,
-            alphas: ONE_HOT.map(|one| isa.mul(one, [rate.constant().unwrap_or_default(); 4])),
+            alpha: Alpha::new(rate.constant().unwrap_or_default()),
             planned_action: None,
-            tables: Tables::new(dynamics, if count > 1 { initial.to_vec() } else { Vec::new() }),
+            tables: if count > 1 {
+                SeveralTables::new::<V>(dynamics, count, initial)
+            } else {
+                SeveralTables::default()
+            },
             step_size: task.step_size(level),
             exploration: Exploration::new(task.problem),
             episodes: task.episode_recorder(),
@@ -308,25 +367,35 @@ impl<'a, V: Vectors> Learner<'a, V> {
         }
     }
 
-    /// Begins to fetch the first values and sums that the several tables have for the state with this first entry.
+    /// That of the present state.
     #[inline(always)]
-    pub fn prefetch_tables(&self, isa: impl Isa, first_entry: usize) {
-        if self.tables.count > 0 {
-            for numbers in [&self.tables.values, &self.tables.weighted_changes] {
-                let first = numbers.as_ptr().wrapping_add(self.tables.count * first_entry);
-                isa.prefetch(first.cast::<[f64; 16]>());
-            }
-        }
+    pub fn row(&self) -> &StateRow<V> {
+        &self.rows[self.state]
     }
 
-    /// The planned action. Only SARSA can be without one, at its first step or after the time limit.
+    /// Plays an action of the present state.
     #[inline(always)]
-    pub fn action_to_play(&self, policy: &Policy, draws: StepDraws<'_>) -> usize {
-        self.planned_action.unwrap_or_else(|| {
-            let row = &self.rows[self.state];
-            let policy = self.exploration.policy_in(self.state).unwrap_or(policy);
-            policy.sample(row.entries().start, row.values(), draws.extra_bits().draw())
-        })
+    pub fn take(&mut self, action: usize) {
+        let entry = self.row().first_entry as usize + action;
+        self.last = Transition { state: self.state, action, entry, ..self.last };
+    }
+
+    /// Sees the outcome of the entry that it has just played, and moves on.
+    #[inline(always)]
+    pub fn observe(&mut self, outcome: OutcomeDraw<'_>) -> Observation {
+        let observation = outcome.observe(self.last.entry);
+        self.last.reward = observation.reward;
+        self.last.next = observation.next;
+        self.state = outcome.next_state(observation.next);
+        observation
+    }
+
+    /// An action by the policy's own definition.
+    #[inline(never)]
+    pub fn sample_action(&self, policy: &Policy, bits: u64) -> usize {
+        let row = &self.rows[self.state];
+        let policy = self.exploration.policy_in(self.state).unwrap_or(policy);
+        policy.sample(row.entries().start, row.values(), bits)
     }
 
     /// SARSA's v: Q(s′, a′) for the planned action a′, or 0 if the episode has ended.
@@ -336,15 +405,22 @@ impl<'a, V: Vectors> Learner<'a, V> {
         select(self.last.next == terminal, 0.0, value)
     }
 
-    /// Records the last transition, and starts anew if the time limit ends the episode.
+    /// Starts anew if the time limit ends the episode. If the task `counts_episodes`, it records the last transition too.
     #[inline(always)]
-    pub fn follow_episode(&mut self, terminal: usize, restart: usize) {
+    pub fn follow_episode(&mut self, terminal: usize, restart: usize, counts_episodes: bool) {
         let Transition { entry, reward, next, .. } = self.last;
-        if self.episodes.record(entry, reward, next == terminal) {
+        let episodes = &mut self.episodes;
+        let is_truncated = if counts_episodes {
+            let is_truncated = episodes.record(entry, reward, next == terminal);
+            self.step_size.end_step(episodes.has_just_ended());
+            is_truncated
+        } else {
+            is_truncated(&mut episodes.current.length, episodes.time_limit, next == terminal)
+        };
+        if is_truncated {
             self.state = restart;
             self.planned_action = None;
         }
-        self.step_size.end_step(self.episodes.has_just_ended());
     }
 
     pub fn totals(&self) -> Totals {
@@ -352,43 +428,28 @@ impl<'a, V: Vectors> Learner<'a, V> {
         let collect = |part: fn(&StateRow<V>) -> &V| {
             states.iter().flat_map(|state| state.by_action(part(state))).copied().collect()
         };
-        let mut totals = Totals {
-            values: self.tables.values.clone(),
-            weighted_changes: self.tables.weighted_changes.clone(),
-            visits: collect(|state| &state.visits),
+        let [values, weighted_changes] = if self.tables.is_empty() {
+            [collect(|state| &state.row.values), collect(|state| &state.row.weighted_changes)]
+        } else {
+            self.tables.by_coordinate(states.iter().map(StateRow::actions))
+        };
+        Totals {
+            values,
+            weighted_changes,
+            visits: states.iter().flat_map(StateRow::visits).collect(),
             control_sums: self.control_sums.clone(),
             greedy_actions: Vec::new(),
-        };
-        if totals.values.is_empty() {
-            totals.values = collect(|state| &state.row.values);
-            totals.weighted_changes = collect(|state| &state.row.weighted_changes);
         }
-        totals
     }
 
     pub fn reset_sums(&mut self) {
         for state in &mut self.rows {
             state.row.reset_sums();
-            state.visits.as_mut().fill([0.0; 4]);
+            state.visits.as_mut().fill([0; 4]);
         }
-        self.tables.weighted_changes.fill(0.0);
+        self.tables.reset_sums();
         self.control_sums.fill(0.0);
     }
-}
-
-/// Each replica's learners, of which there are so many `levels`, with the draws that they share at a step.
-#[inline(always)]
-pub(super) fn by_replica<'a, 'b, V>(
-    mut learners: &'b mut [Learner<'a, V>],
-    levels: usize,
-    buffers: &'b [RandomBuffer<'_>],
-    index: usize,
-) -> impl Iterator<Item = (&'b mut [Learner<'a, V>], StepDraws<'b>)> {
-    // `chunks_mut` would take a division.
-    buffers.iter().map_while(
-        #[inline(always)]
-        move |buffer| Some((learners.split_off_mut(..levels)?, buffer.draws(index))),
-    )
 }
 
 /// One of two numbers, without a branch.

@@ -8,7 +8,10 @@ mod independent;
 mod layout;
 mod learner;
 mod shared;
+mod tables;
+mod team;
 mod updates;
+mod usual;
 
 use super::engine::{MdpLearners, Task};
 use super::vector::{F64x4, Isa};
@@ -21,12 +24,14 @@ use shared::Shared;
 /// How many replicas are best taken at once: enough to keep a processor busy while each learner waits for its last result.
 /// More only crowd the caches. The numbers are the fastest that were measured.
 pub(super) fn replicas_at_once(task: Task<'_>, is_shared: bool) -> usize {
-    if is_shared {
-        return 2;
+    let levels = task.schedule.rates.len();
+    match (is_shared, task.sampler.is_large()) {
+        (true, false) => 2,
+        (true, true) => 4,
+        _ if usual::usual_policy(task).is_some() => usual::group_size(levels) / levels,
+        (false, false) => 8usize.div_ceil(levels),
+        (false, true) => 16usize.div_ceil(levels),
     }
-    let learners: usize =
-        if independent::is_usual_case(task) || task.sampler.is_large() { 4 } else { 8 };
-    learners.div_ceil(task.schedule.rates.len())
 }
 
 /// With one trajectory for each replica if it `is_shared`, and else one for each replica and step size.

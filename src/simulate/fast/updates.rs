@@ -1,9 +1,9 @@
 //! The part of a step that depends on the method. It is compiled for each [`Backup`](crate::Backup), and the rest of the loop only once.
 
-use super::layout::Vectors;
-use super::learner::{Learner, Transition, by_replica, select};
+use super::layout::{Alpha, Vectors, learn};
+use super::learner::{Learner, Transition, greedy_action, select};
+use super::team::Team;
 use crate::simulate::engine::Task;
-use crate::simulate::random::RandomBuffer;
 use crate::simulate::vector::{Isa, run};
 use crate::td::agent::table_and_tie_break;
 use crate::td::divergence::finite_or_marked;
@@ -11,18 +11,19 @@ use crate::td::rows::{Rows, coordinate};
 use crate::td::{NextState, Properties};
 
 /// One step of all learners, which have played their actions.
-pub(super) struct Step<'a, 'b, V> {
+pub(super) struct Step<'a, 'b, V: Vectors> {
     pub task: &'b Task<'a>,
-    pub learners: &'b mut [Learner<'a, V>],
-    /// By replica, with the step's `index` in each.
-    pub buffers: &'b [RandomBuffer<'a>],
+    pub team: &'b mut Team<'a, V>,
+    /// Of the step's random numbers.
     pub index: usize,
     /// The steps up to the next stop, with this one.
     pub remaining: f64,
+    /// Whether the step sizes decay.
+    pub has_decay: bool,
 }
 
 /// A [`Backup`](crate::Backup) at work on many learners, so that one dynamic call serves them all.
-pub(super) trait BatchBackup<V, I> {
+pub(super) trait BatchBackup<V: Vectors, I> {
     /// With one table: sets each learner's `value` to v.
     fn set_values(&self, isa: I, step: Step<'_, '_, V>);
 
@@ -47,9 +48,9 @@ impl<B: Properties, V: Vectors, I: Isa> BatchBackup<V, I> for B {
 
 #[inline(always)]
 fn set_values<V: Vectors>(backup: &impl Properties, step: Step<'_, '_, V>) {
-    let Step { task, learners, buffers, index, .. } = step;
+    let Step { task, team, index, .. } = step;
     let policy = &task.problem.policy;
-    for (learners, draws) in by_replica(learners, task.schedule.rates.len(), buffers, index) {
+    for (learners, draws) in team.by_replica(index) {
         let (table, tie_break) = table_and_tie_break(1, draws.extra_bits().draw());
         for learner in learners {
             // After an episode's end this is a start state, and its v is not used.
@@ -64,36 +65,43 @@ fn set_values<V: Vectors>(backup: &impl Properties, step: Step<'_, '_, V>) {
 
 #[inline(always)]
 fn update_tables<V: Vectors>(backup: &impl Properties, isa: impl Isa, step: Step<'_, '_, V>) {
-    let Step { task, learners, buffers, index, remaining } = step;
+    let Step { task, team, index, remaining, has_decay } = step;
     let policy = &task.problem.policy;
     let discount = task.problem.dynamics.discount;
     let terminal = task.sampler.terminal;
     let count = backup.tables();
-    for (learners, draws) in by_replica(learners, task.schedule.rates.len(), buffers, index) {
+    for (learners, draws) in team.by_replica(index) {
         let (table, tie_break) = table_and_tie_break(count, draws.extra_bits().draw());
         for learner in learners {
             let Transition { state, action, reward, next, .. } = learner.last;
-            let Learner { rows, tables, step_size, exploration, state: next_state, .. } = learner;
+            let Learner { rows, tables, exploration, state: next_state, .. } = learner;
+            let action = V::place(action);
             let value = if backup.is_maximum() {
                 rows[next].top
             } else {
                 // After an episode's end this is a start state, and its v is not used.
-                let rows = Rows::within(&tables.values, rows[*next_state].entries(), count);
+                let block = tables.block::<V>(*next_state, count);
+                let next_rows = block.rows(rows[*next_state].entries());
                 let policy = exploration.policy_in(*next_state).unwrap_or(policy);
-                select(
-                    next == terminal,
-                    0.0,
-                    checked_value(backup, NextState::drawn(rows, table, policy, tie_break)),
-                )
+                let mut seen = NextState::drawn(next_rows, table, policy, tie_break);
+                seen.known_best_action = greedy_action::<V>(
+                    isa,
+                    &block.values[table * block.width..][..block.width],
+                    tie_break,
+                );
+                select(next == terminal, 0.0, checked_value(backup, seen))
             };
             let row = &mut rows[state];
-            let entries = row.entries();
-            let coordinate = coordinate(&entries, count, table, action);
-            let alpha = step_size.for_update_of(coordinate);
-            tables.remaining = remaining;
-            let old = tables.get(coordinate);
-            tables.set(coordinate, old + alpha * (reward + discount * value - old));
-            let updated = Rows::within(&tables.values, entries, count);
+            if has_decay {
+                let coordinate = coordinate(&row.entries(), count, table, action);
+                learner.alpha = Alpha::new(learner.step_size.for_update_of(coordinate));
+            }
+            let block = tables.block::<V>(state, count);
+            let target = reward + discount * value;
+            let vector = table * block.width + action / 4;
+            let (values, sums) = (&mut block.values[vector], &mut block.weighted_changes[vector]);
+            learn(isa, values, sums, learner.alpha.at(action), [target; 4], remaining);
+            let updated = block.rows(row.entries());
             row.set_value(isa, action, backup.acting_value(updated.across(action)));
         }
     }

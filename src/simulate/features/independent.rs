@@ -193,7 +193,7 @@ impl<'a, I: Isa> Independent<'a, I> {
     ) {
         let Self { task, features, isa, .. } = *self;
         let states = &self.layout.actions[..];
-        let sampler = task.sampler.view::<false>();
+        let sampler = task.sampler.view();
         let discount = task.problem.dynamics.discount;
         for index in indices.start..indices.end.min(BLOCK) {
             for (learners, buffer) in
@@ -219,7 +219,7 @@ impl<'a, I: Isa> Independent<'a, I> {
                     let action = action.min(actions.count - 1);
                     learner.value = row[action % 4];
                     learner.step.entry = actions.first_entry + action;
-                    sampler.draw(draws).prefetch_row(isa, learner.step.entry, 0);
+                    sampler.draw(draws).prefetch(isa, learner.step.entry);
                     isa.prefetch(features.row(learner.step.entry).as_ptr().cast::<[Term; 8]>());
                 }
             }
@@ -265,7 +265,7 @@ impl<'a, I: Isa> Independent<'a, I> {
         learner.value = row[action];
         let step = trajectory.play::<false>(
             isa,
-            task.sampler.view::<false>(),
+            task.sampler.view(),
             draws,
             first_entry + action,
             dynamics.discount,

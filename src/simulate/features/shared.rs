@@ -198,7 +198,7 @@ impl<'a, I: Isa> Shared<'a, I> {
     fn play<const PLAIN: bool>(&mut self, indices: Range<usize>) {
         let Self { task, isa, rule, .. } = *self;
         let Problem { policy, dynamics, .. } = task.problem;
-        let sampler = task.sampler.view::<false>();
+        let sampler = task.sampler.view();
         for index in indices.start..indices.end.min(BLOCK) {
             for learner in &mut self.learners {
                 // SARSA spends a step's action bits on the next action, so a first action takes the extra ones.

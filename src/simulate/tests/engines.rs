@@ -33,6 +33,8 @@ const METHODS: &[&str] = &[
     "clipped-double",
     "weighted-double:1",
     "formula:0.7*max(q)+0.3*sum(pi*min(q,1))",
+    "formula:0.4*mean(q)+0.1*min(q)+0.2*max(q[argmin(q)],sum(q)/20)+0.1*q[argmax(-abs(q))]",
+    "formula:0.5*logsumexp(q)+0.1*mean(2*q)-abs(max(q))^0.5",
     "formula:3:(others[argmax(q)]+q_max[argmin(q_min)])/2",
     "q-learning with state m = 0.5*m + 0.5*delta with state s = m*reward/n with step m - 0.1*alpha*min(abs(s), 1)",
     "formula:b = sqrt(v); max(q - 0.3*b) with state v = v + 0.1*(delta^2 - v) with acting -(-q) + 1/sqrt(n)",
@@ -175,9 +177,11 @@ fn assert_engines_agree(mdp: &Mdp, method: &str, policy: &str, protocol: &Protoc
         simulator = simulator.with_control_variate();
     }
 
+    let is_fixed = ["uniform", "table"].contains(&policy);
     let is_shared = match method {
         "synchronous-q" => true,
-        "q-learning" | "maxmin:1" => ["uniform", "table"].contains(&policy),
+        "q-learning" | "maxmin:1" => is_fixed,
+        _ if problem.algorithm.method.one_table_formula().is_some() => is_fixed,
         _ => method.ends_with("averaged-greedy"),
     };
     let fast_engine = match (has_formulas, is_shared) {
@@ -235,7 +239,7 @@ proptest! {
 
 fn assert_engines_agree_for_every_method(mdp: &Mdp) {
     let protocol = Protocol {
-        rates: [0.1, 0.2, 0.5].map(Rate::Constant).into(),
+        rates: [0.1, 0.2, 0.5, 0.7].map(Rate::Constant).into(),
         replicas: 2,
         steps: 50_000,
         time_limit: None,
@@ -249,6 +253,53 @@ fn assert_engines_agree_for_every_method(mdp: &Mdp) {
             assert_engines_agree(mdp, method, policy, &protocol);
         }
     }
+}
+
+/// The loop for the usual case is compiled for each of these settings. A softmax draws near a border some hundred times.
+#[test]
+fn the_engines_agree_for_each_number_of_step_sizes_and_each_option() {
+    let wide = "Garnet(discount: 0.9, states: 5, actions: 6, branching: 2, seed: 1)";
+    for mdp in [Mdp::load("frozen-lake-4x4"), Mdp::load("machine"), Mdp::from_ron(wide)] {
+        let mdp = mdp.unwrap();
+        for levels in 1..=4 {
+            for options in 0..4 {
+                let protocol = Protocol {
+                    rates: (1..=levels).map(|k| Rate::Constant(0.1 * f64::from(k))).collect(),
+                    replicas: 4,
+                    steps: 3000,
+                    time_limit: (options & 1 == 1).then_some(7),
+                    recorded_episodes: 0,
+                    has_control_variate: options & 2 == 2,
+                    table_sd: 0.0,
+                    in_episodes: false,
+                };
+                for policy in ["uniform", "epsilon-greedy:0.3", "softmax:0.5"] {
+                    assert_engines_agree(&mdp, "q-learning", policy, &protocol);
+                }
+            }
+        }
+    }
+}
+
+/// The counter keeps 16 bits at hand.
+#[test]
+fn counts_go_beyond_sixteen_bits() {
+    let only = Transition::new("0", "stay", "0", 1.0).reward(1.0);
+    let mdp = Mdp::builder("loop", 0.9).start("0", 1.0).transition(only).build().unwrap();
+    let problem = problem(&mdp, "q-learning", "uniform", None);
+    let schedule = Schedule {
+        rates: &[Rate::Constant(0.1)],
+        leaders: &[],
+        table: &[0.0],
+        table_sd: 0.0,
+        in_episodes: false,
+        stops: &[65_536, 200_000],
+        snapshots: &[],
+        counted_stops: &[65_536, 200_000],
+        episode_log: EpisodeLog::default(),
+    };
+    let counts = &histories(&Simulator::new(&problem), &schedule, 1)[0].transitions;
+    assert_eq!([counts[0].visits(0), counts[1].visits(0)], [65_536.0, 200_000.0]);
 }
 
 #[test]

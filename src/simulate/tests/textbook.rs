@@ -115,8 +115,7 @@ impl Textbook<'_> {
                 frozen = self.tables[0].clone();
             }
             let table = below(self.tables.len(), (draw.extra_bits().draw() >> 32) as u32);
-            let Observation { reward, next, .. } =
-                sampler.view::<false>().draw(draw).observe(entry);
+            let Observation { reward, next, .. } = sampler.view().draw(draw).observe(entry);
             let has_ended = next == sampler.terminal;
             state = if has_ended { draw.restart } else { next };
             let next_entry = self.play(state, draw.action_bits);

@@ -110,6 +110,22 @@ impl AveragedTable {
         policy.probabilities(own.entries.start, row, &mut self.probabilities[own.entries.clone()]);
     }
 
+    #[inline(always)]
+    pub fn first_entry(&self, state: usize) -> usize {
+        self.states[state].entries.start
+    }
+
+    /// For an engine that fetches them ahead: where a state's greedy action is kept, and an entry's average.
+    #[inline(always)]
+    pub fn address_of_state(&self, state: usize) -> *const Greedy {
+        &self.states[state].greedy
+    }
+
+    #[inline(always)]
+    pub fn address_of_entry(&self, entry: usize) -> *const Average {
+        &self.averages[entry]
+    }
+
     /// The values of a state that the learner acts on.
     #[inline(always)]
     pub fn row(&self, state: usize) -> &[f64] {

@@ -14,7 +14,7 @@ impl AgentRng {
 
     /// Uniform on [0, 1).
     pub fn uniform(&mut self) -> f64 {
-        (self.draw() >> 11) as f64 / (1u64 << 53) as f64
+        crate::td::greedy::uniform(self.draw())
     }
 
     #[inline(always)]

@@ -16,7 +16,7 @@ impl Backup for ClippedDouble {
     fn value<T: Scalar>(&self, next: NextState<'_, T>) -> T {
         let own = next.q();
         let other = next.rows.table(1 - next.table);
-        let best = next.argmax(own);
+        let best = next.best_action();
         -maximum(&[-own[best], -other[best]])
     }
 

@@ -14,7 +14,7 @@ impl Backup for DoubleQ {
     #[inline(always)]
     fn value<T: Scalar>(&self, next: NextState<'_, T>) -> T {
         let other = next.rows.table(1 - next.table);
-        other[next.argmax(next.q())]
+        other[next.best_action()]
     }
 
     fn tables(&self) -> usize {

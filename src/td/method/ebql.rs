@@ -15,7 +15,7 @@ pub(crate) struct Ebql {
 impl Backup for Ebql {
     #[inline(always)]
     fn value<T: Scalar>(&self, next: NextState<'_, T>) -> T {
-        let best = next.argmax(next.q());
+        let best = next.best_action();
         next.others().map(|other| other[best]).sum::<T>() / (self.tables - 1) as f64
     }
 

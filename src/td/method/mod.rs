@@ -1,7 +1,9 @@
 //! Temporal-difference methods. Each is one file, and one line in the list below.
 
 pub(super) use custom::Custom;
-pub(crate) use formula::{EntryFormula, FIRST_STATE, OwnFormulas};
+pub(crate) use formula::{
+    EntryFormula, FIRST_STATE, Formula, NextStates, OwnFormulas, PADDING, Room,
+};
 
 use super::NextState;
 use super::backup::{Backup, Kinks, Properties, Sampling, Target};
@@ -38,6 +40,13 @@ impl Default for Method {
 }
 
 impl Method {
+    pub fn one_table_formula(&self) -> Option<&Formula> {
+        match &self.0 {
+            MethodKind::Formula(formula) if formula.tables() == 1 => Some(formula),
+            _ => None,
+        }
+    }
+
     /// Whether the mean of v is that of Q under the behaviour policy, as for both SARSAs.
     pub fn is_expectation(&self) -> bool {
         matches!(self.0, MethodKind::Sarsa(_) | MethodKind::ExpectedSarsa(_))

@@ -18,7 +18,7 @@ impl Backup for WeightedDouble {
     fn value<T: Scalar>(&self, next: NextState<'_, T>) -> T {
         let own = next.q();
         let other = next.rows.table(1 - next.table);
-        let best = next.argmax(own);
+        let best = next.best_action();
         let spread = (other[best] - other[next.argmin(own)]).abs();
         let beta = spread / (spread + self.c);
         other[best] + beta * (own[best] - other[best])

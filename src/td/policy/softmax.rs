@@ -51,17 +51,11 @@ impl Behaviour for Softmax {
         QDependence::Smooth
     }
 
-    /// It rounds as the fast engine does, which sums the weights four at a time.
     fn sample(&self, _: usize, row: &[f64], bits: u64) -> usize {
         let top = top(row);
-        let mut weights = Vec::with_capacity(row.len());
-        let mut totals = [0.0; 4];
-        for (action, q) in row.iter().enumerate() {
-            let [weight, ..] = exp([(q - top) * self.temperature.recip(); 4]);
-            weights.push(weight);
-            totals[action % 4] += weight;
-        }
-        weighted(&weights, (totals[0] + totals[2]) + (totals[1] + totals[3]), bits)
+        let weight = |q: &f64| exp([(q - top) * self.temperature.recip(); 4])[0];
+        let weights: Vec<f64> = row.iter().map(weight).collect();
+        weighted(&weights, weights.iter().sum(), bits)
     }
 
     fn temperature(&self) -> Option<f64> {

@@ -8,6 +8,7 @@ mod compile;
 mod evaluate;
 mod own;
 mod program;
+mod side_by_side;
 mod syntax;
 
 use std::ops::Range;
@@ -22,6 +23,7 @@ pub(crate) use by_entry::EntryFormula;
 use compile::Scope;
 pub(crate) use own::{FIRST_STATE, OwnFormulas};
 use program::Program;
+pub(crate) use side_by_side::{NextStates, PADDING, Room};
 use syntax::Mistake;
 
 #[derive(Clone, Debug)]
