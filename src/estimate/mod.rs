@@ -1,6 +1,7 @@
 //! Numbers in, estimates out: step sizes, extrapolation and intervals. Knows no model.
 
 mod auto;
+mod compact;
 mod error;
 mod extrapolate;
 mod jackknife;
@@ -13,6 +14,7 @@ mod summary;
 mod weights;
 
 pub(crate) use auto::Fallback;
+pub(crate) use compact::{Counts, Rounded};
 pub use error::EstimateError;
 pub(crate) use error::MAX_LEVELS;
 pub(crate) use extrapolate::{Doubts, extrapolate_judging};

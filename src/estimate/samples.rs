@@ -1,7 +1,8 @@
 //! The averages that independent replicas reached at each step size.
 
+use std::sync::Arc;
+
 use super::{EstimateError, StepSizes, Summary, scales};
-use crate::linalg::sup_norm;
 
 /// An update below half an ulp is lost, so an iterate without noise stalls up to ulp/2α from its
 /// limit, and bootstrapping adds such errors up. This allows for a thousand of them.
@@ -14,15 +15,24 @@ const STALLS: f64 = 1000.0;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Samples {
     step_sizes: StepSizes,
-    averages: Vec<Vec<Vec<f64>>>,
+    averages: Vec<Vec<Arc<[f64]>>>,
 }
 
 impl Samples {
     /// Takes `averages[replica][level][coordinate]`, with levels in ascending order of α.
     pub fn new(step_sizes: StepSizes, averages: Vec<Vec<Vec<f64>>>) -> Result<Self, EstimateError> {
-        let dimension = averages.first().and_then(|replica| replica.first()).map_or(0, Vec::len);
-        let is_vector = |v: &Vec<f64>| v.len() == dimension && v.iter().all(|x| x.is_finite());
-        let is_replica = |replica: &Vec<Vec<f64>>| {
+        let shared = |replica: Vec<Vec<f64>>| replica.into_iter().map(Arc::from).collect();
+        Self::sharing(step_sizes, averages.into_iter().map(shared).collect())
+    }
+
+    /// The same, without a copy of averages that are kept elsewhere too.
+    pub(crate) fn sharing(
+        step_sizes: StepSizes,
+        averages: Vec<Vec<Arc<[f64]>>>,
+    ) -> Result<Self, EstimateError> {
+        let dimension = averages.first().and_then(|replica| replica.first()).map_or(0, |v| v.len());
+        let is_vector = |v: &Arc<[f64]>| v.len() == dimension && v.iter().all(|x| x.is_finite());
+        let is_replica = |replica: &Vec<Arc<[f64]>>| {
             replica.len() == step_sizes.len() && replica.iter().all(is_vector)
         };
         if dimension == 0 || !averages.iter().all(is_replica) {
@@ -43,7 +53,7 @@ impl Samples {
 
     /// Each replica's average at one step size.
     pub(crate) fn at_level(&self, level: usize) -> impl Iterator<Item = &[f64]> {
-        self.averages.iter().map(move |replica| replica[level].as_slice())
+        self.averages.iter().map(move |replica| &replica[level][..])
     }
 
     pub(crate) fn replicas(&self) -> usize {
@@ -75,8 +85,13 @@ impl Samples {
 
     /// For each coordinate, the size of a difference that rounding alone can cause in an average.
     pub(crate) fn rounding_floors(&self) -> Vec<f64> {
-        let size = |i: usize| sup_norm(self.averages.iter().flatten().map(|average| average[i]));
+        let mut sizes = vec![0.0f64; self.dimension()];
+        for average in self.averages.iter().flatten() {
+            for (size, value) in sizes.iter_mut().zip(average.iter()) {
+                *size = size.max(value.abs());
+            }
+        }
         let floor = |scale: f64| STALLS * f64::EPSILON * scale / self.step_sizes.smallest();
-        scales((0..self.dimension()).map(size)).into_iter().map(floor).collect()
+        scales(sizes.into_iter()).into_iter().map(floor).collect()
     }
 }

@@ -1,5 +1,7 @@
 //! How often a fixed policy plays each entry.
 
+use std::ops::Range;
+
 use rand::RngExt;
 
 use super::Dynamics;
@@ -8,12 +10,28 @@ use crate::sa::replica_streams;
 /// A tenth as many steps again come first and are not counted, so that the start is forgotten.
 const BURN_IN_SHARE: u64 = 10;
 
-/// The running sums of some probabilities.
-fn cumulative(probabilities: impl Iterator<Item = f64>) -> impl Iterator<Item = f64> {
-    probabilities.scan(0.0, |sum, p| {
-        *sum += p;
-        Some(*sum)
-    })
+/// One of several things that are drawn from, with what is drawn from after it. On a large model a step then waits for memory
+/// twice, where it would five times with the arrays of [`Dynamics`].
+#[derive(Clone, Copy)]
+struct Choice {
+    /// Of the probabilities up to this one's.
+    running_sum: f64,
+    /// Of an action, its outcomes. Of an outcome or a start, the entries of its state, or none at the end of an episode.
+    first: u32,
+    end: u32,
+}
+
+/// Appends choices, from their probabilities and what follows each.
+fn append(choices: &mut Vec<Choice>, each: impl Iterator<Item = (f64, Range<usize>)>) {
+    let mut running_sum = 0.0;
+    for (probability, following) in each {
+        running_sum += probability;
+        choices.push(Choice {
+            running_sum,
+            first: following.start as u32,
+            end: following.end as u32,
+        });
+    }
 }
 
 /// The share of so many `steps` at which each entry is played, along one trajectory that is the same on every call.
@@ -24,37 +42,43 @@ pub(crate) fn visit_frequencies(
     time_limit: Option<u64>,
     steps: u64,
 ) -> Vec<f64> {
-    let start_sums: Vec<f64> = cumulative(dynamics.start.iter().map(|&(_, p)| p)).collect();
-    let action_sums: Vec<f64> =
-        dynamics.rows().flat_map(|row| cumulative(policy[row].iter().copied())).collect();
-    let outcome_sums: Vec<f64> = (0..dynamics.entries())
-        .flat_map(|entry| cumulative(dynamics.outcomes(entry).iter().map(|o| o.probability)))
-        .collect();
+    let mut starts = Vec::new();
+    let mut actions = Vec::with_capacity(dynamics.entries());
+    let mut outcomes = Vec::with_capacity(dynamics.all_outcomes().len());
+    append(&mut starts, dynamics.start.iter().map(|&(state, p)| (p, dynamics.row(state))));
+    for row in dynamics.rows() {
+        append(&mut actions, row.map(|entry| (policy[entry], dynamics.outcome_range(entry))));
+    }
+    for entry in 0..dynamics.entries() {
+        let entries_of = |next: Option<usize>| next.map_or(0..0, |state| dynamics.row(state));
+        append(
+            &mut outcomes,
+            dynamics.outcomes(entry).iter().map(|o| (o.probability, entries_of(o.next))),
+        );
+    }
     let mut stream = replica_streams(0, 1).remove(0);
-    let mut draw = |sums: &[f64]| {
-        let last = sums.len() - 1;
-        let target = stream.random::<f64>() * sums[last];
-        sums[..last].partition_point(|&sum| sum <= target)
+    let mut draw = |choices: &[Choice]| {
+        let last = choices.len() - 1;
+        let target = stream.random::<f64>() * choices[last].running_sum;
+        choices[..last].partition_point(|choice| choice.running_sum <= target)
     };
+    let following = |choice: Choice| choice.first as usize..choice.end as usize;
 
     let burn_in = steps / BURN_IN_SHARE;
     let mut visits = vec![0.0; dynamics.entries()];
-    let mut state = dynamics.start[draw(&start_sums)].0;
+    let mut row = following(starts[draw(&starts)]);
     let mut age = 0;
     for step in 0..burn_in + steps {
-        let row = dynamics.row(state);
-        let entry = row.start + draw(&action_sums[row]);
+        let entry = row.start + draw(&actions[row]);
         if step >= burn_in {
             visits[entry] += 1.0;
         }
-        let outcome = dynamics.outcomes(entry)[draw(&outcome_sums[dynamics.outcome_range(entry)])];
+        let possible = &outcomes[following(actions[entry])];
+        row = following(possible[draw(possible)]);
         age += 1;
-        match outcome.next {
-            Some(next) if Some(age) != time_limit => state = next,
-            _ => {
-                state = dynamics.start[draw(&start_sums)].0;
-                age = 0;
-            }
+        if row.is_empty() || Some(age) == time_limit {
+            row = following(starts[draw(&starts)]);
+            age = 0;
         }
     }
     visits.iter().map(|count| count / steps as f64).collect()

@@ -1,10 +1,12 @@
 //! What a learner leaves behind: averages between the stops of its schedule.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use ndarray::ArrayView2;
 
 use super::episodes::Episode;
+use crate::estimate::{Counts, Rounded};
 use crate::mdp::TransitionCounts;
 use crate::td::Rate;
 use crate::td::divergence::has_diverged;
@@ -90,7 +92,7 @@ impl<'a> Averager<'a> {
             stops: steps,
             mean,
             last,
-            visits,
+            visits: Counts::of(&visits),
             innovation,
             greedy_actions,
         });
@@ -106,7 +108,7 @@ struct Segment {
     steps: u64,
     mean: Vec<f64>,
     last: Vec<f64>,
-    visits: Vec<f64>,
+    visits: Counts,
     innovation: Vec<f64>,
     /// At its end.
     greedy_actions: Vec<u32>,
@@ -155,12 +157,12 @@ pub(crate) struct History {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Window {
     /// θ̄.
-    pub mean: Vec<f64>,
+    pub mean: Arc<[f64]>,
     /// The average over the second half of the window, less that over the first.
-    pub drift: Vec<f64>,
-    pub visits: Vec<f64>,
+    pub drift: Rounded,
+    pub visits: Counts,
     /// The visits before the window began.
-    pub burn_in_visits: Vec<f64>,
+    pub burn_in_visits: Counts,
     /// Σ δ* − (θ_N − θ₀)/α, for the control variate; empty without it.
     pub innovation: Vec<f64>,
     /// With `averaged-greedy`: at the window's start, unless that is step 0, at its middle and at its end.
@@ -199,6 +201,8 @@ impl History {
         let mut earlier = Cumulative { sum: zeros.clone(), visits: zeros, ..Cumulative::default() };
         for later in at_stops {
             let steps = later.steps - earlier.steps;
+            let visits: Vec<f64> =
+                later.visits.iter().zip(&earlier.visits).map(|(a, b)| a - b).collect();
             history.segments.push(Segment {
                 stops: earlier.stop..later.stop,
                 steps,
@@ -209,7 +213,7 @@ impl History {
                     .map(|(a, b)| (a - b) / steps as f64)
                     .collect(),
                 last: later.last.clone(),
-                visits: later.visits.iter().zip(&earlier.visits).map(|(a, b)| a - b).collect(),
+                visits: Counts::of(&visits),
                 innovation: Vec::new(),
                 greedy_actions: later.greedy_actions.clone(),
             });
@@ -257,6 +261,16 @@ impl History {
         sum
     }
 
+    fn visits(&self, steps: Range<u64>) -> Counts {
+        let mut sums = vec![0.0; self.segments.first().map_or(0, |first| first.mean.len())];
+        for segment in self.segments_within(steps) {
+            for (entry, sum) in sums.iter_mut().enumerate() {
+                *sum += segment.visits.get(entry);
+            }
+        }
+        Counts::of(&sums)
+    }
+
     /// The mean of the iterates after `steps.start` and up to `steps.end`.
     pub fn mean(&self, steps: Range<u64>) -> Vec<f64> {
         let length = self.steps_within(steps.clone()) as f64;
@@ -280,10 +294,10 @@ impl History {
             }
         }
         Window {
-            mean: self.mean(start..end),
-            drift: late.iter().zip(early).map(|(late, early)| late - early).collect(),
-            visits: self.sum(start..end, |segment| (1.0, &segment.visits)),
-            burn_in_visits: self.sum(0..start, |segment| (1.0, &segment.visits)),
+            mean: self.mean(start..end).into(),
+            drift: Rounded::of(late.iter().zip(early).map(|(late, early)| late - early)),
+            visits: self.visits(start..end),
+            burn_in_visits: self.visits(0..start),
             innovation: self.sum(start..end, |segment| (1.0, &segment.innovation)),
             greedy_actions,
         }

@@ -24,8 +24,11 @@ use shared::Shared;
 /// How many replicas are best taken at once: enough to keep a processor busy while each learner waits for its last result.
 /// More only crowd the caches. The numbers are the fastest that were measured.
 pub(super) fn replicas_at_once(task: Task<'_>, is_shared: bool) -> usize {
+    /// Beyond so many entries, a learner and its history take over 15 MB, and half as many are taken.
+    const MANY_ENTRIES: usize = 250_000;
     let levels = task.schedule.rates.len();
-    match (is_shared, task.sampler.is_large()) {
+    let is_huge = task.problem.algorithm.tables() * task.schedule.table.len() > MANY_ENTRIES;
+    match (is_shared, task.sampler.is_large() && !is_huge) {
         (true, false) => 2,
         (true, true) => 4,
         _ if usual::usual_policy(task).is_some() => usual::group_size(levels) / levels,

@@ -197,11 +197,10 @@ fn assert_engines_agree(mdp: &Mdp, method: &str, policy: &str, protocol: &Protoc
     let reference = histories(&simulator, &schedule, protocol.replicas);
 
     assert_eq!(reference.len(), protocol.replicas * protocol.rates.len());
-    for (entry, visits) in
-        reference[0].window(100, protocol.steps - 100).burn_in_visits.iter().enumerate()
-    {
+    let visits = reference[0].window(100, protocol.steps - 100).burn_in_visits;
+    for entry in 0..table.len() {
         let counts = &reference[0].transitions[0];
-        assert_eq!(counts.visits(entry), *visits);
+        assert_eq!(counts.visits(entry), visits.get(entry));
         for (next, _) in counts.after(entry) {
             assert!(mdp.dynamics().outcomes(entry).iter().any(|outcome| outcome.next == *next));
         }

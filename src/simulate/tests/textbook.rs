@@ -80,7 +80,7 @@ impl Textbook<'_> {
     }
 
     /// The window, and the last iterate.
-    fn run(mut self, rate: Rate) -> (Window, Vec<f64>) {
+    fn run(mut self, rate: Rate) -> (Expected, Vec<f64>) {
         let problem = self.problem;
         let dynamics = &self.problem.dynamics;
         let sampler = Sampler::new(dynamics);
@@ -91,13 +91,12 @@ impl Textbook<'_> {
         let entries = dynamics.entries();
         let fixed_values = problem.values(&problem.fixed_point);
         let zeros = || vec![0.0; entries];
-        let mut window = Window {
+        let mut window = Expected {
             mean: zeros(),
             drift: zeros(),
             visits: zeros(),
             burn_in_visits: zeros(),
             innovation: zeros(),
-            greedy_actions: Vec::new(),
         };
         let mut counts = vec![vec![0; entries]; self.tables.len()];
         let mut frozen = Vec::new();
@@ -184,6 +183,15 @@ impl Textbook<'_> {
     }
 }
 
+/// What a [`Window`] should hold.
+struct Expected {
+    mean: Vec<f64>,
+    drift: Vec<f64>,
+    visits: Vec<f64>,
+    burn_in_visits: Vec<f64>,
+    innovation: Vec<f64>,
+}
+
 fn assert_equals_textbook(env: &str, algorithm: &str, policy: &str, time_limit: Option<u64>) {
     let mdp = Mdp::load(env).unwrap();
     let problem =
@@ -215,10 +223,12 @@ fn assert_equals_textbook(env: &str, algorithm: &str, policy: &str, time_limit: 
             Textbook { problem: &problem, name, tables, averaged_copy }.run(rate);
         let window = history.window(BURN_IN, STEPS);
         let case = format!("{env}, {algorithm}, {policy}, {rate}, {time_limit:?}");
-        assert_eq!(window.visits, expected.visits, "{case}");
-        assert_eq!(window.burn_in_visits, expected.burn_in_visits, "{case}");
+        assert_eq!(window.visits.to_vec(), expected.visits, "{case}");
+        assert_eq!(window.burn_in_visits.to_vec(), expected.burn_in_visits, "{case}");
         assert!(are_close(&window.mean, &expected.mean), "{case}");
-        assert!(are_close(&window.drift, &expected.drift), "{case}");
+        for (rounded, exact) in window.drift.to_vec().into_iter().zip(expected.drift) {
+            assert!((rounded - exact).abs() < 1e-9 + 5e-7 * exact.abs(), "{case}");
+        }
         assert!(are_close(&history.last(BURN_IN + STEPS), &last), "{case}");
         if rate.constant().is_some() {
             assert!(are_close(&window.innovation, &expected.innovation), "{case}");

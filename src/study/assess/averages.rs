@@ -14,12 +14,20 @@ pub(in crate::study) struct Averages {
     pub samples: Samples,
     /// Their mean at each step size.
     pub means: Vec<Summary>,
-    /// Independent differences between a later and an earlier average, if there are such.
-    drifts: Option<Samples>,
+    drifts: Option<Drifts>,
+}
+
+/// Independent differences between a later and an earlier average.
+struct Drifts {
+    /// Their mean at each step size.
+    means: Vec<Summary>,
+    count: usize,
 }
 
 impl Averages {
     pub fn new(samples: Samples, drifts: Option<Samples>) -> Self {
+        let drifts =
+            drifts.map(|drifts| Drifts { means: drifts.levels(), count: drifts.replicas() });
         Self { means: samples.levels(), samples, drifts }
     }
 
@@ -28,15 +36,14 @@ impl Averages {
         step_sizes: &StepSizes,
         windows: &[Vec<Window>],
     ) -> Result<Self, EstimateError> {
-        let samples_of = |table: fn(&Window) -> Vec<f64>| {
-            let tables =
-                windows.iter().map(|replica| replica.iter().map(table).collect()).collect();
-            Samples::new(step_sizes.clone(), tables)
-        };
-        Ok(Self::new(
-            samples_of(|window| window.mean.clone())?,
-            Some(samples_of(|window| window.drift.clone())?),
-        ))
+        let means_of =
+            |replica: &Vec<Window>| replica.iter().map(|window| window.mean.clone()).collect();
+        let samples = Samples::sharing(step_sizes.clone(), windows.iter().map(means_of).collect())?;
+        let drift_at =
+            |level: usize| Summary::of(windows.iter().map(|replica| replica[level].drift.to_vec()));
+        let drifts =
+            Drifts { means: (0..step_sizes.len()).map(drift_at).collect(), count: windows.len() };
+        Ok(Self { drifts: Some(drifts), ..Self::new(samples, None) })
     }
 
     /// For each entry, whether a t-test finds that its average still moves, at some step size.
@@ -45,8 +52,8 @@ impl Averages {
         let mut is_drifting = vec![false; entries];
         let tail = FALSE_DRIFT_RATE / (entries * self.means.len()) as f64;
         let Some(drifts) = &self.drifts else { return is_drifting };
-        let Some(t) = student_quantile(tail, drifts.replicas()) else { return is_drifting };
-        for (drift, mean) in drifts.levels().iter().zip(&self.means) {
+        let Some(t) = student_quantile(tail, drifts.count) else { return is_drifting };
+        for (drift, mean) in drifts.means.iter().zip(&self.means) {
             let scales = scales(mean.mean.iter().copied());
             for entry in 0..entries {
                 let tolerance = t * drift.noise(entry) + NEGLIGIBLE * scales[entry];

@@ -25,7 +25,7 @@ pub(in crate::study) fn diagnose_decay(
     }
     let starved = starved_entries(subject, pilot, windows, settings.steps, ENOUGH_VISITS);
     let mut unvisited = Status::Ok.positions_in(&subject.status);
-    unvisited.retain(|&entry| windows.iter().all(|window| window.visits[entry] == 0.0));
+    unvisited.retain(|&entry| windows.iter().all(|window| window.visits.get(entry) == 0.0));
     if starved.is_empty() && unvisited.is_empty() {
         return None;
     }

@@ -252,7 +252,7 @@ impl Diagnosis<'_> {
     /// The mean visits of an entry in one replica's window.
     fn visits(&self, level: usize, entry: usize) -> f64 {
         let windows = &self.replicas.windows[level];
-        windows.iter().map(|window| window.visits[entry]).sum::<f64>() / windows.len() as f64
+        windows.iter().map(|window| window.visits.get(entry)).sum::<f64>() / windows.len() as f64
     }
 
     /// Where undersampled entries change how the learner plays, the bias of every noisy entry is that
@@ -303,7 +303,7 @@ impl Diagnosis<'_> {
         let delay = self.subject.problem.algorithm.modifiers.delay() / self.settings.steps as f64;
         let wait = |entry: usize| {
             delay
-                + windows.iter().map(|window| 1.0 / (alpha * window.visits[entry])).sum::<f64>()
+                + windows.iter().map(|window| 1.0 / (alpha * window.visits.get(entry))).sum::<f64>()
                     / windows.len() as f64
         };
         let waits: Vec<f64> = is_undersampled

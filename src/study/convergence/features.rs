@@ -121,7 +121,7 @@ impl FeatureDiagnosis<'_> {
         };
 
         let fewest = |entry: usize| {
-            windows.iter().map(|window| window.visits[entry]).fold(f64::INFINITY, f64::min)
+            windows.iter().map(|window| window.visits.get(entry)).fold(f64::INFINITY, f64::min)
         };
         let shares: Vec<f64> =
             (0..root.shares.len()).map(|entry| fewest(entry) / *steps as f64).collect();

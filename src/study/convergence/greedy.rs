@@ -33,7 +33,7 @@ pub(super) fn unsettled_losses(
         return losses;
     };
     let replicas = windows.len() as f64;
-    let mean = Summary::of(windows.iter().map(|window| &window.mean)).mean;
+    let mean = Summary::of(windows.iter().map(|window| &window.mean[..])).mean;
     for (state, row) in dynamics.rows().enumerate() {
         let best = best_two(&mean, row.clone()).0;
         let gaps = Summary::of(windows.iter().map(|window| {

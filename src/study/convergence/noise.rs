@@ -40,7 +40,7 @@ pub(super) fn narrowing_entries(
     let Ok(law) = FisherSnedecor::new(freedom, freedom) else { return vec![false; entries] };
     let half = |sign: f64| {
         Summary::of(windows.iter().map(|window| {
-            let halves = window.mean.iter().zip(&window.drift);
+            let halves = window.mean.iter().zip(window.drift.to_vec());
             halves.map(|(mean, drift)| mean + sign * drift / 2.0).collect::<Vec<f64>>()
         }))
     };

@@ -23,12 +23,12 @@ pub(in crate::study) fn diagnose_progress(
     let fixed_point = &subject.problem.fixed_point;
     let initial = init.table(fixed_point);
     let entries = Status::Ok.positions_in(&subject.status);
-    let mean = Summary::of(windows.iter().map(|window| &window.mean)).mean;
+    let mean = Summary::of(windows.iter().map(|window| &window.mean[..])).mean;
     let distance_to = |table: &[f64]| l2_norm(entries.iter().map(|&x| table[x] - initial[x]));
     let progress = distance_to(&mean) / distance_to(fixed_point);
 
     let outward_drift = |window: &Window| {
-        [entries.iter().map(|&x| window.drift[x] * (mean[x] - initial[x])).sum::<f64>()]
+        [entries.iter().map(|&x| window.drift.get(x) * (mean[x] - initial[x])).sum::<f64>()]
     };
     let drift = Summary::of(windows.iter().map(outward_drift));
     let is_moving_on = drift.mean[0] > SIGNIFICANT * drift.noise(0);

@@ -26,7 +26,7 @@ pub(super) fn starved_entries(
         for entry in row {
             let expected = pilot.frequencies[entry] * steps as f64;
             let starving = windows.iter().filter(|window| {
-                STARVATION * window.visits[entry] < expected && window.mean[entry] < q[entry]
+                STARVATION * window.visits.get(entry) < expected && window.mean[entry] < q[entry]
             });
             if subject.status[entry] == Status::Ok
                 && q[entry] == top

@@ -38,7 +38,8 @@ impl<'a> Suggestions<'a> {
     ) -> Self {
         let ModelFacts { subject, pilot, .. } = facts;
         let mean_visits = |entry: usize| {
-            windows.iter().map(|window| window.visits[entry]).sum::<f64>() / windows.len() as f64
+            windows.iter().map(|window| window.visits.get(entry)).sum::<f64>()
+                / windows.len() as f64
         };
         let visits: Vec<f64> = (0..subject.status.len()).map(mean_visits).collect();
         let uniform_policy = better_uniform_frequencies(subject, pilot, &visits, settings.steps)

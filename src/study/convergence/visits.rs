@@ -20,13 +20,14 @@ pub(super) fn check_visits(replicas: &Replicas, settings: &RunSettings) -> Visit
     let judge = |entry: usize| {
         // A replica that found the entry only after its burn-in has averaged the climb.
         let was_found_late = |alpha: f64, window: &Window| {
-            let before = window.burn_in_visits[entry];
+            let before = window.burn_in_visits.get(entry);
             alpha * before < MIN_RELAXATIONS
-                && STARVATION * (before + 1.0) < burn_in_share * window.visits[entry]
+                && STARVATION * (before + 1.0) < burn_in_share * window.visits.get(entry)
         };
-        if levels().any(|(_, windows)| windows.iter().all(|window| window.visits[entry] == 0.0)) {
+        if levels().any(|(_, windows)| windows.iter().all(|window| window.visits.get(entry) == 0.0))
+        {
             (Status::Unvisited, true)
-        } else if any_window(&|alpha, window| alpha * window.visits[entry] < MIN_RELAXATIONS) {
+        } else if any_window(&|alpha, window| alpha * window.visits.get(entry) < MIN_RELAXATIONS) {
             (Status::RarelyVisited, true)
         } else if any_window(&was_found_late) {
             (Status::Unconverged, true)

@@ -159,7 +159,7 @@ impl MeasuredBias {
     fn of(linearised: &Linearised<'_>, alpha: f64, batches: &[Window]) -> Option<Self> {
         let problem = linearised.problem;
         let pace = alpha / problem.algorithm.tables() as f64;
-        let mut visits = Summary::of(batches.iter().map(|batch| &batch.visits)).mean;
+        let mut visits = Summary::of(batches.iter().map(|batch| batch.visits.to_vec())).mean;
         let mut is_settled = Vec::new();
         for visits in &mut visits {
             is_settled.push(pace * *visits >= SETTLING_TIMES);

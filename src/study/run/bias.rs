@@ -35,7 +35,7 @@ impl Measurement<'_> {
         let entries = || 0..self.status.len();
         let ok = Status::Ok.positions_in(self.status);
         let visits: Vec<u64> = entries()
-            .map(|entry| windows.iter().map(|window| window.visits[entry] as u64).sum())
+            .map(|entry| windows.iter().map(|window| window.visits.get(entry) as u64).sum())
             .collect();
 
         let noise = |summary: &Summary| l2_norm(ok.iter().map(|&entry| summary.noise(entry)));

@@ -114,7 +114,7 @@ impl Details {
             curves: wanted.map(|(estimator, level)| curve(estimator, level)).collect(),
             replicas: (0..settings.replicas)
                 .map(|replica| {
-                    replicas.windows.iter().map(|level| level[replica].mean.clone()).collect()
+                    replicas.windows.iter().map(|level| level[replica].mean.to_vec()).collect()
                 })
                 .collect(),
         }

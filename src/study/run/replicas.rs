@@ -11,7 +11,7 @@ use crate::study::workers::WorkerPool;
 use crate::study::{Error, PlugIn};
 use crate::td::{Problem, Rate};
 
-/// Each replica keeps 56 bytes for each step size and entry, so about 6 GB here.
+/// Each replica keeps 16 bytes for each step size and entry, and 24 with the control variate, so about 2.4 GB here.
 const MAX_VALUES: u64 = 100_000_000;
 
 pub(in crate::study) struct Replicas {
@@ -65,6 +65,8 @@ impl Replicas {
         };
         let (digests, transitions) =
             workers.simulate(&simulator, &schedule, (settings.seed, settings.replicas), digest)?;
+        // The plug-in estimate needs its room.
+        drop(simulator);
         let (windows, snapshots, own_plug_ins): (_, _, Vec<_>) = digests.into_iter().collect();
         let plug_in = match problem.features {
             Some(_) => features::pooled(problem, &transitions, &own_plug_ins),
