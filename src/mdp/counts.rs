@@ -41,7 +41,13 @@ impl TransitionCounts {
         let observed = &mut self.observed[entry];
         match observed.binary_search_by_key(&next, |&(next, _)| next) {
             Ok(place) => observed[place].1.pool(rewards),
-            Err(place) => observed.insert(place, (next, rewards)),
+            Err(place) => {
+                // Most entries have few next states, and doubling would leave half of the room empty.
+                if observed.len() == observed.capacity() {
+                    observed.reserve_exact(1 + observed.len() / 4);
+                }
+                observed.insert(place, (next, rewards));
+            }
         }
     }
 

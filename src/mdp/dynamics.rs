@@ -154,9 +154,19 @@ impl Dynamics {
         weights: &[f64],
         b: &[f64],
     ) -> Result<Vec<f64>, IllConditioned> {
+        self.response_by(|by_state| resolvent.solve(by_state), weights, b)
+    }
+
+    /// The same with any way to `solve` that system.
+    pub fn response_by(
+        &self,
+        solve: impl FnOnce(&[f64]) -> Result<Vec<f64>, IllConditioned>,
+        weights: &[f64],
+        b: &[f64],
+    ) -> Result<Vec<f64>, IllConditioned> {
         let by_state: Vec<f64> =
             self.rows().map(|row| row.map(|entry| weights[entry] * b[entry]).sum()).collect();
-        let moved = resolvent.solve(&by_state)?;
+        let moved = solve(&by_state)?;
         Ok(b.iter()
             .enumerate()
             .map(|(entry, b)| b + self.discounted(entry, |state| moved[state]))

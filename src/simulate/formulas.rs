@@ -10,7 +10,7 @@ use super::driver::Learners;
 use super::engine::{MdpLearners, Task};
 use super::episodes::EpisodeRecorder;
 use super::history::Totals;
-use super::random::{BLOCK, RandomBuffer};
+use super::random::{BLOCK, RandomBuffer, by_replica};
 use super::trajectory::{Step, Trajectory};
 use super::vector::{Isa, run};
 use crate::sa::Stream;
@@ -94,10 +94,8 @@ impl<'a, I: Isa> WithFormulas<'a, I> {
         let Problem { policy, dynamics, .. } = self.task.problem;
         let sampler = self.task.sampler.view();
         let stride = self.formulas.kept() + 1;
-        for (learners, buffer) in
-            self.learners.chunks_mut(self.task.schedule.rates.len()).zip(&self.buffers)
-        {
-            let draws = buffer.draws(index);
+        let levels = self.task.schedule.rates.len();
+        for (learners, draws) in by_replica(&mut self.learners, levels, &self.buffers, index) {
             let outcome = sampler.draw(draws);
             let bits = draws.action_bits;
             for learner in learners {
@@ -130,10 +128,8 @@ impl<'a, I: Isa> WithFormulas<'a, I> {
     fn play<const PLAIN: bool>(&mut self, index: usize) {
         let dynamics = &self.task.problem.dynamics;
         let sampler = self.task.sampler.view();
-        for (learners, buffer) in
-            self.learners.chunks_mut(self.task.schedule.rates.len()).zip(&self.buffers)
-        {
-            let draws = buffer.draws(index);
+        let levels = self.task.schedule.rates.len();
+        for (learners, draws) in by_replica(&mut self.learners, levels, &self.buffers, index) {
             for learner in learners {
                 let entry = learner.step.entry;
                 learner.step = learner.trajectory.play::<PLAIN>(

@@ -175,3 +175,18 @@ impl<'a> RandomBuffer<'a> {
         }
     }
 }
+
+/// Each replica's learners, of which there are so many `levels`, with the draws that they share at the step with this `index`.
+#[inline(always)]
+pub(super) fn by_replica<'a, L>(
+    mut learners: &'a mut [L],
+    levels: usize,
+    buffers: &'a [RandomBuffer<'_>],
+    index: usize,
+) -> impl Iterator<Item = (&'a mut [L], StepDraws<'a>)> {
+    // `chunks_mut` would take a division.
+    buffers.iter().map_while(
+        #[inline(always)]
+        move |buffer| Some((learners.split_off_mut(..levels)?, buffer.draws(index % BLOCK))),
+    )
+}

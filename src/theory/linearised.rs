@@ -108,6 +108,11 @@ impl<'a> Linearised<'a> {
         self.dynamics().response(&self.resolvent, &self.slopes, b)
     }
 
+    /// The same to some nine digits of the largest push, which is quicker on a large model.
+    pub fn rough_response(&self, b: &[f64]) -> Result<Vec<f64>, IllConditioned> {
+        self.dynamics().response_by(|b| self.resolvent.solve_roughly(b), &self.slopes, b)
+    }
+
     /// For each entry, whether it fluctuates: its own TD error is noisy, or that of an entry
     /// which it bootstraps from.
     pub fn noisy_entries(&self) -> Vec<bool> {

@@ -87,7 +87,7 @@ impl<'a, I: Isa, const PLAIN: bool> Rules<'a, I, PLAIN> {
             Some(action) => action,
             None => averaged.action(present, state, draws.extra_bits().draw()),
         };
-        let entry = averaged.first_entry(state) + action;
+        let entry = averaged.entries(state).start + action;
         if !PLAIN {
             exploration.count_step_from(state);
         }
@@ -209,7 +209,7 @@ impl<'a, V: Vectors, I: Isa> Averaged<'a, V, I> {
                 rules
                     .sampler
                     .draw(draws)
-                    .prefetch(isa, actor.averaged.first_entry(replica.state) + action);
+                    .prefetch(isa, actor.averaged.entries(replica.state).start + action);
             }
             remaining -= 1.0;
         }

@@ -24,17 +24,18 @@ use shared::Shared;
 /// How many replicas are best taken at once: enough to keep a processor busy while each learner waits for its last result.
 /// More only crowd the caches. The numbers are the fastest that were measured.
 pub(super) fn replicas_at_once(task: Task<'_>, is_shared: bool) -> usize {
-    /// Beyond so many entries, a learner and its history take over 15 MB, and half as many are taken.
-    const MANY_ENTRIES: usize = 250_000;
+    /// Learners and their histories take some 80 bytes a coordinate, so this is 130 MB for each thread.
+    const MAX_COORDINATES: usize = 1_600_000;
     let levels = task.schedule.rates.len();
-    let is_huge = task.problem.algorithm.tables() * task.schedule.table.len() > MANY_ENTRIES;
-    match (is_shared, task.sampler.is_large() && !is_huge) {
-        (true, false) => 2,
-        (true, true) => 4,
-        _ if usual::usual_policy(task).is_some() => usual::group_size(levels) / levels,
-        (false, false) => 8usize.div_ceil(levels),
-        (false, true) => 16usize.div_ceil(levels),
-    }
+    let coordinates = task.problem.algorithm.tables() * task.schedule.table.len();
+    let learners = match (is_shared, task.sampler.is_large()) {
+        (true, false) => 2 * levels,
+        (true, true) => 4 * levels,
+        _ if usual::usual_policy(task).is_some() => usual::group_size(levels),
+        (false, false) => 8,
+        (false, true) => 16,
+    };
+    learners.min((MAX_COORDINATES / coordinates).max(4)).div_ceil(levels)
 }
 
 /// With one trajectory for each replica if it `is_shared`, and else one for each replica and step size.

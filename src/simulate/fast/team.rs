@@ -4,7 +4,7 @@ use super::layout::Vectors;
 use super::learner::Learner;
 use crate::sa::Stream;
 use crate::simulate::engine::Task;
-use crate::simulate::random::{BLOCK, RandomBuffer, StepDraws};
+use crate::simulate::random::{BLOCK, RandomBuffer, StepDraws, by_replica};
 use crate::simulate::vector::Isa;
 
 pub(super) struct Team<'a, V: Vectors> {
@@ -30,19 +30,12 @@ impl<'a, V: Vectors> Team<'a, V> {
         Self { levels, buffers, learners }
     }
 
-    /// Each replica's learners, with the draws that they share at the step with this `index`.
     #[inline(always)]
     pub fn by_replica(
         &mut self,
         index: usize,
     ) -> impl Iterator<Item = (&mut [Learner<V>], StepDraws<'_>)> {
-        let levels = self.levels;
-        let mut learners = &mut self.learners[..];
-        // `chunks_mut` would take a division.
-        self.buffers.iter().map_while(
-            #[inline(always)]
-            move |buffer| Some((learners.split_off_mut(..levels)?, buffer.draws(index % BLOCK))),
-        )
+        by_replica(&mut self.learners, self.levels, &self.buffers, index)
     }
 
     /// Calls `work` with each learner, its draws, and the number of its step size. For four step sizes the loop is unrolled.

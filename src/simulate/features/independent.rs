@@ -12,7 +12,7 @@ use crate::simulate::driver::Learners;
 use crate::simulate::engine::{MdpLearners, Task};
 use crate::simulate::episodes::EpisodeRecorder;
 use crate::simulate::history::Totals;
-use crate::simulate::random::{BLOCK, RandomBuffer, StepDraws};
+use crate::simulate::random::{BLOCK, RandomBuffer, StepDraws, by_replica};
 use crate::simulate::trajectory::{Step, Trajectory};
 use crate::simulate::vector::{F64x4, Isa, run};
 use crate::td::greedy::{Greedy, below, weighted};
@@ -193,13 +193,11 @@ impl<'a, I: Isa> Independent<'a, I> {
     ) {
         let Self { task, features, isa, .. } = *self;
         let states = &self.layout.actions[..];
+        let levels = task.schedule.rates.len();
         let sampler = task.sampler.view();
         let discount = task.problem.dynamics.discount;
         for index in indices.start..indices.end.min(BLOCK) {
-            for (learners, buffer) in
-                self.learners.chunks_mut(task.schedule.rates.len()).zip(&self.buffers)
-            {
-                let draws = buffer.draws(index);
+            for (learners, draws) in by_replica(&mut self.learners, levels, &self.buffers, index) {
                 let bits = draws.action_bits as u32;
                 for learner in learners {
                     let actions = &states[learner.trajectory.state];
@@ -223,10 +221,7 @@ impl<'a, I: Isa> Independent<'a, I> {
                     isa.prefetch(features.row(learner.step.entry).as_ptr().cast::<[Term; 8]>());
                 }
             }
-            for (learners, buffer) in
-                self.learners.chunks_mut(task.schedule.rates.len()).zip(&self.buffers)
-            {
-                let draws = buffer.draws(index);
+            for (learners, draws) in by_replica(&mut self.learners, levels, &self.buffers, index) {
                 for learner in learners {
                     let entry = learner.step.entry;
                     learner.step =

@@ -12,6 +12,8 @@ const WORK: usize = 2_000_000;
 /// With this many solves a standard error is off by an eighth at most, and with `MAX_SOLVES` by a thirtieth.
 const MIN_SOLVES: usize = 32;
 const MAX_SOLVES: usize = 512;
+/// If the entries' own errors are within this factor of each other, a rough solve gives three digits of even the least.
+const MAX_ROUGH_RANGE: f64 = 1e6;
 
 pub(super) struct StandardErrors {
     pub of_entries: Vec<f64>,
@@ -56,6 +58,9 @@ pub(super) fn standard_errors(
 
     let solves = (WORK / dynamics.all_outcomes().len()).clamp(MIN_SOLVES, MAX_SOLVES);
     let is_exact = spreading.len() <= solves;
+    let sizes = || spreading.iter().map(|&entry| own[entry]);
+    let range = sizes().fold(0.0, f64::max) / sizes().fold(f64::INFINITY, f64::min);
+    let is_rough = !is_exact && range <= MAX_ROUGH_RANGE;
     let mut signs = replica_streams(0, 1).remove(0);
     for solve in 0..solves.min(spreading.len()) {
         let mut errors = vec![0.0; own.len()];
@@ -67,7 +72,11 @@ pub(super) fn standard_errors(
                 errors[entry] = sign * own[entry] / (solves as f64).sqrt();
             }
         }
-        let moved = linearised.response(&errors)?;
+        let moved = if is_rough {
+            linearised.rough_response(&errors)?
+        } else {
+            linearised.response(&errors)?
+        };
         for (entry, &best) in best_of.iter().enumerate() {
             of_entries[entry] += moved[entry].powi(2);
             of_gaps[entry] += (moved[entry] - moved[best]).powi(2);

@@ -55,6 +55,11 @@ pub fn run_observed(
 ) -> Result<RunResult, Error> {
     options.check()?;
     let workers = WorkerPool::new(options.threads, observer)?;
+    // An allocator keeps freed memory for the thread that took it. On these, the diagnosis reuses what the replicas leave.
+    workers.install(|| run_on(&workers, mdp, options))?
+}
+
+fn run_on(workers: &WorkerPool<'_>, mdp: &Mdp, options: &RunOptions) -> Result<RunResult, Error> {
     let subject = Subject::new(mdp, &options.algorithm, &options.policy, options.time_limit)?;
     let linearised = Linearised::new(&subject.problem).ok();
     let pilot = Pilot::new(&subject, linearised.as_ref(), u64::MAX);
@@ -65,7 +70,7 @@ pub fn run_observed(
         field: field.as_ref(),
         pilot: &pilot,
     };
-    let context = RunContext { facts, workers: &workers, has_details: options.details };
+    let context = RunContext { facts, workers, has_details: options.details };
     let settings = options.settings(&subject, &pilot)?;
     let trial = match options.tolerance {
         Some(tolerance) => context.run_to_tolerance(tolerance, options, settings)?,

@@ -111,8 +111,8 @@ impl AveragedTable {
     }
 
     #[inline(always)]
-    pub fn first_entry(&self, state: usize) -> usize {
-        self.states[state].entries.start
+    pub fn entries(&self, state: usize) -> Range<usize> {
+        self.states[state].entries.clone()
     }
 
     /// For an engine that fetches them ahead: where a state's greedy action is kept, and an entry's average.
