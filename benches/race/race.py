@@ -16,6 +16,7 @@ from timing import (
     Baseline,
     Finished,
     general,
+    instructions,
     qbias,
     run,
     specialised,
@@ -39,6 +40,8 @@ BILLION_UPDATES_STEPS = 1_000_000_000 // 32
 MAX_DISAGREEMENT = 4.0
 ENVS = Path(__file__).parents[2] / "envs"
 BUILTINS = sorted({path.stem for path in ENVS.glob("*.ron")} - {"diverging"})
+FORMULA = "formula:0.7*max(q)+0.3*mean(q)"
+AVERAGED = "q-learning with averaged-greedy"
 METHODS = [
     "sarsa",
     "expected-sarsa",
@@ -47,7 +50,8 @@ METHODS = [
     "synchronous-q",
     "soft-q:1",
     "mellowmax:1",
-    "formula:0.7*max(q)+0.3*mean(q)",
+    FORMULA,
+    AVERAGED,
 ]
 MODIFIERS = ["target:10", "trace:0.8"]
 # It never copies its table, so it is plain Q-learning in the engine that the modifiers use.
@@ -66,27 +70,35 @@ class Workload:
     features: Path | None = None
     # The name of a method with a state of its own.
     method: str | None = None
+    is_averaged: bool = False
 
     def __str__(self) -> str:
         limit = f", time limit {self.time_limit}" if self.time_limit else ""
         control = ", control variate" if self.predict else ""
         features = f", {self.features.stem}" if self.features else ""
         method = f", {self.method}" if self.method else ""
-        return f"{self.model.name}{limit}{control}{features}{method}"
+        averaged = ", averaged-greedy" if self.is_averaged else ""
+        return f"{self.model.name}{limit}{control}{features}{method}{averaged}"
+
+
+def uneven_model() -> models.Model:
+    return models.garnet("12 states with 2 to 4 actions", [2, 4, 3] * 4, 3, [0.0, 0.5, 1.0, 2.0])
 
 
 def varied_workloads() -> list[Workload]:
-    uneven = models.garnet("12 states with 2 to 4 actions", [2, 4, 3] * 4, 3, [0.0, 0.5, 1.0, 2.0])
+    uneven = uneven_model()
     slippery = models.courier("slippery courier", 0.2)
     return [
         Workload(uneven),
         Workload(uneven, predict=True),
         Workload(uneven, "softmax:1"),
         Workload(uneven, "uniform"),
+        Workload(uneven, is_averaged=True),
         Workload(models.courier("courier", 0.0)),
         Workload(slippery),
         Workload(slippery, time_limit=100),
         Workload(slippery, "softmax:1"),
+        Workload(slippery, is_averaged=True),
         Workload(models.garnet("20 states with 40 actions", [40] * 20, 4, [1.0])),
         Workload(models.garnet("60 states with 1 to 20 actions", [*range(1, 21)] * 3, 4, [1.0])),
         Workload(models.garnet("100 outcomes an entry", [4] * 150, 100, [1.0])),
@@ -132,6 +144,8 @@ def race(workload: Workload, baseline: Baseline, folder: Path) -> float:
     fewest = FEWEST_STEPS
     if workload.method:
         flags += f" --algorithm '{SPELLINGS[workload.method]}'"
+    if workload.is_averaged:
+        flags += f" --algorithm '{AVERAGED}'"
     if workload.features:
         flags += f" --features '{workload.features}'"
         # The plug-in has its full cost only once every entry has been played.
@@ -156,7 +170,9 @@ def against_the_general_loop(folder: Path) -> None:
     table("model", "policy", "general loop, ns", "qbias, ns", "ratio", "disagreement")
     ratios = []
     for workload in varied_workloads():
-        baseline = general(workload.model, workload.policy, workload.time_limit)
+        baseline = general(
+            workload.model, workload.policy, workload.time_limit, workload.is_averaged
+        )
         ratios.append(race(workload, baseline, folder))
     print(f"\nThe least ratio is {min(ratios):.2g}, and the median {median(ratios):.2g}.")
 
@@ -198,14 +214,32 @@ def methods(regular: list[models.Model], folder: Path) -> None:
     table("cost of an update over Q-learning's", *(model.name for model in regular))
     paths = [model.write(folder) for model in regular]
 
-    def cost(path: str, method: str) -> float:
-        _, own = simulate(path, f"--algorithm {method}", steps=METHOD_STEPS)
-        _, plain = simulate(path, "--algorithm q-learning", steps=METHOD_STEPS)
+    def cost(path: str, method: str, policy: str) -> float:
+        flags = f"--policy {policy} --algorithm"
+        _, own = simulate(path, f"{flags} '{method}'", steps=METHOD_STEPS)
+        _, plain = simulate(path, f"{flags} q-learning", steps=METHOD_STEPS)
         return own / plain
 
-    for method in METHODS:
-        costs = [median(cost(path, method) for _ in range(ROUNDS)) for path in paths]
-        row(f"`{method}`", *(f"{cost:.2f}" for cost in costs))
+    cases = [(method, GREEDY) for method in METHODS] + [(FORMULA, "uniform"), (AVERAGED, "uniform")]
+    for method, policy in cases:
+        costs = [median(cost(path, method, policy) for _ in range(ROUNDS)) for path in paths]
+        under = "" if policy == GREEDY else f", {policy}"
+        row(f"`{method}`{under}", *(f"{cost:.2f}" for cost in costs))
+
+
+def count_instructions(small: list[models.Model], folder: Path) -> None:
+    greedy = "--policy epsilon-greedy:0.1"
+    settings = {
+        "ε-greedy": greedy,
+        "with a time limit": f"{greedy} --time-limit 100",
+        "Double Q": f"{greedy} --algorithm double-q",
+        "uniform": "--policy uniform",
+        "a formula, uniform": f"--policy uniform --algorithm '{FORMULA}'",
+    }
+    table("instructions an update", *settings)
+    for model in small:
+        path = model.write(folder)
+        row(model.name, *(f"{instructions(path, flags):.1f}" for flags in settings.values()))
 
 
 def modifiers(folder: Path) -> None:
@@ -348,6 +382,7 @@ def predicting(folder: Path) -> None:
 
 def main() -> None:
     wanted = sys.argv[1:] or [
+        "instructions",
         "general",
         "specialised",
         "features",
@@ -363,6 +398,8 @@ def main() -> None:
         models.garnet("Garnet 2000×8", [8] * 2000, 10, [0.0]),
     ]
     with tempfile.TemporaryDirectory() as name:
+        if "instructions" in wanted:
+            count_instructions([regular[0], uneven_model()], Path(name))
         if "general" in wanted:
             against_the_general_loop(Path(name))
         if "specialised" in wanted:

@@ -1,4 +1,4 @@
-"""Running qbias and the two Numba loops."""
+"""Running qbias and the Numba loops."""
 
 import json
 import os
@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 from models import Model
+from numba_averaged import averaged_loop
 from numba_baseline import ALPHAS, Floats, loop
 from numba_features import feature_loop
 from numba_general import general_loop
@@ -66,6 +67,21 @@ def qbias(arguments: list[str]) -> Finished:
     return Finished(json.loads(output), usage.ru_utime + usage.ru_stime, wall, peak)
 
 
+def instructions(env: str, flags: str) -> float:
+    """For each update, by callgrind: the difference between two runs that differ only in length."""
+    alphas = ",".join(map(str, ALPHAS))
+    counts = []
+    for steps in (100_000, 300_000):
+        fixed = (
+            f"--alpha {alphas} --burn-in 0 --steps {steps} --replicas 8 --threads 1 --no-predict"
+        )
+        tool = ["valgrind", "--tool=callgrind", f"--callgrind-out-file={os.devnull}"]
+        command = [*tool, str(BINARY), "run", env, *fixed.split(), *shlex.split(flags)]
+        report = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+        counts.append(int(report.rpartition("Collected :")[2].split()[0]))
+    return (counts[1] - counts[0]) / (200_000 * 8 * len(ALPHAS))
+
+
 def run(
     env: str,
     steps: int,
@@ -112,14 +128,14 @@ def specialised(model: Model, policy: str) -> Baseline:
     )
 
 
-def general(model: Model, policy: str, time_limit: int) -> Baseline:
+def general(model: Model, policy: str, time_limit: int, is_averaged: bool) -> Baseline:
+    """With `is_averaged`, for averaged-greedy under ε-greedy and without a time limit."""
     entries = [outcomes for actions in model.outcomes for outcomes in actions]
     outcomes = np.array([outcome for own in entries for outcome in own])
     _, successors, rewards, noises = outcomes.T.copy()
     cumulative = [np.cumsum([outcome.probability for outcome in own]) for own in entries]
     name, _, parameter = policy.partition(":")
-    return Baseline(
-        general_loop,
+    arrays = (
         np.cumsum([0, *map(len, model.outcomes)]),
         np.cumsum([0, *map(len, entries)]),
         np.concatenate(cumulative),
@@ -127,10 +143,12 @@ def general(model: Model, policy: str, time_limit: int) -> Baseline:
         rewards,
         noises,
         np.array(model.starts),
-        float(parameter) if name == "epsilon-greedy" else 1.0,
-        float(parameter) if name == "softmax" else 0.0,
-        time_limit,
     )
+    epsilon = float(parameter) if name == "epsilon-greedy" else 1.0
+    if is_averaged:
+        return Baseline(averaged_loop, *arrays, epsilon)
+    temperature = float(parameter) if name == "softmax" else 0.0
+    return Baseline(general_loop, *arrays, epsilon, temperature, time_limit)
 
 
 def with_own_state(model: Model, has_variance: bool) -> Baseline:

@@ -104,7 +104,7 @@ fn execute(command: Command) -> Result<(), Failure> {
         }
         Command::Check(args) => {
             let result = crate::check(&args.env.load()?);
-            show(&args.output, &result, || result.to_json(), &result.warnings)
+            show(&args.output, &result, &result.warnings)
         }
         Command::Convert { env, out } => convert(&env.load()?, out.as_deref()),
         Command::Report { folder } => {
@@ -121,7 +121,7 @@ fn execute(command: Command) -> Result<(), Failure> {
 }
 
 /// Does the `work` if its result can be saved, and then saves and shows that.
-fn study<D: Document>(
+fn study<D: Document + serde::Serialize>(
     args: &ResultArgs,
     work: impl FnOnce() -> Result<D, crate::Error>,
 ) -> Result<(), Failure> {
@@ -129,7 +129,7 @@ fn study<D: Document>(
     let _reserved = out.map(D::reserve).transpose()?;
     let result = work()?;
     let saved = out.map(|out| result.save(out).map(|()| out));
-    conclude(show(&args.output, &result, || result.to_json(), result.warnings()), saved)
+    conclude(show(&args.output, &result, result.warnings()), saved)
 }
 
 /// A result is shown even if it could not be saved, and that failure then comes first.
@@ -167,7 +167,7 @@ fn deliver(result: &Comparison, out: Option<&Path>, args: &OutputArgs) -> Result
     let saved = out
         .filter(|_| result.count(CellState::Missing) == 0)
         .map(|out| result.save(out).map(|()| out));
-    let shown = show(args, result, || result.to_json(), &result.warnings);
+    let shown = show(args, result, &result.warnings);
     for cell in &result.cells {
         for error in cell.error.iter() {
             tell(&format!("error: {}: {error}", cell.learner));
@@ -203,15 +203,14 @@ fn list_builtins(name: Option<String>, json: bool) -> Result<String, Failure> {
 /// Prints the result, and then the warnings, so that they are the last thing on the screen.
 fn show(
     args: &OutputArgs,
-    text: &dyn Display,
-    json: impl FnOnce() -> String,
+    result: &(impl Display + serde::Serialize),
     warnings: &[Warning],
 ) -> Result<(), Failure> {
-    let printed = print(&match (args.json, args.all) {
-        (true, _) => json() + "\n",
-        (false, true) => format!("{text:#}"),
-        (false, false) => format!("{text}"),
-    });
+    let printed = match (args.json, args.all) {
+        (true, _) => print_json(result),
+        (false, true) => print(&format!("{result:#}")),
+        (false, false) => print(&format!("{result}")),
+    };
     let shown = if args.all { warnings.iter().collect() } else { one_for_each_cause(warnings) };
     for Warning { kind, message, .. } in shown {
         let warning = format!("warning[{kind}]: {message}");
@@ -225,6 +224,14 @@ fn show(
         }
     }
     Ok(printed?)
+}
+
+/// Piece by piece, since that of a large model has hundreds of megabytes.
+fn print_json(result: &impl serde::Serialize) -> io::Result<()> {
+    let mut out = io::BufWriter::new(io::stdout().lock());
+    serde_json::to_writer(&mut out, result)?;
+    writeln!(out)?;
+    out.flush()
 }
 
 fn print(text: &str) -> io::Result<()> {

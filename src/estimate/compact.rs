@@ -3,7 +3,8 @@
 /// Whole numbers, exactly. On a large model nearly all are small.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Counts {
-    /// `u16::MAX` stands for one of the `large` ones.
+    len: usize,
+    /// `u16::MAX` stands for one of the `large` ones. It is empty if all are 0.
     small: Vec<u16>,
     /// With their positions, in ascending order of those.
     large: Vec<(usize, f64)>,
@@ -17,19 +18,23 @@ impl Counts {
                 large.push((position, count));
             }
         }
-        // The cast saturates.
-        Self { small: counts.iter().map(|&count| count as u16).collect(), large }
+        let mut small = Vec::new();
+        if counts.iter().any(|&count| count > 0.0) {
+            // The cast saturates.
+            small.extend(counts.iter().map(|&count| count as u16));
+        }
+        Self { len: counts.len(), small, large }
     }
 
     pub fn get(&self, position: usize) -> f64 {
-        match self.small[position] {
+        match self.small.get(position).copied().unwrap_or(0) {
             u16::MAX => self.large[self.large.partition_point(|&(own, _)| own < position)].1,
             count => f64::from(count),
         }
     }
 
     pub fn to_vec(&self) -> Vec<f64> {
-        (0..self.small.len()).map(|position| self.get(position)).collect()
+        (0..self.len).map(|position| self.get(position)).collect()
     }
 }
 
@@ -62,6 +67,7 @@ mod tests {
     fn counts_are_exact_and_rounded_numbers_keep_six_digits() {
         let counts = [0.0, 65_534.0, 1e15, 65_535.0, 7.0, 65_536.0];
         assert_eq!(Counts::of(&counts).to_vec(), counts);
+        assert_eq!(Counts::of(&[0.0; 3]).to_vec(), [0.0; 3]);
 
         let numbers = [0.0, 1.0 / 3.0, -1.999_999_9, 1e150, -1e-200];
         for (rounded, exact) in Rounded::of(numbers.into_iter()).to_vec().into_iter().zip(numbers) {

@@ -4,10 +4,11 @@
 use crate::td::Problem;
 use crate::td::policy::Behaviour;
 
-pub(super) struct ControlVariate {
-    fixed_point: Vec<f64>,
+#[derive(Clone, Copy, Default)]
+pub(super) struct ControlVariate<Numbers = Vec<f64>> {
+    fixed_point: Numbers,
     /// γ v at the fixed point, by state, with a final 0 for the terminal state.
-    discounted_values: Vec<f64>,
+    discounted_values: Numbers,
 }
 
 impl ControlVariate {
@@ -20,6 +21,15 @@ impl ControlVariate {
         }
     }
 
+    /// As slices, which a loop can keep at hand.
+    #[inline(always)]
+    pub fn view(&self) -> ControlVariate<&[f64]> {
+        let Self { fixed_point, discounted_values } = self;
+        ControlVariate { fixed_point, discounted_values }
+    }
+}
+
+impl<Numbers: std::ops::Deref<Target = [f64]>> ControlVariate<Numbers> {
     /// δ* = r + γ v*(s′) − Q*(s, a).
     #[inline(always)]
     pub fn td_error(&self, entry: usize, reward: f64, next: usize) -> f64 {

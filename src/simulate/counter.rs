@@ -1,5 +1,7 @@
 //! Counting the transitions of a trajectory, for the plug-in estimate. It changes neither the draws nor the tables.
 
+use std::collections::BTreeMap;
+
 use super::sampler::{Observation, Sampler};
 use super::vector::{F64x4, Isa, Portable};
 use crate::estimate::Moments;
@@ -18,23 +20,16 @@ impl PowerSums {
     }
 }
 
-/// An outcome, by its slot in the sampler, and the noise that it came with.
-#[derive(Clone, Copy)]
-struct Drawn {
-    slot: usize,
-    noise: f64,
-}
-
 pub(super) struct TransitionCounter {
     is_counting: bool,
     /// By slot, for a model without noise: the low 16 bits of its count, which take little of the cache, and how often they
     /// have overflowed.
     counts: Vec<u16>,
-    overflows: Vec<u64>,
+    overflows: BTreeMap<usize, u64>,
     /// By slot, for a model with noise.
     power_sums: Vec<PowerSums>,
     /// What [`count_late`](Self::count_late) has not counted yet. At first it is a slot that does not exist.
-    waiting: Drawn,
+    waiting: Observation,
     /// By state: the episodes that began there. Empty unless they are counted.
     starts: Vec<f64>,
 }
@@ -46,9 +41,9 @@ impl TransitionCounter {
         Self {
             is_counting,
             counts: vec![0; if has_noise { 0 } else { slots }],
-            overflows: vec![0; if has_noise { 0 } else { slots }],
+            overflows: BTreeMap::new(),
             power_sums: vec![PowerSums::default(); if has_noise { slots } else { 0 }],
-            waiting: Drawn { slot: usize::MAX, noise: 0.0 },
+            waiting: Observation { slot: usize::MAX, ..Observation::default() },
             starts: Vec::new(),
         }
     }
@@ -66,41 +61,29 @@ impl TransitionCounter {
         }
     }
 
-    #[inline(always)]
-    pub fn count(&mut self, isa: impl Isa, observation: Observation) {
-        self.add(isa, Drawn { slot: observation.slot, noise: observation.noise });
-    }
-
-    /// Begins to fetch a slot's sums.
-    #[inline(always)]
-    pub fn prefetch(&self, isa: impl Isa, slot: usize) {
-        if let Some(count) = self.counts.get(slot) {
-            isa.prefetch(count);
-        } else if let Some(sums) = self.power_sums.get(slot) {
-            isa.prefetch(sums);
-        }
-    }
-
     /// Counts a transition at the next call, when its sums have been fetched from memory. Sums round by their order, so a
     /// learner must keep to either this or [`count`](Self::count).
     #[inline(always)]
     pub fn count_late(&mut self, isa: impl Isa, observation: Observation) {
-        let Observation { slot, noise, .. } = observation;
+        let slot = observation.slot;
         if !self.is_counting {
             return;
         }
-        self.prefetch(isa, slot);
-        let due = std::mem::replace(&mut self.waiting, Drawn { slot, noise });
-        self.add(isa, due);
+        match self.counts.get(slot) {
+            Some(count) => isa.prefetch(count),
+            None => isa.prefetch(self.power_sums.as_ptr().wrapping_add(slot)),
+        }
+        let due = std::mem::replace(&mut self.waiting, observation);
+        self.count(isa, due);
     }
 
     #[inline(always)]
-    fn add(&mut self, isa: impl Isa, Drawn { slot, noise }: Drawn) {
+    pub fn count(&mut self, isa: impl Isa, Observation { slot, noise, .. }: Observation) {
         if let Some(count) = self.counts.get_mut(slot) {
             *count = count.wrapping_add(1);
             if *count == 0 {
                 std::hint::cold_path();
-                self.overflows[slot] += 1;
+                *self.overflows.entry(slot).or_default() += 1;
             }
         } else if let Some(sums) = self.power_sums.get_mut(slot) {
             sums.add(isa, noise);
@@ -112,11 +95,9 @@ impl TransitionCounter {
         let mut counts = TransitionCounts::default();
         counts.starts = self.starts.clone();
         for slot in 0..self.counts.len().max(self.power_sums.len()) {
+            let overflowed = self.overflows.get(&slot).map_or(0, |times| times << u16::BITS) as f64;
             let mut sums = match self.counts.get(slot) {
-                Some(&count) => {
-                    let whole = self.overflows[slot] << u16::BITS | u64::from(count);
-                    PowerSums([whole as f64, 0.0, 0.0, 0.0])
-                }
+                Some(&count) => PowerSums([overflowed + f64::from(count), 0.0, 0.0, 0.0]),
                 None => self.power_sums[slot],
             };
             if slot == self.waiting.slot {

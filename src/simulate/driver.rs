@@ -10,8 +10,9 @@ pub(crate) type Report<'a> = &'a dyn Fn(u64) -> ControlFlow<()>;
 
 /// A running engine, with some learners that take their steps together.
 pub(super) trait Learners {
-    /// Runs `steps` updates. `remaining`, the steps up to the next stop, is the first one's weight in the average.
-    fn advance(&mut self, steps: u64, remaining: f64);
+    /// Runs from one to `steps` updates, and returns how many. `remaining`, the steps up to the next stop, is the first one's
+    /// weight in the average.
+    fn advance(&mut self, steps: u64, remaining: f64) -> u64;
 
     /// Whether they cannot go on.
     fn has_failed(&self) -> bool {
@@ -64,12 +65,10 @@ pub(super) fn drive<L: Learners + ?Sized>(
         let start = done;
         while done < stop {
             let pause = snapshots.peek().map_or(stop, |&&snapshot| snapshot.min(stop));
-            let steps = (pause - done).min(course.batch);
-            learners.advance(steps, (stop - done) as f64);
+            done += learners.advance((pause - done).min(course.batch), (stop - done) as f64);
             if learners.has_failed() {
                 return None;
             }
-            done += steps;
             if snapshots.next_if_eq(&&done).is_some() {
                 for (learner, averager) in averagers.iter_mut().enumerate() {
                     averager.snapshot(&learners.totals(learner), done - start, stop - done);

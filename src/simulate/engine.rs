@@ -1,5 +1,6 @@
 //! What an engine is given, and what it must do.
 
+use std::ops::Range;
 use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
@@ -122,24 +123,57 @@ impl Task<'_> {
         self.schedule.rates.iter().all(|rate| rate.constant().is_some())
     }
 
-    pub fn episode_recorder(&self) -> EpisodeRecorder {
-        EpisodeRecorder::new(self.schedule.episode_log, self.problem.time_limit)
-    }
-
     /// For the learner of the rate with this number.
-    pub fn transition_counter(&self, level: usize) -> TransitionCounter {
-        TransitionCounter::new(self.sampler, level == 0 && !self.schedule.counted_stops.is_empty())
+    pub fn records(&self, level: usize) -> Records {
+        let is_counting = level == 0 && !self.schedule.counted_stops.is_empty();
+        Records {
+            episodes: EpisodeRecorder::new(self.schedule.episode_log, self.problem.time_limit),
+            transitions: TransitionCounter::new(self.sampler, is_counting),
+            control_sums: vec![0.0; self.control.map_or(0, |_| self.schedule.table.len())],
+        }
     }
 
-    /// Room for Σ δ* by entry; none without the control variate.
-    pub fn control_sums(&self) -> Vec<f64> {
-        vec![0.0; if self.control.is_some() { self.schedule.table.len() } else { 0 }]
+    /// For the learners of these rates, which share a trajectory.
+    pub fn shared_step_sizes(&self, levels: Range<usize>) -> SharedStepSizes {
+        let mut shared = SharedStepSizes::default();
+        for (place, level) in levels.enumerate() {
+            match self.schedule.rates[level] {
+                Rate::Constant(alpha) => shared.alphas[place] = alpha,
+                Rate::Decaying(_) => shared.decaying.push((place, self.step_size(level))),
+            }
+        }
+        shared
+    }
+}
+
+/// What is recorded along a trajectory.
+pub(super) struct Records {
+    pub episodes: EpisodeRecorder,
+    pub transitions: TransitionCounter,
+    /// Σ δ* by entry, since the last stop; empty without the control variate.
+    pub control_sums: Vec<f64>,
+}
+
+#[derive(Default)]
+pub(super) struct SharedStepSizes {
+    /// With 0 in any places that are left.
+    pub alphas: [f64; 4],
+    /// Those that decay, with their places.
+    decaying: Vec<(usize, StepSize)>,
+}
+
+impl SharedStepSizes {
+    /// Sets those for a step that updates this entry, and `is_last` in its episode or not.
+    #[inline(always)]
+    pub fn decay(&mut self, entry: usize, is_last: bool) {
+        for (place, step_size) in &mut self.decaying {
+            self.alphas[*place] = step_size.for_update_of(entry);
+            step_size.end_step(is_last);
+        }
     }
 }
 
 /// A running engine on an MDP. It has a learner for each replica and rate, numbered through one replica's rates and then the next's.
 pub(super) trait MdpLearners: Learners {
-    fn transition_counter(&self, replica: usize) -> &TransitionCounter;
-
-    fn episodes(&self, learner: usize) -> &EpisodeRecorder;
+    fn records(&self, learner: usize) -> &Records;
 }

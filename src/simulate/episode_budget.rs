@@ -1,7 +1,7 @@
 //! Running learners for a number of episodes. Each reaches a stop at a step of its own.
 
 use super::driver::{Report, sorted};
-use super::engine::{MdpLearners, Task};
+use super::engine::{MdpLearners, Records, Task};
 use super::history::{Cumulative, History, Totals};
 use crate::td::rows::entries_of_coordinates;
 
@@ -31,12 +31,11 @@ pub(super) fn follow_episodes(
         let mut safe_steps = u64::MAX;
         let mut episodes_done = 0;
         for (learner, own) in reached.iter_mut().enumerate() {
-            let episodes = learners.episodes(learner);
+            let Records { episodes, transitions: counter, .. } = learners.records(learner);
             if stops.get(own.len()) == Some(&episodes.ended) {
                 own.push(cumulative(learners.totals(learner), &entry_of, episodes.ended, steps));
                 if learner % levels == 0 && schedule.counted_stops.contains(&episodes.ended) {
-                    transitions[learner]
-                        .push(learners.transition_counter(learner / levels).counts(sampler));
+                    transitions[learner].push(counter.counts(sampler));
                 }
             }
             let Some(next_stop) = stops.get(own.len()) else {
@@ -58,16 +57,14 @@ pub(super) fn follow_episodes(
         if is_over {
             break;
         }
-        let batch = safe_steps.min(task.batch());
-        learners.advance(batch, -(steps as f64));
-        steps += batch;
+        steps += learners.advance(safe_steps.min(task.batch()), -(steps as f64));
     }
 
     let mut histories = Vec::new();
     for (learner, (own, transitions)) in reached.into_iter().zip(transitions).enumerate() {
         let mut history = History::of_cumulative(own);
         history.transitions = transitions;
-        history.episodes = learners.episodes(learner).finished.clone();
+        history.episodes = learners.records(learner).episodes.finished.clone();
         histories.push(history);
     }
     Some(histories)

@@ -1,6 +1,6 @@
 //! The policy that one learner plays while its ε decays.
 
-use crate::td::policy::{EpsilonDecay, PolicyKind};
+use crate::td::policy::EpsilonDecay;
 use crate::td::{Policy, Problem};
 
 /// It is empty if ε does not decay.
@@ -29,15 +29,6 @@ impl Exploration {
     #[inline(always)]
     pub fn policy_in(&self, state: usize) -> Option<&Policy> {
         self.policies.get(if self.is_by_state { state } else { 0 })
-    }
-
-    /// Whether that policy explores with these `bits`.
-    #[inline(always)]
-    pub fn explores(&self, state: usize, bits: u64) -> bool {
-        match self.policy_in(state) {
-            Some(Policy(PolicyKind::EpsilonGreedy(policy))) => policy.explores(bits),
-            _ => false,
-        }
     }
 
     pub fn count_step_from(&mut self, state: usize) {

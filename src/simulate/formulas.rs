@@ -5,10 +5,8 @@
 use std::hint::select_unpredictable;
 use std::ops::Range;
 
-use super::counter::TransitionCounter;
 use super::driver::Learners;
-use super::engine::{MdpLearners, Task};
-use super::episodes::EpisodeRecorder;
+use super::engine::{MdpLearners, Records, Task};
 use super::history::Totals;
 use super::random::{BLOCK, RandomBuffer, by_replica};
 use super::trajectory::{Step, Trajectory};
@@ -167,7 +165,7 @@ impl<'a, I: Isa> WithFormulas<'a, I> {
             rewards[place] = reward;
             alphas[place] = learner.step_size.for_update_of(entry);
             if !PLAIN {
-                learner.step_size.end_step(learner.trajectory.episodes.has_just_ended());
+                learner.step_size.end_step(learner.trajectory.records.episodes.has_just_ended());
             }
         }
     }
@@ -248,20 +246,17 @@ impl<'a, I: Isa> WithFormulas<'a, I> {
 }
 
 impl<I: Isa> Learners for WithFormulas<'_, I> {
-    fn advance(&mut self, steps: u64, remaining: f64) {
+    fn advance(&mut self, steps: u64, remaining: f64) -> u64 {
         let Self { task, isa, .. } = *self;
         let is_plain = task.problem.epsilon_decay().is_none() && !task.follows_episodes();
-        let mut done = 0;
-        while done < steps {
-            let indices = RandomBuffer::take_from_each(&mut self.buffers, isa, steps - done);
-            let remaining = remaining - done as f64;
-            done += indices.len() as u64;
-            if is_plain {
-                run!(isa, self.take_steps::<true>(indices, remaining));
-            } else {
-                run!(isa, self.take_steps::<false>(indices, remaining));
-            }
+        let indices = RandomBuffer::take_from_each(&mut self.buffers, isa, steps);
+        let taken = indices.len() as u64;
+        if is_plain {
+            run!(isa, self.take_steps::<true>(indices, remaining));
+        } else {
+            run!(isa, self.take_steps::<false>(indices, remaining));
         }
+        taken
     }
 
     fn totals(&self, learner: usize) -> Totals {
@@ -269,8 +264,7 @@ impl<I: Isa> Learners for WithFormulas<'_, I> {
             values: self.table(learner, 0),
             weighted_changes: self.table(learner, self.formulas.kept()),
             visits: self.learners[learner].trajectory.visits.clone(),
-            control_sums: Vec::new(),
-            greedy_actions: Vec::new(),
+            ..Totals::default()
         }
     }
 
@@ -286,11 +280,7 @@ impl<I: Isa> Learners for WithFormulas<'_, I> {
 }
 
 impl<I: Isa> MdpLearners for WithFormulas<'_, I> {
-    fn transition_counter(&self, replica: usize) -> &TransitionCounter {
-        &self.learners[replica * self.task.schedule.rates.len()].trajectory.transitions
-    }
-
-    fn episodes(&self, learner: usize) -> &EpisodeRecorder {
-        &self.learners[learner].trajectory.episodes
+    fn records(&self, learner: usize) -> &Records {
+        &self.learners[learner].trajectory.records
     }
 }

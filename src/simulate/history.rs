@@ -12,6 +12,7 @@ use crate::td::Rate;
 use crate::td::divergence::has_diverged;
 
 /// A learner's tables, and its sums since the last stop.
+#[derive(Default)]
 pub(super) struct Totals {
     /// By coordinate.
     pub values: Vec<f64>,

@@ -218,7 +218,7 @@ impl<'a> Walks<'a> {
 }
 
 impl Learners for Walks<'_> {
-    fn advance(&mut self, steps: u64, remaining: f64) {
+    fn advance(&mut self, steps: u64, remaining: f64) -> u64 {
         let finished = match Instructions::detect() {
             Instructions::Portable => self.take_steps(Portable, steps, remaining),
             #[cfg(target_arch = "x86_64")]
@@ -231,6 +231,7 @@ impl Learners for Walks<'_> {
         let diverged =
             (0..4).find(has_diverged).map(|place| ModelError::Diverged(self.alphas[place]));
         self.failure = diverged.or(finished.err());
+        steps
     }
 
     fn has_failed(&self) -> bool {
@@ -243,8 +244,7 @@ impl Learners for Walks<'_> {
             values: self.registers[..dimension].iter().map(|x| x[learner]).collect(),
             weighted_changes: self.weighted_changes.iter().map(|x| x[learner]).collect(),
             visits: vec![0.0; dimension],
-            control_sums: Vec::new(),
-            greedy_actions: Vec::new(),
+            ..Totals::default()
         }
     }
 

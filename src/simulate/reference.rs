@@ -1,9 +1,7 @@
 //! The reference engine: the textbook loop, for any agent. It defines what the fast engine must compute.
 
-use super::counter::TransitionCounter;
 use super::driver::Learners;
-use super::engine::{MdpLearners, Task};
-use super::episodes::EpisodeRecorder;
+use super::engine::{MdpLearners, Records, Task};
 use super::exploration::Exploration;
 use super::history::Totals;
 use super::random::{RandomBuffer, StepDraws};
@@ -33,11 +31,9 @@ struct Learner<'a> {
     acting_values: Vec<f64>,
     /// The action to play there, if it is settled already: SARSA has drawn it, or a sweep has come to it.
     planned_action: Option<usize>,
-    episodes: EpisodeRecorder,
-    transitions: TransitionCounter,
+    records: Records,
     /// By entry, since the last stop.
     visits: Vec<f64>,
-    control_sums: Vec<f64>,
 }
 
 impl<'a> Reference<'a> {
@@ -72,10 +68,8 @@ impl<'a> Learner<'a> {
             tables,
             state: if is_sweep { 0 } else { first_state },
             planned_action: is_sweep.then_some(0),
-            episodes: task.episode_recorder(),
-            transitions: task.transition_counter(level),
+            records: task.records(level),
             visits: vec![0.0; task.schedule.table.len()],
-            control_sums: task.control_sums(),
         }
     }
 
@@ -118,21 +112,21 @@ impl<'a> Learner<'a> {
         let observation = task.sampler.view().draw(draws).observe(entry);
         let Observation { reward, next: reached, .. } = observation;
         let next = (reached != task.sampler.terminal).then_some(reached);
-        let is_truncated = !is_sweep && self.episodes.record(entry, reward, next.is_none());
+        let is_truncated = !is_sweep && self.records.episodes.record(entry, reward, next.is_none());
         let next_state = next.unwrap_or(draws.restart);
         let next_action =
             draws_next_action.then(|| self.choose(task, averaged, next_state, draws.action_bits));
 
         // Count.
         self.visits[entry] += 1.0;
-        self.transitions.count(Portable, observation);
+        self.records.transitions.count(Portable, observation);
         if let Some(control) = task.control {
             let mut td_error = control.td_error(entry, reward, reached);
             if let Some(pair) = next.zip(next_action) {
                 let row = &self.acting_values;
                 td_error += control.next_action_term(task.problem, pair, row, &mut row.clone());
             }
-            self.control_sums[entry] += td_error;
+            self.records.control_sums[entry] += td_error;
         }
 
         // Learn.
@@ -167,7 +161,7 @@ impl<'a> Learner<'a> {
 }
 
 impl Learners for Reference<'_> {
-    fn advance(&mut self, steps: u64, remaining: f64) {
+    fn advance(&mut self, steps: u64, remaining: f64) -> u64 {
         let replicas = self.learners.chunks_mut(self.task.schedule.rates.len());
         let Problem { policy, dynamics, .. } = self.task.problem;
         for (replica, (learners, buffer)) in replicas.zip(&mut self.buffers).enumerate() {
@@ -190,6 +184,7 @@ impl Learners for Reference<'_> {
                 }
             }
         }
+        steps
     }
 
     fn totals(&self, learner: usize) -> Totals {
@@ -199,7 +194,7 @@ impl Learners for Reference<'_> {
             values: learner.tables.values.clone(),
             weighted_changes: learner.tables.weighted_changes.clone(),
             visits: learner.visits.clone(),
-            control_sums: learner.control_sums.clone(),
+            control_sums: learner.records.control_sums.clone(),
             greedy_actions: averaged.map_or_else(Vec::new, AveragedTable::greedy_actions),
         }
     }
@@ -208,17 +203,13 @@ impl Learners for Reference<'_> {
         for learner in &mut self.learners {
             learner.tables.weighted_changes.fill(0.0);
             learner.visits.fill(0.0);
-            learner.control_sums.fill(0.0);
+            learner.records.control_sums.fill(0.0);
         }
     }
 }
 
 impl MdpLearners for Reference<'_> {
-    fn transition_counter(&self, replica: usize) -> &TransitionCounter {
-        &self.learners[replica * self.task.schedule.rates.len()].transitions
-    }
-
-    fn episodes(&self, learner: usize) -> &EpisodeRecorder {
-        &self.learners[learner].episodes
+    fn records(&self, learner: usize) -> &Records {
+        &self.learners[learner].records
     }
 }

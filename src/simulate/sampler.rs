@@ -22,20 +22,26 @@ struct Column {
     rewards: [f64; 2],
 }
 
+#[derive(Clone, Copy)]
+struct Common {
+    width: usize,
+    entries: usize,
+    /// Of the noise.
+    scale: f64,
+    shape: Shape,
+}
+
 pub(super) struct Sampler {
     /// Usually every entry is padded to `width` columns. The first columns of all entries come first, then the second, and
     /// so on, so that the learners of a replica share the work of finding the column.
     columns: Vec<Column>,
-    width: usize,
-    entries: usize,
     /// Where padding would take too much room, each entry has just its own columns, and this says where they begin, with a
     /// last one for the end. Otherwise it is empty.
     first_columns: Vec<usize>,
     /// The scale and the shape of the noise, by slot. Each is empty if the common one serves all outcomes.
     scales: Vec<f64>,
     shapes: Vec<Shape>,
-    common_scale: f64,
-    common_shape: Shape,
+    common: Common,
     /// The state that stands for all terminal ones: one past the last.
     pub terminal: usize,
     pub needs: Needs,
@@ -87,18 +93,8 @@ impl Sampler {
                 first_columns.push(first_columns[entry] + count);
             }
         }
-        Self {
-            columns: table,
-            width,
-            entries,
-            first_columns,
-            scales,
-            shapes,
-            common_scale,
-            common_shape,
-            terminal,
-            needs,
-        }
+        let common = Common { width, entries, scale: common_scale, shape: common_shape };
+        Self { columns: table, first_columns, scales, shapes, common, terminal, needs }
     }
 
     /// Whether all entries are padded and all noise has one shape, as in nearly all models.
@@ -118,7 +114,7 @@ impl Sampler {
         /// A value, its weighted change and its visits, for each of four learners.
         const ENTRY_BYTES: usize = 4 * 24;
         let own_bytes = size_of_val(&self.columns[..]) + size_of_val(&self.scales[..]);
-        own_bytes + ENTRY_BYTES * self.entries > CACHE_BYTES
+        own_bytes + ENTRY_BYTES * self.common.entries > CACHE_BYTES
     }
 
     /// A slot is one of the two outcomes of a column.
@@ -130,7 +126,7 @@ impl Sampler {
     pub fn outcome_in(&self, slot: usize) -> (usize, f64, Option<usize>) {
         let at = slot / 2;
         let entry = if self.first_columns.is_empty() {
-            at % self.entries
+            at % self.common.entries
         } else {
             self.first_columns.partition_point(|&first| first <= at) - 1
         };
@@ -141,17 +137,9 @@ impl Sampler {
 
     #[inline(always)]
     pub fn view(&self) -> SamplerView<'_> {
-        SamplerView {
-            columns: &self.columns,
-            width: self.width,
-            entries: self.entries,
-            first_columns: &self.first_columns,
-            scales: &self.scales,
-            shapes: &self.shapes,
-            common_scale: self.common_scale,
-            common_shape: self.common_shape,
-            terminal: self.terminal,
-        }
+        let Self { ref columns, ref first_columns, ref scales, ref shapes, common, .. } = *self;
+        let terminal = self.terminal;
+        SamplerView { columns, first_columns, scales, shapes, common, has_noise: true, terminal }
     }
 }
 
@@ -159,13 +147,11 @@ impl Sampler {
 #[derive(Clone, Copy)]
 pub(super) struct SamplerView<'a> {
     columns: &'a [Column],
-    width: usize,
-    entries: usize,
     first_columns: &'a [usize],
     scales: &'a [f64],
     shapes: &'a [Shape],
-    common_scale: f64,
-    common_shape: Shape,
+    common: Common,
+    has_noise: bool,
     pub terminal: usize,
 }
 
@@ -176,22 +162,19 @@ impl<'a> SamplerView<'a> {
         Self { first_columns: &[], shapes: &[], ..self }
     }
 
-    /// Likewise, if it [`is_plain`](Sampler::is_plain). The flag is best a constant.
+    /// Likewise for a regular one that is known to have no noise, or only one scale of it.
     #[inline(always)]
-    pub fn plain_if(self, is_plain: bool) -> Self {
-        if is_plain { Self { scales: &[], ..self.regular() } } else { self }
+    pub fn with_at_most(self, has_noise: bool, has_scales: bool) -> Self {
+        let scales = if has_scales { self.scales } else { &[] };
+        Self { has_noise, scales, ..self.regular() }
     }
 
     #[inline(always)]
     pub fn draw(self, draws: StepDraws<'a>) -> OutcomeDraw<'a> {
-        let (column, height) = split(draws.outcome_bits, self.width);
-        OutcomeDraw {
-            sampler: self,
-            offset: column * self.entries,
-            height,
-            unit_noise: draws.noise(self.common_shape),
-            draws,
-        }
+        let Common { width, entries, shape, .. } = self.common;
+        let (column, height) = split(draws.outcome_bits, width);
+        let unit_noise = draws.noise(shape);
+        OutcomeDraw { sampler: self, offset: column * entries, height, unit_noise, draws }
     }
 }
 
@@ -216,7 +199,7 @@ pub(super) struct OutcomeDraw<'a> {
     height: u64,
     /// Of the common shape.
     unit_noise: f64,
-    draws: StepDraws<'a>,
+    pub draws: StepDraws<'a>,
 }
 
 impl OutcomeDraw<'_> {
@@ -245,8 +228,10 @@ impl OutcomeDraw<'_> {
         let column = &self.sampler.columns[at];
         let side = usize::from(height >= column.threshold);
         let slot = 2 * at + side;
-        let scale = self.sampler.scales.get(slot).copied().unwrap_or(self.sampler.common_scale);
+        let scale = self.sampler.scales.get(slot).copied().unwrap_or(self.sampler.common.scale);
         let noise = match self.sampler.shapes.get(slot) {
+            // Adding −0 changes no number, so the compiler leaves it out.
+            _ if !self.sampler.has_noise => -0.0,
             Some(&shape) => scale * self.draws.noise(shape),
             None => scale * self.unit_noise,
         };

@@ -28,16 +28,14 @@ pub(crate) struct Simulator<'a> {
 /// The fastest engine that serves the problem.
 pub(crate) fn engine_for(problem: &Problem<'_>) -> Engine {
     let algorithm = &problem.algorithm;
+    let is_formula = algorithm.method.one_table_formula().is_some();
     match (problem.q_dependence(), algorithm.sampling()) {
         _ if problem.features.is_some() => Engine::Features,
         (_, Sampling::State) if is_by_entry(algorithm) => Engine::Formulas,
         _ if algorithm.has_own_state() => Engine::Reference,
         _ if algorithm.is_averaged_greedy() => Engine::FastShared,
         // The samples do not depend on the table, so one trajectory or sweep serves all step sizes.
-        (QDependence::None, _) if algorithm.is_q_learning() => Engine::FastShared,
-        (QDependence::None, _) if algorithm.method.one_table_formula().is_some() => {
-            Engine::FastShared
-        }
+        (QDependence::None, _) if algorithm.is_q_learning() || is_formula => Engine::FastShared,
         (_, Sampling::State | Sampling::StateAction) => Engine::FastIndependent,
         (_, Sampling::Sweep) => Engine::Reference,
     }
@@ -220,7 +218,9 @@ fn follow(
     let mut histories = drive(learners, course, report, &mut |learners, stop| {
         if schedule.counted_stops.contains(&stop) {
             for (replica, own) in transitions.iter_mut().enumerate() {
-                own.push(learners.transition_counter(replica).counts(sampler));
+                own.push(
+                    learners.records(replica * schedule.rates.len()).transitions.counts(sampler),
+                );
             }
         }
     })?;
@@ -228,7 +228,7 @@ fn follow(
         histories[replica * schedule.rates.len()].transitions = own;
     }
     for (learner, history) in histories.iter_mut().enumerate() {
-        history.episodes = learners.episodes(learner).finished.clone();
+        history.episodes = learners.records(learner).episodes.finished.clone();
     }
     Some(histories)
 }

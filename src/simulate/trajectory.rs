@@ -1,8 +1,6 @@
 //! A learner's way through the environment, with all that is counted on it.
 
-use crate::simulate::counter::TransitionCounter;
-use crate::simulate::engine::Task;
-use crate::simulate::episodes::EpisodeRecorder;
+use crate::simulate::engine::{Records, Task};
 use crate::simulate::exploration::Exploration;
 use crate::simulate::random::StepDraws;
 use crate::simulate::sampler::SamplerView;
@@ -13,8 +11,7 @@ pub(super) struct Trajectory {
     /// SARSA's next action, once it is drawn.
     pub planned_action: Option<usize>,
     pub exploration: Exploration,
-    pub episodes: EpisodeRecorder,
-    pub transitions: TransitionCounter,
+    pub records: Records,
     /// By entry, since the last stop.
     pub visits: Vec<f64>,
 }
@@ -34,16 +31,15 @@ pub(super) struct Step {
 impl Trajectory {
     /// For the learner of the rate with this number.
     pub fn new(task: Task<'_>, level: usize, first_state: usize) -> Self {
-        let mut transitions = task.transition_counter(level);
+        let mut records = task.records(level);
         if task.problem.features.is_some() {
-            transitions.count_starts_from(task.problem.dynamics.states(), first_state);
+            records.transitions.count_starts_from(task.problem.dynamics.states(), first_state);
         }
         Self {
             state: first_state,
             planned_action: None,
             exploration: Exploration::new(task.problem),
-            episodes: task.episode_recorder(),
-            transitions,
+            records,
             visits: vec![0.0; task.schedule.table.len()],
         }
     }
@@ -63,13 +59,13 @@ impl Trajectory {
         let has_ended = observation.next == sampler.terminal;
         let next = outcome.next_state(observation.next);
         self.visits[entry] += 1.0;
-        self.transitions.count_late(isa, observation);
+        self.records.transitions.count_late(isa, observation);
         let mut is_truncated = false;
         if !PLAIN {
             self.exploration.count_step_from(self.state);
-            is_truncated = self.episodes.record(entry, observation.reward, has_ended);
+            is_truncated = self.records.episodes.record(entry, observation.reward, has_ended);
         }
-        self.transitions.count_start(draws.restart, has_ended || is_truncated);
+        self.records.transitions.count_start(draws.restart, has_ended || is_truncated);
         self.state = if is_truncated { draws.restart } else { next };
         let discount = discount * f64::from(!has_ended);
         Step { entry, reward: observation.reward, discount, next, is_truncated }

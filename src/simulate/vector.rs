@@ -241,12 +241,10 @@ mod avx2 {
 
         #[inline(always)]
         fn running_sums(self, a: F64x4) -> F64x4 {
-            let x = self.avx;
-            let zeros = x._mm256_setzero_pd();
-            let pairs = cast!(self.add(a, cast!(x._mm256_unpacklo_pd(zeros, cast!(a)))));
-            let first_pair =
-                x._mm256_permute2f128_pd::<0x08>(x._mm256_unpackhi_pd(pairs, pairs), zeros);
-            self.add(cast!(pairs), cast!(first_pair))
+            let zeros = self.avx._mm256_setzero_pd();
+            let pairs = self.add(a, cast!(self.avx._mm256_unpacklo_pd(zeros, cast!(a))));
+            let sums = self.avx._mm256_permute_pd::<0b1111>(cast!(pairs));
+            self.add(pairs, cast!(self.avx._mm256_permute2f128_pd::<0x08>(sums, zeros)))
         }
 
         #[inline(always)]

@@ -90,10 +90,11 @@ impl<'a, R: Recursion> Walk<'a, R> {
 }
 
 impl<R: Recursion> Learners for Walk<'_, R> {
-    fn advance(&mut self, steps: u64, remaining: f64) {
+    fn advance(&mut self, steps: u64, remaining: f64) -> u64 {
         let mut increment = vec![0.0; self.theta.len()];
         self.failure =
             (0..steps).try_for_each(|k| self.step(&mut increment, remaining - k as f64)).err();
+        steps
     }
 
     fn has_failed(&self) -> bool {
@@ -105,8 +106,7 @@ impl<R: Recursion> Learners for Walk<'_, R> {
             values: self.theta.clone(),
             weighted_changes: self.weighted_changes.clone(),
             visits: vec![0.0; self.theta.len()],
-            control_sums: Vec::new(),
-            greedy_actions: Vec::new(),
+            ..Totals::default()
         }
     }
 

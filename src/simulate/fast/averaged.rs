@@ -5,17 +5,14 @@ use std::ops::Range;
 
 use super::layout::Vectors;
 use super::learner::select;
-use super::shared::{Played, Replica, Shared};
+use super::shared::{Played, Shared};
 use crate::sa::Stream;
-use crate::simulate::control::ControlVariate;
-use crate::simulate::counter::TransitionCounter;
 use crate::simulate::driver::Learners;
-use crate::simulate::engine::{MdpLearners, Task};
-use crate::simulate::episodes::EpisodeRecorder;
+use crate::simulate::engine::{MdpLearners, Records, Task};
 use crate::simulate::exploration::Exploration;
 use crate::simulate::history::Totals;
 use crate::simulate::random::BLOCK;
-use crate::simulate::sampler::{Observation, SamplerView};
+use crate::simulate::sampler::Observation;
 use crate::simulate::vector::{Isa, run};
 use crate::td::agent::AveragedTable;
 use crate::td::{Problem, Properties, Sampling};
@@ -26,136 +23,14 @@ struct Actor {
     exploration: Exploration,
     /// SARSA's next action, once it is drawn.
     planned_action: Option<usize>,
-    /// Room for the widest row.
-    scratch: Vec<f64>,
 }
 
 pub(super) struct Averaged<'a, V: Vectors, I> {
     shared: Shared<'a, V, I>,
     /// By replica.
     actors: Vec<Actor>,
-}
-
-/// What all steps have in common, as plain values that a loop can keep at hand.
-///
-/// `PLAIN` says that this is Q-learning, the sampler is regular, nothing decays, and episodes need not be followed.
-#[derive(Clone, Copy)]
-struct Rules<'a, I, const PLAIN: bool> {
-    isa: I,
-    problem: &'a Problem<'a>,
-    sampler: SamplerView<'a>,
-    control: Option<&'a ControlVariate>,
-    discount: f64,
-    is_sarsa: bool,
-    is_expected_sarsa: bool,
-    follows_episodes: bool,
-}
-
-impl<'a, I: Isa, const PLAIN: bool> Rules<'a, I, PLAIN> {
-    #[inline(always)]
-    fn new(task: Task<'a>, isa: I) -> Self {
-        let Task { problem, sampler, control, .. } = task;
-        Self {
-            isa,
-            problem,
-            sampler: if PLAIN { sampler.view().regular() } else { sampler.view() },
-            control,
-            discount: problem.dynamics.discount,
-            is_sarsa: !PLAIN && problem.algorithm.sampling() == Sampling::StateAction,
-            is_expected_sarsa: !PLAIN && problem.algorithm.is_expected_sarsa(),
-            follows_episodes: !PLAIN && task.follows_episodes(),
-        }
-    }
-
-    /// A replica acts, observes and moves on, at the step with this `index` of the random numbers.
-    #[inline(always)]
-    fn play(
-        self,
-        replica: &mut Replica<'_, impl Vectors>,
-        actor: &mut Actor,
-        index: usize,
-    ) -> Played {
-        let policy = &self.problem.policy;
-        let Actor { averaged, exploration, planned_action, .. } = actor;
-
-        // SARSA spends a step's action bits on the next action, so a first action takes the extra ones.
-        let draws = replica.buffer.draws(index);
-        let state = replica.state;
-        let present = if PLAIN { policy } else { exploration.policy_in(state).unwrap_or(policy) };
-        let action = match *planned_action {
-            _ if !self.is_sarsa => averaged.action(present, state, draws.action_bits),
-            Some(action) => action,
-            None => averaged.action(present, state, draws.extra_bits().draw()),
-        };
-        let entry = averaged.entries(state).start + action;
-        if !PLAIN {
-            exploration.count_step_from(state);
-        }
-        let outcome = self.sampler.draw(draws);
-        let observation = outcome.observe(entry);
-        replica.state = outcome.next_state(observation.next);
-        Played { state, action, entry, observation, is_last: false }
-    }
-
-    /// It learns from that step.
-    #[inline(always)]
-    fn learn<V: Vectors>(
-        self,
-        replica: &mut Replica<'_, V>,
-        actor: &mut Actor,
-        mut played: Played,
-        index: usize,
-        remaining: f64,
-    ) {
-        let Self { isa, problem, .. } = self;
-        let policy = &problem.policy;
-        let Actor { averaged, exploration, planned_action, scratch } = actor;
-        let Played { state, entry, observation, .. } = played;
-        let Observation { reward, next, .. } = observation;
-        let has_ended = next == self.sampler.terminal;
-        let draws = replica.buffer.draws(index);
-
-        // Find v. After an episode's end this is that of a start state, and is not used.
-        let next_state = replica.state;
-        let next_values = replica.rows[next_state].row.values.as_ref();
-        let present = exploration.policy_in(next_state).unwrap_or(policy);
-        let mut value = [0.0; 4];
-        if self.is_expected_sarsa {
-            for (p, &q) in averaged.probabilities(present, next_state).zip(next_values) {
-                value = isa.add(value, isa.mul([p; 4], q));
-            }
-        } else if self.is_sarsa {
-            let next_action = averaged.action(present, next_state, draws.action_bits);
-            value = next_values[V::index(next_action)];
-            *planned_action = Some(next_action);
-        } else {
-            let greedy = averaged.greedy_action(next_state, draws.extra_bits().draw() as u32);
-            value = next_values[V::index(greedy)];
-        }
-
-        if let Some(control) = self.control {
-            let mut td_error = control.td_error(entry, reward, next);
-            if let (true, Some(next_action), false) = (self.is_sarsa, *planned_action, has_ended) {
-                td_error += control.next_action_term(
-                    problem,
-                    (next, next_action),
-                    averaged.row(next),
-                    scratch,
-                );
-            }
-            replica.control_sums[entry] += td_error;
-        }
-        if self.follows_episodes {
-            if replica.episodes.record(entry, reward, has_ended) {
-                replica.state = draws.restart;
-                *planned_action = None;
-            }
-            played.is_last = replica.episodes.has_just_ended();
-        }
-        let onward = isa.mul([select(has_ended, 0.0, self.discount); 4], value);
-        let [leader, ..] = replica.learn::<PLAIN>(isa, played, onward, remaining);
-        averaged.follow(policy, state, entry, leader);
-    }
+    /// Room for the widest row.
+    scratch: Vec<f64>,
 }
 
 impl<'a, V: Vectors, I: Isa> Averaged<'a, V, I> {
@@ -165,51 +40,116 @@ impl<'a, V: Vectors, I: Isa> Averaged<'a, V, I> {
             averaged: AveragedTable::new(dynamics, policy, &task.initial_values(stream)),
             exploration: Exploration::new(task.problem),
             planned_action: None,
-            scratch: vec![0.0; dynamics.widest_row()],
         };
         Self {
             shared: Shared::new(task, isa, streams),
             actors: streams.iter().map(actor).collect(),
+            scratch: vec![0.0; dynamics.widest_row()],
         }
     }
 
-    /// The steps at these indices of the random numbers, for one replica after the other.
+    /// The steps at these indices of the random numbers.
+    ///
+    /// `PLAIN` says that this is one replica of Q-learning, the sampler is regular and small, nothing decays, and episodes need not be followed.
     #[inline(always)]
-    fn steps_in_turn<const PLAIN: bool>(&mut self, indices: Range<usize>, first_remaining: f64) {
-        let rules = Rules::<I, PLAIN>::new(self.shared.task, self.shared.isa);
-        for (replica, actor) in self.shared.replicas.iter_mut().zip(&mut self.actors) {
-            let mut remaining = first_remaining;
-            for index in indices.start..indices.end.min(BLOCK) {
-                let played = rules.play(replica, actor, index);
-                rules.learn(replica, actor, played, index, remaining);
-                remaining -= 1.0;
-            }
-        }
-    }
-
-    /// The same on a large model. All replicas play a step and then all learn from it, so that they wait for memory together.
-    #[inline(always)]
-    fn steps_together(&mut self, indices: Range<usize>, mut remaining: f64) {
+    fn take_steps<const PLAIN: bool>(&mut self, indices: Range<usize>, mut remaining: f64) {
         let Shared { task, isa, .. } = self.shared;
-        let rules = Rules::<I, false>::new(task, isa);
+        let Problem { algorithm, policy, .. } = task.problem;
+        let discount = task.problem.dynamics.discount;
+        let sampler = if PLAIN { task.sampler.view().regular() } else { task.sampler.view() };
+        let is_large = !PLAIN && task.sampler.is_large();
+        let is_sarsa = !PLAIN && algorithm.sampling() == Sampling::StateAction;
+        let is_expected_sarsa = !PLAIN && algorithm.is_expected_sarsa();
+        let follows_episodes = !PLAIN && task.follows_episodes();
+        let states = &self.shared.states[..];
+        let count = if PLAIN { 1 } else { self.actors.len() };
+        let (replicas, actors) = (&mut self.shared.replicas[..count], &mut self.actors[..count]);
         for index in indices.start..indices.end.min(BLOCK) {
-            for (replica, actor) in self.shared.replicas.iter_mut().zip(&mut self.actors) {
-                let played = rules.play(replica, actor, index);
-                replica.played[0] = played;
-                replica.prefetch(isa, played);
-                isa.prefetch(actor.averaged.address_of_state(replica.state));
-                isa.prefetch(actor.averaged.address_of_entry(played.entry));
-            }
-            for (replica, actor) in self.shared.replicas.iter_mut().zip(&mut self.actors) {
-                rules.learn(replica, actor, replica.played[0], index, remaining);
-                // The next step's column. At the end of a block, these draws are a wrong guess.
-                let draws = replica.buffer.draws((index + 1) % BLOCK);
-                let action =
-                    actor.averaged.action(&task.problem.policy, replica.state, draws.action_bits);
-                rules
-                    .sampler
-                    .draw(draws)
-                    .prefetch(isa, actor.averaged.entries(replica.state).start + action);
+            for (replica, actor) in replicas.iter_mut().zip(&mut *actors) {
+                let Actor { averaged, exploration, planned_action } = actor;
+
+                // Act. SARSA spends a step's action bits on the next action, so a first action takes the extra ones.
+                let draws = replica.buffer.draws(index);
+                let state = replica.state;
+                let present =
+                    if PLAIN { policy } else { exploration.policy_in(state).unwrap_or(policy) };
+                let action = match *planned_action {
+                    _ if !is_sarsa => averaged.action(present, state, draws.action_bits),
+                    Some(action) => action,
+                    None => averaged.action(present, state, draws.extra_bits().draw()),
+                };
+                let entry = states[state][0] as usize + action;
+                if !PLAIN {
+                    exploration.count_step_from(state);
+                }
+
+                // Observe.
+                let outcome = sampler.draw(draws);
+                let observation = outcome.observe(entry);
+                let Observation { reward, next, .. } = observation;
+                let has_ended = next == sampler.terminal;
+                let next_state = outcome.next_state(next);
+                let mut fixed_td_error =
+                    task.control.map(|control| control.td_error(entry, reward, next));
+
+                // Find v. After an episode's end this is that of a start state, and is not used.
+                let next_values = replica.rows[next_state].row.values.as_ref();
+                let present = exploration.policy_in(next_state).unwrap_or(policy);
+                let mut value = [0.0; 4];
+                if is_expected_sarsa {
+                    for (p, &q) in averaged.probabilities(present, next_state).zip(next_values) {
+                        value = isa.add(value, isa.mul([p; 4], q));
+                    }
+                } else if is_sarsa {
+                    let next_action = averaged.action(present, next_state, draws.action_bits);
+                    value = next_values[V::index(next_action)];
+                    *planned_action = Some(next_action);
+                    if let (Some(control), Some(td_error), false) =
+                        (task.control, &mut fixed_td_error, has_ended)
+                    {
+                        let row = averaged.row(next);
+                        *td_error += control.next_action_term(
+                            task.problem,
+                            (next, next_action),
+                            row,
+                            &mut self.scratch,
+                        );
+                    }
+                } else {
+                    let greedy =
+                        averaged.greedy_action(next_state, draws.extra_bits().draw() as u32);
+                    value = next_values[V::index(greedy)];
+                }
+                if let Some(td_error) = fixed_td_error {
+                    replica.records.control_sums[entry] += td_error;
+                }
+
+                // Move on, and learn.
+                replica.state = next_state;
+                if follows_episodes && replica.records.episodes.record(entry, reward, has_ended) {
+                    replica.state = draws.restart;
+                    *planned_action = None;
+                }
+                let is_last = replica.records.episodes.has_just_ended();
+                let played = Played { state, action, entry, observation, is_last };
+                let onward = isa.mul([select(has_ended, 0.0, discount); 4], value);
+                replica.learn::<PLAIN>(isa, played, onward, remaining);
+                let [leader, ..] = replica.rows[state].row.values.as_ref()[V::index(action)];
+                averaged.follow(policy, state, entry, leader);
+
+                // Count. On a large model, also begin to fetch what the next step needs. At the end of a block, these draws are a wrong guess.
+                if !is_large {
+                    replica.records.transitions.count(isa, observation);
+                } else {
+                    replica.records.transitions.count_late(isa, observation);
+                    let draws = replica.buffer.draws((index + 1) % BLOCK);
+                    let action = averaged.action(present, next_state, draws.action_bits);
+                    let entry = states[next_state][0] as usize + action;
+                    sampler.draw(draws).prefetch(isa, entry);
+                    isa.prefetch(averaged.address_of(entry));
+                    replica.rows[next_state].row.prefetch(isa, action);
+                    isa.prefetch(&replica.rows[next_state].visits);
+                }
             }
             remaining -= 1.0;
         }
@@ -217,26 +157,23 @@ impl<'a, V: Vectors, I: Isa> Averaged<'a, V, I> {
 }
 
 impl<V: Vectors, I: Isa> Learners for Averaged<'_, V, I> {
-    fn advance(&mut self, steps: u64, remaining: f64) {
+    fn advance(&mut self, steps: u64, remaining: f64) -> u64 {
         let Shared { task, isa, .. } = self.shared;
         let is_plain = task.problem.algorithm.method.is_maximum()
             && task.sampler.is_regular()
+            && !task.sampler.is_large()
+            && self.actors.len() == 1
             && task.has_constant_rates()
             && task.problem.epsilon_decay().is_none()
             && !task.follows_episodes();
-        let mut done = 0;
-        while done < steps {
-            let indices = self.shared.take_draws(steps - done);
-            let remaining = remaining - done as f64;
-            done += indices.len() as u64;
-            if task.sampler.is_large() {
-                run!(isa, self.steps_together(indices, remaining));
-            } else if is_plain {
-                run!(isa, self.steps_in_turn::<true>(indices, remaining));
-            } else {
-                run!(isa, self.steps_in_turn::<false>(indices, remaining));
-            }
+        let indices = self.shared.take_draws(steps);
+        let taken = indices.len() as u64;
+        if is_plain {
+            run!(isa, self.take_steps::<true>(indices, remaining));
+        } else {
+            run!(isa, self.take_steps::<false>(indices, remaining));
         }
+        taken
     }
 
     fn totals(&self, learner: usize) -> Totals {
@@ -250,11 +187,7 @@ impl<V: Vectors, I: Isa> Learners for Averaged<'_, V, I> {
 }
 
 impl<V: Vectors, I: Isa> MdpLearners for Averaged<'_, V, I> {
-    fn transition_counter(&self, replica: usize) -> &TransitionCounter {
-        self.shared.transition_counter(replica)
-    }
-
-    fn episodes(&self, learner: usize) -> &EpisodeRecorder {
-        self.shared.episodes(learner)
+    fn records(&self, learner: usize) -> &Records {
+        self.shared.records(learner)
     }
 }

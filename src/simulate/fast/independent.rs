@@ -10,15 +10,13 @@ use super::layout::{Alpha, Vectors};
 use super::learner::{Learner, Transition};
 use super::team::{Team, for_each};
 use super::updates::{BatchBackup, Step};
-use super::usual::{self, usual_policy};
+use super::usual::{Steps, group_size, usual_policy};
 use crate::sa::Stream;
 use crate::simulate::control::ControlVariate;
-use crate::simulate::counter::TransitionCounter;
 use crate::simulate::driver::Learners;
-use crate::simulate::engine::{MdpLearners, Task};
-use crate::simulate::episodes::EpisodeRecorder;
+use crate::simulate::engine::{MdpLearners, Records, Task};
 use crate::simulate::history::Totals;
-use crate::simulate::random::RandomBuffer;
+use crate::simulate::random::{RandomBuffer, by_replica};
 use crate::simulate::sampler::SamplerView;
 use crate::simulate::vector::{Isa, run};
 use crate::td::method::with_method;
@@ -64,7 +62,9 @@ impl Chooser {
                 row.epsilon_greedy_action(policy.explores(bits), bits as u32)
             }
             Self::DecayingEpsilon => {
-                let explores = learner.exploration.explores(learner.state, bits);
+                let present = learner.exploration.policy_in(learner.state).map(|policy| &policy.0);
+                let explores =
+                    matches!(present, Some(PolicyKind::EpsilonGreedy(p)) if p.explores(bits));
                 row.epsilon_greedy_action(explores, bits as u32)
             }
             Self::Softmax(scale) => match row.softmax_action(isa, scale, bits, scratch) {
@@ -98,38 +98,14 @@ impl<'a, V: Vectors, I: Isa> Independent<'a, V, I> {
         }
     }
 
-    /// The steps at these indices of the random numbers in the [usual case](usual), for each group of four learners in turn.
-    fn usual_steps(&mut self, policy: EpsilonGreedy, indices: Range<usize>, remaining: f64) {
-        let Self { task, isa, .. } = *self;
-        let Team { levels, buffers, learners } = &mut self.team;
-        let is_plain = task.sampler.is_plain() && task.control.is_none();
-        let size = usual::group_size(*levels);
-        for (group, learners) in learners.chunks_mut(size).enumerate() {
-            let buffers =
-                [0, 1, 2, 3].map(|place| &buffers[(size * group + place % size) / *levels]);
-            let steps = usual::Steps { task, policy, buffers, indices: indices.clone(), remaining };
-            match (*levels, is_plain, task.problem.time_limit) {
-                (4, true, None) => run!(isa, steps.take::<4, true, true, false>(isa, learners)),
-                (4, true, _) => run!(isa, steps.take::<4, true, true, true>(isa, learners)),
-                (4, false, None) => {
-                    run!(isa, steps.take::<4, true, false, false>(isa, learners))
-                }
-                (4, false, _) => run!(isa, steps.take::<4, true, false, true>(isa, learners)),
-                (3, _, _) => run!(isa, steps.take::<3, true, false, true>(isa, learners)),
-                _ => run!(isa, steps.take::<4, false, false, true>(isa, learners)),
-            }
-        }
-    }
-
     /// Draws the action of each learner's present state, and plans it.
     #[inline(always)]
     fn plan(&mut self, index: usize) {
-        let Self { task, chooser, isa, .. } = *self;
-        for (learners, draws) in self.team.by_replica(index) {
+        let Self { task, chooser, isa, ref mut team, ref mut scratch, .. } = *self;
+        let policy = &task.problem.policy;
+        for (learners, draws) in by_replica(&mut team.learners, team.levels, &team.buffers, index) {
             for learner in learners {
-                let policy = &task.problem.policy;
-                let action =
-                    chooser.action(isa, policy, learner, draws.action_bits, &mut self.scratch);
+                let action = chooser.action(isa, policy, learner, draws.action_bits, scratch);
                 learner.planned_action = Some(action);
             }
         }
@@ -144,7 +120,7 @@ impl<'a, V: Vectors, I: Isa> Independent<'a, V, I> {
             learner.take(learner.row().epsilon_greedy_action(policy.explores(bits), bits as u32));
             let observation = learner.observe(sampler.draw(draws));
             if level == 0 {
-                learner.transitions.count(isa, observation);
+                learner.records.transitions.count(isa, observation);
             }
         });
     }
@@ -178,7 +154,7 @@ impl<'a, V: Vectors, I: Isa> Independent<'a, V, I> {
             let observation = learner.observe(sampler.draw(draws));
             isa.prefetch(learner.rows.as_ptr().wrapping_add(learner.state).cast::<f64>());
             if level == 0 {
-                learner.transitions.count_late(isa, observation);
+                learner.records.transitions.count_late(isa, observation);
             }
         });
     }
@@ -197,7 +173,7 @@ impl<'a, V: Vectors, I: Isa> Independent<'a, V, I> {
                 td_error +=
                     control.next_action_term(self.task.problem, (next, next_action), row, scratch);
             }
-            learner.control_sums[entry] += td_error;
+            learner.records.control_sums[entry] += td_error;
         }
     }
 
@@ -215,6 +191,7 @@ impl<'a, V: Vectors, I: Isa> Independent<'a, V, I> {
     /// The steps at these indices of the random numbers, for any method and policy.
     #[inline(always)]
     fn steps_in_phases(&mut self, indices: Range<usize>, mut remaining: f64) {
+        use Chooser::{DecayingEpsilon, EpsilonGreedy, Softmax};
         let Self { task, isa, backup, chooser, .. } = *self;
         let algorithm = &task.problem.algorithm;
         let sampler = task.sampler.view();
@@ -227,22 +204,18 @@ impl<'a, V: Vectors, I: Isa> Independent<'a, V, I> {
         let is_regular = task.sampler.is_regular();
         let is_small = is_regular && !task.sampler.is_large();
         for index in indices {
-            if let (Chooser::EpsilonGreedy(policy), false, true) = (chooser, is_sarsa, is_small) {
+            if let (EpsilonGreedy(policy), false, true) = (chooser, is_sarsa, is_small) {
                 self.act_and_observe(sampler.regular(), index, policy);
             } else {
                 // A call that names its chooser is compiled for that alone.
                 match chooser {
-                    _ if is_sarsa => {}
-                    Chooser::EpsilonGreedy(policy) => {
-                        self.act(sampler, index, Some(Chooser::EpsilonGreedy(policy)))
+                    _ if is_sarsa => self.act(sampler, index, None),
+                    EpsilonGreedy(policy) => self.act(sampler, index, Some(EpsilonGreedy(policy))),
+                    Softmax(scale) => self.act(sampler, index, Some(Softmax(scale))),
+                    _ => {
+                        self.plan(index);
+                        self.act(sampler, index, None);
                     }
-                    Chooser::Softmax(scale) => {
-                        self.act(sampler, index, Some(Chooser::Softmax(scale)))
-                    }
-                    Chooser::DecayingEpsilon | Chooser::Other => self.plan(index),
-                }
-                if is_sarsa || matches!(chooser, Chooser::DecayingEpsilon | Chooser::Other) {
-                    self.act(sampler, index, None);
                 }
                 if is_regular {
                     self.observe(sampler.regular(), index);
@@ -250,7 +223,7 @@ impl<'a, V: Vectors, I: Isa> Independent<'a, V, I> {
                     self.observe(sampler, index);
                 }
             }
-            if matches!(chooser, Chooser::DecayingEpsilon) {
+            if matches!(chooser, DecayingEpsilon) {
                 for learner in &mut self.team.learners {
                     learner.exploration.count_step_from(learner.last.state);
                 }
@@ -296,20 +269,17 @@ impl<'a, V: Vectors, I: Isa> Independent<'a, V, I> {
 }
 
 impl<V: Vectors, I: Isa> Learners for Independent<'_, V, I> {
-    fn advance(&mut self, steps: u64, remaining: f64) {
+    fn advance(&mut self, steps: u64, remaining: f64) -> u64 {
         let Self { task, isa, .. } = *self;
-        let size = usual::group_size(self.team.levels);
+        let size = group_size(self.team.levels);
         let usual = usual_policy(task).filter(|_| self.team.learners.len().is_multiple_of(size));
-        let mut done = 0;
-        while done < steps {
-            let indices = RandomBuffer::take_from_each(&mut self.team.buffers, isa, steps - done);
-            let remaining = remaining - done as f64;
-            done += indices.len() as u64;
-            match usual {
-                Some(policy) => self.usual_steps(policy, indices, remaining),
-                None => run!(isa, self.steps_in_phases(indices, remaining)),
-            }
+        let indices = RandomBuffer::take_from_each(&mut self.team.buffers, isa, steps);
+        let taken = indices.len() as u64;
+        match usual {
+            Some(policy) => Steps { task, isa, policy, indices, remaining }.take(&mut self.team),
+            None => run!(isa, self.steps_in_phases(indices, remaining)),
         }
+        taken
     }
 
     fn totals(&self, learner: usize) -> Totals {
@@ -324,11 +294,7 @@ impl<V: Vectors, I: Isa> Learners for Independent<'_, V, I> {
 }
 
 impl<V: Vectors, I: Isa> MdpLearners for Independent<'_, V, I> {
-    fn transition_counter(&self, replica: usize) -> &TransitionCounter {
-        &self.team.learners[replica * self.task.schedule.rates.len()].transitions
-    }
-
-    fn episodes(&self, learner: usize) -> &EpisodeRecorder {
-        &self.team.learners[learner].episodes
+    fn records(&self, learner: usize) -> &Records {
+        &self.team.learners[learner].records
     }
 }

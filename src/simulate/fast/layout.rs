@@ -22,12 +22,6 @@ pub(super) trait Vectors: AsRef<[F64x4]> + AsMut<[F64x4]> + Clone + 'static {
 
     /// An index as it is. For an array, in a form that shows the compiler that it needs no check.
     fn index(index: usize) -> usize;
-
-    /// The same for a place among all the numbers.
-    #[inline(always)]
-    fn place(place: usize) -> usize {
-        place.checked_rem(4 * Self::WIDTH).unwrap_or(place)
-    }
 }
 
 impl<const N: usize> Vectors for [F64x4; N] {
@@ -94,6 +88,13 @@ impl<V: Vectors> Row<V> {
         let values = &mut self.values.as_mut()[V::index(vector)];
         let sums = &mut self.weighted_changes.as_mut()[V::index(vector)];
         learn(isa, values, sums, alphas, target, remaining);
+    }
+
+    /// Begins to fetch a vector and its sums.
+    #[inline(always)]
+    pub fn prefetch(&self, isa: impl Isa, vector: usize) {
+        isa.prefetch(self.values.as_ref().as_ptr().wrapping_add(vector));
+        isa.prefetch(self.weighted_changes.as_ref().as_ptr().wrapping_add(vector));
     }
 
     #[inline(always)]

@@ -5,9 +5,8 @@ use std::ops::Range;
 
 use super::layout::{Alpha, PADDING, Row, Vectors, maxima};
 use super::tables::SeveralTables;
-use crate::simulate::counter::TransitionCounter;
-use crate::simulate::engine::Task;
-use crate::simulate::episodes::{EpisodeRecorder, is_truncated};
+use crate::simulate::engine::{Records, Task};
+use crate::simulate::episodes::is_truncated;
 use crate::simulate::exploration::Exploration;
 use crate::simulate::history::Totals;
 use crate::simulate::sampler::{Observation, OutcomeDraw};
@@ -19,52 +18,32 @@ use crate::td::policy::Behaviour;
 use crate::td::rows::Rows;
 use crate::td::{Policy, Properties};
 
-/// The actions in a set, in ascending order. Bit a of `set` says whether action a is in it, for a below 8.
-const fn members(set: usize) -> [u8; 8] {
-    let mut members = [0; 8];
-    let mut action = 0;
-    while action < 8 {
+/// The actions in each set, in ascending order. Bit a of a set says whether action a is in it, for a below 8.
+const MEMBERS: [[u8; 8]; 256] = {
+    let mut members = [[0; 8]; 256];
+    let mut index = 0usize;
+    while index < 256 * 8 {
+        let set = index / 8;
+        let action = index % 8;
         if set >> action & 1 == 1 {
-            members[(set & ((1 << action) - 1)).count_ones() as usize] = action as u8;
+            members[set][(set & ((1 << action) - 1)).count_ones() as usize] = action as u8;
         }
-        action += 1;
+        index += 1;
     }
     members
-}
-
-/// [`members`] of every set.
-const MEMBERS: [[u8; 8]; 256] = {
-    let mut all = [[0; 8]; 256];
-    let mut set = 0;
-    while set < 256 {
-        all[set] = members(set);
-        set += 1;
-    }
-    all
 };
 
 /// 1, 2, 3 and 4 all divide 12, so one uniform draw from 0 … 11 chooses uniformly among any set of up to four actions.
 const TWELFTHS: usize = 12;
 
-/// A place in a vector. As an index it needs no check.
-#[derive(Clone, Copy)]
-enum Place {
-    First,
-    Second,
-    Third,
-    Fourth,
-}
-
 /// `PICKS[draw][set]` is the action that such a draw chooses. It has room for 256 sets, so that indexing by a byte needs no check.
-static PICKS: [[Place; 256]; TWELFTHS] = {
-    let places = [Place::First, Place::Second, Place::Third, Place::Fourth];
-    let mut picks = [[Place::First; 256]; TWELFTHS];
+const PICKS: [[u8; 256]; TWELFTHS] = {
+    let mut picks = [[0; 256]; TWELFTHS];
     let mut index = 0;
     while index < 16 * TWELFTHS {
         let twelfth = index / 16;
         let set = index % 16;
-        let action = MEMBERS[set][set.count_ones() as usize * twelfth / TWELFTHS];
-        picks[twelfth][set] = places[action as usize];
+        picks[twelfth][set] = MEMBERS[set][set.count_ones() as usize * twelfth / TWELFTHS];
         index += 1;
     }
     picks
@@ -74,7 +53,7 @@ static PICKS: [[Place; 256]; TWELFTHS] = {
 #[inline(always)]
 fn pick<V: Vectors>(set: u8, bits: u32) -> usize {
     if V::WIDTH == 1 {
-        return PICKS[below(TWELFTHS, bits)][usize::from(set)] as usize;
+        return PICKS[below(TWELFTHS, bits)][usize::from(set)] as usize % 4;
     }
     MEMBERS[usize::from(set)][below(set.count_ones() as usize, bits) % 8].into()
 }
@@ -92,10 +71,8 @@ fn greedy_set(isa: impl Isa, vectors: &[F64x4], top: F64x4) -> u8 {
 /// A greedy action of a padded row, uniformly; `None` if the row is too wide to find one in this way.
 #[inline(always)]
 pub(super) fn greedy_action<V: Vectors>(isa: impl Isa, row: &[F64x4], bits: u32) -> Option<usize> {
-    if V::WIDTH == 0 {
-        return None;
-    }
-    Some(pick::<V>(greedy_set(isa, row, isa.top(maxima(isa, row))), bits))
+    let set = if V::WIDTH > 0 { greedy_set(isa, row, isa.top(maxima(isa, row))) } else { 0 };
+    (V::WIDTH > 0).then_some(pick::<V>(set, bits))
 }
 
 /// A state's acting values, with what it takes to choose an action and to bootstrap without reading them.
@@ -175,11 +152,8 @@ impl<V: Vectors> StateRow<V> {
         let mut action = 0;
         for (index, &vector) in vectors.iter().enumerate() {
             let greedy = isa.reaches(vector, top);
-            action = select_unpredictable(
-                greedy != 0,
-                4 * index + greedy.trailing_zeros() as usize,
-                action,
-            );
+            let first = 4 * index + greedy.trailing_zeros() as usize;
+            action = select_unpredictable(greedy != 0, first, action);
         }
         // The largest value of the other actions: padding is put in the place of the greedy one.
         let mut others = isa.replace(vectors[action / 4], action % 4, PADDING);
@@ -237,17 +211,11 @@ impl<V: Vectors> StateRow<V> {
     /// Begins to fetch what an update of this action will change.
     #[inline(always)]
     pub fn prefetch(&self, isa: impl Isa, action: usize) {
-        let vector = V::index(action / 4);
+        // A row of one vector has its values beside `top`, and its sums beside the visits.
         if V::WIDTH != 1 {
-            isa.prefetch(self.row.values.as_ref().as_ptr().wrapping_add(vector.max(V::WIDTH / 2)));
-            isa.prefetch(self.row.weighted_changes.as_ref().as_ptr().wrapping_add(vector));
+            self.row.prefetch(isa, (action / 4).max(V::WIDTH / 2));
         }
-        isa.prefetch(self.visits.as_ref().as_ptr().wrapping_add(vector));
-    }
-
-    #[inline(always)]
-    fn count_visit(&mut self, action: usize) {
-        self.visits.as_mut().as_flattened_mut()[V::place(action)] += 1;
+        isa.prefetch(self.visits.as_ref().as_ptr().wrapping_add(action / 4));
     }
 
     /// Keeps `top` and the greedy actions right, after an action's value has changed.
@@ -267,24 +235,17 @@ impl<V: Vectors> StateRow<V> {
         self.find_greedy(isa);
     }
 
-    /// Q(a) += α (target − Q(a)).
+    /// Q(a) += α (`to` − Q(a)).
     #[inline(always)]
-    pub fn learn(
-        &mut self,
-        isa: impl Isa,
-        action: usize,
-        alpha: &Alpha,
-        target: f64,
-        remaining: f64,
-    ) {
-        self.count_visit(action);
-        self.row.learn(isa, action / 4, alpha.at(action), [target; 4], remaining);
+    pub fn learn(&mut self, isa: impl Isa, action: usize, alpha: &Alpha, to: f64, remaining: f64) {
+        self.visits.as_mut()[V::index(action / 4)][action % 4] += 1;
+        self.row.learn(isa, action / 4, alpha.at(action), [to; 4], remaining);
         self.finish_update(isa, action);
     }
 
     #[inline(always)]
     pub fn set_value(&mut self, isa: impl Isa, action: usize, value: f64) {
-        self.count_visit(action);
+        self.visits.as_mut()[V::index(action / 4)][action % 4] += 1;
         let vector = &mut self.row.values.as_mut()[V::index(action / 4)];
         *vector = isa.replace(*vector, action % 4, value);
         self.finish_update(isa, action);
@@ -317,20 +278,12 @@ pub(super) struct Learner<V: Vectors> {
     pub tables: SeveralTables,
     pub step_size: StepSize,
     pub exploration: Exploration,
-    pub episodes: EpisodeRecorder,
-    pub transitions: TransitionCounter,
-    pub control_sums: Vec<f64>,
+    pub records: Records,
 }
 
 impl<V: Vectors> Learner<V> {
-    /// `initial` has the value of each coordinate.
-    pub fn new(
-        task: Task<'_>,
-        isa: impl Isa,
-        level: usize,
-        initial: &[f64],
-        first_state: usize,
-    ) -> Self {
+    /// `initial` has the value of each coordinate, and `state` is the first.
+    pub fn new(task: Task<'_>, isa: impl Isa, level: usize, initial: &[f64], state: usize) -> Self {
         let rate = task.schedule.rates[level];
         let dynamics = &task.problem.dynamics;
         let algorithm = &task.problem.algorithm;
@@ -349,21 +302,15 @@ impl<V: Vectors> Learner<V> {
         rows.push(StateRow::new(isa, 0, &[0.0]));
         Self {
             rows,
-            state: first_state,
+            state,
             last: Transition::default(),
             value: 0.0,
             alpha: Alpha::new(rate.constant().unwrap_or_default()),
             planned_action: None,
-            tables: if count > 1 {
-                SeveralTables::new::<V>(dynamics, count, initial)
-            } else {
-                SeveralTables::default()
-            },
+            tables: SeveralTables::new::<V>(dynamics, count, initial),
             step_size: task.step_size(level),
             exploration: Exploration::new(task.problem),
-            episodes: task.episode_recorder(),
-            transitions: task.transition_counter(level),
-            control_sums: task.control_sums(),
+            records: task.records(level),
         }
     }
 
@@ -393,7 +340,7 @@ impl<V: Vectors> Learner<V> {
     /// An action by the policy's own definition.
     #[inline(never)]
     pub fn sample_action(&self, policy: &Policy, bits: u64) -> usize {
-        let row = &self.rows[self.state];
+        let row = self.row();
         let policy = self.exploration.policy_in(self.state).unwrap_or(policy);
         policy.sample(row.entries().start, row.values(), bits)
     }
@@ -409,7 +356,7 @@ impl<V: Vectors> Learner<V> {
     #[inline(always)]
     pub fn follow_episode(&mut self, terminal: usize, restart: usize, counts_episodes: bool) {
         let Transition { entry, reward, next, .. } = self.last;
-        let episodes = &mut self.episodes;
+        let episodes = &mut self.records.episodes;
         let is_truncated = if counts_episodes {
             let is_truncated = episodes.record(entry, reward, next == terminal);
             self.step_size.end_step(episodes.has_just_ended());
@@ -428,7 +375,7 @@ impl<V: Vectors> Learner<V> {
         let collect = |part: fn(&StateRow<V>) -> &V| {
             states.iter().flat_map(|state| state.by_action(part(state))).copied().collect()
         };
-        let [values, weighted_changes] = if self.tables.is_empty() {
+        let [values, weighted_changes] = if self.tables.count == 1 {
             [collect(|state| &state.row.values), collect(|state| &state.row.weighted_changes)]
         } else {
             self.tables.by_coordinate(states.iter().map(StateRow::actions))
@@ -437,7 +384,7 @@ impl<V: Vectors> Learner<V> {
             values,
             weighted_changes,
             visits: states.iter().flat_map(StateRow::visits).collect(),
-            control_sums: self.control_sums.clone(),
+            control_sums: self.records.control_sums.clone(),
             greedy_actions: Vec::new(),
         }
     }
@@ -448,7 +395,7 @@ impl<V: Vectors> Learner<V> {
             state.visits.as_mut().fill([0; 4]);
         }
         self.tables.reset_sums();
-        self.control_sums.fill(0.0);
+        self.records.control_sums.fill(0.0);
     }
 }
 

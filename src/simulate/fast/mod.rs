@@ -29,6 +29,7 @@ pub(super) fn replicas_at_once(task: Task<'_>, is_shared: bool) -> usize {
     let levels = task.schedule.rates.len();
     let coordinates = task.problem.algorithm.tables() * task.schedule.table.len();
     let learners = match (is_shared, task.sampler.is_large()) {
+        (true, false) if task.problem.algorithm.is_averaged_greedy() => levels,
         (true, false) => 2 * levels,
         (true, true) => 4 * levels,
         _ if usual::usual_policy(task).is_some() => usual::group_size(levels),

@@ -7,19 +7,16 @@ use std::ops::Range;
 use super::layout::{Row, Vectors};
 use super::learner::select;
 use crate::sa::Stream;
-use crate::simulate::counter::TransitionCounter;
 use crate::simulate::driver::Learners;
-use crate::simulate::engine::{MdpLearners, Task};
-use crate::simulate::episodes::EpisodeRecorder;
+use crate::simulate::engine::{MdpLearners, Records, SharedStepSizes, Task};
 use crate::simulate::history::Totals;
 use crate::simulate::random::{BLOCK, RandomBuffer};
 use crate::simulate::sampler::Observation;
 use crate::simulate::vector::{F64x4, Isa, run};
-use crate::td::agent::StepSize;
+use crate::td::Sampling;
 use crate::td::divergence::finite_or_marked;
 use crate::td::greedy::{below, weighted};
 use crate::td::method::{Formula, NextStates, Room};
-use crate::td::{Rate, Sampling};
 
 /// A step that is still to be learnt from.
 #[derive(Clone, Copy, Default)]
@@ -32,34 +29,11 @@ pub(super) struct Played {
     pub is_last: bool,
 }
 
-/// Where a state's entries are.
-#[derive(Clone, Copy)]
-pub(super) struct Entries {
-    pub first: u32,
-    pub count: u32,
-}
-
 #[repr(align(64))]
 pub(super) struct SharedRow<V: Vectors> {
     pub row: Row<V>,
     /// By action, since the last stop.
-    visits: V::Each<u64>,
-}
-
-impl<V: Vectors> SharedRow<V> {
-    /// Q(a) += α (target − Q(a)) at each step size.
-    #[inline(always)]
-    fn learn(
-        &mut self,
-        isa: impl Isa,
-        action: usize,
-        alphas: F64x4,
-        target: F64x4,
-        remaining: f64,
-    ) {
-        self.row.learn(isa, action, alphas, target, remaining);
-        self.visits.as_mut()[V::index(action)] += 1;
-    }
+    pub visits: V::Each<u64>,
 }
 
 pub(super) struct Replica<'a, V: Vectors> {
@@ -73,25 +47,24 @@ pub(super) struct Replica<'a, V: Vectors> {
     /// In a sweep, the next action.
     swept_action: usize,
     /// By the index of the random numbers.
-    pub played: [Played; BLOCK],
-    /// The step sizes, with 0 in any places that are left.
-    pub alphas: F64x4,
-    /// Those that decay, with their places.
-    pub decaying: Vec<(usize, StepSize)>,
-    pub episodes: EpisodeRecorder,
-    pub transitions: TransitionCounter,
-    pub control_sums: Vec<f64>,
+    played: [Played; BLOCK],
+    step_sizes: SharedStepSizes,
+    pub records: Records,
 }
 
 pub(super) struct Shared<'a, V: Vectors, I> {
     pub task: Task<'a>,
     pub isa: I,
     is_sweep: bool,
+    /// The `PLAIN` of [`play`](Self::play), and that of [`learn`](Self::learn).
+    plays_plainly: bool,
+    learns_plainly: bool,
     /// The rule for v, unless that is the maximum.
     formula: Option<&'a Formula>,
     room: Room,
-    /// By state, with a last one for the terminal state. They are apart from the rows, so that they stay in the cache.
-    pub states: Vec<Entries>,
+    /// The first entry and the number of actions of each state, and last of the terminal one. They are apart from the rows, so
+    /// that they stay in the cache.
+    pub states: Vec<[u32; 2]>,
     pub replicas: Vec<Replica<'a, V>>,
 }
 
@@ -105,14 +78,6 @@ impl<'a, V: Vectors> Replica<'a, V> {
             }
             rows.push(SharedRow { row, visits: V::each(values.len(), 0) });
         }
-        let mut alphas = [0.0; 4];
-        let mut decaying = Vec::new();
-        for (place, &rate) in task.schedule.rates.iter().enumerate() {
-            match rate {
-                Rate::Constant(alpha) => alphas[place] = alpha,
-                Rate::Decaying(_) => decaying.push((place, task.step_size(place))),
-            }
-        }
         Self {
             swept_maxima: vec![[0.0; 4]; if is_sweep { rows.len() } else { 0 }],
             rows,
@@ -120,25 +85,12 @@ impl<'a, V: Vectors> Replica<'a, V> {
             swept_action: 0,
             played: [Played::default(); BLOCK],
             buffer,
-            alphas,
-            decaying,
-            episodes: task.episode_recorder(),
-            transitions: task.transition_counter(0),
-            control_sums: task.control_sums(),
+            step_sizes: task.shared_step_sizes(0..task.schedule.rates.len()),
+            records: task.records(0),
         }
     }
 
-    /// Begins to fetch what learning from a step will need.
-    #[inline(always)]
-    pub fn prefetch(&self, isa: impl Isa, played: Played) {
-        isa.prefetch(self.rows.as_ptr().wrapping_add(self.state).cast::<V>());
-        let SharedRow { row, visits } = &self.rows[played.state];
-        isa.prefetch(row.weighted_changes.as_ref().as_ptr().wrapping_add(played.action));
-        isa.prefetch(visits.as_ref().as_ptr().wrapping_add(played.action));
-        self.transitions.prefetch(isa, played.observation.slot);
-    }
-
-    /// Q(s, a) += α (r + γ v − Q(s, a)), where `onward` is γ v. Returns the new values. `PLAIN` says that no step size decays.
+    /// Q(s, a) += α (r + γ v − Q(s, a)), where `onward` is γ v. `PLAIN` says that no step size decays.
     #[inline(always)]
     pub fn learn<const PLAIN: bool>(
         &mut self,
@@ -146,39 +98,37 @@ impl<'a, V: Vectors> Replica<'a, V> {
         played: Played,
         onward: F64x4,
         remaining: f64,
-    ) -> F64x4 {
+    ) {
         let Played { state, action, entry, observation, is_last } = played;
         if !PLAIN {
-            for (place, step_size) in &mut self.decaying {
-                self.alphas[*place] = step_size.for_update_of(entry);
-                step_size.end_step(is_last);
-            }
+            self.step_sizes.decay(entry, is_last);
         }
+        let SharedRow { row, visits } = &mut self.rows[state];
         let target = isa.add([observation.reward; 4], onward);
-        let row = &mut self.rows[state];
-        row.learn(isa, action, self.alphas, target, remaining);
-        let learnt = row.row.values.as_ref()[V::index(action)];
-        self.transitions.count(isa, observation);
-        learnt
+        row.learn(isa, action, self.step_sizes.alphas, target, remaining);
+        visits.as_mut()[V::index(action)] += 1;
     }
 }
 
 impl<'a, V: Vectors, I: Isa> Shared<'a, V, I> {
     pub fn new(task: Task<'a>, isa: I, streams: &[Stream]) -> Self {
         let is_sweep = task.problem.algorithm.sampling() == Sampling::Sweep;
+        let buffers = RandomBuffer::for_each(&task.sampler.needs, streams);
         let mut replicas = Vec::new();
-        for (buffer, stream) in
-            RandomBuffer::for_each(&task.sampler.needs, streams).into_iter().zip(streams)
-        {
+        for (buffer, stream) in buffers.into_iter().zip(streams) {
             replicas.push(Replica::new(task, is_sweep, &task.initial_values(stream), buffer));
         }
         let rows = task.problem.dynamics.rows().chain([Range::default()]);
-        let states =
-            rows.map(|row| Entries { first: row.start as u32, count: row.len() as u32 }).collect();
+        let states = rows.map(|row| [row.start as u32, row.len() as u32]).collect();
         let formula = task.problem.algorithm.method.one_table_formula();
         let widest = task.problem.dynamics.widest_row();
         let room = formula.map_or_else(Room::default, |formula| formula.room(widest));
-        Self { task, isa, is_sweep, formula, room, states, replicas }
+        let plays_plainly = !is_sweep
+            && task.problem.policy.given_probabilities().is_empty()
+            && task.sampler.is_regular()
+            && !task.follows_episodes();
+        let learns_plainly = !is_sweep && formula.is_none() && task.has_constant_rates();
+        Self { task, isa, is_sweep, plays_plainly, learns_plainly, formula, room, states, replicas }
     }
 
     /// The indices of the next steps in every replica's random numbers: at least one, and at most `wanted`.
@@ -190,46 +140,48 @@ impl<'a, V: Vectors, I: Isa> Shared<'a, V, I> {
         indices
     }
 
-    /// One replica's steps at these indices of the random numbers, in the usual case: Q-learning at constant step sizes under
-    /// the uniform policy, with a plain sampler that fits the cache, and no episodes to follow.
+    /// The steps at these indices of the random numbers, in the usual case: Q-learning at constant step sizes under the uniform
+    /// policy, with a plain sampler that fits the cache, and no episodes to follow.
     #[inline(always)]
-    fn take_usual_steps<const CONTROLLED: bool>(
+    fn usual_steps<const NOISE: bool, const CONTROL: bool>(
         &mut self,
-        replica: usize,
-        indices: Range<usize>,
-        mut remaining: f64,
+        steps: Range<usize>,
+        first: f64,
     ) {
         let Self { task, isa, .. } = *self;
         let discounts = [task.problem.dynamics.discount; 4];
-        let sampler = task.sampler.view().plain_if(true);
-        let control = task.control.filter(|_| CONTROLLED);
-        let replica = &mut self.replicas[replica];
+        let sampler = task.sampler.view().with_at_most(NOISE, false);
         let states = &self.states[..];
-        let rows = &mut replica.rows[..states.len()];
-        let alphas = replica.alphas;
-        let mut state = replica.state;
-        for index in indices.start..indices.end.min(BLOCK) {
-            // Act and observe.
-            let draws = replica.buffer.draws(index);
-            let action = below(states[state].count as usize, draws.action_bits as u32);
-            let entry = states[state].first as usize + action;
-            let outcome = sampler.draw(draws);
-            let observation = outcome.observe(entry);
-            let Observation { reward, next, .. } = observation;
+        for Replica { buffer, rows, state: reached, step_sizes, records, .. } in &mut self.replicas
+        {
+            let rows = &mut rows[..states.len()];
+            let alphas = step_sizes.alphas;
+            let mut state = *reached;
+            let mut remaining = first;
+            for index in steps.start..steps.end.min(BLOCK) {
+                // Act and observe.
+                let draws = buffer.draws(index);
+                let action = below(states[state][1] as usize, draws.action_bits as u32);
+                let entry = states[state][0] as usize + action;
+                let outcome = sampler.draw(draws);
+                let observation = outcome.observe(entry);
+                let Observation { reward, next, .. } = observation;
 
-            // Learn: Q(s, a) += α (r + γ max Q(s′, ·) − Q(s, a)).
-            let target = isa.add([reward; 4], isa.mul(discounts, rows[next].row.maxima(isa)));
-            rows[state].learn(isa, action, alphas, target, remaining);
+                // Learn: Q(s, a) += α (r + γ max Q(s′, ·) − Q(s, a)).
+                let target = isa.add([reward; 4], isa.mul(discounts, rows[next].row.maxima(isa)));
+                rows[state].row.learn(isa, action, alphas, target, remaining);
 
-            // Count, and move on.
-            replica.transitions.count(isa, observation);
-            if let Some(control) = control {
-                replica.control_sums[entry] += control.td_error(entry, reward, next);
+                // Count, and move on.
+                rows[state].visits.as_mut()[V::index(action)] += 1;
+                records.transitions.count(isa, observation);
+                if let (true, Some(control)) = (CONTROL, task.control) {
+                    records.control_sums[entry] += control.td_error(entry, reward, next);
+                }
+                state = outcome.next_state(next);
+                remaining -= 1.0;
             }
-            state = outcome.next_state(next);
-            remaining -= 1.0;
+            *reached = state;
         }
-        replica.state = state;
     }
 
     /// Plays the steps at these indices. The replicas take them in turn, so that the processor works on all of them at once.
@@ -247,8 +199,7 @@ impl<'a, V: Vectors, I: Isa> Shared<'a, V, I> {
             for replica in &mut self.replicas {
                 let draws = replica.buffer.draws(index);
                 let state = replica.state;
-                let first_entry = states[state].first as usize;
-                let actions = states[state].count as usize;
+                let [first_entry, actions] = states[state].map(|number| number as usize);
                 let action = if is_sweep {
                     replica.swept_action
                 } else if probabilities.is_empty() {
@@ -268,13 +219,13 @@ impl<'a, V: Vectors, I: Isa> Shared<'a, V, I> {
                         replica.state = (state + 1) % sampler.terminal;
                     }
                 } else if follows_episodes
-                    && replica.episodes.record(entry, reward, next == sampler.terminal)
+                    && replica.records.episodes.record(entry, reward, next == sampler.terminal)
                 {
                     replica.state = draws.restart;
                 } else {
                     replica.state = outcome.next_state(next);
                 }
-                let is_last = follows_episodes && replica.episodes.has_just_ended();
+                let is_last = follows_episodes && replica.records.episodes.has_just_ended();
                 replica.played[index] = Played { state, action, entry, observation, is_last };
             }
         }
@@ -307,8 +258,8 @@ impl<'a, V: Vectors, I: Isa> Shared<'a, V, I> {
                     let seen = select_unpredictable(has_ended, played.state, next);
                     let next_states = NextStates {
                         padded_q: replica.rows[seen].row.values.as_ref(),
-                        actions: self.states[seen].count as usize,
-                        first_entry: self.states[seen].first as usize,
+                        actions: self.states[seen][1] as usize,
+                        first_entry: self.states[seen][0] as usize,
                         policy: &task.problem.policy,
                         seed: replica.buffer.draws(index).extra_bits().0,
                     };
@@ -318,8 +269,9 @@ impl<'a, V: Vectors, I: Isa> Shared<'a, V, I> {
                     isa.mul([discount; 4], replica.rows[next].row.maxima(isa))
                 };
                 replica.learn::<PLAIN>(isa, played, onward, remaining);
+                replica.records.transitions.count(isa, played.observation);
                 if let Some(control) = task.control {
-                    replica.control_sums[played.entry] +=
+                    replica.records.control_sums[played.entry] +=
                         control.td_error(played.entry, reward, next);
                 }
                 remaining -= 1.0;
@@ -329,62 +281,39 @@ impl<'a, V: Vectors, I: Isa> Shared<'a, V, I> {
 }
 
 impl<V: Vectors, I: Isa> Learners for Shared<'_, V, I> {
-    fn advance(&mut self, steps: u64, remaining: f64) {
-        let Self { task, isa, is_sweep, .. } = *self;
-        let plays_plainly = !is_sweep
-            && task.problem.policy.given_probabilities().is_empty()
-            && task.sampler.is_regular()
-            && !task.follows_episodes();
-        let learns_plainly =
-            !is_sweep && task.problem.algorithm.is_q_learning() && task.has_constant_rates();
-        let is_usual =
-            plays_plainly && learns_plainly && task.sampler.is_plain() && !task.sampler.is_large();
-        let mut done = 0;
-        while done < steps {
-            let indices = self.take_draws(steps - done);
-            let remaining = remaining - done as f64;
-            done += indices.len() as u64;
-            if is_usual {
-                for replica in 0..self.replicas.len() {
-                    match task.control {
-                        Some(_) => run!(
-                            isa,
-                            self.take_usual_steps::<true>(replica, indices.clone(), remaining)
-                        ),
-                        None => run!(
-                            isa,
-                            self.take_usual_steps::<false>(replica, indices.clone(), remaining)
-                        ),
-                    }
-                }
-                continue;
+    fn advance(&mut self, steps: u64, remaining: f64) -> u64 {
+        let Self { task, isa, plays_plainly, learns_plainly, .. } = *self;
+        let indices = self.take_draws(steps);
+        let taken = indices.len() as u64;
+        if plays_plainly && learns_plainly && task.sampler.is_plain() && !task.sampler.is_large() {
+            match (task.sampler.needs.has_noise(), task.control) {
+                (false, None) => run!(isa, self.usual_steps::<false, false>(indices, remaining)),
+                (true, None) => run!(isa, self.usual_steps::<true, false>(indices, remaining)),
+                (_, Some(_)) => run!(isa, self.usual_steps::<true, true>(indices, remaining)),
             }
-            if plays_plainly {
-                run!(isa, self.play::<true>(indices.clone()));
-            } else {
-                run!(isa, self.play::<false>(indices.clone()));
-            }
-            if learns_plainly {
-                run!(isa, self.learn::<true>(indices, remaining));
-            } else {
-                run!(isa, self.learn::<false>(indices, remaining));
-            }
+            return taken;
         }
+        if plays_plainly {
+            run!(isa, self.play::<true>(indices.clone()));
+        } else {
+            run!(isa, self.play::<false>(indices.clone()));
+        }
+        if learns_plainly {
+            run!(isa, self.learn::<true>(indices, remaining));
+        } else {
+            run!(isa, self.learn::<false>(indices, remaining));
+        }
+        taken
     }
 
     fn totals(&self, learner: usize) -> Totals {
         let levels = self.task.schedule.rates.len();
         let replica = &self.replicas[learner / levels];
         let level = learner % levels;
-        let mut totals = Totals {
-            values: Vec::new(),
-            weighted_changes: Vec::new(),
-            visits: Vec::new(),
-            control_sums: replica.control_sums.clone(),
-            greedy_actions: Vec::new(),
-        };
-        for (SharedRow { row, visits }, entries) in replica.rows.iter().zip(&self.states) {
-            for action in 0..entries.count as usize {
+        let control_sums = replica.records.control_sums.clone();
+        let mut totals = Totals { control_sums, ..Totals::default() };
+        for (SharedRow { row, visits }, &[_, actions]) in replica.rows.iter().zip(&self.states) {
+            for action in 0..actions as usize {
                 totals.visits.push(visits.as_ref()[action] as f64);
                 totals.values.push(row.values.as_ref()[action][level]);
                 totals.weighted_changes.push(row.weighted_changes.as_ref()[action][level]);
@@ -395,7 +324,7 @@ impl<V: Vectors, I: Isa> Learners for Shared<'_, V, I> {
 
     fn reset_sums(&mut self) {
         for replica in &mut self.replicas {
-            replica.control_sums.fill(0.0);
+            replica.records.control_sums.fill(0.0);
             for SharedRow { row, visits } in &mut replica.rows {
                 visits.as_mut().fill(0);
                 row.reset_sums();
@@ -405,11 +334,7 @@ impl<V: Vectors, I: Isa> Learners for Shared<'_, V, I> {
 }
 
 impl<V: Vectors, I: Isa> MdpLearners for Shared<'_, V, I> {
-    fn transition_counter(&self, replica: usize) -> &TransitionCounter {
-        &self.replicas[replica].transitions
-    }
-
-    fn episodes(&self, learner: usize) -> &EpisodeRecorder {
-        &self.replicas[learner / self.task.schedule.rates.len()].episodes
+    fn records(&self, learner: usize) -> &Records {
+        &self.replicas[learner / self.task.schedule.rates.len()].records
     }
 }

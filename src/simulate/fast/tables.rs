@@ -9,9 +9,8 @@ use crate::simulate::vector::{F64x4, Isa};
 use crate::td::rows::Rows;
 
 /// It is empty for a method with one table.
-#[derive(Default)]
 pub(super) struct SeveralTables {
-    count: usize,
+    pub count: usize,
     vectors: Vec<F64x4>,
     /// By state, with a last one for the end: the vectors that one table has before the state's row.
     earlier: Vec<usize>,
@@ -39,7 +38,7 @@ impl SeveralTables {
     pub fn new<V: Vectors>(dynamics: &Dynamics, count: usize, initial: &[f64]) -> Self {
         let mut vectors = Vec::new();
         let mut earlier = vec![0];
-        for entries in dynamics.rows() {
+        for entries in dynamics.rows().take_while(|_| count > 1) {
             let rows = Rows::within(initial, entries, count);
             let mut row = V::filled(rows.actions().div_ceil(4), PADDING);
             for table in 0..count {
@@ -51,10 +50,6 @@ impl SeveralTables {
             earlier.push(vectors.len() / (2 * count));
         }
         Self { count, vectors, earlier }
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.count == 0
     }
 
     /// The vectors that one table has before a state's row, and in it.

@@ -30,14 +30,6 @@ impl<'a, V: Vectors> Team<'a, V> {
         Self { levels, buffers, learners }
     }
 
-    #[inline(always)]
-    pub fn by_replica(
-        &mut self,
-        index: usize,
-    ) -> impl Iterator<Item = (&mut [Learner<V>], StepDraws<'_>)> {
-        by_replica(&mut self.learners, self.levels, &self.buffers, index)
-    }
-
     /// Calls `work` with each learner, its draws, and the number of its step size. For four step sizes the loop is unrolled.
     #[inline(always)]
     pub fn for_each(
@@ -57,7 +49,7 @@ impl<'a, V: Vectors> Team<'a, V> {
             }
             return;
         }
-        for (learners, draws) in self.by_replica(index) {
+        for (learners, draws) in by_replica(&mut self.learners, self.levels, &self.buffers, index) {
             for (level, learner) in learners.iter_mut().enumerate() {
                 work(learner, draws, level);
             }

@@ -4,6 +4,7 @@ use super::layout::{Alpha, Vectors, learn};
 use super::learner::{Learner, Transition, greedy_action, select};
 use super::team::Team;
 use crate::simulate::engine::Task;
+use crate::simulate::random::by_replica;
 use crate::simulate::vector::{Isa, run};
 use crate::td::agent::table_and_tie_break;
 use crate::td::divergence::finite_or_marked;
@@ -50,7 +51,7 @@ impl<B: Properties, V: Vectors, I: Isa> BatchBackup<V, I> for B {
 fn set_values<V: Vectors>(backup: &impl Properties, step: Step<'_, '_, V>) {
     let Step { task, team, index, .. } = step;
     let policy = &task.problem.policy;
-    for (learners, draws) in team.by_replica(index) {
+    for (learners, draws) in by_replica(&mut team.learners, team.levels, &team.buffers, index) {
         let (table, tie_break) = table_and_tie_break(1, draws.extra_bits().draw());
         for learner in learners {
             // After an episode's end this is a start state, and its v is not used.
@@ -70,12 +71,12 @@ fn update_tables<V: Vectors>(backup: &impl Properties, isa: impl Isa, step: Step
     let discount = task.problem.dynamics.discount;
     let terminal = task.sampler.terminal;
     let count = backup.tables();
-    for (learners, draws) in team.by_replica(index) {
+    for (learners, draws) in by_replica(&mut team.learners, team.levels, &team.buffers, index) {
         let (table, tie_break) = table_and_tie_break(count, draws.extra_bits().draw());
         for learner in learners {
             let Transition { state, action, reward, next, .. } = learner.last;
             let Learner { rows, tables, exploration, state: next_state, .. } = learner;
-            let action = V::place(action);
+            let action = 4 * V::index(action / 4) + action % 4;
             let value = if backup.is_maximum() {
                 rows[next].top
             } else {
@@ -84,11 +85,8 @@ fn update_tables<V: Vectors>(backup: &impl Properties, isa: impl Isa, step: Step
                 let next_rows = block.rows(rows[*next_state].entries());
                 let policy = exploration.policy_in(*next_state).unwrap_or(policy);
                 let mut seen = NextState::drawn(next_rows, table, policy, tie_break);
-                seen.known_best_action = greedy_action::<V>(
-                    isa,
-                    &block.values[table * block.width..][..block.width],
-                    tie_break,
-                );
+                let row = &block.values[table * block.width..][..block.width];
+                seen.known_best_action = greedy_action::<V>(isa, row, tie_break);
                 select(next == terminal, 0.0, checked_value(backup, seen))
             };
             let row = &mut rows[state];

@@ -5,14 +5,24 @@ use std::ops::Range;
 
 use super::layout::{Alpha, Vectors};
 use super::learner::{Learner, StateRow};
-use super::team::four_times;
+use super::team::{Team, four_times};
+use crate::simulate::control::ControlVariate;
 use crate::simulate::counter::TransitionCounter;
 use crate::simulate::engine::Task;
 use crate::simulate::episodes::is_truncated;
 use crate::simulate::random::{BLOCK, RandomBuffer};
 use crate::simulate::sampler::Observation;
-use crate::simulate::vector::Isa;
+use crate::simulate::vector::{Isa, run};
 use crate::td::policy::{EpsilonGreedy, PolicyKind};
+
+/// The options that the loop can be compiled without: noise, a scale of it for each outcome, the control variate, a time
+/// limit, and learners of several replicas. Each costs up to a tenth of a step, even when it is off.
+const NOISE: u8 = 1;
+const SCALES: u8 = 2;
+const CONTROL: u8 = 4;
+const LIMIT: u8 = 8;
+const ALL: u8 = NOISE | SCALES | CONTROL | LIMIT;
+const REPLICAS: u8 = 16;
 
 /// The policy, if this is the usual case. Nothing may decay, and episodes may have a time limit but are not counted.
 pub(super) fn usual_policy(task: Task<'_>) -> Option<EpsilonGreedy> {
@@ -41,59 +51,82 @@ struct Running<'a, V: Vectors> {
     control_sums: &'a mut [f64],
 }
 
-/// Some steps of four learners.
-pub(super) struct Steps<'a> {
+pub(super) struct Steps<'a, I> {
     pub task: Task<'a>,
+    pub isa: I,
     pub policy: EpsilonGreedy,
-    /// Each learner's random numbers, and the steps' indices in them.
-    pub buffers: [&'a RandomBuffer<'a>; 4],
+    /// Of the random numbers.
     pub indices: Range<usize>,
     /// The steps up to the next stop, with the first of these.
     pub remaining: f64,
 }
 
-impl Steps<'_> {
-    /// `ONE_REPLICA` says that the `N` learners have the same buffer. `PLAIN` says that the sampler is so, and that there is no
-    /// control variate. Without `LIMITED` there is no time limit.
+impl<I: Isa> Steps<'_, I> {
+    /// For each group of learners in turn.
+    pub fn take(&self, team: &mut Team<'_, impl Vectors>) {
+        let Self { task, isa, .. } = *self;
+        let options = (NOISE * u8::from(task.sampler.needs.has_noise()))
+            | (SCALES * u8::from(!task.sampler.is_plain()))
+            | (CONTROL * u8::from(task.control.is_some()))
+            | (LIMIT * u8::from(task.problem.time_limit.is_some()));
+        let size = group_size(team.levels);
+        for (number, group) in team.learners.chunks_mut(size).enumerate() {
+            let from =
+                [0, 1, 2, 3].map(|i| &team.buffers[(size * number + i % size) / team.levels]);
+            match (team.levels, options & !NOISE) {
+                (4, _) if options == 0 => run!(isa, self.of::<4, 0>(group, from)),
+                (4, 0) => run!(isa, self.of::<4, NOISE>(group, from)),
+                (4, SCALES) => run!(isa, self.of::<4, { NOISE | SCALES }>(group, from)),
+                (4, CONTROL) => run!(isa, self.of::<4, { NOISE | CONTROL }>(group, from)),
+                (4, LIMIT) => run!(isa, self.of::<4, { NOISE | LIMIT }>(group, from)),
+                (4, _) if task.control.is_none() => {
+                    run!(isa, self.of::<4, { ALL - CONTROL }>(group, from))
+                }
+                (4, _) => run!(isa, self.of::<4, ALL>(group, from)),
+                (3, _) => run!(isa, self.of::<3, ALL>(group, from)),
+                _ => run!(isa, self.of::<4, { ALL | REPLICAS }>(group, from)),
+            }
+        }
+    }
+
+    /// Of `N` learners, each with its own of the `buffers`.
     #[inline(always)]
-    pub fn take<const N: usize, const ONE_REPLICA: bool, const PLAIN: bool, const LIMITED: bool>(
-        self,
-        isa: impl Isa,
+    fn of<const N: usize, const OPTIONS: u8>(
+        &self,
         learners: &mut [Learner<impl Vectors>],
+        buffers: [&RandomBuffer<'_>; 4],
     ) {
-        let Self { task, policy, buffers, indices, mut remaining } = self;
-        let Ok(learners) = <&mut [_; N]>::try_from(learners) else {
-            unreachable!("there are N learners")
-        };
+        let Self { task, isa, policy, ref indices, mut remaining } = *self;
+        let learners = &mut learners.as_chunks_mut::<N>().0[0];
         let discount = task.problem.dynamics.discount;
-        let sampler = task.sampler.view().regular().plain_if(PLAIN);
-        let control = task.control.filter(|_| !PLAIN);
-        let time_limit = learners[0].episodes.time_limit;
+        let sampler = task.sampler.view().with_at_most(OPTIONS & NOISE != 0, OPTIONS & SCALES != 0);
+        let control = task.control.map(ControlVariate::view).unwrap_or_default();
+        let is_one_replica = OPTIONS & REPLICAS == 0;
+        let time_limit = learners[0].records.episodes.time_limit;
         let mut running = learners.each_mut().map(
             #[inline(always)]
             |learner| Running {
                 rows: &mut learner.rows[..=sampler.terminal],
                 state: learner.state,
-                episode_length: learner.episodes.current.length,
+                episode_length: learner.records.episodes.current.length,
                 alpha: learner.alpha,
-                transitions: &mut learner.transitions,
-                control_sums: &mut learner.control_sums,
+                transitions: &mut learner.records.transitions,
+                control_sums: &mut learner.records.control_sums,
             },
         );
 
         for index in indices.start..indices.end.min(BLOCK) {
-            let first_draws = buffers[0].draws(index);
-            let first_outcome = sampler.draw(first_draws);
+            let first = sampler.draw(buffers[0].draws(index));
             four_times(
                 #[inline(always)]
                 |place| {
                     let Some(learner) = running.get_mut(place) else { return };
-                    let draws = if ONE_REPLICA { first_draws } else { buffers[place].draws(index) };
-                    let outcome = if ONE_REPLICA { first_outcome } else { sampler.draw(draws) };
+                    let own = buffers[place].draws(index);
+                    let outcome = if is_one_replica { first } else { sampler.draw(own) };
 
                     // Act and observe.
                     let row = &learner.rows[learner.state];
-                    let bits = draws.action_bits;
+                    let bits = outcome.draws.action_bits;
                     let action = row.epsilon_greedy_action(policy.explores(bits), bits as u32);
                     let entry = row.first_entry as usize + action;
                     let observation = outcome.observe(entry);
@@ -101,27 +134,23 @@ impl Steps<'_> {
 
                     // Learn: Q(s, a) += α (r + γ max Q(s′, ·) − Q(s, a)).
                     let target = reward + discount * learner.rows[next].top;
-                    learner.rows[learner.state].learn(
-                        isa,
-                        action,
-                        &learner.alpha,
-                        target,
-                        remaining,
-                    );
+                    let row = &mut learner.rows[learner.state];
+                    row.learn(isa, action, &learner.alpha, target, remaining);
 
                     // Count. Only a replica's first learner counts transitions.
-                    if place == 0 || !ONE_REPLICA {
+                    if place == 0 || !is_one_replica {
                         learner.transitions.count(isa, observation);
                     }
-                    if let Some(control) = control {
+                    if OPTIONS & CONTROL != 0 && entry < learner.control_sums.len() {
                         learner.control_sums[entry] += control.td_error(entry, reward, next);
                     }
 
                     // Move on.
                     learner.state = outcome.next_state(next);
                     let has_ended = next == sampler.terminal;
-                    if LIMITED && is_truncated(&mut learner.episode_length, time_limit, has_ended) {
-                        learner.state = draws.restart;
+                    let length = &mut learner.episode_length;
+                    if OPTIONS & LIMIT != 0 && is_truncated(length, time_limit, has_ended) {
+                        learner.state = outcome.draws.restart;
                     }
                 },
             );
@@ -131,7 +160,7 @@ impl Steps<'_> {
         let reached = running.map(|learner| (learner.state, learner.episode_length));
         for (learner, (state, episode_length)) in learners.iter_mut().zip(reached) {
             learner.state = state;
-            learner.episodes.current.length = episode_length;
+            learner.records.episodes.current.length = episode_length;
         }
     }
 }

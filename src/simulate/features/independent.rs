@@ -7,10 +7,8 @@ use std::ops::Range;
 
 use crate::mdp::{Dynamics, Features, MAX_FEATURES, Term};
 use crate::sa::Stream;
-use crate::simulate::counter::TransitionCounter;
 use crate::simulate::driver::Learners;
-use crate::simulate::engine::{MdpLearners, Task};
-use crate::simulate::episodes::EpisodeRecorder;
+use crate::simulate::engine::{MdpLearners, Records, Task};
 use crate::simulate::history::Totals;
 use crate::simulate::random::{BLOCK, RandomBuffer, StepDraws, by_replica};
 use crate::simulate::trajectory::{Step, Trajectory};
@@ -285,7 +283,7 @@ impl<'a, I: Isa> Independent<'a, I> {
                 draws.extra_bits().draw() as u32,
             ))
         };
-        let has_ended = trajectory.episodes.has_just_ended();
+        let has_ended = trajectory.records.episodes.has_just_ended();
         learner.learn(features, next_value, remaining);
         learner.step_size.end_step(has_ended);
     }
@@ -303,7 +301,7 @@ fn choose(policy: &Policy, row: &[f64], bits: u64, room: &mut [f64]) -> usize {
 }
 
 impl<I: Isa> Learners for Independent<'_, I> {
-    fn advance(&mut self, steps: u64, remaining: f64) {
+    fn advance(&mut self, steps: u64, remaining: f64) -> u64 {
         let Self { task, isa, .. } = *self;
         let is_usual = task.problem.algorithm.method.is_maximum()
             && self.room.len() == 1
@@ -311,22 +309,19 @@ impl<I: Isa> Learners for Independent<'_, I> {
             && !task.follows_episodes();
         let usual_policy =
             task.problem.policy.epsilon().filter(|_| is_usual).map(EpsilonGreedy::new);
-        let mut done = 0;
-        while done < steps {
-            let indices = RandomBuffer::take_from_each(&mut self.buffers, isa, steps - done);
-            let remaining = remaining - done as f64;
-            done += indices.len() as u64;
-            match usual_policy {
-                Some(policy) => run!(isa, self.take_usual_steps(policy, indices, remaining)),
-                None => run!(isa, {
-                    for (taken, index) in indices.enumerate() {
-                        for learner in 0..self.learners.len() {
-                            self.take_step(learner, index, remaining - taken as f64);
-                        }
+        let indices = RandomBuffer::take_from_each(&mut self.buffers, isa, steps);
+        let taken = indices.len() as u64;
+        match usual_policy {
+            Some(policy) => run!(isa, self.take_usual_steps(policy, indices, remaining)),
+            None => run!(isa, {
+                for (taken, index) in indices.enumerate() {
+                    for learner in 0..self.learners.len() {
+                        self.take_step(learner, index, remaining - taken as f64);
                     }
-                }),
-            }
+                }
+            }),
         }
+        taken
     }
 
     fn totals(&self, learner: usize) -> Totals {
@@ -335,8 +330,7 @@ impl<I: Isa> Learners for Independent<'_, I> {
             values: self.features.table(&weights.map(|weight| weight[0])),
             weighted_changes: self.features.table(&weights.map(|weight| weight[1])),
             visits: trajectory.visits.clone(),
-            control_sums: Vec::new(),
-            greedy_actions: Vec::new(),
+            ..Totals::default()
         }
     }
 
@@ -351,11 +345,7 @@ impl<I: Isa> Learners for Independent<'_, I> {
 }
 
 impl<I: Isa> MdpLearners for Independent<'_, I> {
-    fn transition_counter(&self, replica: usize) -> &TransitionCounter {
-        &self.learners[replica * self.task.schedule.rates.len()].trajectory.transitions
-    }
-
-    fn episodes(&self, learner: usize) -> &EpisodeRecorder {
-        &self.learners[learner].trajectory.episodes
+    fn records(&self, learner: usize) -> &Records {
+        &self.learners[learner].trajectory.records
     }
 }

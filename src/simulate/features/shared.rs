@@ -6,17 +6,15 @@ use std::ops::Range;
 
 use crate::mdp::{Features, Term};
 use crate::sa::Stream;
-use crate::simulate::counter::TransitionCounter;
 use crate::simulate::driver::Learners;
-use crate::simulate::engine::{MdpLearners, Task};
-use crate::simulate::episodes::EpisodeRecorder;
+use crate::simulate::engine::{MdpLearners, Records, SharedStepSizes, Task};
 use crate::simulate::history::Totals;
 use crate::simulate::random::{BLOCK, RandomBuffer, StepDraws};
 use crate::simulate::trajectory::{Step, Trajectory};
 use crate::simulate::vector::{F64x4, Isa, run};
 use crate::td::agent::{Average, AveragedTable};
 use crate::td::rows::Rows;
-use crate::td::{Backup, NextState, Problem, Properties, Rate, Sampling, StepSize};
+use crate::td::{Backup, NextState, Problem, Properties, Sampling};
 
 /// The running average takes in the weights once in at least so many steps. They hardly move in fewer.
 const MIN_STRIDE: usize = 16;
@@ -44,10 +42,7 @@ struct Learner {
     /// By the index of the random numbers.
     played: [Played; BLOCK],
     weights: Vec<Weight>,
-    /// With 0 in any places that are left.
-    alphas: F64x4,
-    /// Those that decay, with their places.
-    decaying: Vec<(usize, StepSize)>,
+    step_sizes: SharedStepSizes,
     /// What the actions are chosen by. A fixed policy never renews it.
     acting: AveragedTable,
     /// By weight.
@@ -83,7 +78,8 @@ impl Learner {
         remaining: f64,
     ) {
         let target = isa.add([step.reward; 4], isa.mul([step.discount; 4], next_value));
-        let change = isa.mul(self.alphas, isa.sub(target, self.value(isa, features, step.entry)));
+        let td_error = isa.sub(target, self.value(isa, features, step.entry));
+        let change = isa.mul(self.step_sizes.alphas, td_error);
         let weighted_change = isa.mul(change, [remaining; 4]);
         let weights = &mut self.weights[..];
         for term in features.row(step.entry) {
@@ -146,14 +142,6 @@ impl<'a, I: Isa> Shared<'a, I> {
         for (replica, stream) in streams.iter().enumerate() {
             let initial = task.initial_weights(features, stream);
             for first in (0..rates.len()).step_by(width) {
-                let mut alphas = [0.0; 4];
-                let mut decaying = Vec::new();
-                for (place, &rate) in rates[first..][..width].iter().enumerate() {
-                    match rate {
-                        Rate::Constant(alpha) => alphas[place] = alpha,
-                        Rate::Decaying(_) => decaying.push((place, task.step_size(first + place))),
-                    }
-                }
                 learners.push(Learner {
                     replica,
                     trajectory: Trajectory::new(task, first, buffers[replica].first_state),
@@ -162,8 +150,7 @@ impl<'a, I: Isa> Shared<'a, I> {
                         .iter()
                         .map(|&value| Weight { value: [value; 4], weighted_change: [0.0; 4] })
                         .collect(),
-                    alphas,
-                    decaying,
+                    step_sizes: task.shared_step_sizes(first..first + width),
                     acting: AveragedTable::new(dynamics, policy, &features.table(&initial)),
                     averages: initial
                         .iter()
@@ -186,14 +173,8 @@ impl<'a, I: Isa> Shared<'a, I> {
         Self { task, features, isa, rule, buffers, learners, width, steps: 0, stride, rows }
     }
 
-    /// The steps at these indices of the random numbers. The actions do not depend on the weights, so all are played first.
+    /// Plays the steps at these indices of the random numbers. The actions do not depend on the weights, so that comes first.
     /// `PLAIN` says that nothing decays, and episodes need not be followed. Otherwise there must be just one index.
-    #[inline(always)]
-    fn take_steps<const PLAIN: bool>(&mut self, indices: Range<usize>, remaining: f64) {
-        self.play::<PLAIN>(indices.clone());
-        self.learn::<PLAIN>(indices, remaining);
-    }
-
     #[inline(always)]
     fn play<const PLAIN: bool>(&mut self, indices: Range<usize>) {
         let Self { task, isa, rule, .. } = *self;
@@ -298,10 +279,8 @@ impl<'a, I: Isa> Shared<'a, I> {
 
                 // Learn.
                 if !PLAIN {
-                    for (place, step_size) in &mut learner.decaying {
-                        learner.alphas[*place] = step_size.for_update_of(step.entry);
-                        step_size.end_step(learner.trajectory.episodes.has_just_ended());
-                    }
+                    let is_last = learner.trajectory.records.episodes.has_just_ended();
+                    learner.step_sizes.decay(step.entry, is_last);
                 }
                 learner.learn(isa, features, step, next_value, remaining);
             }
@@ -311,40 +290,35 @@ impl<'a, I: Isa> Shared<'a, I> {
 }
 
 impl<I: Isa> Learners for Shared<'_, I> {
-    fn advance(&mut self, steps: u64, remaining: f64) {
+    fn advance(&mut self, steps: u64, remaining: f64) -> u64 {
         let Self { task, features, isa, .. } = *self;
         let is_averaged = task.problem.reads_averaged_table();
         let is_plain = task.has_constant_rates()
             && task.problem.epsilon_decay().is_none()
             && !task.follows_episodes();
-        let mut done = 0;
-        while done < steps {
-            let until_averaging =
-                if is_averaged { self.stride - self.steps % self.stride } else { u64::MAX };
-            let indices = RandomBuffer::take_from_each(
-                &mut self.buffers,
-                isa,
-                until_averaging.min(steps - done),
-            );
-            let remaining = remaining - done as f64;
-            let taken = indices.len() as u64;
-            if is_plain {
-                run!(isa, self.take_steps::<true>(indices, remaining));
-            } else {
-                run!(isa, {
-                    for (taken, index) in indices.enumerate() {
-                        self.take_steps::<false>(index..index + 1, remaining - taken as f64);
-                    }
-                });
-            }
-            done += taken;
-            self.steps += taken;
-            if taken == until_averaging {
-                for learner in &mut self.learners {
-                    learner.follow(task.problem, features, self.steps);
+        let until_averaging =
+            if is_averaged { self.stride - self.steps % self.stride } else { u64::MAX };
+        let wanted = until_averaging.min(steps);
+        let indices = RandomBuffer::take_from_each(&mut self.buffers, isa, wanted);
+        let taken = indices.len() as u64;
+        if is_plain {
+            run!(isa, self.play::<true>(indices.clone()));
+            run!(isa, self.learn::<true>(indices, remaining));
+        } else {
+            run!(isa, {
+                for (taken, index) in indices.enumerate() {
+                    self.play::<false>(index..index + 1);
+                    self.learn::<false>(index..index + 1, remaining - taken as f64);
                 }
+            });
+        }
+        self.steps += taken;
+        if taken == until_averaging {
+            for learner in &mut self.learners {
+                learner.follow(task.problem, features, self.steps);
             }
         }
+        taken
     }
 
     fn totals(&self, learner: usize) -> Totals {
@@ -358,8 +332,7 @@ impl<I: Isa> Learners for Shared<'_, I> {
             values: table(|weight| weight.value),
             weighted_changes: table(|weight| weight.weighted_change),
             visits: trajectory.visits.clone(),
-            control_sums: Vec::new(),
-            greedy_actions: Vec::new(),
+            ..Totals::default()
         }
     }
 
@@ -374,11 +347,7 @@ impl<I: Isa> Learners for Shared<'_, I> {
 }
 
 impl<I: Isa> MdpLearners for Shared<'_, I> {
-    fn transition_counter(&self, replica: usize) -> &TransitionCounter {
-        &self.learners[replica * self.task.schedule.rates.len() / self.width].trajectory.transitions
-    }
-
-    fn episodes(&self, learner: usize) -> &EpisodeRecorder {
-        &self.learners[learner / self.width].trajectory.episodes
+    fn records(&self, learner: usize) -> &Records {
+        &self.learners[learner / self.width].trajectory.records
     }
 }

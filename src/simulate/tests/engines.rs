@@ -89,7 +89,7 @@ fn random_mdp() -> impl Strategy<Value = Mdp> {
 }
 
 /// Everything but the model, the method and the policy.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 struct Protocol {
     rates: Vec<Rate>,
     replicas: usize,
@@ -100,6 +100,18 @@ struct Protocol {
     table_sd: f64,
     /// Whether `steps` counts episodes, for the methods and time limits that allow it.
     in_episodes: bool,
+}
+
+impl Protocol {
+    /// With the step sizes 0.1, 0.2 and so on, and no options.
+    fn plain(levels: u32, replicas: usize, steps: u64) -> Self {
+        Self {
+            rates: (1..=levels).map(|k| Rate::Constant(0.1 * f64::from(k))).collect(),
+            replicas,
+            steps,
+            ..Self::default()
+        }
+    }
 }
 
 fn random_protocol() -> impl Strategy<Value = Protocol> {
@@ -237,16 +249,7 @@ proptest! {
 }
 
 fn assert_engines_agree_for_every_method(mdp: &Mdp) {
-    let protocol = Protocol {
-        rates: [0.1, 0.2, 0.5, 0.7].map(Rate::Constant).into(),
-        replicas: 2,
-        steps: 50_000,
-        time_limit: None,
-        recorded_episodes: 0,
-        has_control_variate: true,
-        table_sd: 0.0,
-        in_episodes: false,
-    };
+    let protocol = Protocol { has_control_variate: true, ..Protocol::plain(4, 2, 50_000) };
     for method in METHODS {
         for policy in ["uniform", "epsilon-greedy:0.3"] {
             assert_engines_agree(mdp, method, policy, &protocol);
@@ -263,14 +266,9 @@ fn the_engines_agree_for_each_number_of_step_sizes_and_each_option() {
         for levels in 1..=4 {
             for options in 0..4 {
                 let protocol = Protocol {
-                    rates: (1..=levels).map(|k| Rate::Constant(0.1 * f64::from(k))).collect(),
-                    replicas: 4,
-                    steps: 3000,
                     time_limit: (options & 1 == 1).then_some(7),
-                    recorded_episodes: 0,
                     has_control_variate: options & 2 == 2,
-                    table_sd: 0.0,
-                    in_episodes: false,
+                    ..Protocol::plain(levels, 4, 3000)
                 };
                 for policy in ["uniform", "epsilon-greedy:0.3", "softmax:0.5"] {
                     assert_engines_agree(&mdp, "q-learning", policy, &protocol);

@@ -88,7 +88,9 @@ pub(in crate::study) fn measure(
 /// may depend on no clock, or its result would.
 fn update_cost(problem: &Problem<'_>, step_sizes: usize) -> f64 {
     let mut cost = row_cost(problem);
-    if engine_for(problem) == Engine::FastShared {
+    if problem.algorithm.method.one_table_formula().is_none()
+        && engine_for(problem) == Engine::FastShared
+    {
         // One trajectory feeds four step sizes, in about the time of two updates.
         return cost * 2.0 * step_sizes.div_ceil(4) as f64 / step_sizes as f64;
     }

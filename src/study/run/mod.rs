@@ -106,7 +106,9 @@ fn run_on(workers: &WorkerPool<'_>, mdp: &Mdp, options: &RunOptions) -> Result<R
     warnings.extend(option_warnings(options.replicas, options.init));
 
     let details = options.details.then(|| Details::of(facts, &trial));
-    let Trial { settings, assessment, .. } = trial;
+    let Trial { settings, assessment, replicas, .. } = trial;
+    // The result needs their room.
+    drop(replicas);
     let result = RunResult {
         fixed_point: subject.fixed_point(),
         target: subject.target(),

@@ -110,19 +110,9 @@ impl AveragedTable {
         policy.probabilities(own.entries.start, row, &mut self.probabilities[own.entries.clone()]);
     }
 
+    /// Of an entry's average, for an engine that fetches it ahead.
     #[inline(always)]
-    pub fn entries(&self, state: usize) -> Range<usize> {
-        self.states[state].entries.clone()
-    }
-
-    /// For an engine that fetches them ahead: where a state's greedy action is kept, and an entry's average.
-    #[inline(always)]
-    pub fn address_of_state(&self, state: usize) -> *const Greedy {
-        &self.states[state].greedy
-    }
-
-    #[inline(always)]
-    pub fn address_of_entry(&self, entry: usize) -> *const Average {
+    pub fn address_of(&self, entry: usize) -> *const Average {
         &self.averages[entry]
     }
 
