@@ -92,6 +92,6 @@ impl Samples {
             }
         }
         let floor = |scale: f64| STALLS * f64::EPSILON * scale / self.step_sizes.smallest();
-        scales(sizes.into_iter()).into_iter().map(floor).collect()
+        scales(sizes).into_iter().map(floor).collect()
     }
 }
