@@ -370,11 +370,7 @@ def predicting(folder: Path) -> None:
             f"{large.cpu / updates.cpu:.2f}",
         )
 
-    shares = []
-    for name in BUILTINS:
-        # Most predictions take under a second, so one moment of load on the host can double a single timing.
-        share = median(share_of_predicting(name) for _ in range(ROUNDS))
-        shares.append((share, name))
+    shares = [(share_of_predicting(name), name) for name in BUILTINS]
     largest, name = max(shares)
     middle = median(share for share, _ in shares)
     print(f"\nPredicting is {middle:.0%} of the median default run, and {largest:.0%} on {name}.")

@@ -40,7 +40,7 @@ impl Counts {
 
 /// Numbers rounded to six significant digits, which is enough for a test of whether they differ from zero. Each is the upper
 /// half of its `f64`, because an `f32` could not hold the largest.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Rounded(Vec<u32>);
 
 impl Rounded {

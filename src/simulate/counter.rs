@@ -1,7 +1,5 @@
 //! Counting the transitions of a trajectory, for the plug-in estimate. It changes neither the draws nor the tables.
 
-use std::collections::BTreeMap;
-
 use super::sampler::{Observation, Sampler};
 use super::vector::{F64x4, Isa, Portable};
 use crate::estimate::Moments;
@@ -23,9 +21,9 @@ impl PowerSums {
 pub(super) struct TransitionCounter {
     is_counting: bool,
     /// By slot, for a model without noise: the low 16 bits of its count, which take little of the cache, and how often they
-    /// have overflowed.
+    /// have overflowed. It would take weeks to overflow that in turn.
     counts: Vec<u16>,
-    overflows: BTreeMap<usize, u64>,
+    overflows: Vec<u32>,
     /// By slot, for a model with noise.
     power_sums: Vec<PowerSums>,
     /// What [`count_late`](Self::count_late) has not counted yet. At first it is a slot that does not exist.
@@ -41,7 +39,7 @@ impl TransitionCounter {
         Self {
             is_counting,
             counts: vec![0; if has_noise { 0 } else { slots }],
-            overflows: BTreeMap::new(),
+            overflows: vec![0; if has_noise { 0 } else { slots }],
             power_sums: vec![PowerSums::default(); if has_noise { slots } else { 0 }],
             waiting: Observation { slot: usize::MAX, ..Observation::default() },
             starts: Vec::new(),
@@ -83,7 +81,7 @@ impl TransitionCounter {
             *count = count.wrapping_add(1);
             if *count == 0 {
                 std::hint::cold_path();
-                *self.overflows.entry(slot).or_default() += 1;
+                self.overflows[slot] += 1;
             }
         } else if let Some(sums) = self.power_sums.get_mut(slot) {
             sums.add(isa, noise);
@@ -95,7 +93,7 @@ impl TransitionCounter {
         let mut counts = TransitionCounts::default();
         counts.starts = self.starts.clone();
         for slot in 0..self.counts.len().max(self.power_sums.len()) {
-            let overflowed = self.overflows.get(&slot).map_or(0, |times| times << u16::BITS) as f64;
+            let overflowed = self.overflows.get(slot).map_or(0.0, |&n| f64::from(n) * 65_536.0);
             let mut sums = match self.counts.get(slot) {
                 Some(&count) => PowerSums([overflowed + f64::from(count), 0.0, 0.0, 0.0]),
                 None => self.power_sums[slot],

@@ -1,6 +1,7 @@
 //! One simulation with its estimate and statuses, before any theory.
 
 use super::{Pilot, Replicas, RunSettings};
+use crate::estimate::Rounded;
 use crate::study::assess::{Assessment, BareAverages, assess};
 use crate::study::convergence::{Diagnosis, FeatureDiagnosis};
 use crate::study::predict::theory::Theory;
@@ -42,7 +43,12 @@ impl RunContext<'_> {
         let problem = &self.facts.subject.problem;
         let (replicas, plug_in) =
             Replicas::simulate(problem, &settings, self.workers, self.has_details)?;
-        Trial::new(self.facts, settings, None, replicas, plug_in.as_ref())
+        let mut trial = Trial::new(self.facts, settings, None, replicas, plug_in.as_ref())?;
+        // Only the assessment reads them, and the result needs their room.
+        for window in trial.replicas.windows.iter_mut().flatten() {
+            window.drift = Rounded::default();
+        }
+        Ok(trial)
     }
 }
 
