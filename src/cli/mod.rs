@@ -226,7 +226,7 @@ fn show(
     Ok(printed?)
 }
 
-/// Piece by piece, since that of a large model has hundreds of megabytes.
+/// Piece by piece, since a large model's JSON has hundreds of megabytes.
 fn print_json(result: &impl serde::Serialize) -> io::Result<()> {
     let mut out = io::BufWriter::new(io::stdout().lock());
     serde_json::to_writer(&mut out, result)?;

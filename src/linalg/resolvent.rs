@@ -18,6 +18,8 @@ const DENSE_LIMIT: usize = 256;
 const MAX_ITERATIONS: usize = 300;
 /// What one pass of the iteration must gain; refinement supplies the remaining digits.
 const ITERATION_TOLERANCE: f64 = 1e-9;
+/// That holds for the Euclidean norm, and this leaves room for the largest element.
+const ROUGH_TOLERANCE: f64 = 10.0 * ITERATION_TOLERANCE;
 /// In so many steps a chain with two successors a state reaches 65,000 states.
 const SPREADING_STEPS: usize = 16;
 /// Two passes reach rounding level, and a third is spare.
@@ -66,10 +68,14 @@ impl Resolvent {
         if is_accurate { Ok(x.col_as_slice(0).to_vec()) } else { Err(IllConditioned) }
     }
 
-    /// The same without refinement, in a third of the time. The residual is about 10⁻⁹ of ‖b‖.
+    /// The same with a residual of at most 10⁻⁸ of b. One pass mostly gives that, in a third of the time.
     pub fn solve_roughly(&self, b: &[f64]) -> Result<Vec<f64>, IllConditioned> {
-        let x = self.pass(MatRef::from_column_major_slice(b, b.len(), 1))?;
-        if x.is_all_finite() { Ok(x.col_as_slice(0).to_vec()) } else { Err(IllConditioned) }
+        let column = MatRef::from_column_major_slice(b, b.len(), 1);
+        let x = self.pass(column)?;
+        let is_accurate = x.is_all_finite()
+            && (column - &self.system * &x).norm_max() <= ROUGH_TOLERANCE * column.norm_max()
+            && x.norm_max() <= MAX_GROWTH * column.norm_max();
+        if is_accurate { Ok(x.col_as_slice(0).to_vec()) } else { self.solve(b) }
     }
 
     /// (I − M)⁻¹ as a dense matrix.

@@ -159,7 +159,7 @@ pub(crate) struct History {
 pub(crate) struct Window {
     /// θ̄.
     pub mean: Arc<[f64]>,
-    /// The average over the second half of the window, less that over the first.
+    /// The average over the second half of the window, less that over the first. A run empties it after its assessment.
     pub drift: Rounded,
     pub visits: Counts,
     /// The visits before the window began.

@@ -164,7 +164,7 @@ impl<'a> SamplerView<'a> {
 
     /// Likewise for a regular one that is known to have no noise, or only one scale of it.
     #[inline(always)]
-    pub fn with_at_most(self, has_noise: bool, has_scales: bool) -> Self {
+    pub fn assuming(self, has_noise: bool, has_scales: bool) -> Self {
         let scales = if has_scales { self.scales } else { &[] };
         Self { has_noise, scales, ..self.regular() }
     }

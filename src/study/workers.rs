@@ -13,6 +13,8 @@ use crate::td::ProblemError;
 
 /// More than any one machine has cores.
 const MAX_THREADS: u64 = 1024;
+/// As much as a program's main thread usually has, since a whole run is done on these.
+const STACK_BYTES: usize = 8 << 20;
 /// The most counts of transitions that wait to be pooled. Each takes 48 bytes, so 200 MB.
 const MAX_WAITING_COUNTS: usize = 4_000_000;
 
@@ -28,7 +30,8 @@ impl<'a> WorkerPool<'a> {
     pub fn new(threads: Option<usize>, observer: &'a dyn Observer) -> Result<Self, Error> {
         Error::check_count("threads", threads.map(|threads| threads as u64), 1, MAX_THREADS)?;
         // Zero threads means one for each core.
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.unwrap_or(0)).build();
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.unwrap_or(0));
+        let pool = pool.stack_size(STACK_BYTES).build();
         let pool = pool.map_err(|error| Error::Threads(error.to_string()))?;
         Ok(Self { pool, observer, total: 0.into(), done: 0.into(), is_stopped: false.into() })
     }

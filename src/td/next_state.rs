@@ -58,7 +58,7 @@ impl<'a, T: Scalar> NextState<'a, T> {
         greedy.pick(row, self.tie_breaks[0])
     }
 
-    /// That of the table that is being updated.
+    /// [`argmax`](Self::argmax) in the table that is being updated.
     #[inline(always)]
     pub(crate) fn best_action(self) -> usize {
         match self.known_best_action {

@@ -108,7 +108,7 @@ impl<'a> Linearised<'a> {
         self.dynamics().response(&self.resolvent, &self.slopes, b)
     }
 
-    /// The same to some nine digits of the largest push, which is quicker on a large model.
+    /// The same for a b that is off by up to 10⁻⁸ of its largest element, which is quicker on a large model.
     pub fn rough_response(&self, b: &[f64]) -> Result<Vec<f64>, IllConditioned> {
         self.dynamics().response_by(|b| self.resolvent.solve_roughly(b), &self.slopes, b)
     }

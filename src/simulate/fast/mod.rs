@@ -24,19 +24,19 @@ use shared::Shared;
 /// How many replicas are best taken at once: enough to keep a processor busy while each learner waits for its last result.
 /// More only crowd the caches. The numbers are the fastest that were measured.
 pub(super) fn replicas_at_once(task: Task<'_>, is_shared: bool) -> usize {
-    /// Learners and their histories take some 80 bytes a coordinate, so this is 130 MB for each thread.
-    const MAX_COORDINATES: usize = 1_600_000;
+    /// For each thread. A learner with its history takes some 80 bytes a coordinate, and a counter 32 or 6 a slot.
+    const MAX_BYTES: usize = 1 << 28;
     let levels = task.schedule.rates.len();
     let coordinates = task.problem.algorithm.tables() * task.schedule.table.len();
+    let counter = task.sampler.slots() * if task.sampler.needs.has_noise() { 32 } else { 6 };
     let learners = match (is_shared, task.sampler.is_large()) {
         (true, false) if task.problem.algorithm.is_averaged_greedy() => levels,
-        (true, false) => 2 * levels,
-        (true, true) => 4 * levels,
+        (true, is_large) => levels * if is_large { 4 } else { 2 },
         _ if usual::usual_policy(task).is_some() => usual::group_size(levels),
         (false, false) => 8,
         (false, true) => 16,
     };
-    learners.min((MAX_COORDINATES / coordinates).max(4)).div_ceil(levels)
+    learners.div_ceil(levels).min(MAX_BYTES / (80 * levels * coordinates + counter)).max(1)
 }
 
 /// With one trajectory for each replica if it `is_shared`, and else one for each replica and step size.

@@ -56,7 +56,7 @@ pub(super) struct Shared<'a, V: Vectors, I> {
     pub task: Task<'a>,
     pub isa: I,
     is_sweep: bool,
-    /// The `PLAIN` of [`play`](Self::play), and that of [`learn`](Self::learn).
+    /// Whether [`play`](Self::play) and [`learn`](Self::learn) can do without their options.
     plays_plainly: bool,
     learns_plainly: bool,
     /// The rule for v, unless that is the maximum.
@@ -150,7 +150,7 @@ impl<'a, V: Vectors, I: Isa> Shared<'a, V, I> {
     ) {
         let Self { task, isa, .. } = *self;
         let discounts = [task.problem.dynamics.discount; 4];
-        let sampler = task.sampler.view().with_at_most(NOISE, false);
+        let sampler = task.sampler.view().assuming(NOISE, false);
         let states = &self.states[..];
         for Replica { buffer, rows, state: reached, step_sizes, records, .. } in &mut self.replicas
         {

@@ -11,13 +11,13 @@ use crate::td::rows::Rows;
 /// It is empty for a method with one table.
 pub(super) struct SeveralTables {
     pub count: usize,
-    vectors: Vec<F64x4>,
+    vectors: Box<[F64x4]>,
     /// By state, with a last one for the end: the vectors that one table has before the state's row.
     earlier: Vec<usize>,
 }
 
 /// One state's part of the tables.
-pub(super) struct Block<'a> {
+pub(super) struct StateTables<'a> {
     pub values: &'a mut [F64x4],
     pub weighted_changes: &'a mut [F64x4],
     /// The vectors of each row.
@@ -25,7 +25,7 @@ pub(super) struct Block<'a> {
     tables: usize,
 }
 
-impl Block<'_> {
+impl StateTables<'_> {
     /// The state has these `entries`.
     #[inline(always)]
     pub fn rows(&self, entries: Range<usize>) -> Rows<'_, f64> {
@@ -49,7 +49,7 @@ impl SeveralTables {
             vectors.resize(vectors.len() + count * row.as_ref().len(), [0.0; 4]);
             earlier.push(vectors.len() / (2 * count));
         }
-        Self { count, vectors, earlier }
+        Self { count, vectors: vectors.into(), earlier }
     }
 
     /// The vectors that one table has before a state's row, and in it.
@@ -63,12 +63,12 @@ impl SeveralTables {
 
     /// The number of `tables` is given again, because most methods know it when they are compiled.
     #[inline(always)]
-    pub fn block<V: Vectors>(&mut self, state: usize, tables: usize) -> Block<'_> {
+    pub fn block<V: Vectors>(&mut self, state: usize, tables: usize) -> StateTables<'_> {
         let [earlier, width] = self.place::<V>(state);
         let first = 2 * tables * earlier;
         let vectors = &mut self.vectors[first..first + 2 * tables * width];
         let (values, weighted_changes) = vectors.split_at_mut(tables * width);
-        Block { values, weighted_changes, width, tables }
+        StateTables { values, weighted_changes, width, tables }
     }
 
     /// Begins to fetch the start of a state's block.

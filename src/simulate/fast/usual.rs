@@ -74,24 +74,24 @@ impl<I: Isa> Steps<'_, I> {
             let from =
                 [0, 1, 2, 3].map(|i| &team.buffers[(size * number + i % size) / team.levels]);
             match (team.levels, options & !NOISE) {
-                (4, _) if options == 0 => run!(isa, self.of::<4, 0>(group, from)),
-                (4, 0) => run!(isa, self.of::<4, NOISE>(group, from)),
-                (4, SCALES) => run!(isa, self.of::<4, { NOISE | SCALES }>(group, from)),
-                (4, CONTROL) => run!(isa, self.of::<4, { NOISE | CONTROL }>(group, from)),
-                (4, LIMIT) => run!(isa, self.of::<4, { NOISE | LIMIT }>(group, from)),
+                (4, _) if options == 0 => run!(isa, self.run::<4, 0>(group, from)),
+                (4, 0) => run!(isa, self.run::<4, NOISE>(group, from)),
+                (4, SCALES) => run!(isa, self.run::<4, { NOISE | SCALES }>(group, from)),
+                (4, CONTROL) => run!(isa, self.run::<4, { NOISE | CONTROL }>(group, from)),
+                (4, LIMIT) => run!(isa, self.run::<4, { NOISE | LIMIT }>(group, from)),
                 (4, _) if task.control.is_none() => {
-                    run!(isa, self.of::<4, { ALL - CONTROL }>(group, from))
+                    run!(isa, self.run::<4, { ALL - CONTROL }>(group, from))
                 }
-                (4, _) => run!(isa, self.of::<4, ALL>(group, from)),
-                (3, _) => run!(isa, self.of::<3, ALL>(group, from)),
-                _ => run!(isa, self.of::<4, { ALL | REPLICAS }>(group, from)),
+                (4, _) => run!(isa, self.run::<4, ALL>(group, from)),
+                (3, _) => run!(isa, self.run::<3, ALL>(group, from)),
+                _ => run!(isa, self.run::<4, { ALL | REPLICAS }>(group, from)),
             }
         }
     }
 
-    /// Of `N` learners, each with its own of the `buffers`.
+    /// Runs `N` learners, each with its own of the `buffers`.
     #[inline(always)]
-    fn of<const N: usize, const OPTIONS: u8>(
+    fn run<const N: usize, const OPTIONS: u8>(
         &self,
         learners: &mut [Learner<impl Vectors>],
         buffers: [&RandomBuffer<'_>; 4],
@@ -99,7 +99,7 @@ impl<I: Isa> Steps<'_, I> {
         let Self { task, isa, policy, ref indices, mut remaining } = *self;
         let learners = &mut learners.as_chunks_mut::<N>().0[0];
         let discount = task.problem.dynamics.discount;
-        let sampler = task.sampler.view().with_at_most(OPTIONS & NOISE != 0, OPTIONS & SCALES != 0);
+        let sampler = task.sampler.view().assuming(OPTIONS & NOISE != 0, OPTIONS & SCALES != 0);
         let control = task.control.map(ControlVariate::view).unwrap_or_default();
         let is_one_replica = OPTIONS & REPLICAS == 0;
         let time_limit = learners[0].records.episodes.time_limit;

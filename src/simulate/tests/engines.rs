@@ -35,6 +35,7 @@ const METHODS: &[&str] = &[
     "formula:0.7*max(q)+0.3*sum(pi*min(q,1))",
     "formula:0.4*mean(q)+0.1*min(q)+0.2*max(q[argmin(q)],sum(q)/20)+0.1*q[argmax(-abs(q))]",
     "formula:0.5*logsumexp(q)+0.1*mean(2*q)-abs(max(q))^0.5",
+    "formula:max(0,log(min(q)+1))+1e-300*mean(0*q-1e300)",
     "formula:3:(others[argmax(q)]+q_max[argmin(q_min)])/2",
     "q-learning with state m = 0.5*m + 0.5*delta with state s = m*reward/n with step m - 0.1*alpha*min(abs(s), 1)",
     "formula:b = sqrt(v); max(q - 0.3*b) with state v = v + 0.1*(delta^2 - v) with acting -(-q) + 1/sqrt(n)",
@@ -260,6 +261,7 @@ fn assert_engines_agree_for_every_method(mdp: &Mdp) {
 /// The loop for the usual case is compiled for each of these settings. A softmax draws near a border some hundred times.
 #[test]
 fn the_engines_agree_for_each_number_of_step_sizes_and_each_option() {
+    let softmaxes = ["softmax:1", "softmax:1e-100", "softmax:1e100"];
     let wide = "Garnet(discount: 0.9, states: 5, actions: 6, branching: 2, seed: 1)";
     for mdp in [Mdp::load("frozen-lake-4x4"), Mdp::load("machine"), Mdp::from_ron(wide)] {
         let mdp = mdp.unwrap();
@@ -270,7 +272,7 @@ fn the_engines_agree_for_each_number_of_step_sizes_and_each_option() {
                     has_control_variate: options & 2 == 2,
                     ..Protocol::plain(levels, 4, 3000)
                 };
-                for policy in ["uniform", "epsilon-greedy:0.3", "softmax:0.5"] {
+                for policy in ["uniform", "epsilon-greedy:0.3"].into_iter().chain(softmaxes) {
                     assert_engines_agree(&mdp, "q-learning", policy, &protocol);
                 }
             }

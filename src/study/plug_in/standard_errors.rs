@@ -12,7 +12,8 @@ const WORK: usize = 2_000_000;
 /// With this many solves a standard error is off by an eighth at most, and with `MAX_SOLVES` by a thirtieth.
 const MIN_SOLVES: usize = 32;
 const MAX_SOLVES: usize = 512;
-/// If the entries' own errors are within this factor of each other, a rough solve gives three digits of even the least.
+/// If the largest of the entries' own errors, over the least and over 1 − γ, is below this, a rough solve is off by a hundredth of
+/// the least at most.
 const MAX_ROUGH_RANGE: f64 = 1e6;
 
 pub(super) struct StandardErrors {
@@ -60,7 +61,7 @@ pub(super) fn standard_errors(
     let is_exact = spreading.len() <= solves;
     let sizes = || spreading.iter().map(|&entry| own[entry]);
     let range = sizes().fold(0.0, f64::max) / sizes().fold(f64::INFINITY, f64::min);
-    let is_rough = !is_exact && range <= MAX_ROUGH_RANGE;
+    let is_rough = !is_exact && range <= MAX_ROUGH_RANGE * (1.0 - dynamics.discount);
     let mut signs = replica_streams(0, 1).remove(0);
     for solve in 0..solves.min(spreading.len()) {
         let mut errors = vec![0.0; own.len()];

@@ -88,6 +88,7 @@ pub(in crate::study) fn measure(
 /// may depend on no clock, or its result would.
 fn update_cost(problem: &Problem<'_>, step_sizes: usize) -> f64 {
     let mut cost = row_cost(problem);
+    // A formula counts as slow in either engine, so that its check has one length.
     if problem.algorithm.method.one_table_formula().is_none()
         && engine_for(problem) == Engine::FastShared
     {

@@ -55,7 +55,7 @@ pub fn run_observed(
 ) -> Result<RunResult, Error> {
     options.check()?;
     let workers = WorkerPool::new(options.threads, observer)?;
-    // An allocator keeps freed memory for the thread that took it. On these, the diagnosis reuses what the replicas leave.
+    // An allocator keeps freed memory for the thread that took it. On the pool's threads, the diagnosis reuses what the replicas leave.
     workers.install(|| run_on(&workers, mdp, options))?
 }
 

@@ -44,7 +44,7 @@ impl RunContext<'_> {
         let (replicas, plug_in) =
             Replicas::simulate(problem, &settings, self.workers, self.has_details)?;
         let mut trial = Trial::new(self.facts, settings, None, replicas, plug_in.as_ref())?;
-        // Only the assessment reads them, and the result needs their room.
+        // Only the assessment reads the drifts, and the result needs their room.
         for window in trial.replicas.windows.iter_mut().flatten() {
             window.drift = Rounded::default();
         }

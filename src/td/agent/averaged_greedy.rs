@@ -110,7 +110,7 @@ impl AveragedTable {
         policy.probabilities(own.entries.start, row, &mut self.probabilities[own.entries.clone()]);
     }
 
-    /// Of an entry's average, for an engine that fetches it ahead.
+    /// The address of an entry's average, for an engine that fetches it ahead.
     #[inline(always)]
     pub fn address_of(&self, entry: usize) -> *const Average {
         &self.averages[entry]

@@ -47,9 +47,10 @@ fn with_nans(first: Four, second: Four) -> Four {
     from_fn(|place| if second[place].is_nan() { second[place] } else { first[place] })
 }
 
-/// The maximum, minimum, sum or mean over a row of so many `actions`, without its padding.
+/// The maximum, minimum, sum or mean over a row of so many `actions`. Q is never as low as [`PADDING`], so if the row is
+/// `PADDED`, that is left out.
 #[inline(always)]
-fn reduce(reduction: Reduction, row: &[Four], actions: usize) -> Four {
+fn reduce<const PADDED: bool>(reduction: Reduction, row: &[Four], actions: usize) -> Four {
     #[inline(always)]
     fn fold(row: &[Four], join: impl Fn(f64, f64) -> f64) -> Four {
         let mut joined = row[0];
@@ -58,11 +59,11 @@ fn reduce(reduction: Reduction, row: &[Four], actions: usize) -> Four {
         }
         joined
     }
-    let sum = |sum: f64, q: f64| if q == PADDING { sum } else { sum + q };
+    let sum = |sum: f64, q: f64| if PADDED && q == PADDING { sum } else { sum + q };
     match reduction {
         Reduction::Max => fold(row, |top, q| if q > top { q } else { top }),
         Reduction::Min => {
-            fold(row, |least, q| if (q < least) & (q != PADDING) { q } else { least })
+            fold(row, |least, q| if (q < least) & (!PADDED || q != PADDING) { q } else { least })
         }
         Reduction::Mean => combine(Operator::Divide, fold(row, sum), [actions as f64; 4]),
         _ => fold(row, sum),
@@ -87,7 +88,7 @@ impl Formula {
             let numbers = &mut room.numbers[..];
             match *step {
                 Instruction::Reduce(reduction, Row::Q) if reduction != Reduction::LogSumExp => {
-                    numbers[index] = reduce(reduction, next.padded_q, next.actions);
+                    numbers[index] = reduce::<true>(reduction, next.padded_q, next.actions);
                 }
                 Instruction::Combine(operator, x, y) if operator != Operator::Power => {
                     numbers[index] = combine(operator, read(x, numbers), read(y, numbers));
@@ -145,7 +146,9 @@ impl Room {
             Instruction::Reduce(Reduction::LogSumExp, row) => {
                 return one_by_one(row, |own| Reduction::LogSumExp.of(own.q()));
             }
-            Instruction::Reduce(reduction, row) => return reduce(reduction, row_of(row), actions),
+            Instruction::Reduce(reduction, row) => {
+                return reduce::<false>(reduction, row_of(row), actions);
+            }
             Instruction::Argmax(row) => return one_by_one(row, |own| own.argmax(own.q()) as f64),
             Instruction::Argmin(row) => return one_by_one(row, |own| own.argmin(own.q()) as f64),
             Instruction::Index { row, action } => {
