@@ -46,6 +46,10 @@ impl Averages {
         Ok(Self { drifts: Some(drifts), ..Self::new(samples, None) })
     }
 
+    pub fn forget_drifts(&mut self) {
+        self.drifts = None;
+    }
+
     /// For each entry, whether a t-test finds that its average still moves, at some step size.
     pub(super) fn drifting(&self) -> Vec<bool> {
         let entries = self.samples.dimension();

@@ -45,6 +45,7 @@ impl RunContext<'_> {
             Replicas::simulate(problem, &settings, self.workers, self.has_details)?;
         let mut trial = Trial::new(self.facts, settings, None, replicas, plug_in.as_ref())?;
         // Only the assessment reads the drifts, and the result needs their room.
+        trial.replicas.averages.forget_drifts();
         for window in trial.replicas.windows.iter_mut().flatten() {
             window.drift = Rounded::default();
         }
