@@ -405,7 +405,7 @@ def main() -> None:
         if "own-state" in wanted:
             against_the_loop_with_own_state(regular[1:], Path(name))
         if "methods" in wanted:
-            methods(regular, Path(name))
+            methods(regular[:2], Path(name))
             modifiers(Path(name))
         if "logs" in wanted:
             logs(Path(name))
