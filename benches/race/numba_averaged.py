@@ -37,6 +37,7 @@ def averaged_loop(
             entry = greedy[state]
         else:
             entry = epsilon_greedy(copy, first, end, 0.0, rng)
+        # As in general_loop. A function for both made Numba slower, which would flatter qbias.
         low, high = first_outcome[entry], first_outcome[entry + 1] - 1
         if low < high:
             u = rng.random()

@@ -67,16 +67,24 @@ def qbias(arguments: list[str]) -> Finished:
     return Finished(json.loads(output), usage.ru_utime + usage.ru_stime, wall, peak)
 
 
+def run_arguments(
+    env: str, steps: int, flags: str, replicas: int, threads: int = 1, predict: bool = False
+) -> list[str]:
+    """As the Numba loops run: four step sizes, and every step averaged."""
+    alphas = ",".join(map(str, ALPHAS))
+    fixed = (
+        f"--alpha {alphas} --burn-in 0 --steps {steps} --replicas {replicas} --threads {threads}"
+    )
+    theory = [] if predict else ["--no-predict"]
+    return ["run", env, *fixed.split(), *theory, *shlex.split(flags)]
+
+
 def instructions(env: str, flags: str) -> float:
     """For each update, by callgrind: the difference between two runs that differ only in length."""
-    alphas = ",".join(map(str, ALPHAS))
+    tool = ["valgrind", "--tool=callgrind", f"--callgrind-out-file={os.devnull}"]
     counts = []
     for steps in (100_000, 300_000):
-        fixed = (
-            f"--alpha {alphas} --burn-in 0 --steps {steps} --replicas 8 --threads 1 --no-predict"
-        )
-        tool = ["valgrind", "--tool=callgrind", f"--callgrind-out-file={os.devnull}"]
-        command = [*tool, str(BINARY), "run", env, *fixed.split(), *shlex.split(flags)]
+        command = [*tool, str(BINARY), *run_arguments(env, steps, flags, replicas=8)]
         report = subprocess.run(command, capture_output=True, text=True, check=True).stderr
         counts.append(int(report.rpartition("Collected :")[2].split()[0]))
     return (counts[1] - counts[0]) / (200_000 * 8 * len(ALPHAS))
@@ -90,13 +98,7 @@ def run(
     threads: int = 1,
     predict: bool = False,
 ) -> Finished:
-    """As the Numba loops run: four step sizes, and every step averaged."""
-    alphas = ",".join(map(str, ALPHAS))
-    fixed = (
-        f"--alpha {alphas} --burn-in 0 --steps {steps} --replicas {replicas} --threads {threads}"
-    )
-    theory = [] if predict else ["--no-predict"]
-    return qbias(["run", env, *fixed.split(), *theory, *shlex.split(flags)])
+    return qbias(run_arguments(env, steps, flags, replicas, threads, predict))
 
 
 class Baseline:
